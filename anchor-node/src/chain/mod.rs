@@ -1,0 +1,1 @@
+//! Anchoring, and reading chains.

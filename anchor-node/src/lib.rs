@@ -1,0 +1,9 @@
+//! Peaklog's log, run recorder, anchorer and HTTP API.
+
+pub mod chain;
+#[allow(dead_code)]
+mod error;
+#[expect(dead_code)]
+mod http;
+
+pub use error::{Error, ErrorKind, Result};

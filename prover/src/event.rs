@@ -1,0 +1,249 @@
+//! The events of a run, and the commitments that stand in for their content.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::{Serialize, Serializer};
+
+use crate::{
+    Algorithm, Code, Fault, Hash, Hex, Json, RunHash, commit,
+    json::{self, Shape, deserialize_by_shape},
+};
+
+/// One event, kept as it was read: its leaf covers fields that this release does not know, too.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    seq: u64,
+    prev: Hash,
+    json: Json,
+}
+
+impl Event {
+    /// The most bytes in the canonical form of an event that a recorder stores.
+    pub const MAX_BYTES: usize = 256 << 10;
+
+    /// Reads an event from its JSON.
+    pub fn parse(text: &str) -> Result<Self, Fault> {
+        Self::from_json(Json::parse_text(text)?)
+    }
+
+    pub(crate) fn from_json(json: Json) -> Result<Self, Fault> {
+        json.version()?;
+        json.field::<Hex<16>>("nonce")?;
+        let expected = |what, name| Code::Malformed.because(format!("{name}: expected {what}"));
+        for name in ["run", "recorded", "source", "kind"] {
+            json.text(name).ok_or_else(|| expected("a string", name))?;
+        }
+        json.get("body").and_then(Json::as_object).ok_or_else(|| expected("an object", "body"))?;
+        Ok(Self { seq: json.field("seq")?, prev: json.field("prev")?, json })
+    }
+
+    /// Its leaf in a run with these hash functions.
+    pub fn leaf(&self, hash: RunHash) -> Hash {
+        hash.leaf_of(&self.json.canonical())
+    }
+
+    /// The id of its run.
+    pub fn run(&self) -> &str {
+        self.json.text("run").unwrap_or_default()
+    }
+
+    /// Its position in the run, from 0.
+    pub fn seq(&self) -> u64 {
+        self.seq
+    }
+
+    /// The leaf of the event before it, or the log's origin.
+    pub fn prev(&self) -> Hash {
+        self.prev
+    }
+
+    /// The recorder's clock: a claim.
+    pub fn recorded(&self) -> &str {
+        self.json.text("recorded").unwrap_or_default()
+    }
+
+    /// The name of the token that sent it, or `local`.
+    pub fn source(&self) -> &str {
+        self.json.text("source").unwrap_or_default()
+    }
+
+    /// What kind of step it is.
+    pub fn kind(&self) -> &str {
+        self.json.text("kind").unwrap_or_default()
+    }
+
+    /// What the caller sent, with content replaced by commitments.
+    pub fn body(&self) -> &Json {
+        self.json.get("body").unwrap_or(&Json::Null)
+    }
+
+    /// The commitment that stands in for `field`.
+    pub fn content(&self, field: &Field) -> Option<Content> {
+        let json = match field {
+            Field::Input => self.body().get("input"),
+            Field::Output => self.body().get("output"),
+            Field::Private(name) => self.body().get("private")?.get(name),
+        }?;
+        let form = match json.text("form")? {
+            "bytes" => Form::Bytes,
+            "json" => Form::Json,
+            _ => return None,
+        };
+        Some(Content { form, commitment: json.field("commitment").ok()? })
+    }
+}
+
+impl Shape for Event {
+    fn read(json: &Json) -> Result<Self, Fault> {
+        Self::from_json(json.clone())
+    }
+}
+
+impl Serialize for Event {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json.serialize(serializer)
+    }
+}
+
+/// An event in canonical form but for `prev` and `seq`, which only the run's writer knows. So the
+/// costly part of recording can happen outside the writer.
+#[derive(Clone, Debug)]
+pub struct EventDraft {
+    text: String,
+    prev_at: usize,
+    seq_at: usize,
+}
+
+impl EventDraft {
+    /// Canonicalises an event. `nonce` is 16 unpredictable bytes, and `body` an object.
+    pub fn new(run: &str, nonce: Hex<16>, recorded: &str, source: &str, kind: &str, body: &Json) -> Self {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            v: u8,
+            run: &'a str,
+            seq: u8,
+            prev: &'a str,
+            nonce: Hex<16>,
+            recorded: &'a str,
+            source: &'a str,
+            kind: &'a str,
+            body: &'a Json,
+        }
+        let text =
+            json::canonical(&Fields { v: 1, run, seq: 0, prev: "", nonce, recorded, source, kind, body });
+        // Only strings sort after `body`, and a quote inside a string is escaped, so the last match is the field.
+        let after = |key: &str| text.rfind(key).expect("the field was just written") + key.len();
+        Self { prev_at: after(",\"prev\":\""), seq_at: after(",\"seq\":"), text }
+    }
+
+    /// The canonical JSON of the event at `seq`, after the leaf `prev`.
+    pub fn place(&self, seq: u64, prev: &Hash) -> String {
+        let Self { text, prev_at, seq_at } = self;
+        let (prev, seq) = (prev.to_string(), seq.to_string());
+        [&text[..*prev_at], &prev, &text[*prev_at..*seq_at], &seq, &text[seq_at + 1..]].concat()
+    }
+}
+
+/// A place in an event's body that holds content.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Field {
+    /// `input`
+    Input,
+    /// `output`
+    Output,
+    /// A member of `private`.
+    Private(String),
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input => f.write_str("input"),
+            Self::Output => f.write_str("output"),
+            Self::Private(name) => write!(f, "private {name:?}"),
+        }
+    }
+}
+
+/// How content became a digest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    /// BLAKE3 of its bytes.
+    Bytes,
+    /// BLAKE3 of its canonical JSON.
+    Json,
+}
+
+impl Form {
+    /// The form and digest of a value that a caller sent.
+    pub fn digest_of(value: &Json) -> (Self, Hash) {
+        match value.as_str() {
+            Some(text) => (Self::Bytes, Algorithm::Blake3.hash(&[text.as_bytes()])),
+            None => (Self::Json, value.digest()),
+        }
+    }
+}
+
+/// What an event holds in place of content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Content {
+    /// How the digest was made.
+    pub form: Form,
+    /// The salted digest.
+    pub commitment: Hash,
+}
+
+impl Content {
+    /// Whether `file` holds the content, given the salt.
+    pub fn is_opened_by(&self, salt: &Hash, file: &[u8]) -> bool {
+        let digest = match self.form {
+            Form::Bytes => Ok(Algorithm::Blake3.hash(&[file])),
+            Form::Json => Json::parse(file).map(|json| json.digest()),
+        };
+        digest.is_ok_and(|digest| commit(salt, &digest) == self.commitment)
+    }
+}
+
+impl From<Content> for Json {
+    fn from(content: Content) -> Self {
+        let mut members = json::Object::default();
+        members.insert("commitment", content.commitment);
+        members.insert("form", if content.form == Form::Bytes { "bytes" } else { "json" });
+        members.into()
+    }
+}
+
+/// The salts of an event's content. Whoever has them can test guesses at that content.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Salts {
+    /// For `input`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<Hash>,
+    /// For `output`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<Hash>,
+    /// For the members of `private`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub private: BTreeMap<String, Hash>,
+}
+
+impl Salts {
+    /// The salt of `field`.
+    pub fn get(&self, field: &Field) -> Option<Hash> {
+        match field {
+            Field::Input => self.input,
+            Field::Output => self.output,
+            Field::Private(name) => self.private.get(name).copied(),
+        }
+    }
+}
+
+impl Shape for Salts {
+    fn read(json: &Json) -> Result<Self, Fault> {
+        let private = json.optional("private")?.unwrap_or_default();
+        Ok(Self { input: json.optional("input")?, output: json.optional("output")?, private })
+    }
+}
+
+deserialize_by_shape!(Event, Salts);

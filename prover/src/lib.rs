@@ -1,0 +1,52 @@
+//! Peaklog's formats, trees, signatures and verdicts.
+//!
+//! Nothing here opens a file or a socket, reads a clock or draws a random number: the caller
+//! fetches, and this crate decides.
+//!
+//! ```text
+//! file ──► stamp ─────────────┐
+//! events ─► run ─► capsule ───┴─► entry ─► log ─► checkpoint, anchor
+//! ```
+//!
+//! A [`Receipt`] leads from one record to its anchors. [`verify::receipt`] and [`verify::run`] check
+//! all that needs no chain and give a [`verify::Sound`]; what the chain holds then turns that into a
+//! [`Report`]. [`verify::Auditor`] does the same for a whole log.
+
+mod chains;
+mod entry;
+mod envelope;
+mod event;
+mod evidence;
+mod fault;
+mod hash;
+mod hex;
+mod history;
+pub mod json;
+mod key;
+mod log_file;
+mod receipt;
+mod registry;
+mod report;
+mod run_file;
+mod statement;
+pub mod tree;
+pub mod verify;
+
+pub use chains::KnownChain;
+pub use entry::{Entry, Kind, Stamp, StampKind, commit};
+pub use envelope::{Envelope, Payload, Signed, signed_bytes};
+pub use event::{Content, Event, EventDraft, Field, Form, Salts};
+pub use evidence::{Block, Evidence, Slot};
+pub use fault::{Code, Fault, Verdict};
+pub use hash::{Algorithm, Hasher};
+pub use hex::{Address, Hash, Hex, HexBytes, HexError};
+pub use history::{KeyHistory, KeySet};
+pub use json::Json;
+pub use key::{KeyAlgorithm, PublicKey, SecretKey};
+pub use log_file::LogLine;
+pub use receipt::{Anchor, AnchorProof, CheckpointProof, EventProof, Receipt, Subject};
+pub use registry::{Registration, Release};
+pub use report::{AnchorReport, Gap, NotChecked, Report};
+pub use run_file::{RunHeader, RunLine};
+pub use statement::{Capsule, Checkpoint, Genesis, Keys, RunHash, RunState};
+pub use tree::Head;

@@ -1,0 +1,186 @@
+//! Following a log entry by entry.
+
+use std::collections::HashMap;
+
+use super::{Audit, LogAt, Trust, capsules::Runs, time::Anchors};
+use crate::{
+    Anchor, Checkpoint, Code, Envelope, Fault, Hash, Head, KeyHistory, Keys, LogLine, Signed,
+    fault::{FirstFault, require},
+    tree::{Merkle, Peaks},
+};
+
+/// Takes the lines of a log file in order. Its memory grows with runs and anchors, not with stamps.
+///
+/// After a checkpoint it can go on with the lines of a continuation: a header, the later entries and
+/// anchors, and a new checkpoint.
+#[derive(Clone, Debug)]
+pub struct Auditor {
+    trust: Trust,
+    place: Place,
+    keys: Option<KeyHistory>,
+    peaks: Peaks,
+    runs: Runs,
+    anchors: Vec<Anchor>,
+    /// What each registry gave as the log's head, or why it is not known.
+    heads: HashMap<LogAt, Result<Head, String>>,
+    /// Those of them that the entries have yet to reach, by size.
+    ahead: HashMap<u64, Vec<(LogAt, Hash)>>,
+    fault: FirstFault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Place {
+    Start,
+    Entries,
+    End,
+}
+
+impl Auditor {
+    /// An auditor that has seen nothing.
+    pub fn new(trust: &Trust) -> Self {
+        Self {
+            trust: trust.clone(),
+            place: Place::Start,
+            keys: None,
+            peaks: Peaks::new(Merkle::KECCAK),
+            runs: Runs::default(),
+            anchors: Vec::new(),
+            heads: HashMap::new(),
+            ahead: HashMap::new(),
+            fault: FirstFault::default(),
+        }
+    }
+
+    /// The number of entries taken so far.
+    pub fn size(&self) -> u64 {
+        self.peaks.size()
+    }
+
+    /// Takes the next line. Only a line that cannot be read is an error here: a broken guarantee waits
+    /// for [`Auditor::finish`], since a later line may break an earlier one.
+    ///
+    /// At the first anchor of a log that counts, returns that log. Ask its registry for `head`, and give
+    /// the answer to [`Auditor::chain_head`] before the next line.
+    pub fn push(&mut self, line: &LogLine) -> Result<Option<LogAt>, Fault> {
+        let is_header = matches!(line, LogLine::Header);
+        require(is_header == (self.place != Place::Entries), Code::Malformed, || match self.place {
+            Place::Start => "this does not start as a log file does".into(),
+            Place::Entries => "a second header stands among the entries".into(),
+            Place::End => "the checkpoint is not the last line".into(),
+        })?;
+        let index = self.size();
+        let outcome = match line {
+            LogLine::Header => {
+                self.place = Place::Entries;
+                Ok(())
+            }
+            LogLine::Stamp(..) => self.keys().map(|_| ()),
+            LogLine::Statement(envelope) => self.statement(envelope, index)?,
+            LogLine::Capsule(capsule) => {
+                let signed = self.keys().and_then(|keys| keys.check_capsule(capsule, index));
+                let chained = self.runs.push(capsule, index);
+                signed.and(chained)
+            }
+            LogLine::Anchor(anchor) => return Ok(self.anchor(anchor)),
+            LogLine::Checkpoint(checkpoint) => {
+                self.place = Place::End;
+                let outcome = self.checkpoint(checkpoint);
+                self.fault.note(outcome);
+                return Ok(None);
+            }
+        };
+        self.fault.note(outcome.map_err(|fault| fault.within(format_args!("entry {index}"))));
+        if let Some(entry) = line.entry() {
+            self.peaks.push(entry.leaf());
+            self.compare_heads();
+        }
+        Ok(None)
+    }
+
+    /// Takes what a registry gives as the head of `log`, or why it could not be asked. Give the heads of
+    /// pinned log ids before the first line: a file that leaves out their anchors is then caught too.
+    pub fn chain_head(&mut self, log: LogAt, head: Result<Head, String>) {
+        if let Ok(Head { size, root }) = head {
+            self.ahead.entry(size).or_default().push((log, root));
+            self.compare_heads();
+        }
+        self.heads.insert(log, head);
+    }
+
+    /// Judges all that the lines so far can show by themselves. The last must have been a checkpoint.
+    pub fn finish(&mut self) -> Result<Audit, Fault> {
+        require(self.place == Place::End, Code::Malformed, || {
+            "the log file ends without its checkpoint; is it cut short?".into()
+        })?;
+        let origin = self.keys()?.origin();
+        let pinned = self.trust.check_keeper(self.keys()?);
+        self.fault.note(pinned);
+        let anchors = Anchors { origin, trust: self.trust.clone(), list: self.anchors.clone() };
+        let head = self.peaks.head().ok_or_else(no_genesis)?;
+        self.fault.outcome()?;
+        Ok(Audit::new(anchors, self.keys()?.clone(), head, self.runs.clone(), self.heads.clone()))
+    }
+
+    fn keys(&self) -> Result<&KeyHistory, Fault> {
+        self.keys.as_ref().ok_or_else(no_genesis)
+    }
+
+    /// The outer error is for a statement that cannot be read.
+    fn statement(&mut self, envelope: &Envelope, index: u64) -> Result<Result<(), Fault>, Fault> {
+        let unreadable = |fault: Fault| fault.within(format_args!("entry {index}"));
+        if index == 0 {
+            let keys = KeyHistory::new(Signed::open(envelope.clone()).map_err(unreadable)?);
+            return Ok(self.keys.insert(keys).check());
+        }
+        let Some(keys) = &mut self.keys else { return Ok(Err(no_genesis())) };
+        let change = Signed::<Keys>::open(envelope.clone()).map_err(unreadable)?;
+        let own = change.index;
+        let in_place = require(own == index, Code::SignatureInvalid, || {
+            format!("this change of keys was signed as entry {own}")
+        });
+        Ok(in_place.and(keys.change(change)))
+    }
+
+    fn anchor(&mut self, anchor: &Anchor) -> Option<LogAt> {
+        let outcome = self.compare(anchor.tree(), "the anchor");
+        self.fault.note(outcome);
+        self.anchors.push(anchor.clone());
+        let log = LogAt::of(anchor, self.keys.as_ref()?.origin());
+        if !self.trust.counts(log.log_id) || !self.trust.trusts(log.registry) || self.heads.contains_key(&log)
+        {
+            return None;
+        }
+        self.heads.insert(log, Err("it was not asked".into()));
+        Some(log)
+    }
+
+    fn checkpoint(&mut self, checkpoint: &Signed<Checkpoint>) -> Result<(), Fault> {
+        self.keys()?.check_checkpoint(checkpoint)?;
+        self.compare(checkpoint.tree(), "the checkpoint")
+    }
+
+    fn compare_heads(&mut self) {
+        if self.ahead.is_empty() {
+            return;
+        }
+        let size = self.size();
+        for (log, root) in self.ahead.remove(&size).unwrap_or_default() {
+            let outcome = self.compare(Head { size, root }, &format!("the head on chain {}", log.chain_id));
+            self.fault.note(outcome);
+        }
+    }
+
+    fn compare(&mut self, claimed: Head, whose: &str) -> Result<(), Fault> {
+        let size = self.size();
+        require(size == claimed.size, Code::LogForked, || {
+            format!("{whose} covers {} entries, but the file has {size} before it", claimed.size)
+        })?;
+        require(self.peaks.head() == Some(claimed), Code::LogForked, || {
+            format!("the first {size} entries do not give the root of {whose}")
+        })
+    }
+}
+
+fn no_genesis() -> Fault {
+    Code::SignatureInvalid.because("the log does not start with a genesis")
+}

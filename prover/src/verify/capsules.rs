@@ -1,0 +1,54 @@
+//! The rule that each run's capsules form one chain.
+
+use std::collections::HashMap;
+
+use crate::{Capsule, Code, Fault, Hash, Head, RunHash, RunState, Signed, fault::require};
+
+/// What an audit remembers of a run.
+#[derive(Clone, Debug)]
+pub(super) struct Run {
+    /// The position of its first capsule in the log.
+    pub first_index: u64,
+    /// The times that its first and last capsules claim, in Unix seconds, if they can be read.
+    pub claimed: (Option<i64>, Option<i64>),
+    /// The hash of its last capsule.
+    pub last: Hash,
+    pub tree: Head,
+    pub hash: RunHash,
+    pub state: RunState,
+    pub has_file: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Runs(pub HashMap<Box<str>, Run>);
+
+impl Runs {
+    /// Takes the capsule at entry `index`.
+    pub fn push(&mut self, capsule: &Signed<Capsule>, index: u64) -> Result<(), Fault> {
+        let rule = |holds, what: &str| {
+            require(holds, Code::CapsuleConflict, || format!("the capsule of run {:?} {what}", capsule.run))
+        };
+        let time = capsule.time.parse::<jiff::Timestamp>().ok().map(jiff::Timestamp::as_second);
+        let (last, tree, hash, state) = (capsule.hash_of(), capsule.tree(), capsule.hash, capsule.state);
+        let Some(run) = self.0.get_mut(capsule.run.as_str()) else {
+            let run =
+                Run { first_index: index, claimed: (time, time), last, tree, hash, state, has_file: false };
+            self.0.insert(capsule.run.as_str().into(), run);
+            rule(
+                capsule.previous.is_none() && capsule.consistency.is_none(),
+                "follows one that is not logged",
+            )?;
+            return rule(state == RunState::Open && tree.size > 0, "is its first, but does not open it");
+        };
+        rule(run.state == RunState::Open, "comes after the run had ended")?;
+        rule(capsule.previous == Some(run.last), "does not follow the run's last capsule")?;
+        rule(hash == run.hash, "changes the run's hash functions")?;
+        let extends = |proof: &Vec<Hash>| hash.merkle().is_consistent(run.tree, tree, proof);
+        rule(
+            capsule.consistency.as_ref().is_some_and(extends),
+            "does not extend the events of the one before",
+        )?;
+        (run.claimed.1, run.last, run.tree, run.state) = (time, last, tree, state);
+        Ok(())
+    }
+}

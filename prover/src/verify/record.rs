@@ -1,0 +1,162 @@
+//! Checking a receipt.
+
+use super::{
+    Lookup, Time, Trust,
+    time::{Anchors, Pick},
+};
+use crate::{
+    Code, EventProof, Fault, Field, Gap, Hash, Head, Receipt, Report, Subject, Verdict, fault::require,
+    tree::Merkle,
+};
+
+/// What the holder of a receipt shows beside it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Shown {
+    /// For a stamp: the digest of the file, made as the stamp's kind says.
+    pub digest: Option<Hash>,
+    /// For an event: the bytes said to be behind these fields.
+    pub content: Vec<(Field, Vec<u8>)>,
+}
+
+/// A record that passed every check that needs no chain. It has no time yet.
+#[must_use]
+#[derive(Clone, Debug)]
+pub struct Sound {
+    anchors: Anchors,
+    index: u64,
+    unshown: Option<(Gap, &'static str)>,
+    /// A run file under an open capsule.
+    pub(super) is_prefix: bool,
+}
+
+/// Checks all that a receipt can show by itself.
+pub fn receipt(receipt: &Receipt, shown: &Shown, trust: &Trust) -> Result<Sound, Fault> {
+    let unshown = check_subject(&receipt.subject, shown)?;
+    check_signatures(receipt, trust)?;
+    let leaf = receipt.subject.entry().leaf();
+    check_path(
+        leaf,
+        receipt.index,
+        &receipt.checkpoint.path,
+        receipt.checkpoint.envelope.tree(),
+        "checkpoint",
+    )?;
+    for proof in &receipt.anchors {
+        check_path(leaf, receipt.index, &proof.path, proof.anchor.tree(), "anchor")?;
+    }
+    let list = receipt.anchors.iter().map(|proof| proof.anchor.clone()).collect();
+    let anchors = Anchors { origin: receipt.keys.origin(), trust: trust.clone(), list };
+    Ok(Sound { anchors, index: receipt.index, unshown, is_prefix: false })
+}
+
+impl Sound {
+    /// What to ask the chains before [`Sound::conclude`].
+    pub fn lookups(&self) -> Vec<Lookup> {
+        self.anchors.lookups()
+    }
+
+    /// The verdict.
+    pub fn conclude(&self, time: Time<'_>) -> Report {
+        let mut report = self.anchors.conclude(time, Pick::Earliest);
+        report.index = Some(self.index);
+        if let Some((gap, text)) = self.unshown {
+            report.leaves_out(gap, text);
+        }
+        self.anchors.trust.list_gaps(&mut report);
+        report.leaves_out(Gap::KeyRevocation, "that no key was revoked (audit the log)");
+        report.leaves_out(Gap::Completeness, "that no run or entry is missing (audit the log)");
+        if self.is_prefix && (report.holds() || report.verdict == Some(Verdict::Pending)) {
+            report.fail(Code::RunOpen.because("the run was still open, so later events may exist"));
+        }
+        report
+    }
+}
+
+/// Checks the record against its entry. Returns what was not shown.
+fn check_subject(subject: &Subject, shown: &Shown) -> Result<Option<(Gap, &'static str)>, Fault> {
+    let usage =
+        |holds, what: &str| require(holds, Code::Malformed, || format!("this receipt is not for {what}"));
+    usage(shown.digest.is_none() || matches!(subject, Subject::Stamp(_)), "a file")?;
+    usage(
+        shown.content.is_empty() || matches!(subject, Subject::Event(_)),
+        "an event, so it has no content",
+    )?;
+    match (subject, shown.digest) {
+        (Subject::Stamp(_), None) => Ok(Some((Gap::File, "any file: only its digest was checked"))),
+        (Subject::Stamp(stamp), Some(digest)) => {
+            require(digest == stamp.digest, Code::DigestMismatch, || {
+                format!("the file's {} digest is {digest}, but {} was stamped", stamp.kind, stamp.digest)
+            })
+            .map(|()| None)
+        }
+        (Subject::Event(proof), _) => check_event(proof, shown),
+        (Subject::Capsule(_), _) => Ok(Some((Gap::Content, "the content behind the run's commitments"))),
+        (Subject::Statement(_), _) => Ok(None),
+    }
+}
+
+fn check_event(proof: &EventProof, shown: &Shown) -> Result<Option<(Gap, &'static str)>, Fault> {
+    let EventProof { capsule, event, path, salts } = proof;
+    let openings = shown.content.iter().map(|(field, file)| {
+        let missing = |what| Code::Malformed.because(format!("the receipt {what} {field}"));
+        let content = event.content(field).ok_or_else(|| missing("is for an event with no"))?;
+        let salt = salts.as_ref().and_then(|salts| salts.get(field));
+        Ok((
+            field,
+            content.is_opened_by(&salt.ok_or_else(|| missing("does not disclose the salt of"))?, file),
+        ))
+    });
+    let openings: Vec<_> = openings.collect::<Result<_, Fault>>()?;
+
+    let seq = event.seq();
+    let rule = |holds, code, what: &str| {
+        require(holds, code, || format!("event {seq} {what}")).map_err(|f| f.at_event(seq))
+    };
+    rule(event.run() == capsule.run, Code::ChainBroken, "is of another run than its capsule")?;
+    rule(
+        seq > 0 || event.prev() == capsule.origin,
+        Code::ChainBroken,
+        "does not start from the log's origin",
+    )?;
+    let root = capsule.hash.merkle().root_from_path(event.leaf(capsule.hash), seq, capsule.count, path);
+    rule(root == Some(capsule.root), Code::RootMismatch, "and its path do not give the capsule's root")?;
+    for (field, opened) in &openings {
+        rule(*opened, Code::ContentMismatch, &format!("committed to another {field}"))?;
+    }
+
+    let private = event.body().get("private").and_then(|private| private.as_object());
+    let private =
+        private.into_iter().flat_map(|members| members.iter().map(|(name, _)| Field::Private(name.into())));
+    let mut fields = [Field::Input, Field::Output].into_iter().chain(private);
+    let hidden = fields.any(|field| event.content(&field).is_some() && !openings.contains(&(&field, true)));
+    Ok(hidden.then_some((Gap::Content, "content of the event that was not shown")))
+}
+
+fn check_signatures(receipt: &Receipt, trust: &Trust) -> Result<(), Fault> {
+    let Receipt { keys, subject, index, checkpoint, .. } = receipt;
+    keys.check()?;
+    trust.check_keeper(keys)?;
+    if let Some(capsule) = subject.capsule() {
+        keys.check_capsule(capsule, *index)?;
+    }
+    if let Subject::Statement(envelope) = subject {
+        let listed = keys.sets().any(|set| set.index == *index && set.envelope == envelope);
+        require(listed, Code::SignatureInvalid, || {
+            format!("the statement is not that of the keys at entry {index}")
+        })?;
+    }
+    keys.check_checkpoint(&checkpoint.envelope)
+}
+
+fn check_path(leaf: Hash, index: u64, path: &[Hash], head: Head, whose: &str) -> Result<(), Fault> {
+    let Head { size, root } = head;
+    let fault = match Merkle::KECCAK.root_from_path(leaf, index, size, path) {
+        Some(computed) if computed == root => return Ok(()),
+        Some(computed) => format!("the path leads to {computed}, but the {whose}'s root is {root}"),
+        None => {
+            format!("a path of {} cannot lead from entry {index} to the {whose} of size {size}", path.len())
+        }
+    };
+    Err(Code::InclusionInvalid.because(fault))
+}

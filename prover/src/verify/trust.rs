@@ -1,0 +1,55 @@
+//! What the verifier knows from elsewhere.
+
+use crate::{Address, Code, Fault, Gap, Hash, HexBytes, KeyHistory, Release, Report, fault::require};
+
+/// The verifier's pins. The default has none, and can still prove a time.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Trust {
+    /// The log must have this origin.
+    pub origin: Option<Hash>,
+    /// A signing key, anywhere in the log's history, must have this `keyid` or these raw bytes.
+    pub key: Option<HexBytes>,
+    /// If there are any, anchors under other log ids are passed over.
+    pub log_ids: Vec<Hash>,
+    /// Contracts to trust besides the released registry.
+    pub registries: Vec<Address>,
+}
+
+impl Trust {
+    pub(super) fn check_keeper(&self, keys: &KeyHistory) -> Result<(), Fault> {
+        if let Some(origin) = self.origin {
+            require(origin == keys.origin(), Code::SignatureInvalid, || {
+                format!("this is of the log {}, not of the pinned {origin}", keys.origin())
+            })?;
+        }
+        let Some(HexBytes(pin)) = &self.key else { return Ok(()) };
+        let found =
+            keys.sets().flat_map(|set| set.signing).any(|key| key.id().0 == **pin || key.bytes() == pin);
+        require(found, Code::SignatureInvalid, || "the pinned key has never signed for this log".into())
+    }
+
+    pub(super) fn pins_keeper(&self) -> bool {
+        self.origin.is_some() || self.key.is_some()
+    }
+
+    pub(super) fn counts(&self, log_id: Hash) -> bool {
+        self.log_ids.is_empty() || self.log_ids.contains(&log_id)
+    }
+
+    pub(super) fn trusts(&self, registry: Address) -> bool {
+        registry == Release::current().address || self.registries.contains(&registry)
+    }
+
+    /// Lists what the missing pins leave open. A log id commits to an origin, so a proven anchor under
+    /// a pinned one names the keeper too.
+    pub(super) fn list_gaps(&self, report: &mut Report) {
+        let under_pinned_id = !self.log_ids.is_empty() && report.time.is_some();
+        if !self.pins_keeper() && !under_pinned_id {
+            report.leaves_out(Gap::Keeper, "who keeps this log (pin its origin or key)");
+        }
+        if !under_pinned_id {
+            report.leaves_out(Gap::OnlyHistory, "that the keeper has no other history (pin its log id)");
+        }
+    }
+}
