@@ -49,6 +49,9 @@ library Mmr {
     }
 
     /// @notice Where an inclusion path leads (RFC 9162, 2.1.3.2). One hash per level, at most 64.
+    /// @dev The climb has two parts. Until it meets the last leaf's path, at the highest bit in which the
+    /// two indexes differ, every node has a sibling. From there it follows the tree's right edge, where
+    /// the only siblings are peaks on the left: one for each bit that is still set in the position.
     /// @return fits Whether `index` is below `size` and `path` has exactly the length they call for.
     /// @return root Zero unless `fits`. It proves nothing until it is compared with a trusted root.
     function rootFromPath(bytes32 leaf, uint64 index, uint64 size, bytes32[] calldata path)
@@ -59,24 +62,37 @@ library Mmr {
         if (index >= size) return (false, 0);
         // Widening here clears any dirty high bits before the assembly sees them.
         uint256 position = index;
-        uint256 last = size - 1;
+        uint256 apart;
+        unchecked {
+            apart = position ^ (size - 1);
+        }
         assembly ("memory-safe") {
             let buffer := mload(0x40)
             mstore8(buffer, 0x01)
+            let left := add(buffer, 1)
+            let right := add(buffer, 33)
+            // A short path is read past its end, which is harmless: `fits` is then false.
             let next := path.offset
-            for {} last {} {
-                // The last node of a level may have no sibling, and then moves up unchanged.
-                if iszero(gt(xor(position, 1), last)) {
-                    // The position's low bit picks the side without a branch: offset 1 or 33.
-                    let side := add(1, shl(5, and(position, 1)))
-                    mstore(add(buffer, side), leaf)
-                    // A short path is read past its end, which is harmless: `fits` is then false.
-                    mstore(add(buffer, xor(side, 32)), calldataload(next))
+            // Scaled by 32, the position's low bit is the offset of its side, and picks it without a branch.
+            position := shl(5, position)
+            if apart {
+                // Testing at the end of the loop saves a jump on each level.
+                for {} 1 {} {
+                    let side := and(position, 32)
+                    mstore(add(left, side), leaf)
+                    mstore(sub(right, side), calldataload(next))
                     leaf := keccak256(buffer, 65)
                     next := add(next, 32)
+                    position := shr(1, position)
+                    apart := shr(1, apart)
+                    if iszero(apart) { break }
                 }
-                position := shr(1, position)
-                last := shr(1, last)
+            }
+            for { position := shr(5, position) } position { position := and(position, sub(position, 1)) } {
+                mstore(left, calldataload(next))
+                mstore(right, leaf)
+                leaf := keccak256(buffer, 65)
+                next := add(next, 32)
             }
             fits := eq(shr(5, sub(next, path.offset)), path.length)
         }
@@ -95,37 +111,44 @@ library Mmr {
         if (oldSize == 0 || oldSize > newSize) return false;
         if (oldSize == newSize) return proof.length == 0 && oldRoot == newRoot;
 
-        // Climb from the last old leaf to the smallest old peak.
-        uint256 position = oldSize - 1;
-        uint256 last = newSize - 1;
-        while ((position & 1) == 1) {
-            position >>= 1;
-            last >>= 1;
-        }
-
-        // The proof starts with that peak, unless it is the whole old tree.
-        uint256 used = 0;
-        bytes32 oldNode = oldRoot;
         unchecked {
-            if (position != 0) {
-                if (proof.length == 0) return false;
-                oldNode = proof[used++];
+            uint256 position = oldSize - 1;
+            uint256 apart = position ^ (newSize - 1);
+            // Climb from the last old leaf to the smallest old peak.
+            while ((position & 1) == 1) {
+                position >>= 1;
+                apart >>= 1;
             }
+
+            // The proof starts with that peak, unless it is the whole old tree.
+            uint256 used = 0;
+            bytes32 oldNode = position == 0 ? oldRoot : _at(proof, used++);
             bytes32 newNode = oldNode;
-            for (; last != 0; last >>= 1) {
-                if ((position ^ 1) <= last) {
-                    if (used == proof.length) return false;
-                    bytes32 sibling = proof[used++];
-                    if ((position & 1) == 1) {
-                        oldNode = node(sibling, oldNode);
-                        newNode = node(sibling, newNode);
-                    } else {
-                        newNode = node(newNode, sibling);
-                    }
+
+            // Then come the same two parts as in `rootFromPath`.
+            for (; apart != 0; apart >>= 1) {
+                bytes32 sibling = _at(proof, used++);
+                if ((position & 1) == 1) {
+                    oldNode = node(sibling, oldNode);
+                    newNode = node(sibling, newNode);
+                } else {
+                    newNode = node(newNode, sibling);
                 }
                 position >>= 1;
             }
+            for (; position != 0; position &= position - 1) {
+                bytes32 peak = _at(proof, used++);
+                oldNode = node(peak, oldNode);
+                newNode = node(peak, newNode);
+            }
             return used == proof.length && oldNode == oldRoot && newNode == newRoot;
+        }
+    }
+
+    /// @dev `hashes[i]` without the bounds check. Past the end it gives junk, so the caller checks the length last.
+    function _at(bytes32[] calldata hashes, uint256 i) private pure returns (bytes32 hash) {
+        assembly ("memory-safe") {
+            hash := calldataload(add(hashes.offset, shl(5, i)))
         }
     }
 }
