@@ -1,0 +1,104 @@
+/** Asks the chain, or a receipt's evidence, about each anchor. */
+import { hash, type Hex } from "../bytes.js";
+import type { Trust } from "../options.js";
+import type { Anchor } from "../receipt.js";
+import released from "../registry.json" with { type: "json" };
+import { ANVIL, chainOf } from "./chains.js";
+import { provenStorage } from "./evidence.js";
+import { holdsTime, logIdOf, slotOf } from "./registry.js";
+import { Rpc, RpcError } from "./rpc.js";
+
+export type AnchorStatus =
+  | "proven"
+  | "anchor_mismatch"
+  | "not_final"
+  | "untrusted_registry"
+  | "no_chain"
+  | "chain_unreachable"
+  | "passed_over";
+
+export interface Finding {
+  anchor: Anchor;
+  logId: Hex;
+  status: AnchorStatus;
+  message: string;
+}
+
+type Answer = [AnchorStatus, message: string];
+
+export const readsLatest = (trust: Trust, chainId: number): boolean =>
+  !trust.block && (trust.finality ?? (chainId === ANVIL ? "latest" : "finalized")) === "latest";
+
+function askEvidence(anchor: Anchor, slot: Hex, block: NonNullable<Trust["block"]>): Answer {
+  const { name } = chainOf(anchor.chainId);
+  const { evidence } = anchor;
+  if (anchor.chainId !== block.chainId) return ["no_chain", `the anchor is on ${name}, and the block is not`];
+  if (!evidence) return ["no_chain", "the anchor carries no evidence for checking offline"];
+  const blockHash = hash("keccak256", evidence.header);
+  if (blockHash !== block.hash) return ["no_chain", `the evidence is for another block, ${blockHash}`];
+
+  const stored = provenStorage(evidence, anchor.registry, slot);
+  if (!stored || !holdsTime(stored.value, anchor.time)) {
+    return [
+      "anchor_mismatch",
+      "the evidence does not show this anchor, with this time, in the trusted block",
+    ];
+  }
+  if (stored.codeHash !== released.code_hash) {
+    return ["anchor_mismatch", "the contract that holds the anchor is not the Peaklog registry"];
+  }
+  return ["proven", `the trusted block of ${name} holds the anchor`];
+}
+
+async function askRpc(anchor: Anchor, slot: Hex, rpc: Rpc, latestDecides: boolean): Promise<Answer> {
+  const { name } = chainOf(anchor.chainId);
+  // The finalized header comes first. Whatever is older than it is then in the state that is read next.
+  const final = latestDecides ? null : await rpc.header("finalized");
+  const latest = await rpc.header("latest");
+  const block = final && final.number > latest.number ? final.number : latest.number;
+  const held = holdsTime(await rpc.storage(anchor.registry, slot, block), anchor.time);
+
+  if (final && final.time <= BigInt(anchor.time)) {
+    return ["not_final", `${name} ${held ? "holds the anchor, but " : ""}is not final up to its time yet`];
+  }
+  if (held) return ["proven", `${name} holds the anchor`];
+  return ["anchor_mismatch", `${name} does not hold this anchor, with this time, for this log`];
+}
+
+async function rpcFor(chainId: number, rpcs: Rpc[]): Promise<Rpc | undefined> {
+  const ids = await Promise.allSettled(rpcs.map((rpc) => rpc.chainId()));
+  const rpc = rpcs[ids.findIndex((id) => id.status === "fulfilled" && id.value === BigInt(chainId))];
+  const silent = ids.find((id) => id.status === "rejected");
+  if (!rpc && silent) throw silent.reason;
+  return rpc;
+}
+
+async function ask(anchor: Anchor, logId: Hex, trust: Trust, rpcs: Rpc[]): Promise<Answer> {
+  if (trust.noTime) return ["passed_over", "the time was not to be checked"];
+  if (trust.logIds?.includes(logId) === false) return ["passed_over", "the anchor is under another log id"];
+  if (!trust.registries.includes(anchor.registry)) {
+    return ["untrusted_registry", `the anchor is in ${anchor.registry}, which is not a known registry`];
+  }
+  const slot = slotOf(logId, anchor.size, anchor.root);
+  if (trust.block) return askEvidence(anchor, slot, trust.block);
+  try {
+    const rpc = await rpcFor(anchor.chainId, rpcs);
+    if (!rpc) return ["no_chain", `no RPC was given for ${chainOf(anchor.chainId).name}`];
+    return await askRpc(anchor, slot, rpc, readsLatest(trust, anchor.chainId));
+  } catch (error) {
+    if (error instanceof RpcError) return ["chain_unreachable", error.message];
+    throw error;
+  }
+}
+
+/** One finding for each of `anchors`, in order. Their paths must have been checked already. */
+export async function checkAnchors(anchors: Anchor[], origin: Hex, trust: Trust): Promise<Finding[]> {
+  const rpcs = trust.rpcUrls.map((url) => new Rpc(url));
+  const findings: Finding[] = [];
+  for (const anchor of anchors) {
+    const logId = logIdOf(anchor, origin);
+    const [status, message] = await ask(anchor, logId, trust, rpcs);
+    findings.push({ anchor, logId, status, message });
+  }
+  return findings;
+}

@@ -1,0 +1,22 @@
+/** Where the registry contract keeps an anchor. */
+import { bigEndian, hash, type Hex } from "../bytes.js";
+import type { Anchor } from "../receipt.js";
+
+/** keccak256 of Solidity's `abi.encode`, for values of one word each. */
+const hashWords = (...words: (number | Hex)[]): Hex =>
+  hash("keccak256", ...words.map((word) => bigEndian(word, 32)));
+
+/** Always derived from the origin, so that no log can borrow another's anchors. */
+export function logIdOf(
+  { chainId, registry, creator, generation }: Pick<Anchor, "chainId" | "registry" | "creator" | "generation">,
+  origin: Hex,
+): Hex {
+  return hashWords(chainId, registry, creator, origin, generation);
+}
+
+export const slotOf = (logId: Hex, size: number, root: Hex): Hex =>
+  hashWords(hashWords(logId, size, root), 0);
+
+/** Whether a slot's `value` holds an anchor made at `time`. An empty slot holds none, not one at time 0. */
+export const holdsTime = (value: bigint, time: number): boolean =>
+  time !== 0 && BigInt.asUintN(64, value) === BigInt(time);

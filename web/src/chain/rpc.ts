@@ -1,0 +1,108 @@
+/** The few JSON-RPC reads that verifying needs. */
+import { utf8ToBytes } from "@noble/hashes/utils.js";
+import { base64 } from "@scure/base";
+import type { Hex } from "../bytes.js";
+
+const TIMEOUT_MS = 30_000;
+const RETRY_DELAYS_MS = [250, 1000];
+const MAX_REPLY_BYTES = 8 << 20;
+
+/** A URL often holds an API key, and a server may echo it, so no message quotes the URL or the server. */
+export class RpcError extends Error {}
+
+export interface Header {
+  number: bigint;
+  time: bigint;
+}
+
+function quantity(value: unknown, what: string): bigint {
+  if (typeof value === "string" && /^0x[\da-f]{1,64}$/i.test(value)) return BigInt(value);
+  throw new RpcError(`the RPC gave no ${what}`);
+}
+
+const member = (value: unknown, name: string): unknown => (Object(value) as Record<string, unknown>)[name];
+
+function limitedBody(response: Response): Response {
+  let total = 0;
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      if ((total += chunk.length) > MAX_REPLY_BYTES)
+        throw new RpcError("the RPC's answer is larger than 8 MiB");
+      controller.enqueue(chunk);
+    },
+  });
+  return new Response(response.body?.pipeThrough(limit));
+}
+
+/** One endpoint, for one verification: each question is asked once and its answer kept. */
+export class Rpc {
+  readonly #url: URL;
+  readonly #answers = new Map<string, Promise<unknown>>();
+
+  constructor(url: URL) {
+    this.#url = url;
+  }
+
+  async chainId(): Promise<bigint> {
+    return quantity(await this.#call("eth_chainId", []), "chain id");
+  }
+
+  async header(tag: "finalized" | "latest"): Promise<Header> {
+    const block = await this.#call("eth_getBlockByNumber", [tag, false]);
+    return {
+      number: quantity(member(block, "number"), `${tag} block`),
+      time: quantity(member(block, "timestamp"), `${tag} block`),
+    };
+  }
+
+  /** Reads storage, not a view function: an empty slot is then an answer, which no error can be taken for. */
+  async storage(address: Hex, slot: Hex, block: bigint): Promise<bigint> {
+    return quantity(
+      await this.#call("eth_getStorageAt", [address, slot, `0x${block.toString(16)}`]),
+      "storage",
+    );
+  }
+
+  #call(method: string, params: unknown[]): Promise<unknown> {
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
+    const answer = this.#answers.get(body) ?? this.#ask(method, body);
+    this.#answers.set(body, answer);
+    return answer;
+  }
+
+  async #ask(method: string, body: string): Promise<unknown> {
+    let reply: unknown;
+    try {
+      reply = await limitedBody(await this.#post(body)).json();
+    } catch (error) {
+      if (error instanceof RpcError) throw error;
+      throw new RpcError(
+        error instanceof SyntaxError ? "the RPC's answer is not JSON" : "the RPC did not answer",
+      );
+    }
+    const error = member(reply, "error") ?? null;
+    if (error === null) return member(reply, "result");
+    const code = member(error, "code");
+    throw new RpcError(`the RPC refused ${method}${typeof code === "number" ? ` with error ${code}` : ""}`);
+  }
+
+  async #post(body: string): Promise<Response> {
+    // `fetch` refuses a URL with a user name or password in it.
+    const url = new URL(this.#url);
+    const headers = new Headers({ "content-type": "application/json" });
+    if (url.username || url.password) {
+      const login = decodeURIComponent(`${url.username}:${url.password}`);
+      headers.set("authorization", `Basic ${base64.encode(utf8ToBytes(login))}`);
+      url.username = url.password = "";
+    }
+    for (let attempt = 0; ; attempt++) {
+      const signal = AbortSignal.timeout(TIMEOUT_MS);
+      const response = await fetch(url, { method: "POST", headers, body, signal, credentials: "omit" });
+      if (response.ok) return response;
+      await response.body?.cancel();
+      const delay = [429, 503].includes(response.status) ? RETRY_DELAYS_MS[attempt] : undefined;
+      if (delay === undefined) throw new RpcError(`the RPC answered with HTTP status ${response.status}`);
+      await new Promise((resolve) => setTimeout(resolve, delay));
+    }
+  }
+}

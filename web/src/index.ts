@@ -1,0 +1,8 @@
+export { verify } from "./verify.js";
+
+export type { Bytes } from "./bytes.js";
+export type { RunEvent } from "./event.js";
+export type { Code } from "./fault.js";
+export type { VerifyOptions } from "./options.js";
+export type { Report, Verdict } from "./report.js";
+export type { SeenEvent } from "./run.js";

@@ -1,0 +1,162 @@
+/** The shape of a receipt, and the log entry that its subject stands for. */
+import { bigEndian, hash, type Hex } from "./bytes.js";
+import { readEvent, readSalts, type RunEvent, type Salts } from "./event.js";
+import { quote } from "./fault.js";
+import type { Field } from "./shape.js";
+import {
+  type Capsule,
+  type Checkpoint,
+  type Envelope,
+  type Genesis,
+  type KeyStatement,
+  readCapsule,
+  readCheckpoint,
+  readEnvelope,
+  readGenesis,
+  readKeyChange,
+} from "./statement.js";
+
+const STAMP_KINDS = ["blake3", "sha256", "keccak256", "json"] as const;
+export type StampKind = (typeof STAMP_KINDS)[number];
+
+const KIND_BYTES = {
+  blake3: "0x01",
+  sha256: "0x02",
+  keccak256: "0x03",
+  json: "0x04",
+  statement: "0x10",
+  capsule: "0x11",
+} as const;
+
+export interface EventSubject {
+  type: "event";
+  capsule: Capsule;
+  event: RunEvent;
+  path: Hex[];
+  salts: Salts;
+}
+
+export type Subject =
+  | { type: "stamp"; kind: StampKind; digest: Hex; salt: Hex }
+  | { type: "statement"; envelope: Envelope }
+  | { type: "capsule"; capsule: Capsule }
+  | EventSubject;
+
+export interface Evidence {
+  header: Hex;
+  accountProof: Hex[];
+  storageProof: Hex[];
+}
+
+export interface Anchor {
+  chainId: number;
+  registry: Hex;
+  creator: Hex;
+  generation: number;
+  size: number;
+  root: Hex;
+  time: number;
+  path: Hex[];
+  evidence: Evidence | undefined;
+}
+
+export interface Receipt {
+  genesis: Genesis;
+  keyChanges: KeyStatement[];
+  subject: Subject;
+  index: number;
+  checkpoint: Checkpoint;
+  checkpointPath: Hex[];
+  anchors: Anchor[];
+}
+
+/** Which of the two kinds of file `document` begins. */
+export function readFormat(document: Field): "receipt" | "run" {
+  const field = document.get("format");
+  const format = field.string();
+  const [, kind, version] = /^peaklog-(receipt|run|log)\/(\d+)$/.exec(format) ?? [];
+  if (kind === "log") throw field.fault("says that this is a log file: check it with `peaklog audit`");
+  if (kind === undefined) throw field.fault(`is ${quote(format)}, which is no Peaklog receipt or run file`);
+  if (version !== "1") {
+    throw field.fault(`is ${quote(format)}, which needs a newer verifier`, "unsupported_version");
+  }
+  return kind as "receipt" | "run";
+}
+
+function readSubject(field: Field): Subject {
+  const type = field.get("type").oneOf(["stamp", "statement", "capsule", "event"], "unsupported_version");
+  switch (type) {
+    case "stamp":
+      return {
+        type,
+        kind: field.get("kind").oneOf(STAMP_KINDS, "unsupported_version"),
+        digest: field.get("digest").hash(),
+        salt: field.get("salt").hash(),
+      };
+    case "statement":
+      return { type, envelope: readEnvelope(field.get("envelope")) };
+    case "capsule":
+      return { type, capsule: readCapsule(field.get("envelope")) };
+    case "event":
+      return {
+        type,
+        capsule: readCapsule(field.get("envelope")),
+        event: readEvent(field.get("event")),
+        path: field.get("path").hashes(),
+        salts: readSalts(field.optional("salts")),
+      };
+  }
+}
+
+function readEvidence(field: Field): Evidence {
+  const nodes = (name: string): Hex[] =>
+    field
+      .get(name)
+      .list()
+      .map((node) => node.hex());
+  return {
+    header: field.get("header").hex(),
+    accountProof: nodes("account_proof"),
+    storageProof: nodes("storage_proof"),
+  };
+}
+
+function readAnchor(field: Field): Anchor {
+  const evidence = field.optional("evidence");
+  return {
+    chainId: field.get("chain_id").count(),
+    registry: field.get("registry").hex(20),
+    creator: field.get("creator").hex(20),
+    generation: field.get("generation").count(),
+    size: field.get("size").count(),
+    root: field.get("root").hash(),
+    time: field.get("time").count(),
+    path: field.get("path").hashes(),
+    evidence: evidence && readEvidence(evidence),
+  };
+}
+
+export function readReceipt(field: Field): Receipt {
+  if (readFormat(field) !== "receipt") throw field.fault("must be a receipt");
+  const [genesis, ...keyChanges] = field.get("keys").list();
+  if (!genesis) throw field.get("keys").fault("must begin with the log's genesis statement");
+  return {
+    genesis: readGenesis(genesis),
+    keyChanges: keyChanges.map(readKeyChange),
+    subject: readSubject(field.get("subject")),
+    index: field.get("index").count(),
+    checkpoint: readCheckpoint(field.get("checkpoint").get("envelope")),
+    checkpointPath: field.get("checkpoint").get("path").hashes(),
+    anchors: field.get("anchors").list().map(readAnchor),
+  };
+}
+
+/** The leaf of the log entry that holds `subject`. */
+export function entryLeaf(subject: Subject): Hex {
+  const leaf = (kind: keyof typeof KIND_BYTES, commitment: Hex): Hex =>
+    hash("blake3", "0x00", KIND_BYTES[kind], commitment);
+  if (subject.type === "stamp") return leaf(subject.kind, hash("keccak256", subject.salt, subject.digest));
+  if (subject.type === "statement") return leaf("statement", subject.envelope.hash);
+  const { count, root, envelope } = subject.capsule;
+  return leaf("capsule", hash("keccak256", bigEndian(count, 8), root, envelope.hash));
+}

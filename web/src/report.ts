@@ -1,0 +1,71 @@
+/** What `verify` returns. Field names are those of `peaklog verify --json`. */
+import type { Hex } from "./bytes.js";
+import type { AnchorStatus } from "./chain/anchors.js";
+import type { RunEvent } from "./event.js";
+import type { Code } from "./fault.js";
+import type { StampKind } from "./receipt.js";
+import type { Capsule } from "./statement.js";
+
+export type Verdict = "proven" | "intact" | "invalid" | "pending" | "unchecked";
+
+export interface NotChecked {
+  code:
+    | "file"
+    | "content"
+    | "keeper"
+    | "only_history"
+    | "key_revocation"
+    | "completeness"
+    | "time"
+    | "finality"
+    | "test_chain"
+    | "clock"
+    | "other_anchors"
+    | "block_hash";
+  text: string;
+}
+
+export interface AnchorReport {
+  chain_id: number;
+  registry: Hex;
+  log_id: Hex;
+  size: number;
+  root: Hex;
+  /** Unix seconds. Only a claim, unless `status` is `proven`. */
+  time: number;
+  status: AnchorStatus;
+}
+
+/** What the evidence is about. `capsule` is a run's signed summary alone, and `run` a whole run file. */
+export type SubjectReport =
+  | { type: "stamp"; kind: StampKind; digest: Hex }
+  | { type: "statement"; hash: Hex }
+  | { type: "capsule" | "run"; run: string; state: Capsule["state"]; count: number }
+  | { type: "event"; event: RunEvent };
+
+export interface Report {
+  schema_version: 1;
+  /** Null when the input cannot be read or an option is wrong; `code` is then `malformed`. */
+  verdict: Verdict | null;
+  /** Null when the verdict is `proven` or `intact`. */
+  code: Code | null;
+  /** One sentence for people. Its wording may change. */
+  message: string;
+  /** The block time of the earliest proven anchor, in Unix seconds. Null unless `proven`. */
+  time: number | null;
+  /** `time` plus the most by which that chain lets a block be backdated. Null if that is unknown. */
+  no_later_than: number | null;
+  /** The chain that `time` comes from. */
+  chain_id: number | null;
+  /** What the verdict does not cover. */
+  not_checked: NotChecked[];
+  /** The log's identity. Like `index` and `subject`, it is null until the receipt has been read. */
+  origin: Hex | null;
+  index: number | null;
+  /** Only a claim, unless the verdict is `proven` or `intact`. */
+  subject: SubjectReport | null;
+  /** The position of the event that caused `leaf_hash_mismatch` or `chain_broken`. */
+  first_bad_event: number | null;
+  /** Empty if a check failed before the chain was asked. */
+  anchors: AnchorReport[];
+}

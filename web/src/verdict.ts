@@ -1,0 +1,123 @@
+/** From what the checks found to a verdict, and to the list of what it leaves open. */
+import { type AnchorStatus, type Finding, readsLatest } from "./chain/anchors.js";
+import { chainOf, formatTime } from "./chain/chains.js";
+import { commitmentsOf } from "./content.js";
+import { type Code, INVALID_CODES } from "./fault.js";
+import type { Trust } from "./options.js";
+import type { NotChecked, Report, SubjectReport, Verdict } from "./report.js";
+
+export interface Outcome {
+  code: Code | null;
+  message: string;
+  /** The anchor that gives the time. Only a proven outcome has one. */
+  dated?: Finding;
+}
+
+export function verdictOf({ code, dated }: Outcome): Verdict | null {
+  if (code === null) return dated ? "proven" : "intact";
+  if (code === "malformed") return null;
+  if (INVALID_CODES.some((invalid) => invalid === code)) return "invalid";
+  return ["run_open", "not_anchored", "not_final"].includes(code) ? "pending" : "unchecked";
+}
+
+/** The earliest proven anchor. One on a test chain counts only if there is no other. */
+function earliestProven(findings: Finding[]): Finding | undefined {
+  const isTest = ({ anchor }: Finding): number => Number(chainOf(anchor.chainId).test);
+  return findings
+    .filter(({ status }) => status === "proven")
+    .sort((a, b) => isTest(a) - isTest(b) || a.anchor.time - b.anchor.time)[0];
+}
+
+function outcomeOfAnchors(findings: Finding[]): Outcome {
+  const first = (...codes: (AnchorStatus & Code)[]): Outcome | undefined => {
+    const found = findings.find(({ status }) => codes.some((code) => code === status));
+    return found && { code: found.status as Code, message: found.message };
+  };
+  const dated = earliestProven(findings);
+  const proven = dated && {
+    code: null,
+    message: `the record existed by ${formatTime(dated.anchor.time)} (${chainOf(dated.anchor.chainId).name})`,
+    dated,
+  };
+  const none =
+    findings.length > 0 ? "no anchor is under the expected log id" : "the receipt has no anchor yet";
+  return (
+    first("anchor_mismatch") ??
+    proven ??
+    first("untrusted_registry", "no_chain", "chain_unreachable") ??
+    first("not_final") ?? { code: "not_anchored", message: none }
+  );
+}
+
+/** The outcome for evidence that passed every check short of the chain. */
+export function outcomeOf(findings: Finding[], subject: SubjectReport, trust: Trust): Outcome {
+  const outcome = trust.noTime
+    ? { code: null, message: "the record is unchanged and in the expected log" }
+    : outcomeOfAnchors(findings);
+  const verdict = verdictOf(outcome);
+  if (
+    subject.type === "run" &&
+    subject.state === "open" &&
+    verdict !== "invalid" &&
+    verdict !== "unchecked"
+  ) {
+    return { code: "run_open", message: "the run was still open, so the file may hold only its beginning" };
+  }
+  return outcome;
+}
+
+export function timesOf({ dated }: Outcome): Pick<Report, "time" | "no_later_than" | "chain_id"> {
+  if (!dated) return { time: null, no_later_than: null, chain_id: null };
+  const { time, chainId } = dated.anchor;
+  const { slack } = chainOf(chainId);
+  return { time, no_later_than: slack === null ? null : time + slack, chain_id: chainId };
+}
+
+const NOT_CHECKED: Record<NotChecked["code"], string> = {
+  file: "that any particular file is the one that was stamped: none was given",
+  content: "prompts, outputs and other private content: events hold only commitments to them",
+  keeper: "who keeps this log: no origin or key was pinned",
+  only_history: "that this is the keeper's only history: no log id was pinned",
+  key_revocation: "whether a signing key was revoked later: that takes an audit of the whole log",
+  completeness: "that no other record is missing or withheld: that takes an audit of the whole log",
+  time: "when the record existed: no chain was asked",
+  finality: "that the anchor is final: the chain could still undo it",
+  test_chain: "the time, for anyone else: an anchor on a test or development chain proves nothing to others",
+  clock: "how far this chain lets a block be backdated: the verifier does not know the chain's rules",
+  other_anchors: "some of the receipt's other anchors",
+  block_hash: "that the block hash is of a final block of that chain: it was taken on trust",
+};
+
+export interface Scope {
+  subject: SubjectReport;
+  trust: Trust;
+  hasFile: boolean;
+  /** The names of the content that was handed in. */
+  opened: string[];
+  findings: Finding[];
+}
+
+export function notChecked(
+  { subject, trust, hasFile, opened, findings }: Scope,
+  outcome: Outcome,
+): NotChecked[] {
+  const chainId = outcome.dated?.anchor.chainId;
+  const chain = chainId === undefined ? undefined : chainOf(chainId);
+  const committed = subject.type === "event" ? [...commitmentsOf(subject.event).keys()] : [];
+  const applies: Record<NotChecked["code"], boolean> = {
+    file: subject.type === "stamp" && !hasFile,
+    content: subject.type === "run" || committed.some((name) => !opened.includes(name)),
+    keeper: !trust.origin && !trust.key,
+    only_history: !trust.logIds || trust.noTime,
+    key_revocation: true,
+    completeness: true,
+    time: trust.noTime,
+    finality: chainId !== undefined && readsLatest(trust, chainId),
+    test_chain: chain?.test === true,
+    clock: chain?.slack === null,
+    other_anchors: !!chain && findings.some(({ status }) => status !== "proven"),
+    block_hash: !!chain && !!trust.block,
+  };
+  const codes = Object.keys(applies) as NotChecked["code"][];
+  return codes.filter((code) => applies[code]).map((code) => ({ code, text: NOT_CHECKED[code] }));
+}

@@ -1,0 +1,155 @@
+/** The checks, in the order that the format gives them. */
+import type { Bytes } from "./bytes.js";
+import { checkAnchors } from "./chain/anchors.js";
+import { checkOpening, fileDigest, openingsOf } from "./content.js";
+import { type Document, documentsOf } from "./documents.js";
+import { Fault, malformed } from "./fault.js";
+import { checkSignatures } from "./keys.js";
+import { readContent, readTrust, type VerifyOptions } from "./options.js";
+import { entryLeaf, readFormat, readReceipt, type Receipt, type Subject } from "./receipt.js";
+import type { Report, SubjectReport } from "./report.js";
+import { checkEvent, checkRun } from "./run.js";
+import { Field } from "./shape.js";
+import { rootFromPath } from "./tree.js";
+import { notChecked, type Outcome, outcomeOf, type Scope, timesOf, verdictOf } from "./verdict.js";
+
+type Documents = AsyncGenerator<Document, void>;
+
+function describe(subject: Subject, isRun: boolean): SubjectReport {
+  switch (subject.type) {
+    case "stamp":
+      return { type: "stamp", kind: subject.kind, digest: subject.digest };
+    case "statement":
+      return { type: "statement", hash: subject.envelope.hash };
+    case "event":
+      return { type: "event", event: subject.event };
+    case "capsule": {
+      const { run, state, count } = subject.capsule;
+      return { type: isRun ? "run" : "capsule", run, state, count };
+    }
+  }
+}
+
+/** Reads the receipt. Of a run file, that leaves the events in `documents`. */
+async function readHead(documents: Documents): Promise<{ receipt: Receipt; isRun: boolean }> {
+  const first = await documents.next();
+  if (first.done) throw malformed("the file is empty");
+  const head = new Field(first.value.value, "$");
+  const isRun = readFormat(head) === "run";
+  const receipt = readReceipt(isRun ? head.get("receipt") : head);
+  if (isRun) {
+    if (receipt.subject.type !== "capsule") throw malformed("a run file's receipt must be for a capsule");
+  } else {
+    const extra = await documents.next();
+    if (!extra.done) throw malformed(`line ${extra.value.line}: a second document follows the receipt`);
+  }
+  return { receipt, isRun };
+}
+
+async function checkFile(subject: Subject, file: Bytes | string, digestOf: typeof fileDigest): Promise<void> {
+  if (typeof file === "string") throw malformed("file must be the file's bytes, not its name or its text");
+  if (subject.type !== "stamp") throw malformed("a file was given, but this is not the receipt of a file");
+  const digest = await digestOf(subject.kind, file);
+  if (digest !== subject.digest) {
+    throw new Fault("digest_mismatch", `the file's digest is ${digest}, but ${subject.digest} was stamped`);
+  }
+}
+
+function checkInclusion({ subject, index, checkpoint, checkpointPath, anchors }: Receipt): void {
+  const leaf = entryLeaf(subject);
+  const trees = [{ ...checkpoint, path: checkpointPath }, ...anchors];
+  const wrong = trees.findIndex(
+    ({ size, path, root }) => rootFromPath("keccak256", leaf, { index, size, path }) !== root,
+  );
+  if (wrong >= 0) {
+    const tree = wrong === 0 ? "the signed checkpoint" : `anchor ${wrong} of ${anchors.length}`;
+    throw new Fault("inclusion_invalid", `the path from entry ${index} does not lead to the root of ${tree}`);
+  }
+}
+
+/** A report, and the receipt behind it if that could be read. */
+export interface Inspection {
+  report: Report;
+  receipt: Receipt | undefined;
+}
+
+/** `verify` for the page, which draws the receipt and remembers the digests of large files. */
+export async function inspect(
+  evidence: Bytes | string,
+  options: VerifyOptions,
+  digestOf = fileDigest,
+): Promise<Inspection> {
+  const documents = documentsOf(evidence);
+  let receipt: Receipt | undefined;
+  let scope: Scope | undefined;
+  let outcome: Outcome;
+  try {
+    const { file } = options;
+    const trust = readTrust(options);
+    const content = readContent(options);
+    const head = await readHead(documents);
+    receipt = head.receipt;
+    const { subject } = receipt;
+    const described = describe(subject, head.isRun);
+    scope = {
+      subject: described,
+      trust,
+      hasFile: file !== undefined,
+      opened: [...content.keys()],
+      findings: [],
+    };
+    const openings = openingsOf(subject, content);
+
+    if (file !== undefined) await checkFile(subject, file, digestOf);
+    if (subject.type === "capsule" && head.isRun) await checkRun(subject.capsule, documents, options.onEvent);
+    if (subject.type === "event") checkEvent(subject);
+    for (const opening of openings) await checkOpening(opening);
+    checkSignatures(receipt, trust);
+    checkInclusion(receipt);
+    scope.findings = await checkAnchors(receipt.anchors, receipt.genesis.origin, trust);
+    outcome = outcomeOf(scope.findings, described, trust);
+  } catch (error) {
+    if (!(error instanceof Fault)) throw error;
+    outcome = error;
+  } finally {
+    await documents.return();
+  }
+  return { receipt, report: reportOf(outcome, receipt, scope) };
+}
+
+function reportOf(outcome: Outcome, receipt: Receipt | undefined, scope: Scope | undefined): Report {
+  const verdict = verdictOf(outcome);
+  return {
+    schema_version: 1,
+    verdict,
+    code: outcome.code,
+    message: outcome.message,
+    ...timesOf(outcome),
+    not_checked: scope && verdict ? notChecked(scope, outcome) : [],
+    origin: receipt?.genesis.origin ?? null,
+    index: receipt?.index ?? null,
+    subject: scope?.subject ?? null,
+    first_bad_event: outcome instanceof Fault ? outcome.badEvent : null,
+    anchors: (scope?.findings ?? []).map(
+      ({ anchor: { chainId, registry, size, root, time }, logId, status }) => ({
+        chain_id: chainId,
+        registry,
+        log_id: logId,
+        size,
+        root,
+        time,
+        status,
+      }),
+    ),
+  };
+}
+
+/**
+ * Verifies a receipt (`.peak.json`) or a run file (`.peak.jsonl`), given as its contents.
+ *
+ * Bad evidence is an answer, not an exception: accept a record only if `verdict` is `"proven"`. The promise
+ * rejects only when one of your own streams or callbacks throws.
+ */
+export async function verify(evidence: Bytes | string, options: VerifyOptions = {}): Promise<Report> {
+  return (await inspect(evidence, options)).report;
+}

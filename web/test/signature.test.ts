@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { ed25519, ED25519_TORSION_SUBGROUP } from "@noble/curves/ed25519.js";
+import { bytesToNumberLE, numberToBytesLE } from "@noble/curves/utils.js";
+import { sha512 } from "@noble/hashes/sha2.js";
+import { ml_dsa44 } from "@noble/post-quantum/ml-dsa.js";
+import { isValidSignature, type Scheme, SCHEMES } from "../src/signature.js";
+import { needsVectors, readJson, vectorPath } from "./support/environment.js";
+
+const { Point } = ed25519;
+const ORDER = Point.Fn.ORDER;
+const message = Buffer.from("message");
+const bytes = (hex: string): Buffer => Buffer.from(hex, "hex");
+
+/** Signs with secret `a` and nonce `r`, adding `torsion` to R and `excess` to s. */
+function craft(
+  a: bigint,
+  r: bigint,
+  torsion = Point.ZERO,
+  excess = 0n,
+): [Uint8Array, Uint8Array, Uint8Array] {
+  const A = Point.BASE.multiplyUnsafe(a).toBytes();
+  const R = Point.BASE.multiplyUnsafe(r).add(torsion).toBytes();
+  const k = bytesToNumberLE(sha512(Buffer.concat([R, A, message])));
+  return [Buffer.concat([R, numberToBytesLE(((r + k * a) % ORDER) + excess, 32)]), message, A];
+}
+
+test("Ed25519 is cofactorless and strict", () => {
+  const isValid = (...crafted: Parameters<typeof craft>): boolean =>
+    isValidSignature("ed25519", ...craft(...crafted));
+  assert.ok(isValid(5n, 7n));
+  assert.ok(!isValid(0n, 7n), "a small-order key");
+  assert.ok(!isValid(5n, 0n), "a small-order R");
+  assert.ok(!isValid(5n, 7n, Point.ZERO, ORDER), "s above the order");
+  for (const torsion of ED25519_TORSION_SUBGROUP.map((hex) => Point.fromHex(hex)).filter(
+    (point) => !point.is0(),
+  )) {
+    assert.ok(ed25519.verify(...craft(5n, 7n, torsion)), "the cofactored equation holds");
+    assert.ok(!isValid(5n, 7n, torsion));
+  }
+  const [signature, , key] = craft(5n, 7n);
+  assert.ok(
+    !isValidSignature("ed25519", Buffer.concat([signature, bytes("00")]), message, key),
+    "a longer s",
+  );
+  assert.ok(!isValidSignature("ed25519", signature, message, Buffer.alloc(32, 0xff)), "y above the prime");
+});
+
+test("ML-DSA takes the empty context only", () => {
+  const { publicKey, secretKey } = ml_dsa44.keygen(new Uint8Array(32));
+  const signed = (context: string): Uint8Array =>
+    ml_dsa44.sign(message, secretKey, { context: bytes(context) });
+  assert.ok(isValidSignature("ml-dsa-44", signed(""), message, publicKey));
+  assert.ok(!isValidSignature("ml-dsa-44", signed("00"), message, publicKey));
+});
+
+test("the RFC 8032 vectors", needsVectors, () => {
+  const cases = readJson(vectorPath("rfc8032/ed25519.json")) as Record<
+    "public_key" | "message" | "signature",
+    string
+  >[];
+  assert.equal(cases.length, 5);
+  for (const { public_key, message, signature } of cases) {
+    assert.ok(isValidSignature("ed25519", bytes(signature), bytes(message), bytes(public_key)));
+    assert.ok(!isValidSignature("ed25519", bytes(signature), bytes(`${message}00`), bytes(public_key)));
+  }
+});
+
+test("the NIST ML-DSA vectors", needsVectors, () => {
+  const { testGroups } = readJson(vectorPath("nist-acvp-ml-dsa/sigVer.json")) as {
+    testGroups: {
+      parameterSet: string;
+      tests: (Record<"pk" | "message" | "context" | "signature", string> & { testPassed: boolean })[];
+    }[];
+  };
+  assert.equal(testGroups.length, 3);
+  for (const { parameterSet, tests } of testGroups) {
+    // Every valid case has a context, which the format never does, so this calls the scheme directly.
+    const scheme = SCHEMES[parameterSet.toLowerCase() as Exclude<Scheme, "ed25519">];
+    for (const { pk, message, context, signature, testPassed } of tests) {
+      assert.equal(bytes(pk).length, scheme.keyLength);
+      assert.equal(bytes(signature).length, scheme.signatureLength);
+      assert.equal(
+        scheme.verify(bytes(signature), bytes(message), bytes(pk), { context: bytes(context) }),
+        testPassed,
+      );
+    }
+  }
+});
