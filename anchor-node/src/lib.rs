@@ -3,7 +3,6 @@
 pub mod chain;
 #[allow(dead_code)]
 mod error;
-#[expect(dead_code)]
 mod http;
 
 pub use error::{Error, ErrorKind, Result};
