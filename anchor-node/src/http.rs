@@ -5,6 +5,7 @@ use std::{error::Error as _, time::Duration};
 /// A client that follows no redirect, since that would carry a request to a host nobody named.
 pub(crate) fn client() -> reqwest::ClientBuilder {
     // An error only means that the program has chosen its own provider.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())

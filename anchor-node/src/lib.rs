@@ -1,8 +1,27 @@
 //! Peaklog's log, run recorder, anchorer and HTTP API.
+//!
+//! ```text
+//! Client ─► api ─► log, recorder ─► store (SQLite) ◄─ chain ─► registry
+//! ```
+//!
+//! [`Log`] is a log's folder, and [`Node`] serves one. A [`Client`] reaches either through the same
+//! routes. Every verdict is `peaklog_prover`'s.
 
+#![allow(dead_code)]
+
+mod api;
 pub mod chain;
-#[allow(dead_code)]
+mod client;
 mod error;
 mod http;
+mod log;
+mod node;
+mod random;
+mod settings;
+mod store;
 
+pub use client::Client;
 pub use error::{Error, ErrorKind, Result};
+pub use log::{Digest, Log, NewLog, Scope, Token};
+pub use node::Node;
+pub use settings::{RunSettings, Settings};

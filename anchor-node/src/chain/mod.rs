@@ -4,6 +4,8 @@ mod calldata;
 mod observer;
 mod registry;
 mod rpc;
+mod settings;
 
 pub use calldata::calldata;
 pub use observer::{Finality, Observer};
+pub use settings::ChainSettings;

@@ -1,0 +1,32 @@
+//! The HTTP API. A [`Client`](crate::Client) on a folder calls these same routes in process.
+
+pub(crate) mod auth;
+mod document;
+pub(crate) mod extract;
+pub(crate) mod log;
+pub(crate) mod operations;
+pub(crate) mod problem;
+pub(crate) mod server;
+
+use axum::{Router, middleware};
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::{ErrorKind, Log};
+
+pub(crate) type Routes = OpenApiRouter<Log>;
+
+/// The routes that need no token.
+fn open() -> Routes {
+    log::open().merge(operations::open())
+}
+
+/// The routes that need one. Each handler names its scopes by its [`auth::Allowed`] argument.
+fn guarded() -> Routes {
+    log::guarded().merge(operations::guarded())
+}
+
+pub(crate) fn router(log: Log) -> Router {
+    let guarded = guarded().route_layer(middleware::from_fn_with_state(log.clone(), auth::authenticate));
+    let no_route = async || ErrorKind::NotFound.error("no_route", "no such route").hint("see /openapi.json");
+    Router::from(open().merge(guarded)).merge(document::routes()).fallback(no_route).with_state(log)
+}

@@ -1,0 +1,5 @@
+//! One chain's settings.
+
+/// `[chains.NAME]`
+#[derive(Clone, Debug, serde::Deserialize)]
+pub struct ChainSettings {}

@@ -1,0 +1,96 @@
+//! Calls for stamps, receipts and the log itself.
+
+use std::io::Write;
+
+use peaklog_prover::{Checkpoint, Entry, Hash, KeyHistory, Receipt, Signed, StampKind, Subject};
+
+use super::{Client, with_query};
+use crate::{
+    Digest, Result,
+    api::{
+        log::{
+            AnchorsReply, AnchorsRequest, CheckpointReply, ConsistencyReply, FindQuery, LogFileQuery, Sizes,
+            StampsReply, StampsRequest,
+        },
+        problem::not_a_node,
+    },
+    log::upgrade::HeldEntry,
+};
+
+/// Whether `receipt` is for this digest, and leads from it to its checkpoint.
+fn is_for(receipt: &Receipt, digest: Hash, kind: Option<StampKind>) -> bool {
+    let Subject::Stamp(stamp) = &receipt.subject else { return false };
+    let (head, path) = (receipt.checkpoint.envelope.tree(), &receipt.checkpoint.path);
+    let root = peaklog_prover::tree::Merkle::KECCAK.root_from_path(
+        Entry::stamp(stamp).leaf(),
+        receipt.index,
+        head.size,
+        path,
+    );
+    stamp.digest == digest && kind.is_none_or(|kind| kind == stamp.kind) && root == Some(head.root)
+}
+
+fn expect(holds: bool) -> Result<()> {
+    if holds { Ok(()) } else { Err(not_a_node("it does not answer what was asked")) }
+}
+
+impl Client {
+    /// See [`Log::stamp`](crate::Log::stamp).
+    pub async fn stamp(&self, digests: &[Digest]) -> Result<Vec<Receipt>> {
+        let request = StampsRequest { stamps: digests.into(), receipts: None };
+        let StampsReply { receipts, .. } = self.post("/v1/stamps", &request).await?;
+        let matches = |(receipt, asked): (_, &Digest)| is_for(receipt, asked.digest, Some(asked.kind));
+        expect(receipts.len() == digests.len() && receipts.iter().zip(digests).all(matches))?;
+        Ok(receipts)
+    }
+
+    /// See [`Log::stamp_without_receipts`](crate::Log::stamp_without_receipts). One request holds about
+    /// 700,000 digests.
+    pub async fn stamp_without_receipts(&self, digests: &[Digest]) -> Result<std::ops::Range<u64>> {
+        let request = StampsRequest { stamps: digests.into(), receipts: Some(false) };
+        let first = self.post::<StampsReply>("/v1/stamps", &request).await?.first.unwrap_or(0);
+        Ok(first..first.saturating_add(digests.len() as u64))
+    }
+
+    /// See [`Log::receipt`](crate::Log::receipt).
+    pub async fn receipt(&self, index: u64) -> Result<Receipt> {
+        self.get(&format!("/v1/receipts/{index}")).await
+    }
+
+    /// See [`Log::find`](crate::Log::find).
+    pub async fn find(&self, digest: Hash, kind: Option<StampKind>) -> Result<Receipt> {
+        let receipt = self.get(&with_query(&format!("/v1/digests/{digest}"), &FindQuery { kind })?).await?;
+        expect(is_for(&receipt, digest, kind)).map(|()| receipt)
+    }
+
+    /// Each of `receipts`, at most [`Log::MAX_RECEIPTS`](crate::Log::MAX_RECEIPTS), with the anchors and
+    /// evidence that it lacked. One fails alone if it is damaged, of another log, or its entry was lost.
+    pub async fn upgrade(&self, receipts: &[Receipt]) -> Result<Vec<Result<Receipt>>> {
+        let request = AnchorsRequest { entries: receipts.iter().map(HeldEntry::of).collect() };
+        let AnchorsReply { origin, entries } = self.post("/v1/upgrade", &request).await?;
+        expect(entries.len() == receipts.len())?;
+        Ok(entries
+            .into_iter()
+            .zip(receipts)
+            .map(|(anchors, receipt)| anchors.merge_into(receipt, origin))
+            .collect())
+    }
+
+    /// A fresh checkpoint and the keys that signed it. Whose keys they are is for the caller to pin.
+    pub async fn checkpoint(&self) -> Result<(Signed<Checkpoint>, KeyHistory)> {
+        let CheckpointReply { envelope, keys, .. } = self.get("/v1/checkpoint").await?;
+        keys.check().and_then(|()| keys.check_checkpoint(&envelope))?;
+        Ok((envelope, keys))
+    }
+
+    /// See [`Log::consistency`](crate::Log::consistency).
+    pub async fn consistency(&self, old: u64, new: u64) -> Result<Vec<Hash>> {
+        Ok(self.get::<ConsistencyReply>(&with_query("/v1/consistency", &Sizes { old, new })?).await?.proof)
+    }
+
+    /// Writes the log file. From a position above 0 it is a continuation, which lacks the entries before
+    /// that and the anchors that cover no others.
+    pub async fn export(&self, from: u64, file: &mut (impl Write + ?Sized)) -> Result<()> {
+        self.download(&with_query("/v1/log", &LogFileQuery { from: Some(from) })?, file).await
+    }
+}

@@ -1,0 +1,142 @@
+//! Reaching a log. A folder and a node answer through the same routes, so they cannot differ.
+
+mod log;
+
+use std::{io::Write, time::Duration};
+
+use axum::{
+    Router,
+    body::{self, Body},
+    http::{Method, Request, Response, header},
+};
+use futures_util::StreamExt;
+use reqwest::Url;
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Serialize, de::DeserializeOwned};
+use tower::ServiceExt;
+
+use crate::{
+    Error, ErrorKind, Log, Result,
+    api::{self, auth::Caller, extract::bad_request, problem},
+    http,
+};
+
+/// The most bytes in a reply that is not streamed.
+const MAX_REPLY: usize = 1 << 30;
+/// How long a node may stay silent.
+const SILENCE: Duration = Duration::from_secs(120);
+
+/// A log, in a folder or behind a node.
+#[derive(Clone)]
+pub struct Client(Transport);
+
+#[derive(Clone)]
+enum Transport {
+    Folder(Router),
+    Node { http: reqwest::Client, url: Url, token: Option<SecretString> },
+}
+
+/// `path` with a query string.
+pub(crate) fn with_query(path: &str, query: &impl Serialize) -> Result<String> {
+    Ok(format!("{path}?{}", serde_urlencoded::to_string(query).map_err(bad_request)?))
+}
+
+impl Client {
+    /// The log in a folder, with every scope. Its events have the source `local`.
+    pub fn local(log: Log) -> Self {
+        Self(Transport::Folder(api::router(log)))
+    }
+
+    /// The log behind the node at `url`.
+    pub fn remote(url: &str, token: Option<SecretString>) -> Result<Self> {
+        let url = Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or_else(|| {
+            ErrorKind::Usage.error("bad_url", "a node's address is a URL, such as http://127.0.0.1:7325")
+        })?;
+        if token
+            .as_ref()
+            .is_some_and(|token| !token.expose_secret().trim().bytes().all(|b| b.is_ascii_graphic()))
+        {
+            return Err(ErrorKind::Usage.error("bad_token", "the token has characters that no token has"));
+        }
+        let mut http = http::client().read_timeout(SILENCE);
+        if url.scheme() == "http" {
+            // Loading the system's certificates would take longer than the request.
+            http = http.tls_certs_only([]);
+        }
+        Ok(Self(Transport::Node { http: http.build().map_err(unreachable)?, url, token }))
+    }
+
+    pub(crate) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        parse(self.send(Method::GET, path, Vec::new()).await?).await
+    }
+
+    pub(crate) async fn post<T: DeserializeOwned>(&self, path: &str, request: &impl Serialize) -> Result<T> {
+        self.post_bytes(path, serde_json::to_vec(request).map_err(bad_request)?).await
+    }
+
+    pub(crate) async fn post_bytes<T: DeserializeOwned>(&self, path: &str, body: Vec<u8>) -> Result<T> {
+        parse(self.send(Method::POST, path, body).await?).await
+    }
+
+    /// Streams a reply into `file`.
+    pub(crate) async fn download(&self, path: &str, file: &mut (impl Write + ?Sized)) -> Result<()> {
+        let mut pieces = self.send(Method::GET, path, Vec::new()).await?.into_data_stream();
+        while let Some(piece) = pieces.next().await {
+            let failed =
+                |error| ErrorKind::Unavailable.error("disk", format!("cannot write the output: {error}"));
+            file.write_all(&piece.map_err(cut_short)?).map_err(failed)?;
+        }
+        Ok(())
+    }
+
+    async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body> {
+        let response: Response<Body> = match &self.0 {
+            Transport::Folder(router) => {
+                let request = Request::builder().method(method).uri(path).extension(Caller::local());
+                let request = request.header(header::CONTENT_TYPE, "application/json").body(Body::from(body));
+                let Ok(response) = router.clone().oneshot(request.map_err(bad_request)?).await;
+                response
+            }
+            Transport::Node { http, url, token } => {
+                let mut request =
+                    http.request(method, format!("{}{path}", url.as_str().trim_end_matches('/')));
+                if let Some(token) = token {
+                    request = request.bearer_auth(token.expose_secret().trim());
+                }
+                let request = request.header(header::CONTENT_TYPE, "application/json").body(body);
+                Response::from(request.send().await.map_err(unreachable)?).map(Body::new)
+            }
+        };
+        match response.status() {
+            status if status.is_success() => Ok(response.into_body()),
+            status => Err(problem::from_reply(status, &whole(response.into_body()).await?)),
+        }
+    }
+}
+
+async fn whole(body: Body) -> Result<body::Bytes> {
+    body::to_bytes(body, MAX_REPLY).await.map_err(cut_short)
+}
+
+async fn parse<T: DeserializeOwned>(body: Body) -> Result<T> {
+    serde_json::from_slice(&whole(body).await?).map_err(problem::not_a_node)
+}
+
+fn unreachable(error: reqwest::Error) -> Error {
+    let error = ErrorKind::Unavailable
+        .error("node_unreachable", format!("cannot reach the node: {}", http::cause(error)));
+    error.hint("check the address in --node, and that peaklog serve is running there")
+}
+
+fn cut_short(error: axum::Error) -> Error {
+    let mut causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
+    let ours = causes.find_map(|cause| cause.downcast_ref::<Error>()).cloned();
+    ours.unwrap_or_else(|| ErrorKind::Unavailable.error("node_unreachable", "the node's reply was cut short"))
+}
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client").finish_non_exhaustive()
+    }
+}

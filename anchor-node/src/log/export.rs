@@ -1,0 +1,61 @@
+//! Writing the log file.
+
+use std::ops::Range;
+
+use futures_util::{Stream, StreamExt, stream};
+use peaklog_prover::{Kind, LogLine, Signed};
+use serde::Serialize;
+
+use super::Log;
+use crate::{
+    Error, ErrorKind, Result,
+    store::{Db, Record},
+};
+
+/// How many entries one snapshot reads.
+const PAGE: u64 = 2048;
+
+/// One line of JSON Lines.
+pub(crate) fn json_line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the format's types have string keys") + "\n"
+}
+
+/// The log file's lines for the entries at `positions`, each anchor after the last entry that it covers.
+pub(crate) fn log_lines(db: &Db, positions: Range<u64>) -> Result<Vec<LogLine>> {
+    let mut anchors = db.anchors_sized(positions.start + 1..=positions.end)?.into_iter().peekable();
+    let mut lines = Vec::new();
+    for (size, (entry, record)) in (positions.start + 1..).zip(db.entries(positions)?) {
+        lines.push(match (entry.kind, record) {
+            (Kind::Stamp(kind), _) => LogLine::Stamp(kind, entry.commitment),
+            (Kind::Capsule, Record::Envelope(envelope)) => {
+                LogLine::Capsule(Box::new(Signed::open(envelope).map_err(Error::damaged)?))
+            }
+            (_, Record::Envelope(envelope)) => LogLine::Statement(envelope),
+            _ => return Err(Error::damaged("an entry has no envelope")),
+        });
+        lines.extend(
+            std::iter::from_fn(|| anchors.next_if(|anchor| anchor.size == size)).map(LogLine::Anchor),
+        );
+    }
+    Ok(lines)
+}
+
+impl Log {
+    /// The log file, piece by piece. From a position above 0 it is a continuation, which lacks the entries
+    /// before that and the anchors that cover no others.
+    pub(crate) async fn export(&self, from: u64) -> Result<impl Stream<Item = Result<String>> + use<>> {
+        let checkpoint = self.checkpoint().await?;
+        let (size, store) = (checkpoint.size, self.store.clone());
+        if from > size {
+            return Err(
+                ErrorKind::Usage.error("bad_size", format!("the log has {size} entries, fewer than {from}"))
+            );
+        }
+        let pages = stream::iter((from..size).step_by(PAGE as usize)).then(move |start| {
+            let (store, page) = (store.clone(), start..size.min(start + PAGE));
+            async move { store.read(|db| Ok(log_lines(db, page)?.iter().map(json_line).collect())).await }
+        });
+        let line = |line| stream::iter([Ok(json_line(&line))]);
+        Ok(line(LogLine::Header).chain(pages).chain(line(LogLine::Checkpoint(checkpoint))))
+    }
+}

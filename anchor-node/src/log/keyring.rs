@@ -1,0 +1,114 @@
+//! Secret keys on disk. A file is named by its key's id, and the log says which ids are in force, so
+//! writing a key changes nothing until the log names it.
+
+use std::{
+    collections::HashMap,
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use peaklog_prover::{Hash, KeyAlgorithm, KeyHistory, Payload, PublicKey, SecretKey, Signed};
+use secrecy::zeroize::Zeroizing;
+
+use crate::{Error, ErrorKind, Result, random::Random};
+
+/// The recovery key's file, while it lies in the log's folder.
+pub(crate) const RECOVERY_FILE: &str = "recovery.pem";
+
+pub(crate) struct Keyring {
+    dir: PathBuf,
+    loaded: Mutex<HashMap<Hash, Arc<SecretKey>>>,
+}
+
+impl Keyring {
+    pub fn new(log_dir: &Path) -> Self {
+        Self { dir: log_dir.join("keys"), loaded: Mutex::default() }
+    }
+
+    /// Signs with every signing key now in force.
+    pub fn sign<T: Payload>(&self, keys: &KeyHistory, payload: T) -> Result<Signed<T>> {
+        let secrets: Vec<_> =
+            keys.latest().signing.iter().map(|key| self.secret(key)).collect::<Result<_>>()?;
+        Ok(Signed::sign(payload, secrets.iter().map(Arc::as_ref)))
+    }
+
+    /// Stores a signing key durably.
+    pub fn add(&self, key: &SecretKey) -> Result<()> {
+        create_private_dir(&self.dir)?;
+        write_key(&self.path(key.public()), key)
+    }
+
+    pub fn path(&self, key: &PublicKey) -> PathBuf {
+        self.dir.join(format!("{}.pem", key.id()))
+    }
+
+    pub fn secret(&self, key: &PublicKey) -> Result<Arc<SecretKey>> {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(secret) = loaded.get(&key.id()) {
+            return Ok(secret.clone());
+        }
+        let path = self.path(key);
+        let lost = |why: String| {
+            let error = ErrorKind::Unavailable.error("no_signing_key", format!("the log cannot sign: {why}"));
+            error.hint("put the key file back, or replace the key with peaklog key recover")
+        };
+        let secret = read_key(&path).map_err(|error| lost(error.message))?;
+        if secret.public().id() != key.id() {
+            return Err(lost(format!("{} holds another key", path.display())));
+        }
+        Ok(loaded.entry(key.id()).or_insert(secret.into()).clone())
+    }
+}
+
+pub(crate) fn generate(algorithm: KeyAlgorithm) -> Result<SecretKey> {
+    Ok(SecretKey::from_seed(algorithm, &Zeroizing::new(Random::new()?.bytes().0)))
+}
+
+pub(crate) fn read_key(path: &Path) -> Result<SecretKey> {
+    let bytes = Zeroizing::new(fs::read(path).map_err(|error| Error::io(path, &error))?);
+    SecretKey::from_pem(&encoding_rs::UTF_8.decode(&bytes).0)
+        .map_err(|fault| Error::from(fault).within(path.display()))
+}
+
+/// Writes a key durably to a new file that only its owner can read.
+pub(crate) fn write_key(path: &Path, key: &SecretKey) -> Result<()> {
+    let write = || {
+        let mut file = create_private_file(path)?;
+        file.write_all(key.to_pem().as_bytes())?;
+        file.sync_all()?;
+        sync_parent(path)
+    };
+    write().map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => ErrorKind::Conflict
+            .error("file_exists", format!("{} exists, and a key is never overwritten", path.display())),
+        _ => Error::io(path, &error),
+    })
+}
+
+pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)
+}
+
+pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+        .recursive(true)
+        .create(path)
+        .and_then(|()| sync_parent(path))
+        .map_err(|error| Error::io(path, &error))
+}
+
+/// A new name is durable only once its folder is synced.
+pub(crate) fn sync_parent(path: &Path) -> io::Result<()> {
+    match std::path::absolute(path)?.parent() {
+        Some(parent) if cfg!(unix) => File::open(parent)?.sync_all(),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,129 @@
+//! A log's folder:
+//!
+//! ```text
+//! log.sqlite      entries, trees, runs, anchors and tokens
+//! keys/ID.pem     signing keys
+//! recovery.pem    the recovery key, until its owner moves it away
+//! peaklog.toml    settings
+//! ```
+
+mod create;
+pub(crate) mod export;
+pub(crate) mod keyring;
+mod receipts;
+mod stamp;
+pub(crate) mod tokens;
+pub(crate) mod upgrade;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub use create::NewLog;
+use jiff::Timestamp;
+use keyring::Keyring;
+use peaklog_prover::{Checkpoint, Hash, Head, KeyHistory, Signed};
+pub(crate) use receipts::Receipts;
+pub use stamp::Digest;
+pub use tokens::{Scope, Token};
+
+use crate::{
+    Error, ErrorKind, Result, Settings,
+    store::{Db, Store, TreeId},
+};
+
+/// A handle to a log's folder. Clones share one writer, and any number of processes may hold one.
+#[derive(Clone)]
+pub struct Log {
+    dir: Arc<PathBuf>,
+    origin: Hash,
+    pub(crate) store: Arc<Store>,
+    pub(crate) keyring: Arc<Keyring>,
+}
+
+/// A time as statements and events claim it.
+pub(crate) fn claimed(time: Timestamp) -> String {
+    format!("{time:.3}")
+}
+
+impl Log {
+    /// Opens the log in `dir`. Only [`Log::create`] makes one.
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
+        let dir = dir.as_ref();
+        let path = dir.join(Store::FILE);
+        if !path.try_exists().map_err(|error| Error::io(dir, &error))? {
+            let error = ErrorKind::Usage.error("no_log", format!("there is no log in {}", dir.display()));
+            return Err(error.hint("peaklog init, or name a log with --dir or --node"));
+        }
+        let store = Store::open(&path)?;
+        let origin = store.read_now(|db| db.entry(0))?.0.commitment;
+        Ok(Self { dir: Arc::new(dir.into()), origin, store, keyring: Arc::new(Keyring::new(dir)) })
+    }
+
+    /// The folder.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The log's identity.
+    pub fn origin(&self) -> Hash {
+        self.origin
+    }
+
+    /// Its `peaklog.toml`, as it is now.
+    pub fn settings(&self) -> Result<Settings> {
+        Settings::load(&self.dir)
+    }
+
+    /// Its genesis and changes of keys.
+    pub async fn keys(&self) -> Result<KeyHistory> {
+        self.store.read(Db::key_history).await
+    }
+
+    /// Its size and root.
+    pub async fn head(&self) -> Result<Head> {
+        self.store.read(|db| db.tree(TreeId::LOG).head(db.size()?)).await
+    }
+
+    /// Its size and root, signed.
+    pub async fn checkpoint(&self) -> Result<Signed<Checkpoint>> {
+        self.with_receipts(|receipts| Ok(receipts.checkpoint().clone())).await
+    }
+
+    /// The proof that the log at size `new` extends itself at size `old`.
+    pub async fn consistency(&self, old: u64, new: u64) -> Result<Vec<Hash>> {
+        let prove = move |db: &Db| match db.size()? {
+            size if 0 < old && old <= new && new <= size => db.tree(TreeId::LOG).consistency(old, new),
+            size => {
+                Err(ErrorKind::Usage.error("bad_size", format!("sizes must be 1 <= old <= new <= {size}")))
+            }
+        };
+        self.store.read(prove).await
+    }
+
+    /// Runs `job` on a snapshot, under one fresh checkpoint.
+    pub(crate) async fn with_receipts<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Receipts) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let keyring = self.keyring.clone();
+        self.store.read(move |db| job(&mut Receipts::new(db, &keyring)?)).await
+    }
+
+    /// Logs an `open` capsule for each run that has grown, so that the next anchor dates its events.
+    pub(crate) async fn before_anchor(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// How many events no capsule covers yet.
+    pub(crate) async fn waiting_events(&self) -> Result<u64> {
+        Ok(0)
+    }
+}
+
+impl std::fmt::Debug for Log {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Log").field("dir", &self.dir).field("origin", &self.origin).finish_non_exhaustive()
+    }
+}

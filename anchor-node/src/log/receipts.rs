@@ -1,0 +1,108 @@
+//! Making receipts.
+
+use jiff::Timestamp;
+use peaklog_prover::{
+    AnchorProof, Checkpoint, CheckpointProof, Hash, Head, KeyHistory, Kind, Receipt, Signed, StampKind,
+    Subject, tree::Merkle,
+};
+
+use super::{Log, claimed, keyring::Keyring};
+use crate::{
+    Error, ErrorKind, Result,
+    store::{Db, Record, Tree, TreeId},
+};
+
+/// Makes receipts from one snapshot, under one checkpoint. A snapshot sees only what is committed, so
+/// no checkpoint leaves before its entries are stored.
+pub(crate) struct Receipts<'a> {
+    pub db: &'a Db,
+    pub tree: Tree<'a>,
+    keys: KeyHistory,
+    checkpoint: Signed<Checkpoint>,
+}
+
+impl<'a> Receipts<'a> {
+    pub fn new(db: &'a Db, keyring: &Keyring) -> Result<Self> {
+        let (keys, mut tree) = (db.key_history()?, db.tree(TreeId::LOG));
+        let Head { size, root } = tree.head(db.size()?)?;
+        let checkpoint = Checkpoint { origin: keys.origin(), size, root, time: claimed(Timestamp::now()) };
+        Ok(Self { db, tree, checkpoint: keyring.sign(&keys, checkpoint)?, keys })
+    }
+
+    pub fn checkpoint(&self) -> &Signed<Checkpoint> {
+        &self.checkpoint
+    }
+
+    /// The receipt of whatever entry `index` is.
+    pub fn of_entry(&mut self, index: u64) -> Result<Receipt> {
+        let size = self.checkpoint.size;
+        if index >= size {
+            return Err(ErrorKind::NotFound
+                .error("no_entry", format!("there is no entry {index}: the log has {size}")));
+        }
+        let subject = match self.db.entry(index)? {
+            (_, Record::Stamp(stamp)) => Subject::Stamp(stamp),
+            (_, Record::Forgotten) => {
+                return Err(ErrorKind::NotFound
+                    .error("forgotten", format!("the digest of entry {index} was forgotten")));
+            }
+            (entry, Record::Envelope(envelope)) if entry.kind == Kind::Capsule => {
+                Subject::Capsule(Box::new(Signed::open(envelope).map_err(Error::damaged)?))
+            }
+            (_, Record::Envelope(envelope)) => Subject::Statement(envelope),
+        };
+        self.of(index, subject)
+    }
+
+    /// The receipt of `subject`, which is entry `index`.
+    pub fn of(&mut self, index: u64, subject: Subject) -> Result<Receipt> {
+        let leaf = subject.entry().leaf();
+        let path = self.path(leaf, index, self.checkpoint.tree())?;
+        let checkpoint = CheckpointProof { envelope: self.checkpoint.clone(), path };
+        Ok(Receipt {
+            keys: self.keys.clone(),
+            subject,
+            index,
+            checkpoint,
+            anchors: self.anchors(leaf, index)?,
+        })
+    }
+
+    /// The anchors for a receipt of entry `index`, which has this leaf.
+    pub fn anchors(&mut self, leaf: Hash, index: u64) -> Result<Vec<AnchorProof>> {
+        let anchors = self.db.anchors_covering(index)?.into_iter();
+        anchors
+            .map(|anchor| Ok(AnchorProof { path: self.path(leaf, index, anchor.tree())?, anchor }))
+            .collect()
+    }
+
+    /// Checked, so that damage here is not handed out as a receipt that looks forged.
+    fn path(&mut self, leaf: Hash, index: u64, head: Head) -> Result<Vec<Hash>> {
+        let path = self.tree.path(index, head.size)?;
+        if Merkle::KECCAK.root_from_path(leaf, index, head.size, &path) != Some(head.root) {
+            return Err(Error::damaged(format_args!(
+                "entry {index} does not lead to the root at size {}",
+                head.size
+            )));
+        }
+        Ok(path)
+    }
+}
+
+impl Log {
+    /// The receipt of entry `index`, with the anchors that are final by now.
+    pub async fn receipt(&self, index: u64) -> Result<Receipt> {
+        self.with_receipts(move |receipts| receipts.of_entry(index)).await
+    }
+
+    /// The receipt of the earliest stamp of `digest`, of this kind or of any.
+    pub async fn find(&self, digest: Hash, kind: Option<StampKind>) -> Result<Receipt> {
+        self.with_receipts(move |receipts| match receipts.db.find_stamp(&digest, kind)? {
+            Some(index) => receipts.of_entry(index),
+            None => {
+                Err(ErrorKind::NotFound.error("not_stamped", format!("this log has no stamp of {digest}")))
+            }
+        })
+        .await
+    }
+}

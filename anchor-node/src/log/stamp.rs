@@ -1,0 +1,63 @@
+//! Stamping digests.
+
+use std::ops::Range;
+
+use peaklog_prover::{Hash, Receipt, Stamp, StampKind, Subject};
+use serde::{Deserialize, Serialize};
+
+use super::Log;
+use crate::{ErrorKind, Result, random::Random, store::NewEntry};
+
+/// Something to stamp.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Digest {
+    /// How it was made: `blake3` (the default), `sha256`, `keccak256` or `json`.
+    #[serde(default)]
+    #[schema(value_type = String, default = "blake3")]
+    pub kind: StampKind,
+    /// 32 bytes, in hex.
+    #[schema(value_type = String)]
+    pub digest: Hash,
+}
+
+impl Log {
+    /// The most receipts that one call makes or upgrades.
+    pub const MAX_RECEIPTS: usize = 10_000;
+
+    /// Stamps all of `digests` durably, or none, and returns their receipts in order.
+    pub async fn stamp(&self, digests: &[Digest]) -> Result<Vec<Receipt>> {
+        within_receipt_limit(digests.len())?;
+        let stamps = salted(digests)?;
+        let first = self.append_stamps(&stamps).await?.start;
+        self.with_receipts(move |receipts| {
+            (first..).zip(stamps).map(|(index, stamp)| receipts.of(index, Subject::Stamp(stamp))).collect()
+        })
+        .await
+    }
+
+    /// As [`Log::stamp`] for any number, returning only their positions. [`Log::find`] and
+    /// [`Log::receipt`] give a receipt when one is needed.
+    pub async fn stamp_without_receipts(&self, digests: &[Digest]) -> Result<Range<u64>> {
+        self.append_stamps(&salted(digests)?).await
+    }
+
+    async fn append_stamps(&self, stamps: &[Stamp]) -> Result<Range<u64>> {
+        let entries: Vec<NewEntry> = stamps.iter().copied().map(NewEntry::stamp).collect();
+        let first = self.store.write(move |db| db.append(&entries)).await?;
+        Ok(first..first + stamps.len() as u64)
+    }
+}
+
+pub(super) fn within_receipt_limit(count: usize) -> Result<()> {
+    if count <= Log::MAX_RECEIPTS {
+        return Ok(());
+    }
+    let message = format!("{count} receipts were asked for, and the limit is {} at once", Log::MAX_RECEIPTS);
+    Err(ErrorKind::TooLarge.error("too_large", message).hint("send smaller batches"))
+}
+
+fn salted(digests: &[Digest]) -> Result<Vec<Stamp>> {
+    let mut random = Random::new()?;
+    Ok(digests.iter().map(|&Digest { kind, digest }| Stamp { kind, digest, salt: random.bytes() }).collect())
+}

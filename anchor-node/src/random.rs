@@ -1,0 +1,24 @@
+//! Unpredictable bytes for salts, nonces, keys and tokens.
+
+use peaklog_prover::Hex;
+
+use crate::{ErrorKind, Result};
+
+/// A stream drawn from one seed, so that a batch costs one system call.
+pub(crate) struct Random(blake3::OutputReader);
+
+impl Random {
+    pub fn new() -> Result<Self> {
+        let mut seed = [0; 32];
+        getrandom::fill(&mut seed).map_err(|error| {
+            ErrorKind::Unavailable.error("no_randomness", format!("the system gave no random bytes: {error}"))
+        })?;
+        Ok(Self(blake3::Hasher::new_keyed(&seed).finalize_xof()))
+    }
+
+    pub fn bytes<const N: usize>(&mut self) -> Hex<N> {
+        let mut bytes = Hex::ZERO;
+        self.0.fill(&mut bytes.0);
+        bytes
+    }
+}

@@ -1,0 +1,143 @@
+//! The log's entries, and finding a stamp by its digest.
+
+use std::ops::Range;
+
+use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, Signed, Stamp, StampKind};
+use rusqlite::{Row, params};
+
+use super::{Db, TreeId, hash};
+use crate::{Error, Result};
+
+/// A span of the digest index has `1 << SPAN_BITS` positions.
+const SPAN_BITS: u32 = 16;
+
+/// What stands behind an entry.
+#[derive(Clone, Debug)]
+pub(crate) enum Record {
+    Stamp(Stamp),
+    /// A stamp whose digest and salt are not here.
+    Forgotten,
+    Envelope(Envelope),
+}
+
+/// An entry that is hashed and ready to append.
+pub(crate) struct NewEntry {
+    entry: Entry,
+    leaf: Hash,
+    record: Record,
+}
+
+impl NewEntry {
+    pub fn new(entry: Entry, record: Record) -> Self {
+        Self { entry, leaf: entry.leaf(), record }
+    }
+
+    pub fn stamp(stamp: Stamp) -> Self {
+        Self::new(Entry::stamp(&stamp), Record::Stamp(stamp))
+    }
+
+    pub fn statement(envelope: &Envelope) -> Self {
+        Self::new(Entry::statement(envelope.hash_of()), Record::Envelope(envelope.clone()))
+    }
+
+    pub fn capsule(capsule: &Signed<Capsule>) -> Self {
+        Self::new(Entry::capsule(capsule), Record::Envelope(capsule.envelope().clone()))
+    }
+}
+
+fn prefix(digest: &Hash) -> i32 {
+    let [a, b, c, d, ..] = digest.0;
+    i32::from_be_bytes([a, b, c, d])
+}
+
+fn envelope(text: &str) -> Result<Envelope> {
+    Envelope::parse(text).map_err(|fault| Error::damaged(format_args!("an envelope cannot be read: {fault}")))
+}
+
+fn entry(row: &Row) -> Result<(Entry, Record)> {
+    let kind = Kind::from_byte(row.get(0)?).ok_or_else(|| Error::damaged("an entry is of no known kind"))?;
+    let record = match (kind, row.get(2)?, row.get(3)?) {
+        (Kind::Stamp(kind), Some(digest), Some(salt)) => {
+            Record::Stamp(Stamp { kind, digest: Hex(digest), salt: Hex(salt) })
+        }
+        (Kind::Stamp(_), ..) => Record::Forgotten,
+        _ => Record::Envelope(envelope(&row.get::<_, String>(4)?)?),
+    };
+    Ok((Entry { kind, commitment: hash(row, 1)? }, record))
+}
+
+impl Db {
+    /// The number of entries.
+    pub fn size(&self) -> Result<u64> {
+        let sql = "SELECT position + 1 FROM entries ORDER BY position DESC LIMIT 1";
+        Ok(self.first(sql, [], |row| Ok(row.get(0)?))?.unwrap_or(0))
+    }
+
+    /// Appends entries, and returns the position of the first.
+    pub fn append(&self, entries: &[NewEntry]) -> Result<u64> {
+        let first = self.size()?;
+        let mut insert = self.0.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)")?;
+        let mut digests = Vec::new();
+        for (position, NewEntry { entry, record, .. }) in (first..).zip(entries) {
+            let (stamp, envelope) = match record {
+                Record::Stamp(stamp) => (Some(stamp), None),
+                Record::Forgotten => (None, None),
+                Record::Envelope(envelope) => (None, Some(envelope.canonical())),
+            };
+            let (digest, salt) = stamp.map(|stamp| (&stamp.digest.0, &stamp.salt.0)).unzip();
+            insert.execute(params![
+                position,
+                entry.kind.byte(),
+                entry.commitment.0,
+                digest,
+                salt,
+                envelope
+            ])?;
+            digests.extend(stamp.map(|stamp| (position >> SPAN_BITS, prefix(&stamp.digest), position)));
+        }
+        digests.sort_unstable();
+        let mut index = self.0.prepare_cached("INSERT INTO digests VALUES (?, ?, ?)")?;
+        digests.into_iter().try_for_each(|row| index.execute(row).map(|_| ()))?;
+        let leaves: Vec<Hash> = entries.iter().map(|entry| entry.leaf).collect();
+        self.extend_level(TreeId::LOG, 0, first, &leaves)?;
+        Ok(first)
+    }
+
+    /// The entries at `positions`, all of which must exist.
+    pub fn entries(&self, positions: Range<u64>) -> Result<Vec<(Entry, Record)>> {
+        let sql = "SELECT kind, commitment, digest, salt, envelope FROM entries
+                   WHERE position >= ? AND position < ? ORDER BY position";
+        let entries = self.all(sql, [positions.start, positions.end], entry)?;
+        if entries.len() as u64 != positions.end - positions.start {
+            return Err(Error::damaged(format_args!("an entry from {} on is missing", positions.start)));
+        }
+        Ok(entries)
+    }
+
+    /// The entry at `position`, which must exist.
+    pub fn entry(&self, position: u64) -> Result<(Entry, Record)> {
+        Ok(self.entries(position..position + 1)?.remove(0))
+    }
+
+    /// The position of the earliest stamp of `digest`. Probes each span once.
+    pub fn find_stamp(&self, digest: &Hash, kind: Option<StampKind>) -> Result<Option<u64>> {
+        let mut probe = self.0.prepare_cached(
+            "SELECT d.position FROM digests d CROSS JOIN entries e ON e.position = d.position
+             WHERE span = ?1 AND prefix = ?2 AND digest = ?3 AND (?4 IS NULL OR kind = ?4) ORDER BY d.position",
+        )?;
+        let kind = kind.map(|kind| Kind::Stamp(kind).byte());
+        for span in 0..=self.size()? >> SPAN_BITS {
+            if let Some(row) = probe.query(params![span, prefix(digest), digest.0, kind])?.next()? {
+                return Ok(Some(row.get(0)?));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The genesis and every change of keys.
+    pub fn key_history(&self) -> Result<KeyHistory> {
+        let sql = "SELECT envelope FROM entries WHERE kind = 16 ORDER BY position";
+        let envelopes = self.all(sql, [], |row| envelope(&row.get::<_, String>(0)?))?;
+        KeyHistory::open(envelopes).map_err(Error::damaged)
+    }
+}

@@ -1,0 +1,149 @@
+//! All SQL: one SQLite file in WAL mode, which any number of processes may share.
+
+pub(crate) mod chain;
+mod entries;
+mod schema;
+mod tiles;
+mod tokens;
+mod writer;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+    thread,
+    time::Duration,
+};
+
+pub(crate) use entries::{NewEntry, Record};
+use peaklog_prover::{Hash, Hex};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
+pub(crate) use tiles::{Tree, TreeId};
+use tokio::sync::Semaphore;
+
+use crate::{ErrorKind, Result};
+
+/// How many reads run at once, each on its own connection.
+const READERS: usize = 8;
+/// How long to wait for another process's write, in steps of a millisecond.
+const BUSY_STEPS: i32 = 60_000;
+
+/// The store's file, with one writer and a few readers.
+pub(crate) struct Store {
+    path: PathBuf,
+    idle: Mutex<Vec<Db>>,
+    readers: Semaphore,
+    writer: OnceLock<writer::Writer>,
+}
+
+/// A connection inside a transaction. Each file of this module adds its tables' queries to it.
+pub(crate) struct Db(Connection);
+
+impl Store {
+    pub const FILE: &str = "log.sqlite";
+
+    /// Opens the store at `path`, which must exist; an empty file becomes an empty store.
+    pub fn open(path: &Path) -> Result<Arc<Self>> {
+        let mut db = Db::connect(path)?;
+        schema::migrate(&mut db.0)?;
+        let (idle, readers) = (Mutex::new(vec![db]), Semaphore::new(READERS));
+        Ok(Arc::new(Self { path: path.into(), idle, readers, writer: OnceLock::new() }))
+    }
+
+    /// Runs `job` whole or not at all, and returns once its commit is on disk. Jobs that wait together
+    /// share a commit. Dropping the future does not cancel the job.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let writer = match self.writer.get() {
+            Some(writer) => writer,
+            None => {
+                let db = self.connection()?;
+                self.writer.get_or_init(|| writer::Writer::start(db))
+            }
+        };
+        writer.run(job).await
+    }
+
+    /// Runs `job` on one snapshot, off the async threads. Keep it short: a snapshot holds back the WAL.
+    pub async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let _turn = self.readers.acquire().await;
+        let store = self.clone();
+        blocking(move || store.read_now(job)).await
+    }
+
+    /// As [`Store::read`], on this thread.
+    pub fn read_now<T>(&self, job: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let db = self.connection()?;
+        db.execute("BEGIN", [])?;
+        let outcome = job(&db);
+        if db.execute("ROLLBACK", []).is_ok() {
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(db);
+        }
+        outcome
+    }
+
+    /// Moves all that is in the WAL into the main file, which can then be renamed.
+    pub fn close(self: Arc<Self>) -> Result<()> {
+        self.connection()?.first("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).map(|_| ())
+    }
+
+    fn connection(&self) -> Result<Db> {
+        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        idle.map_or_else(|| Db::connect(&self.path), Ok)
+    }
+}
+
+/// Runs `work` off the async threads.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let failed =
+        |_| Err(ErrorKind::Unavailable.error("internal", "the request was cut short inside the node"));
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(failed)
+}
+
+impl Db {
+    fn connect(path: &Path) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut connection = Connection::open_with_flags(path, flags)?;
+        // SQLite's own handler backs off to 100 ms, and so loses every race against a busy node.
+        connection.busy_handler(Some(|step| {
+            thread::sleep(Duration::from_millis(1));
+            step < BUSY_STEPS
+        }))?;
+        // In WAL mode only FULL syncs at each commit, and on macOS only fullfsync reaches the disk.
+        connection
+            .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
+        connection.set_prepared_statement_cache_capacity(128);
+        Ok(Self(connection))
+    }
+
+    /// Returns the number of rows changed.
+    fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.0.prepare_cached(sql)?.execute(params)?)
+    }
+
+    /// The first row, if there is one.
+    fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.0.prepare_cached(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
+    }
+
+    /// Every row.
+    fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
+        self.0.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+    }
+}
+
+/// The hash in a column.
+fn hash(row: &Row, column: usize) -> Result<Hash> {
+    Ok(Hex(row.get(column)?))
+}

@@ -1,0 +1,33 @@
+//! The store's tables, and the way from any earlier release's to these.
+
+use rusqlite::{Connection, TransactionBehavior};
+use rusqlite_migration::{M, Migrations};
+
+use crate::{Error, ErrorKind, Result};
+
+/// A released step never changes: add another.
+const STEPS: &[M<'static>] = &[M::up(concat!(include_str!("schema.sql"), include_str!("chain/schema.sql")))];
+
+pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
+    let version =
+        |connection: &Connection| connection.pragma_query_value(None, "user_version", |row| row.get(0));
+    let (found, known): (usize, _) = (version(connection)?, STEPS.len());
+    if found > known {
+        let message =
+            format!("this log's store has version {found}, and this peaklog knows only up to {known}");
+        return Err(ErrorKind::Usage
+            .error("store_too_new", message)
+            .hint("install a later release of peaklog"));
+    }
+    if found == known {
+        return Ok(());
+    }
+    connection.pragma_update(None, "journal_mode", "WAL")?;
+    connection.set_transaction_behavior(TransactionBehavior::Immediate);
+    match Migrations::from_slice(STEPS).to_latest(connection) {
+        // Another process may have got there first.
+        Err(_) if version(connection) == Ok(known) => Ok(()),
+        Err(rusqlite_migration::Error::RusqliteError { err, .. }) => Err(err.into()),
+        outcome => outcome.map_err(Error::damaged),
+    }
+}

@@ -1,0 +1,38 @@
+-- The log. A stamp has a digest and a salt until it is forgotten; the other kinds have an envelope.
+CREATE TABLE entries (
+    position   INTEGER PRIMARY KEY,
+    kind       INTEGER NOT NULL,
+    commitment BLOB NOT NULL,
+    digest     BLOB,
+    salt       BLOB,
+    envelope   TEXT
+) STRICT;
+CREATE INDEX statements ON entries (position) WHERE kind = 16;
+
+-- Derived. Up to 256 hashes a row: leaves at level 0, and above that the roots of the full tiles below.
+-- Tree 0 is the log's. Any other is a run's, and has no level 0: its leaves stand in `events`.
+CREATE TABLE tiles (
+    tree   INTEGER NOT NULL,
+    level  INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    hashes BLOB NOT NULL,
+    PRIMARY KEY (tree, level, number)
+) STRICT;
+
+-- Derived. Stamps by the first bytes of their digest. One B-tree on random keys slows as it grows, so
+-- each span of positions has its own range of keys, and appends only ever touch the last.
+CREATE TABLE digests (
+    span     INTEGER NOT NULL,
+    prefix   INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (span, prefix, position)
+) STRICT, WITHOUT ROWID;
+
+-- A revoked token keeps its row: its name is the `source` of past events, and is never given out again.
+CREATE TABLE tokens (
+    name    TEXT PRIMARY KEY,
+    hash    BLOB NOT NULL UNIQUE,
+    scopes  INTEGER NOT NULL,
+    created TEXT NOT NULL,
+    revoked TEXT
+) STRICT;

@@ -1,0 +1,135 @@
+//! Trees in tiles.
+//!
+//! ```text
+//! level 1   [ A B ]                       each hash is the root of one full tile below
+//! level 0   [ 256 leaves ] [ 256 leaves ] [ 40 leaves ]
+//!                 A              B
+//! ```
+//!
+//! The seven heights between two levels are not stored, but hashed again when a proof needs them.
+
+use std::collections::{HashMap, hash_map::Entry};
+
+use peaklog_prover::{
+    Hash, Head, Hex,
+    tree::{Merkle, Mmr, Nodes},
+};
+use rusqlite::params;
+
+use super::Db;
+use crate::{Error, Result};
+
+const HEIGHT: u32 = 8;
+const WIDTH: u64 = 1 << HEIGHT;
+/// How many tiles, at 16 KiB each, a reader keeps.
+const CACHE: usize = 512;
+
+/// The log's tree, or a run's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TreeId(pub(super) i64);
+
+impl TreeId {
+    pub const LOG: Self = Self(0);
+}
+
+/// Makes proofs from one tree. It does not see what is appended after its first read.
+pub(crate) struct Tree<'a> {
+    db: &'a Db,
+    id: TreeId,
+    tiles: HashMap<(u32, u64), Mmr>,
+}
+
+impl Db {
+    pub fn tree(&self, id: TreeId) -> Tree<'_> {
+        Tree { db: self, id, tiles: HashMap::new() }
+    }
+
+    /// Appends `hashes` to a level that has `size` so far, and to the levels above what that completes.
+    pub(super) fn extend_level(&self, id: TreeId, level: u32, size: u64, mut hashes: &[Hash]) -> Result<()> {
+        let (mut at, mut roots) = (size, Vec::new());
+        while !hashes.is_empty() {
+            let (number, filled) = (at / WIDTH, (at % WIDTH) as usize);
+            let mut tile = self.tile(id, level, number)?;
+            if tile.len() != filled {
+                return Err(Error::damaged(format_args!(
+                    "tile {level}/{number} of tree {} has the wrong length",
+                    id.0
+                )));
+            }
+            let (fitting, rest) = hashes.split_at(hashes.len().min(WIDTH as usize - filled));
+            tile.extend(fitting);
+            let bytes: Vec<[u8; 32]> = tile.iter().map(|hash| hash.0).collect();
+            self.execute(
+                "INSERT INTO tiles VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET hashes = excluded.hashes",
+                params![id.0, level, number, bytes.as_flattened()],
+            )?;
+            roots.extend(root_if_full(&tile));
+            (at, hashes) = (at + fitting.len() as u64, rest);
+        }
+        if roots.is_empty() { Ok(()) } else { self.extend_level(id, level + 1, size / WIDTH, &roots) }
+    }
+
+    fn tile(&self, id: TreeId, level: u32, number: u64) -> Result<Vec<Hash>> {
+        let sql = "SELECT hashes FROM tiles WHERE tree = ? AND level = ? AND number = ?";
+        let bytes: Option<Vec<u8>> = self.first(sql, params![id.0, level, number], |row| Ok(row.get(0)?))?;
+        Ok(bytes.unwrap_or_default().as_chunks().0.iter().copied().map(Hex).collect())
+    }
+}
+
+fn expand(tile: &[Hash]) -> Mmr {
+    let mut nodes = Mmr::new(Merkle::KECCAK);
+    nodes.extend(tile);
+    nodes
+}
+
+fn root_if_full(tile: &[Hash]) -> Option<Hash> {
+    (tile.len() == WIDTH as usize).then(|| expand(tile).head())?.map(|head| head.root)
+}
+
+impl Tree<'_> {
+    /// The head at `size`, from 1 to the tree's size.
+    pub fn head(&mut self, size: u64) -> Result<Head> {
+        self.expect(size > 0)?;
+        Merkle::KECCAK.head(self, size)
+    }
+
+    /// The path of leaf `index` at `size`.
+    pub fn path(&mut self, index: u64, size: u64) -> Result<Vec<Hash>> {
+        self.expect(index < size)?;
+        Merkle::KECCAK.path(self, index, size)
+    }
+
+    /// The consistency proof from `old` to `new`.
+    pub fn consistency(&mut self, old: u64, new: u64) -> Result<Vec<Hash>> {
+        self.expect(0 < old && old <= new)?;
+        Merkle::KECCAK.consistency(self, old, new)
+    }
+
+    /// Callers check what users send, so a size that makes no sense came from the store.
+    fn expect(&self, holds: bool) -> Result<()> {
+        if holds {
+            Ok(())
+        } else {
+            Err(Error::damaged(format_args!("the sizes of tree {} are wrong", self.id.0)))
+        }
+    }
+}
+
+impl Nodes for Tree<'_> {
+    type Error = Error;
+
+    fn node(&mut self, height: u32, index: u64) -> Result<Hash> {
+        let (level, height_in_tile) = (height / HEIGHT, height % HEIGHT);
+        let per_tile = WIDTH >> height_in_tile;
+        let number = index / per_tile;
+        if self.tiles.len() == CACHE {
+            self.tiles.clear();
+        }
+        let tile = match self.tiles.entry((level, number)) {
+            Entry::Occupied(tile) => tile.into_mut(),
+            Entry::Vacant(place) => place.insert(expand(&self.db.tile(self.id, level, number)?)),
+        };
+        let short = |_| Error::damaged(format_args!("tile {level}/{number} of tree {} is short", self.id.0));
+        tile.node(height_in_tile, index % per_tile).map_err(short)
+    }
+}
