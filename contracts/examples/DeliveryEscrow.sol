@@ -13,7 +13,8 @@ contract DeliveryEscrow {
     /// @notice How long after the deadline the supplier has to claim before the buyer can take a refund.
     uint256 public constant CLAIM_PERIOD = 7 days;
 
-    /// @notice The registry and the log are fixed here, so a claimant cannot bring a chain of their own.
+    // slither-disable-start naming-convention
+    /// @notice Fixed here, like the log, so that a claimant cannot bring a registry of their own.
     IAnchorRegistry public immutable REGISTRY;
     /// @notice The supplier's log.
     bytes32 public immutable LOG_ID;
@@ -27,6 +28,7 @@ contract DeliveryEscrow {
     address public immutable BUYER;
     /// @notice Receives the payment.
     address public immutable SUPPLIER;
+    // slither-disable-end naming-convention
 
     /// @notice Whether the payment has gone to either side.
     bool public settled;
@@ -66,6 +68,7 @@ contract DeliveryEscrow {
     }
 
     /// @notice Returns an unclaimed payment to the buyer, once the claim period is over.
+    // slither-disable-next-line timestamp
     function refund() external {
         uint256 refundableFrom = DEADLINE + CLAIM_PERIOD;
         // forge-lint: disable-next-line(block-timestamp)
@@ -77,6 +80,7 @@ contract DeliveryEscrow {
         if (settled) revert AlreadySettled();
         settled = true;
         emit Settled(recipient, address(this).balance);
+        // slither-disable-next-line arbitrary-send-eth,low-level-calls
         (bool paid,) = recipient.call{value: address(this).balance}("");
         if (!paid) revert PaymentFailed(recipient);
     }

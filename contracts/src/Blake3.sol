@@ -15,9 +15,11 @@ library Blake3 {
     /// @notice The input is longer than one block of 64 bytes.
     error InputTooLong(uint256 length);
 
+    // slither-disable-start too-many-digits
     uint256 private constant LANES = 0x00000000ffffffff_00000000ffffffff_00000000ffffffff_00000000ffffffff;
     uint256 private constant IV_0_TO_3 = 0x000000006a09e667_00000000bb67ae85_000000003c6ef372_00000000a54ff53a;
     uint256 private constant IV_4_TO_7 = 0x00000000510e527f_000000009b05688c_000000001f83d9ab_000000005be0cd19;
+    // slither-disable-end too-many-digits
     uint256 private constant EVEN_BYTES = 0x00ff00ff00ff00ff_00ff00ff00ff00ff_00ff00ff00ff00ff_00ff00ff00ff00ff;
     uint256 private constant EVEN_PAIRS = 0x0000ffff0000ffff_0000ffff0000ffff_0000ffff0000ffff_0000ffff0000ffff;
     /// @dev CHUNK_START | CHUNK_END | ROOT

@@ -19,6 +19,7 @@ library Mmr {
 
     /// @notice The parent of two nodes.
     function node(bytes32 left, bytes32 right) internal pure returns (bytes32 parent) {
+        // slither-disable-next-line assembly
         assembly ("memory-safe") {
             // 65 bytes overflow the scratch space, so borrow free memory without claiming it.
             let buffer := mload(0x40)
@@ -66,6 +67,7 @@ library Mmr {
         unchecked {
             apart = position ^ (size - 1);
         }
+        // slither-disable-next-line assembly
         assembly ("memory-safe") {
             let buffer := mload(0x40)
             mstore8(buffer, 0x01)
@@ -147,6 +149,7 @@ library Mmr {
 
     /// @dev `hashes[i]` without the bounds check. Past the end it gives junk, so the caller checks the length last.
     function _at(bytes32[] calldata hashes, uint256 i) private pure returns (bytes32 hash) {
+        // slither-disable-next-line assembly
         assembly ("memory-safe") {
             hash := calldataload(add(hashes.offset, shl(5, i)))
         }
