@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // @ts-check
 // Removes each check in the contracts once, in a copy of the project, and fails unless a test notices.
 // Run it through `script/assure-contracts mutation`, which puts forge on PATH.
