@@ -16,9 +16,10 @@ export function verdictCard({ tone, label, headline, paragraphs }: Wording): HTM
   );
 }
 
-function notCheckedSection({ report }: Check): HTMLElement {
+function notCheckedSection({ report, file }: Check): HTMLElement {
   const items = [
     "Whether the record is true, or who first made it: a receipt shows only that it existed.",
+    ...(file ? ["The file's name: only its contents are stamped."] : []),
     ...report.not_checked.map(({ text }) => sentence(text)),
   ];
   return section(
@@ -62,12 +63,12 @@ function detailsSection({ report, evidence, file, options }: Check, { genesis }:
       [subject?.type === "run" ? "Run file" : "Receipt", foreign(evidence.name)],
       ["File", file && el("span", {}, foreign(file.name), `, ${plural(file.size, "byte")}`)],
       ["Stamped fingerprint", subject?.type === "stamp" && code(`${subject.digest} (${subject.kind})`)],
-      ["Log's name, as claimed", foreign(genesis.name)],
+      ["Claimed log name", foreign(genesis.name)],
       ["Log's origin", code(genesis.origin)],
       ["Expected origin", codes(options.origin)],
       ["Expected key", codes(options.key)],
       ["Expected log ids", codes(...(options.logIds ?? []))],
-      ["Trusted by the reader", codes(...(options.registries ?? []))],
+      ["Trusted registries", codes(...(options.registries ?? []))],
       ["Trusted block", codes(options.block?.hash)],
       ["Chain id", dated && String(dated.chain_id)],
       ["Registry contract", codes(dated?.registry)],

@@ -13,8 +13,11 @@ export interface Wording {
 
 const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeStyle: "medium", timeZone: "UTC" });
 
-export const longTime = (seconds: number): HTMLElement =>
-  el("time", {}, `${DATE.format(seconds * 1000)} UTC`);
+/** A line may break between the day and the hour only. */
+export function longTime(seconds: number): HTMLElement {
+  const halves = `${DATE.format(seconds * 1000)} UTC`.split(" at ");
+  return el("time", {}, halves.map((half) => half.replaceAll(" ", "\u00a0")).join(" at "));
+}
 
 const ALTERED_RUN = "The run was changed after it was signed.";
 const ASK_AGAIN = "Ask the keeper for the upgraded receipt, or check again later.";
@@ -37,7 +40,7 @@ const REASONS: Record<Code, [headline: string, advice: string]> = {
     "Text must match to the last character, including any line break at its end.",
   ],
   signature_invalid: [
-    "The expected log did not sign this.",
+    "The signatures are not the right ones.",
     "A signature is wrong or missing, or the record comes from another log.",
   ],
   inclusion_invalid: [

@@ -74,18 +74,18 @@ export function timesOf({ dated }: Outcome): Pick<Report, "time" | "no_later_tha
 }
 
 const NOT_CHECKED: Record<NotChecked["code"], string> = {
-  file: "that any particular file is the one that was stamped: none was given",
+  file: "whether any particular file is the one that was stamped: none was given",
   content: "prompts, outputs and other private content: events hold only commitments to them",
-  keeper: "who keeps this log: no origin or key was pinned",
-  only_history: "that this is the keeper's only history: no log id was pinned",
+  keeper: "who keeps this log: no expected origin or key was given",
+  only_history: "whether this is the keeper's only history: no expected log id was given",
   key_revocation: "whether a signing key was revoked later: that takes an audit of the whole log",
-  completeness: "that no other record is missing or withheld: that takes an audit of the whole log",
+  completeness: "whether other records are missing or withheld: that takes an audit of the whole log",
   time: "when the record existed: no chain was asked",
-  finality: "that the anchor is final: the chain could still undo it",
+  finality: "whether the anchor is final: the chain could still undo it",
   test_chain: "the time, for anyone else: an anchor on a test or development chain proves nothing to others",
   clock: "how far this chain lets a block be backdated: the verifier does not know the chain's rules",
   other_anchors: "some of the receipt's other anchors",
-  block_hash: "that the block hash is of a final block of that chain: it was taken on trust",
+  block_hash: "whether the block hash is of a final block of that chain: it was taken on trust",
 };
 
 export interface Scope {

@@ -116,3 +116,10 @@ test("pins", async () => {
   assert.equal(await outcome(receipt, { origin: log.origin, key: OTHER }), INVALID);
   assert.equal(await outcome(receipt, { key: log.recovery[0]?.id }), INVALID);
 });
+
+test("a key change that lies just beyond a checkpoint does not govern it", async () => {
+  const log = new TestLog("boundary");
+  const earlier = log.receipt(log.stamp(Buffer.from("text")));
+  log.changeKeys();
+  assert.equal(await outcome({ ...earlier, keys: log.keys }), SOUND);
+});

@@ -24,7 +24,7 @@ const STEPS: Step[] = [
 ];
 
 const chain = await Anvil.start(1);
-const log = new TestLog("page", { name: `Acme records`, schemes: ["ed25519", "ml-dsa-44"] });
+const log = new TestLog("page", { name: "Example records", schemes: ["ed25519", "ml-dsa-44"] });
 log.pad(313);
 const stamp = log.stamp(Buffer.from(CONTRACT));
 const large = Buffer.alloc(9 << 20, "peaklog");
@@ -59,7 +59,7 @@ test("a file is proven, and only a slot's number leaves the browser", needsChrom
 
   assert.equal(await reader.checkWith({ rpc: chain.url, origin: log.origin }), "Proven");
   const clock = new Date(anchor.time * 1000).toISOString().slice(11, 19);
-  assert.match(await reader.text("#headline"), new RegExp(`^contract.pdf existed by\\s.* ${clock} UTC`));
+  assert.match(await reader.text("#headline"), new RegExp(`^contract.pdf existed by\\s.* ${clock}\\sUTC`));
   assert.match(await reader.text("#verdict"), /on Ethereum/);
   assert.deepEqual(await reader.steps(), ["holds", "holds", "holds", "holds"]);
   assert.match(await reader.text("#not-checked"), /only history/);

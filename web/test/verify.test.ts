@@ -125,3 +125,12 @@ test("a failing disk rejects, and is no verdict", async () => {
   const file = new Readable({ read: () => file.destroy(new Error("EIO")) });
   await assert.rejects(verify(JSON.stringify(log.receipt(stamp)), { file }), /EIO/);
 });
+
+test("a run has at least one event, and its events count from 0", async () => {
+  const skipping = new TestLog("seq", {
+    cheats: { event: (event) => ({ ...event, seq: Number(event.seq) + 1 }) },
+  });
+  assert.equal(await outcome(skipping.runFile(skipping.run(steps))), "invalid chain_broken");
+  const empty = new TestLog("empty", { cheats: { payload: (payload) => ({ ...payload, count: 0 }) } });
+  assert.equal(await outcome(empty.runFile(empty.run(steps)).slice(0, 1)), "invalid event_count_mismatch");
+});

@@ -1,0 +1,54 @@
+/** The tarball, as someone who installs it meets it. */
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import manifest from "../package.json" with { type: "json" };
+import { Anvil } from "./support/anvil.js";
+import { inRepository, scratchFolder } from "./support/environment.js";
+import { TestLog } from "./support/log.js";
+
+const project = scratchFolder();
+const run = (cwd: string, command: string, args: string[], env = {}): string =>
+  execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe", env: { ...process.env, ...env } });
+
+/** Unpacks the tarball beside its declared dependencies and nothing else, with no network. */
+function install(): void {
+  run(inRepository("web"), "npm", ["pack", "--pack-destination", project]);
+  const home = join(project, "node_modules/peaklog");
+  mkdirSync(home, { recursive: true });
+  run(project, "tar", ["xzf", `peaklog-${manifest.version}.tgz`, "--strip-components=1", "-C", home]);
+  for (const name of [...Object.keys(manifest.dependencies), "@types/node"]) {
+    const link = join(project, "node_modules", name);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(inRepository("web/node_modules", name), link);
+  }
+}
+
+test("the packed package has types, and runs the README's example", async () => {
+  install();
+  const example = /```js\n([^]*?)```/.exec(readFileSync(inRepository("web/README.md"), "utf8"))?.[1] ?? "";
+  writeFileSync(join(project, "example.mjs"), example);
+  const misuse = '// @ts-expect-error: not a verdict\nexport const wrong = report.verdict === "fine";';
+  writeFileSync(join(project, "typed.mts"), `${example}\n${misuse}`);
+  const flags = "--strict --noEmit --module nodenext --lib es2023 --types node typed.mts".split(" ");
+  run(project, process.execPath, [inRepository("web/node_modules/typescript/bin/tsc"), ...flags]);
+
+  const [chain, log] = [await Anvil.start(), new TestLog("package")];
+  const entry = log.stamp(Buffer.from("report"));
+  const { time } = await chain.anchor(log);
+  writeFileSync(join(project, "report.pdf"), "report");
+  writeFileSync(join(project, "report.pdf.peak.json"), JSON.stringify(log.receipt(entry)));
+  const env = { ETH_RPC_URL: chain.url, EXPECTED_ORIGIN: log.origin };
+  assert.match(run(project, process.execPath, ["example.mjs"], env), new RegExp(`^existed by ${time}\n`));
+  writeFileSync(join(project, "report.pdf"), "Report");
+  assert.throws(() => run(project, process.execPath, ["example.mjs"], env), /digest_mismatch/);
+
+  const listExports = [
+    "--input-type=module",
+    "-e",
+    'console.log(Object.keys(await import("peaklog")).join())',
+  ];
+  assert.equal(run(project, process.execPath, listExports), "verify\n");
+});
