@@ -1,2 +1,114 @@
-//! x
-fn main() {}
+//! `peaklog`: arguments in, words out. Verdicts come from the prover, and all else from the node library.
+
+mod chain;
+mod connect;
+mod copies;
+#[allow(dead_code)]
+mod exit;
+#[allow(dead_code)]
+mod file;
+#[allow(dead_code)]
+mod output;
+#[allow(dead_code)]
+mod reach;
+mod runs;
+mod upkeep;
+
+use std::{env, ffi::OsString, panic, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+use peaklog_node::{ErrorKind, Result};
+use tokio::runtime;
+
+use crate::{exit::Exit, output::Output};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  done, or proven
+  1  the evidence is wrong
+  2  usage, configuration or unreadable input
+  3  sound so far, but not anchored or not final yet
+  4  could not do or check it: RPC, node or disk";
+
+#[derive(Parser)]
+#[command(name = "peaklog", version, about, after_help = EXIT_CODES, max_term_width = 110)]
+struct Cli {
+    /// Print one JSON document, also on failure
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Chain(chain::Command),
+    #[command(flatten)]
+    Runs(runs::Command),
+    #[command(flatten)]
+    Connect(connect::Command),
+    #[command(flatten)]
+    Upkeep(upkeep::Command),
+    #[command(flatten)]
+    Copies(copies::Command),
+}
+
+/// What must be known of a command before its arguments are understood.
+#[derive(Clone, Copy, Default)]
+struct Habits {
+    /// The exit code of every failure, be it an error, a usage error or a panic, in place of the usual ones.
+    failure: Option<Exit>,
+    /// Whether its tasks run on every core. Otherwise they share the main thread, which starts faster.
+    threads: bool,
+}
+
+fn main() -> ExitCode {
+    let args: Vec<OsString> = env::args_os().collect();
+    let own_args = || args.iter().skip(1).take_while(|arg| *arg != "--").filter_map(|arg| arg.to_str());
+    let areas = [chain::habits, runs::habits, connect::habits, upkeep::habits, copies::habits];
+    let name = own_args().find(|arg| !arg.starts_with('-')).unwrap_or_default();
+    let habits = areas.iter().find_map(|area| area(name)).unwrap_or_default();
+
+    let (out, outcome) = match Cli::try_parse_from(&args) {
+        Ok(Cli { json, command }) => {
+            let out = Output::new(json);
+            let bug = ErrorKind::Unavailable.error("internal", "peaklog hit a bug; please report it");
+            let work = panic::AssertUnwindSafe(|| start(command, out, habits));
+            (out, panic::catch_unwind(work).unwrap_or(Err(bug)))
+        }
+        Err(usage) => {
+            Output::new(own_args().any(|arg| arg == "--json")).usage(&usage);
+            let exit = if usage.use_stderr() { habits.failure.unwrap_or(Exit::USAGE) } else { Exit::DONE };
+            return exit.into();
+        }
+    };
+    match outcome.and_then(|exit| if exit == Exit::DONE { output::delivered().map(|()| exit) } else { Ok(exit) }) {
+        Ok(exit) => exit,
+        Err(error) if error.code == file::READER_LEFT => Exit::DONE,
+        Err(error) => {
+            out.failure(&error);
+            habits.failure.unwrap_or(Exit::from(&error))
+        }
+    }
+    .into()
+}
+
+fn start(command: Command, out: Output, habits: Habits) -> Result<Exit> {
+    let mut builder =
+        if habits.threads { runtime::Builder::new_multi_thread() } else { runtime::Builder::new_current_thread() };
+    let runtime = builder.enable_all().build();
+    let runtime = runtime.map_err(|error| ErrorKind::Unavailable.error("system", format!("cannot start: {error}")))?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Command::Chain(command) => chain::run(command, out).await,
+            Command::Runs(command) => runs::run(command, out).await,
+            Command::Connect(command) => connect::run(command, out).await,
+            Command::Upkeep(command) => upkeep::run(command, out).await,
+            Command::Copies(command) => copies::run(command, out).await,
+        }
+    });
+    // A task that still waits for stdin or a name server must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

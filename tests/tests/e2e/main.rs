@@ -1,1 +1,9 @@
-//! x
+//! The built binary, used as people use it, against real SQLite files and Anvil.
+
+mod agents;
+mod chain;
+mod connect;
+mod copies;
+mod runs;
+mod stamps;
+mod upkeep;

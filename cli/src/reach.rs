@@ -1,0 +1,66 @@
+//! The arguments that say where a log is.
+
+use std::{env, ffi::OsString, path::PathBuf};
+
+use clap::Args;
+use peaklog_node::{ErrorKind, Result};
+use secrecy::SecretString;
+
+/// For commands that work through a folder or a node alike.
+#[derive(Args, Clone)]
+pub struct LogArgs {
+    /// The log's folder [env: PEAKLOG_DIR] [default: .peaklog]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Log")]
+    dir: Option<PathBuf>,
+    /// A running node, in place of a folder; its token comes from PEAKLOG_TOKEN [env: PEAKLOG_NODE]
+    #[arg(long, global = true, value_name = "URL", conflicts_with = "dir", help_heading = "Log")]
+    node: Option<String>,
+}
+
+/// For commands that touch keys, tokens or the wallet.
+#[derive(Args, Clone)]
+pub struct FolderArgs {
+    /// The log's folder [env: PEAKLOG_DIR] [default: .peaklog]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Log")]
+    dir: Option<PathBuf>,
+    #[arg(long, global = true, hide = true)]
+    node: Option<String>,
+}
+
+impl LogArgs {
+    /// The node to use, if any. Flags beat the environment, and there a node beats a folder.
+    pub fn node(&self) -> Option<String> {
+        let from_env = || variable("PEAKLOG_NODE").map(|url| url.to_string_lossy().into_owned());
+        self.node.clone().or_else(|| from_env().filter(|_| self.dir.is_none()))
+    }
+
+    /// The folder to use if there is no node.
+    pub fn dir(&self) -> PathBuf {
+        folder(self.dir.as_ref())
+    }
+}
+
+impl FolderArgs {
+    /// The log's folder.
+    pub fn dir(&self) -> Result<PathBuf> {
+        if self.node.is_some() {
+            let error = ErrorKind::Usage.error("needs_folder", "this command needs the log's folder, not a node");
+            return Err(error.hint("run it where the log is kept, with --dir"));
+        }
+        Ok(folder(self.dir.as_ref()))
+    }
+}
+
+/// The API token.
+pub fn token() -> Option<SecretString> {
+    variable("PEAKLOG_TOKEN").map(|token| token.to_string_lossy().trim().into())
+}
+
+fn folder(flag: Option<&PathBuf>) -> PathBuf {
+    flag.cloned().or_else(|| variable("PEAKLOG_DIR").map(PathBuf::from)).unwrap_or_else(|| ".peaklog".into())
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}

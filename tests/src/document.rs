@@ -1,0 +1,79 @@
+//! Documents as tests.
+//!
+//! The `console` blocks of a page run in order, in one bash, so variables, `cd` and `$?` carry over. A command
+//! starts with `$ ` and goes on in lines that start with `> `, after a `\`, or to the end of a here-document.
+//! The lines after it are its stdout and stderr, where `[..]` stands for any text within a line and `...` for
+//! any lines. A command that fails must show why. Blocks of other languages, such as `sh`, are not run.
+
+use std::{fmt::Write, fs};
+
+use crate::{Anvil, Workspace, root};
+
+const NEXT: &str = "\u{1e}";
+
+struct Step {
+    line: usize,
+    command: String,
+    expected: String,
+}
+
+/// Runs a page, such as `docs/stamping.md`, in an empty folder with `ETH_RPC_URL` set to a new Anvil.
+#[track_caller]
+pub fn run_document(page: &str) {
+    let anvil = Anvil::start();
+    run_document_in(page, &Workspace::empty().env("ETH_RPC_URL", anvil.url()));
+}
+
+/// Runs a page in a folder that the test has prepared.
+#[track_caller]
+pub fn run_document_in(page: &str, work: &Workspace) {
+    let steps = steps(&fs::read_to_string(root().join(page)).unwrap());
+    assert!(!steps.is_empty(), "{page} has no console block");
+    let mut script = String::from("set +eu +o pipefail\nexec 2>&1\ntrap 'kill $(jobs -p) 2>/dev/null; wait' EXIT\n");
+    for Step { command, .. } in &steps {
+        writeln!(script, "{command}\n_exit=$?; printf '{NEXT}%s{NEXT}' $_exit; (exit $_exit)").unwrap();
+    }
+    let outcome = work.shell(&script);
+    let mut parts = outcome.stdout.split(NEXT);
+    for Step { line, command, expected } in &steps {
+        let place = format!("{page}:{line}: $ {command}");
+        let (Some(actual), Some(exit)) = (parts.next(), parts.next()) else {
+            panic!("{place}\nthe shell ended here\n{outcome}");
+        };
+        let explained = !matches!(expected.trim(), "" | "..." | "[..]");
+        assert!(exit == "0" || explained, "{place}\nexit code {exit}\n{actual}");
+        // Shown only if the comparison fails.
+        println!("{place}");
+        let actual: String = actual.lines().map(|line| line.trim_end().to_owned() + "\n").collect();
+        let assert = snapbox::Assert::new().normalize_paths(false);
+        assert.eq(actual, snapbox::Data::text(expected));
+    }
+}
+
+fn steps(page: &str) -> Vec<Step> {
+    let (mut steps, mut inside, mut here_end) = (Vec::<Step>::new(), false, None::<String>);
+    for (line, text) in (1..).zip(page.lines()) {
+        if !inside || text == "```" {
+            inside = text == "```console";
+        } else if let Some(command) = text.strip_prefix("$ ").filter(|_| here_end.is_none()) {
+            here_end = here_document_end(command);
+            steps.push(Step { line, command: command.into(), expected: String::new() });
+        } else {
+            let step = steps.last_mut().expect("a console block starts with a command");
+            let prompted = text.strip_prefix("> ").filter(|_| step.expected.is_empty());
+            if here_end.is_none() && prompted.is_none() && !step.command.ends_with('\\') {
+                writeln!(step.expected, "{text}").unwrap();
+                continue;
+            }
+            let text = prompted.unwrap_or(text);
+            write!(step.command, "\n{text}").unwrap();
+            here_end = here_end.map_or_else(|| here_document_end(text), |end| (end != text).then_some(end));
+        }
+    }
+    steps
+}
+
+fn here_document_end(command: &str) -> Option<String> {
+    let word = command.split_once("<<")?.1.split_whitespace().next()?;
+    (!word.starts_with('<')).then(|| word.trim_matches(['\'', '"']).into())
+}

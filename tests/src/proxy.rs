@@ -1,0 +1,1 @@
+//! A loopback proxy that plays the faults of real RPCs.

@@ -1,0 +1,1 @@
+//! Deploying, anchoring and serving.

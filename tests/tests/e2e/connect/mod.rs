@@ -1,0 +1,1 @@
+//! Hooks, git and imports.

@@ -1,0 +1,1 @@
+//! Stamping, upgrading and verifying files.
