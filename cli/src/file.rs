@@ -41,7 +41,8 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
     open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| Error::io(path, &error))?;
     if bytes.len() > limit {
         let limit = indicatif::BinaryBytes(limit as u64);
-        return Err(ErrorKind::TooLarge.error("too_large", format!("{} is over the limit of {limit}", path.display())));
+        return Err(ErrorKind::TooLarge
+            .error("too_large", format!("{} is over the limit of {limit}", path.display())));
     }
     Ok(bytes)
 }
@@ -62,14 +63,20 @@ pub struct Sink {
 enum To {
     /// Stdout, a pipe or a device.
     Stream(BufWriter<Box<dyn Write + Send>>),
-    File { writer: BufWriter<File>, temporary: TempPath, target: PathBuf, force: bool },
+    File {
+        writer: BufWriter<File>,
+        temporary: TempPath,
+        target: PathBuf,
+        force: bool,
+    },
 }
 
 impl Sink {
     /// Starts a file. Call it before the work, so that a bad path or a missing `--force` stops that early.
     pub fn create(out: Output, path: &Path, force: bool) -> Result<Self> {
         let failed = |error| Error::io(path, &error);
-        let stream = |stream| Self { path: path.into(), to: To::Stream(BufWriter::with_capacity(1 << 16, stream)) };
+        let stream =
+            |stream| Self { path: path.into(), to: To::Stream(BufWriter::with_capacity(1 << 16, stream)) };
         if is_dash(path) {
             return out.take_stdout().map(|()| stream(Box::new(io::stdout())));
         }
@@ -83,7 +90,9 @@ impl Sink {
             Some(_) => fs::canonicalize(path).map_err(failed)?,
         };
         // `create_new` honours the umask, and its error does not name the temporary file.
-        let created = tempfile::Builder::new().prefix(UNFINISHED).make_in(folder_of(&target), |name| File::create_new(name));
+        let created = tempfile::Builder::new()
+            .prefix(UNFINISHED)
+            .make_in(folder_of(&target), |name| File::create_new(name));
         let (file, temporary) = created.map_err(failed)?.into_parts();
         if let Some(old) = old {
             file.set_permissions(old.permissions()).map_err(failed)?;

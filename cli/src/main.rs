@@ -83,7 +83,9 @@ fn main() -> ExitCode {
             return exit.into();
         }
     };
-    match outcome.and_then(|exit| if exit == Exit::DONE { output::delivered().map(|()| exit) } else { Ok(exit) }) {
+    match outcome
+        .and_then(|exit| if exit == Exit::DONE { output::delivered().map(|()| exit) } else { Ok(exit) })
+    {
         Ok(exit) => exit,
         Err(error) if error.code == file::READER_LEFT => Exit::DONE,
         Err(error) => {
@@ -95,10 +97,14 @@ fn main() -> ExitCode {
 }
 
 fn start(command: Command, out: Output, habits: Habits) -> Result<Exit> {
-    let mut builder =
-        if habits.threads { runtime::Builder::new_multi_thread() } else { runtime::Builder::new_current_thread() };
+    let mut builder = if habits.threads {
+        runtime::Builder::new_multi_thread()
+    } else {
+        runtime::Builder::new_current_thread()
+    };
     let runtime = builder.enable_all().build();
-    let runtime = runtime.map_err(|error| ErrorKind::Unavailable.error("system", format!("cannot start: {error}")))?;
+    let runtime =
+        runtime.map_err(|error| ErrorKind::Unavailable.error("system", format!("cannot start: {error}")))?;
     let outcome = runtime.block_on(async {
         match command {
             Command::Chain(command) => chain::run(command, out).await,

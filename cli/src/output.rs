@@ -164,7 +164,8 @@ fn print_aside(line: impl Display) {
 
 /// Whether a character can move the cursor, start a line or reorder what is shown.
 fn misleads(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn spell_out(text: String, spell: impl Fn(&mut String, char) -> std::fmt::Result) -> String {

@@ -44,7 +44,8 @@ impl FolderArgs {
     /// The log's folder.
     pub fn dir(&self) -> Result<PathBuf> {
         if self.node.is_some() {
-            let error = ErrorKind::Usage.error("needs_folder", "this command needs the log's folder, not a node");
+            let error =
+                ErrorKind::Usage.error("needs_folder", "this command needs the log's folder, not a node");
             return Err(error.hint("run it where the log is kept, with --dir"));
         }
         Ok(folder(self.dir.as_ref()))

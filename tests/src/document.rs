@@ -29,7 +29,8 @@ pub fn run_document(page: &str) {
 pub fn run_document_in(page: &str, work: &Workspace) {
     let steps = steps(&fs::read_to_string(root().join(page)).unwrap());
     assert!(!steps.is_empty(), "{page} has no console block");
-    let mut script = String::from("set +eu +o pipefail\nexec 2>&1\ntrap 'kill $(jobs -p) 2>/dev/null; wait' EXIT\n");
+    let mut script =
+        String::from("set +eu +o pipefail\nexec 2>&1\ntrap 'kill $(jobs -p) 2>/dev/null; wait' EXIT\n");
     for Step { command, .. } in &steps {
         writeln!(script, "{command}\n_exit=$?; printf '{NEXT}%s{NEXT}' $_exit; (exit $_exit)").unwrap();
     }

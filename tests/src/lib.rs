@@ -60,7 +60,10 @@ pub fn binary() -> &'static Path {
 /// The folder of the pinned `anvil`, `cast` and `forge`.
 pub fn tools() -> PathBuf {
     let tools = root().join(".tools/bin");
-    assert!(tools.join("anvil").exists(), "Foundry is not installed: use script/test, or `. script/env` in bash");
+    assert!(
+        tools.join("anvil").exists(),
+        "Foundry is not installed: use script/test, or `. script/env` in bash"
+    );
     tools
 }
 

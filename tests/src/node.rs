@@ -71,7 +71,11 @@ impl Reply {
     #[track_caller]
     pub fn to(request: RequestBuilder) -> Self {
         let response = request.send().unwrap();
-        Self { status: response.status().as_u16(), headers: response.headers().clone(), body: response.text().unwrap() }
+        Self {
+            status: response.status().as_u16(),
+            headers: response.headers().clone(),
+            body: response.text().unwrap(),
+        }
     }
 
     /// Checks the status.

@@ -54,7 +54,12 @@ impl Running {
     pub fn so_far(&mut self) -> Outcome {
         let code = self.child.try_wait().unwrap().and_then(|status| status.code());
         let text = |file| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
-        Outcome { command: self.command.clone(), code, stdout: text(&self.stdout), stderr: text(&self.stderr) }
+        Outcome {
+            command: self.command.clone(),
+            code,
+            stdout: text(&self.stdout),
+            stderr: text(&self.stderr),
+        }
     }
 
     /// Waits for a whole line with `text` on stdout or stderr, and returns the rest of that line.
@@ -131,7 +136,10 @@ impl Outcome {
     /// Neither stdout nor stderr holds `text`.
     #[track_caller]
     pub fn hides(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "did not expect {text:?}\n{self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "did not expect {text:?}\n{self}"
+        );
         self
     }
 

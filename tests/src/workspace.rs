@@ -31,7 +31,8 @@ impl Workspace {
         let home = temporary.path().join("home");
         fs::create_dir(&home).and_then(|()| fs::create_dir(temporary.path().join("work"))).unwrap();
         let ours = [binary().parent().unwrap().to_owned(), root().join(".tools/bin")];
-        let path = env::join_paths(ours.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+        let path =
+            env::join_paths(ours.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
         let work = Self { temporary, env: BTreeMap::new() };
         work.env("PATH", path).env("HOME", home).env("ETH_RPC_URL", Self::dead_url())
     }
