@@ -3,7 +3,7 @@
 use std::{env, ffi::OsString, path::PathBuf};
 
 use clap::Args;
-use peaklog_node::{ErrorKind, Result};
+use peaklog_node::{Client, ErrorKind, Log, Result};
 use secrecy::SecretString;
 
 /// For commands that work through a folder or a node alike.
@@ -28,6 +28,14 @@ pub struct FolderArgs {
 }
 
 impl LogArgs {
+    /// Reaches the log. Nothing is sent to a node yet.
+    pub fn client(&self) -> Result<Client> {
+        match self.node() {
+            Some(url) => Client::remote(&url, token()),
+            None => Log::open(self.dir()).map(Client::local),
+        }
+    }
+
     /// The node to use, if any. Flags beat the environment, and there a node beats a folder.
     pub fn node(&self) -> Option<String> {
         let from_env = || variable("PEAKLOG_NODE").map(|url| url.to_string_lossy().into_owned());
@@ -41,6 +49,11 @@ impl LogArgs {
 }
 
 impl FolderArgs {
+    /// Opens the log.
+    pub fn log(&self) -> Result<Log> {
+        Log::open(self.dir()?)
+    }
+
     /// The log's folder.
     pub fn dir(&self) -> Result<PathBuf> {
         if self.node.is_some() {

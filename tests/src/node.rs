@@ -28,6 +28,7 @@ pub struct Reply {
 /// A blocking HTTP client that uses no proxy.
 pub fn http() -> Client {
     // An error only means that another test has done this.
+    #[allow(deprecated, reason = "it is the provider that the node uses")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     Client::builder().no_proxy().timeout(PATIENCE).build().unwrap()
 }
