@@ -9,16 +9,22 @@
 
 #![allow(dead_code)]
 
+pub mod agents;
 mod api;
+pub mod audit;
 pub mod chain;
 mod client;
+pub mod copies;
+pub mod custody;
 mod error;
 mod http;
 mod log;
 mod node;
 mod random;
+pub mod recorder;
 mod settings;
 mod store;
+pub mod telemetry;
 
 pub use client::Client;
 pub use error::{Error, ErrorKind, Result};

@@ -2,14 +2,16 @@
 
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 
+use futures_util::{FutureExt, future::join};
 use tokio::net::TcpListener;
 
-use crate::{ErrorKind, Log, Result, api};
+use crate::{ErrorKind, Log, Result, Settings, api, copies};
 
 /// A log with a socket. Anchorers run beside it: see [`chain`](crate::chain).
 #[derive(Debug)]
 pub struct Node {
     log: Log,
+    settings: Settings,
     listener: TcpListener,
     address: SocketAddr,
 }
@@ -28,7 +30,7 @@ impl Node {
             error.hint("choose another address with --listen")
         };
         let listener = TcpListener::bind(address).await.map_err(failed)?;
-        Ok(Self { log, address: listener.local_addr().map_err(failed)?, listener })
+        Ok(Self { log, settings, address: listener.local_addr().map_err(failed)?, listener })
     }
 
     /// Where it listens.
@@ -39,7 +41,13 @@ impl Node {
     /// Serves until `stop`, then lets the requests under way finish.
     pub async fn run(self, stop: impl Future<Output = ()>) {
         tracing::info!(origin = %self.log.origin(), address = %self.address, "serving");
-        api::server::serve(self.listener, api::router(self.log), stop).await;
+        self.log.serving_since.get_or_init(jiff::Timestamp::now);
+        let stop = stop.shared();
+        let serving = api::server::serve(self.listener, api::router(self.log.clone()), stop.clone());
+        tokio::select! {
+            _ = join(serving, copies::keep_archiving(&self.log, &self.settings, stop)) => {}
+            never = self.log.keep_ending_runs(&self.settings.runs) => match never {},
+        }
         tracing::info!("stopped");
     }
 }

@@ -16,6 +16,8 @@ pub struct Settings {
     pub listen: Option<SocketAddr>,
     /// `[runs]`
     pub runs: RunSettings,
+    /// `[archive]`
+    pub archive: Option<crate::copies::ArchiveSettings>,
     /// `[chains.NAME]`
     pub chains: BTreeMap<String, crate::chain::ChainSettings>,
 }

@@ -105,42 +105,42 @@ impl Serialize for Event {
     }
 }
 
-/// An event in canonical form but for `prev` and `seq`, which only the run's writer knows. So the
-/// costly part of recording can happen outside the writer.
+/// An event in canonical form but for `prev`, `run` and `seq`, which only the log's writer knows. So
+/// the costly part of recording can happen outside the writer.
 #[derive(Clone, Debug)]
 pub struct EventDraft {
-    text: String,
-    prev_at: usize,
-    seq_at: usize,
+    text: Box<str>,
+    /// Where the values of those three stand, each as a `0`.
+    holes: [usize; 3],
 }
 
 impl EventDraft {
     /// Canonicalises an event. `nonce` is 16 unpredictable bytes, and `body` an object.
-    pub fn new(run: &str, nonce: Hex<16>, recorded: &str, source: &str, kind: &str, body: &Json) -> Self {
+    pub fn new(nonce: Hex<16>, recorded: &str, source: &str, kind: &str, body: &Json) -> Self {
         #[derive(Serialize)]
         struct Fields<'a> {
-            v: u8,
-            run: &'a str,
-            seq: u8,
-            prev: &'a str,
-            nonce: Hex<16>,
-            recorded: &'a str,
-            source: &'a str,
-            kind: &'a str,
             body: &'a Json,
+            kind: &'a str,
+            nonce: Hex<16>,
+            prev: u8,
+            recorded: &'a str,
+            run: u8,
+            seq: u8,
+            source: &'a str,
+            v: u8,
         }
         let text =
-            json::canonical(&Fields { v: 1, run, seq: 0, prev: "", nonce, recorded, source, kind, body });
-        // Only strings sort after `body`, and a quote inside a string is escaped, so the last match is the field.
+            json::canonical(&Fields { body, kind, nonce, prev: 0, recorded, run: 0, seq: 0, source, v: 1 });
+        // Nothing after `body` is nested, and a quote inside a string is escaped, so the last match is the field.
         let after = |key: &str| text.rfind(key).expect("the field was just written") + key.len();
-        Self { prev_at: after(",\"prev\":\""), seq_at: after(",\"seq\":"), text }
+        Self { holes: [",\"prev\":", ",\"run\":", ",\"seq\":"].map(after), text: text.into() }
     }
 
-    /// The canonical JSON of the event at `seq`, after the leaf `prev`.
-    pub fn place(&self, seq: u64, prev: &Hash) -> String {
-        let Self { text, prev_at, seq_at } = self;
-        let (prev, seq) = (prev.to_string(), seq.to_string());
-        [&text[..*prev_at], &prev, &text[*prev_at..*seq_at], &seq, &text[seq_at + 1..]].concat()
+    /// The canonical JSON of the event at `seq` of `run`, after the leaf `prev`.
+    pub fn place(&self, run: &str, seq: u64, prev: &Hash) -> String {
+        let (text, [a, b, c], run) = (&self.text, self.holes, json::canonical(&run));
+        let (prev, seq) = (format!("\"{prev}\""), seq.to_string());
+        [&text[..a], &prev, &text[a + 1..b], &run, &text[b + 1..c], &seq, &text[c + 1..]].concat()
     }
 }
 

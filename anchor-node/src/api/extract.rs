@@ -71,10 +71,28 @@ impl<S: Sync> FromRequest<S> for Upload {
     }
 }
 
+/// A request of a fixed shape. Anything to be hashed must be a `peaklog_prover::Json` in it.
+pub(crate) fn json<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    let (text, encoding, damaged) = encoding_rs::UTF_8.decode(body);
+    if damaged {
+        return Err(bad_request(format_args!("the body is not valid {}", encoding.name())));
+    }
+    serde_json::from_str(&text).map_err(bad_request)
+}
+
 impl Upload {
-    /// The body as a request of a fixed shape. Anything to be hashed must be a `peaklog_prover::Json` in it.
+    /// See [`json`].
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_str(&encoding_rs::UTF_8.decode(&self.bytes).0).map_err(bad_request)
+        json(&self.bytes)
+    }
+
+    /// Does `work` on the body, off the async threads if it is large enough to hold them up.
+    pub async fn prepare<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let bytes = self.bytes.clone();
+        if bytes.len() < 16 << 10 { work(&bytes) } else { crate::store::blocking(move || work(&bytes)).await }
     }
 }
 

@@ -6,7 +6,9 @@ pub(crate) mod extract;
 pub(crate) mod log;
 pub(crate) mod operations;
 pub(crate) mod problem;
+pub(crate) mod runs;
 pub(crate) mod server;
+pub(crate) mod telemetry;
 
 use axum::{Router, middleware};
 use utoipa_axum::router::OpenApiRouter;
@@ -22,7 +24,7 @@ fn open() -> Routes {
 
 /// The routes that need one. Each handler names its scopes by its [`auth::Allowed`] argument.
 fn guarded() -> Routes {
-    log::guarded().merge(operations::guarded())
+    log::guarded().merge(runs::guarded()).merge(telemetry::guarded()).merge(operations::guarded())
 }
 
 pub(crate) fn router(log: Log) -> Router {

@@ -1,6 +1,7 @@
 //! Reaching a log. A folder and a node answer through the same routes, so they cannot differ.
 
 mod log;
+mod runs;
 
 use std::{io::Write, time::Duration};
 

@@ -17,7 +17,7 @@ pub(crate) mod upgrade;
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 pub use create::NewLog;
@@ -40,6 +40,8 @@ pub struct Log {
     origin: Hash,
     pub(crate) store: Arc<Store>,
     pub(crate) keyring: Arc<Keyring>,
+    /// When this process began to serve the log, if it does.
+    pub(crate) serving_since: Arc<OnceLock<Timestamp>>,
 }
 
 /// A time as statements and events claim it.
@@ -58,7 +60,13 @@ impl Log {
         }
         let store = Store::open(&path)?;
         let origin = store.read_now(|db| db.entry(0))?.0.commitment;
-        Ok(Self { dir: Arc::new(dir.into()), origin, store, keyring: Arc::new(Keyring::new(dir)) })
+        Ok(Self {
+            dir: Arc::new(dir.into()),
+            origin,
+            store,
+            keyring: Arc::new(Keyring::new(dir)),
+            serving_since: Arc::default(),
+        })
     }
 
     /// The folder.
@@ -109,16 +117,6 @@ impl Log {
     ) -> Result<T> {
         let keyring = self.keyring.clone();
         self.store.read(move |db| job(&mut Receipts::new(db, &keyring)?)).await
-    }
-
-    /// Logs an `open` capsule for each run that has grown, so that the next anchor dates its events.
-    pub(crate) async fn before_anchor(&self) -> Result<()> {
-        Ok(())
-    }
-
-    /// How many events no capsule covers yet.
-    pub(crate) async fn waiting_events(&self) -> Result<u64> {
-        Ok(0)
     }
 }
 

@@ -100,7 +100,17 @@ impl Db {
         digests.into_iter().try_for_each(|row| index.execute(row).map(|_| ()))?;
         let leaves: Vec<Hash> = entries.iter().map(|entry| entry.leaf).collect();
         self.extend_level(TreeId::LOG, 0, first, &leaves)?;
+        let now = jiff::Timestamp::now().as_second();
+        if !entries.is_empty() && self.appended_at(first)? != Some(now) {
+            self.execute("INSERT INTO appended VALUES (?, ?)", params![first, now])?;
+        }
         Ok(first)
+    }
+
+    /// When the entry at `position` was appended, in Unix seconds.
+    pub fn appended_at(&self, position: u64) -> Result<Option<i64>> {
+        let sql = "SELECT second FROM appended WHERE position <= ? ORDER BY position DESC LIMIT 1";
+        self.first(sql, [position], |row| Ok(row.get(0)?))
     }
 
     /// The entries at `positions`, all of which must exist.

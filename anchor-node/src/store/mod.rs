@@ -1,8 +1,12 @@
 //! All SQL: one SQLite file in WAL mode, which any number of processes may share.
 
 pub(crate) mod chain;
+pub(crate) mod copies;
+pub(crate) mod custody;
 mod entries;
+pub(crate) mod runs;
 mod schema;
+pub(crate) mod telemetry;
 mod tiles;
 mod tokens;
 mod writer;

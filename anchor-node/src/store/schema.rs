@@ -6,7 +6,12 @@ use rusqlite_migration::{M, Migrations};
 use crate::{Error, ErrorKind, Result};
 
 /// A released step never changes: add another.
-const STEPS: &[M<'static>] = &[M::up(concat!(include_str!("schema.sql"), include_str!("chain/schema.sql")))];
+const STEPS: &[M<'static>] = &[M::up(concat!(
+    include_str!("schema.sql"),
+    include_str!("runs/schema.sql"),
+    include_str!("chain/schema.sql"),
+    include_str!("copies/schema.sql")
+))];
 
 pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
     let version =

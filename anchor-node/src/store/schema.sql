@@ -9,6 +9,12 @@ CREATE TABLE entries (
 ) STRICT;
 CREATE INDEX statements ON entries (position) WHERE kind = 16;
 
+-- When the entries from `position` on were appended, by this machine's clock: at most one row a second.
+CREATE TABLE appended (
+    position INTEGER PRIMARY KEY,
+    second   INTEGER NOT NULL
+) STRICT;
+
 -- Derived. Up to 256 hashes a row: leaves at level 0, and above that the roots of the full tiles below.
 -- Tree 0 is the log's. Any other is a run's, and has no level 0: its leaves stand in `events`.
 CREATE TABLE tiles (

@@ -25,7 +25,7 @@ const WIDTH: u64 = 1 << HEIGHT;
 const CACHE: usize = 512;
 
 /// The log's tree, or a run's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TreeId(pub(super) i64);
 
 impl TreeId {
@@ -69,7 +69,20 @@ impl Db {
         if roots.is_empty() { Ok(()) } else { self.extend_level(id, level + 1, size / WIDTH, &roots) }
     }
 
+    /// Brings a run's tree up to date after its event `seq` was stored.
+    pub(super) fn extend_run_tree(&self, id: TreeId, seq: u64) -> Result<()> {
+        if !(seq + 1).is_multiple_of(WIDTH) {
+            return Ok(());
+        }
+        let root = root_if_full(&self.tile(id, 0, seq / WIDTH)?)
+            .ok_or_else(|| Error::damaged("an event is missing"))?;
+        self.extend_level(id, 1, seq / WIDTH, &[root])
+    }
+
     fn tile(&self, id: TreeId, level: u32, number: u64) -> Result<Vec<Hash>> {
+        if level == 0 && id != TreeId::LOG {
+            return self.event_leaves(id, number * WIDTH..(number + 1) * WIDTH);
+        }
         let sql = "SELECT hashes FROM tiles WHERE tree = ? AND level = ? AND number = ?";
         let bytes: Option<Vec<u8>> = self.first(sql, params![id.0, level, number], |row| Ok(row.get(0)?))?;
         Ok(bytes.unwrap_or_default().as_chunks().0.iter().copied().map(Hex).collect())

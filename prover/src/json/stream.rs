@@ -65,7 +65,7 @@ impl<R: Read> Documents<R> {
     }
 
     fn with_limits(reader: R, max_bytes: usize, max_depth: usize) -> Self {
-        let (decoder, raw) = (Some(encoding_rs::UTF_8.new_decoder()), vec![0; 1 << 15]);
+        let (decoder, raw) = (Some(encoding_rs::UTF_8.new_decoder()), vec![0; 1 << 10]);
         Self {
             reader,
             decoder,
@@ -96,7 +96,10 @@ impl<R: Read> Documents<R> {
         self.used = 0;
         self.text.reserve(decoder.max_utf8_buffer_length_without_replacement(length).unwrap_or_default());
         let input = &self.raw[..length];
-        match decoder.decode_to_string_without_replacement(input, &mut self.text, length == 0).0 {
+        let (outcome, _) = decoder.decode_to_string_without_replacement(input, &mut self.text, length == 0);
+        // Small at first, since most requests are.
+        self.raw.resize(self.raw.len().max(2 * length).min(1 << 16), 0);
+        match outcome {
             DecoderResult::InputEmpty => self.decoder = (length > 0).then_some(decoder),
             _ => {
                 let line = self.line + self.text.matches('\n').count() as u64;

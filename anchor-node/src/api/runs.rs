@@ -1,0 +1,283 @@
+//! Routes for recording runs and asking about them.
+
+use axum::{Json, extract::State, response::Response};
+use peaklog_prover::{Event, Receipt, RunState};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{
+    Routes,
+    auth::{Allowed, Reader, Writer},
+    extract::{Path, Query, Upload, bad_request},
+    log::json_lines,
+    problem::Problem,
+};
+use crate::{
+    Log, Result,
+    recorder::{
+        Batch, Ended, Explanation, Influence, Intake, NewStep, Reads, Recorded, RunDetail, RunFilter,
+        RunSummary, Step, Target,
+    },
+};
+
+pub(super) fn guarded() -> Routes {
+    Routes::new()
+        .routes(routes!(open, list))
+        .routes(routes!(show))
+        .routes(routes!(record, events))
+        .routes(routes!(record_today))
+        .routes(routes!(record_series))
+        .routes(routes!(read))
+        .routes(routes!(seal))
+        .routes(routes!(abandon))
+        .routes(routes!(event_receipt))
+        .routes(routes!(run_file))
+        .routes(routes!(explain))
+        .routes(routes!(influenced))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct Opened {
+    /// The run's id.
+    pub run: String,
+}
+
+/// Open a run. The body is that of its `run_open`, but for `id`, which is the run's own if it is given.
+#[utoipa::path(post, path = "/v1/runs", security(("token" = ["write"])), request_body = Object,
+    responses((status = OK, body = Opened), (status = "default", body = Problem)))]
+async fn open(Allowed(source): Writer, State(log): State<Log>, upload: Upload) -> Result<Json<Opened>> {
+    let body = if upload.bytes.is_empty() { &b"{}"[..] } else { &upload.bytes };
+    let peaklog_prover::Json::Object(body) = peaklog_prover::Json::parse(body)? else {
+        return Err(bad_request("expected a JSON object"));
+    };
+    Ok(Json(Opened { run: log.open_run(&source, body).await? }))
+}
+
+async fn event_steps(source: String, upload: &Upload) -> Result<Vec<NewStep>> {
+    upload
+        .prepare(move |text| {
+            Ok(Intake::new(&source)?.events(text)?.into_iter().map(NewStep::Event).collect())
+        })
+        .await
+}
+
+/// Record events, as JSON Lines, an array or one object: all of them, or none.
+#[utoipa::path(post, path = "/v1/runs/{run}/events", security(("token" = ["write"])), params(("run" = String, Path)),
+    request_body = Object, responses((status = OK, body = Recorded), (status = "default", body = Problem)))]
+async fn record(
+    Allowed(source): Writer,
+    State(log): State<Log>,
+    Path(run): Path<String>,
+    upload: Upload,
+) -> Result<Json<Recorded>> {
+    log.record(Target::Run(run), event_steps(source, &upload).await?).await.map(Json)
+}
+
+/// Record events that belong to no run, in the run of this day (UTC), which is sealed when the day ends.
+#[utoipa::path(post, path = "/v1/events", security(("token" = ["write"])), request_body = Object,
+    responses((status = OK, body = Recorded), (status = "default", body = Problem)))]
+async fn record_today(
+    Allowed(source): Writer,
+    State(log): State<Log>,
+    upload: Upload,
+) -> Result<Json<Recorded>> {
+    let (mut steps, (today, seal)) = (event_steps(source, &upload).await?, Target::today()?);
+    steps.push(seal);
+    log.record(today, steps).await.map(Json)
+}
+
+/// Record events and reads in a run that is opened on first use, and carried on if it has ended.
+#[utoipa::path(post, path = "/v1/series/{name}", security(("token" = ["write"])), params(("name" = String, Path)),
+    request_body = Batch, responses((status = OK, body = Recorded), (status = "default", body = Problem)))]
+async fn record_series(
+    Allowed(source): Writer,
+    State(log): State<Log>,
+    Path(name): Path<String>,
+    upload: Upload,
+) -> Result<Json<Recorded>> {
+    let prepare = move |text: &[u8]| {
+        let (Batch { open, steps, seal }, mut intake) = (super::extract::json(text)?, Intake::new(&source)?);
+        let target = Target::series(&name, &mut intake, open)?;
+        let steps = steps.into_iter().map(|step| match step {
+            Step::Event(event) => intake.event(event).map(NewStep::Event),
+            Step::Reads(reads) => NewStep::reads(reads),
+        });
+        Ok((target, steps.chain(seal.then_some(Ok(NewStep::Seal))).collect::<Result<_>>()?))
+    };
+    let (target, steps) = upload.prepare(prepare).await?;
+    log.record(target, steps).await.map(Json)
+}
+
+/// Add reads to a run's manifest. A repeated read takes no more space.
+#[utoipa::path(post, path = "/v1/runs/{run}/reads", security(("token" = ["write"])), params(("run" = String, Path)),
+    request_body = Reads, responses((status = OK, body = Recorded), (status = "default", body = Problem)))]
+async fn read(
+    _: Writer,
+    State(log): State<Log>,
+    Path(run): Path<String>,
+    upload: Upload,
+) -> Result<Json<Recorded>> {
+    let step = upload.prepare(|text| NewStep::reads(super::extract::json(text)?)).await?;
+    log.record(Target::Run(run), vec![step]).await.map(Json)
+}
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Ending {
+    /// Why the run ends. Every auditor can read it.
+    pub reason: Option<String>,
+}
+
+async fn end(log: &Log, run: String, state: RunState, upload: &Upload) -> Result<Json<Ended>> {
+    let Ending { reason } = if upload.bytes.is_empty() { Ending::default() } else { upload.json()? };
+    log.end_run(run, state, reason).await.map(Json)
+}
+
+/// End a run as it should end.
+#[utoipa::path(post, path = "/v1/runs/{run}/seal", security(("token" = ["write"])), params(("run" = String, Path)),
+    request_body = Option<Ending>, responses((status = OK, body = Ended), (status = "default", body = Problem)))]
+async fn seal(
+    _: Writer,
+    State(log): State<Log>,
+    Path(run): Path<String>,
+    upload: Upload,
+) -> Result<Json<Ended>> {
+    end(&log, run, RunState::Sealed, &upload).await
+}
+
+/// Give a run up.
+#[utoipa::path(post, path = "/v1/runs/{run}/abandon", security(("token" = ["write"])), params(("run" = String, Path)),
+    request_body = Option<Ending>, responses((status = OK, body = Ended), (status = "default", body = Problem)))]
+async fn abandon(
+    _: Writer,
+    State(log): State<Log>,
+    Path(run): Path<String>,
+    upload: Upload,
+) -> Result<Json<Ended>> {
+    end(&log, run, RunState::Abandoned, &upload).await
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct RunPage {
+    /// Empty after the last page.
+    pub runs: Vec<RunSummary>,
+}
+
+/// List runs, a page at a time.
+#[utoipa::path(get, path = "/v1/runs", security(("token" = ["read"])), params(RunFilter),
+    responses((status = OK, body = RunPage), (status = "default", body = Problem)))]
+async fn list(_: Reader, State(log): State<Log>, Query(filter): Query<RunFilter>) -> Result<Json<RunPage>> {
+    Ok(Json(RunPage { runs: log.runs(filter).await? }))
+}
+
+/// Where a run stands.
+#[utoipa::path(get, path = "/v1/runs/{run}", security(("token" = ["read"])), params(("run" = String, Path)),
+    responses((status = OK, body = RunDetail), (status = "default", body = Problem)))]
+async fn show(_: Reader, State(log): State<Log>, Path(run): Path<String>) -> Result<Json<RunDetail>> {
+    log.run(run).await.map(Json)
+}
+
+#[derive(Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FromSeq {
+    /// The first `seq` wanted.
+    pub from: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub(crate) struct EventPage {
+    /// Empty after the last page.
+    #[schema(value_type = Vec<Object>)]
+    pub events: Vec<Event>,
+}
+
+/// A run's events, a page at a time.
+#[utoipa::path(get, path = "/v1/runs/{run}/events", security(("token" = ["read"])), params(("run" = String, Path), FromSeq),
+    responses((status = OK, body = EventPage), (status = "default", body = Problem)))]
+async fn events(
+    _: Reader,
+    State(log): State<Log>,
+    Path(run): Path<String>,
+    Query(query): Query<FromSeq>,
+) -> Result<Json<EventPage>> {
+    Ok(Json(EventPage { events: log.events(run, query.from.unwrap_or(0)).await? }))
+}
+
+#[derive(Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Disclosure {
+    /// Whether to include the salts, with which content can be checked, or guessed.
+    #[serde(default)]
+    pub disclose: bool,
+}
+
+/// A receipt for one event, which reveals no other. Logs a capsule first if none covers it.
+#[utoipa::path(get, path = "/v1/runs/{run}/events/{seq}/receipt", security(("token" = ["read"])),
+    params(("run" = String, Path), ("seq" = u64, Path), Disclosure),
+    responses((status = OK, description = "Its receipt", body = Object), (status = "default", body = Problem)))]
+async fn event_receipt(
+    _: Reader,
+    State(log): State<Log>,
+    Path((run, seq)): Path<(String, u64)>,
+    Query(query): Query<Disclosure>,
+) -> Result<Json<Receipt>> {
+    log.event_receipt(run, seq, query.disclose).await.map(Json)
+}
+
+/// The run file. Logs a capsule first if the run is open and has grown.
+#[utoipa::path(get, path = "/v1/runs/{run}/file", security(("token" = ["read"])), params(("run" = String, Path), Disclosure),
+    responses((status = OK, content_type = "application/jsonl", body = String), (status = "default", body = Problem)))]
+async fn run_file(
+    _: Reader,
+    State(log): State<Log>,
+    Path(run): Path<String>,
+    Query(query): Query<Disclosure>,
+) -> Result<Response> {
+    log.run_file(run, query.disclose).await.map(json_lines)
+}
+
+#[derive(Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ExplainQuery {
+    /// The commit's name, or a unique prefix of it.
+    pub commit: String,
+    /// Its patch id, by which it is looked for if its name is unknown.
+    pub patch_id: Option<String>,
+}
+
+/// The run, authority, decisions and reads behind a commit.
+#[utoipa::path(get, path = "/v1/explain", security(("token" = ["read"])), params(ExplainQuery),
+    responses((status = OK, body = Explanation), (status = "default", body = Problem)))]
+async fn explain(
+    _: Reader,
+    State(log): State<Log>,
+    Query(query): Query<ExplainQuery>,
+) -> Result<Json<Explanation>> {
+    log.explain(query.commit, query.patch_id).await.map(Json)
+}
+
+#[derive(Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct InfluencedQuery {
+    /// A path or URL as it was recorded, or a digest with or without its algorithm.
+    pub read: String,
+    /// Whether to go on through what was written, and the runs that were spawned.
+    #[serde(default)]
+    pub transitive: bool,
+}
+
+/// The commits that followed a read.
+#[utoipa::path(get, path = "/v1/influenced", security(("token" = ["read"])), params(InfluencedQuery),
+    responses((status = OK, body = Influence), (status = "default", body = Problem)))]
+async fn influenced(
+    _: Reader,
+    State(log): State<Log>,
+    Query(query): Query<InfluencedQuery>,
+) -> Result<Json<Influence>> {
+    log.influenced(query.read, query.transitive).await.map(Json)
+}

@@ -1,0 +1,1 @@
+//! Keys, forgetting, backups and checking the store.

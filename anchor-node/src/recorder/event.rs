@@ -1,0 +1,233 @@
+//! From what a caller sent to an event that holds no content. All of this runs outside the writer.
+
+use jiff::Timestamp;
+use peaklog_prover::{
+    Content, Event, EventDraft, Field, Form, Hash, Hex, Json, Salts, commit,
+    json::{Documents, MAX_DEPTH, Object},
+};
+
+use super::{bad_event, marks::marks_of};
+use crate::{
+    Error, ErrorKind, Result,
+    log::{claimed, export::json_line},
+    random::Random,
+    store::runs::{Role, StoredEvent},
+};
+
+/// The fields that the recorder adds to a `commit` or a `run_open`, if the caller gave none.
+const ADDED: [&str; 5] = ["principal", "on_behalf_of", "lease", "purpose", "read_manifest"];
+
+/// An event that lacks only its place in a run.
+pub(crate) struct NewEvent {
+    pub kind: Box<str>,
+    pub draft: EventDraft,
+    nonce: Hex<16>,
+    /// The canonical JSON of its `id`.
+    pub retry_key: Option<Box<str>>,
+    /// The JSON of its salts.
+    pub salts: Option<String>,
+    /// The unsalted digests of its content, to compare a retry by. They are never stored.
+    digests: Vec<(Field, Form, Hash)>,
+    pub marks: Vec<(Role, String)>,
+    /// The line of the request on which it starts, or 0.
+    line: u64,
+}
+
+/// Takes in the events of one request.
+pub(crate) struct Intake {
+    source: String,
+    recorded: String,
+    random: Random,
+}
+
+impl Intake {
+    pub fn new(source: &str) -> Result<Self> {
+        Ok(Self { source: source.into(), recorded: claimed(Timestamp::now()), random: Random::new()? })
+    }
+
+    /// Events as JSON Lines, an array or one object, in any layout.
+    pub fn events(&mut self, text: &[u8]) -> Result<Vec<NewEvent>> {
+        let mut events = Vec::new();
+        for document in Documents::new(text) {
+            let document = document?;
+            let (json, line) = (document.parse()?, document.line());
+            let in_array = json.as_array().is_some();
+            let items = if let Json::Array(items) = json { items } else { vec![json] };
+            for (at, item) in items.into_iter().enumerate() {
+                let place = || {
+                    if in_array { format!("line {line}, item {}", at + 1) } else { format!("line {line}") }
+                };
+                events.push(NewEvent { line, ..self.event(item).map_err(|error| error.within(place()))? });
+            }
+        }
+        Ok(events)
+    }
+
+    /// A caller's event: an object with a `kind`.
+    pub fn event(&mut self, json: Json) -> Result<NewEvent> {
+        let mut body = object(json)?;
+        match body.remove("kind").as_ref().and_then(Json::as_str) {
+            None | Some("") => Err(bad_event("an event needs a \"kind\", a string such as \"tool_call\"")),
+            Some(kind @ ("run_open" | "read_manifest")) => {
+                Err(bad_event(format!("only the recorder writes {kind}"))
+                    .hint("peaklog run open, peaklog run read"))
+            }
+            Some(kind) => self.of_kind(kind, body),
+        }
+    }
+
+    /// An event of any kind, the recorder's own too.
+    pub fn of_kind(&mut self, kind: &str, mut body: Object) -> Result<NewEvent> {
+        let digests = take_content(&mut body)?;
+        let mut salts = Salts::default();
+        for (field, ..) in &digests {
+            let salt = self.random.bytes();
+            match field {
+                Field::Input => salts.input = Some(salt),
+                Field::Output => salts.output = Some(salt),
+                Field::Private(name) => drop(salts.private.insert(name.clone(), salt)),
+            }
+        }
+        put_commitments(&mut body, &digests, &salts);
+        let (body, nonce) = (Json::Object(body), self.random.bytes());
+        if body.depth() > MAX_DEPTH {
+            return Err(bad_event(format!(
+                "the event is nested deeper than the limit of {MAX_DEPTH} levels"
+            )));
+        }
+        let retry_key = body.get("id").map(|id| id.canonical().into());
+        Ok(NewEvent {
+            kind: kind.into(),
+            draft: EventDraft::new(nonce, &self.recorded, &self.source, kind, &body),
+            nonce,
+            salts: (!digests.is_empty()).then(|| json_line(&salts).trim_end().into()),
+            digests: if retry_key.is_some() || kind == "run_open" { digests } else { Vec::new() },
+            retry_key,
+            marks: marks_of(kind, &body),
+            line: 0,
+        })
+    }
+}
+
+pub(super) fn object(json: Json) -> Result<Object> {
+    if let Json::Object(members) = json { Ok(members) } else { Err(bad_event("expected a JSON object")) }
+}
+
+/// Takes all content out of `body`, and returns its digests.
+fn take_content(body: &mut Object) -> Result<Vec<(Field, Form, Hash)>> {
+    let mut digests = Vec::new();
+    for (field, name, digest_name) in
+        [(Field::Input, "input", "input_digest"), (Field::Output, "output", "output_digest")]
+    {
+        let (form, digest) =
+            match (body.remove(name), body.remove(digest_name).filter(|digest| *digest != Json::Null)) {
+                (None, None) => continue,
+                (Some(content), None) => Form::digest_of(&content),
+                (None, Some(digest)) => {
+                    let digest =
+                        digest.as_str().and_then(|text| text.trim_start_matches("blake3:").parse().ok());
+                    (
+                        Form::Bytes,
+                        digest.ok_or_else(|| {
+                            bad_event(format!("{digest_name} must be a BLAKE3 digest in hex"))
+                        })?,
+                    )
+                }
+                (Some(_), Some(_)) => {
+                    return Err(bad_event(format!("send {name} or {digest_name}, not both")));
+                }
+            };
+        digests.push((field, form, digest));
+    }
+    if let Some(private) = body.get("private").filter(|private| **private != Json::Null) {
+        let members =
+            private.as_object().ok_or_else(|| bad_event("private must be an object of named values"))?;
+        digests.extend(members.iter().map(|(name, content)| {
+            let (form, digest) = Form::digest_of(content);
+            (Field::Private(name.into()), form, digest)
+        }));
+        body.insert("private", Object::default());
+    }
+    Ok(digests)
+}
+
+/// Puts into `body` the commitment to each digest that has a salt.
+fn put_commitments(body: &mut Object, digests: &[(Field, Form, Hash)], salts: &Salts) {
+    let mut private = Object::default();
+    for (field, form, digest) in digests {
+        let Some(salt) = salts.get(field) else { continue };
+        let content = Content { form: *form, commitment: commit(&salt, digest) };
+        match field {
+            Field::Input => body.insert("input", content),
+            Field::Output => body.insert("output", content),
+            Field::Private(name) => private.insert(name, content),
+        }
+    }
+    if private.iter().len() > 0 {
+        body.insert("private", private);
+    }
+}
+
+impl NewEvent {
+    /// The event as it would stand alone.
+    pub fn unplaced(&self) -> Result<Event> {
+        Ok(Event::parse(&self.draft.place("", 0, &Hash::ZERO))?)
+    }
+
+    /// Gives the body each of these fields that it lacks.
+    pub fn fill_in<'a>(&mut self, fields: impl IntoIterator<Item = (&'a str, Json)>) -> Result<()> {
+        let event = self.unplaced()?;
+        let mut body = object(event.body().clone())?;
+        fields
+            .into_iter()
+            .filter(|(name, _)| event.body().get(name).is_none())
+            .for_each(|(n, v)| body.insert(n, v));
+        self.draft = EventDraft::new(self.nonce, event.recorded(), event.source(), &self.kind, &body.into());
+        Ok(())
+    }
+
+    /// Whether this is `stored` sent again by the same caller. Once salts are forgotten, content cannot
+    /// be compared, and the rest decides.
+    pub fn repeats(&self, stored: &StoredEvent) -> Result<bool> {
+        let (new, old) = (self.unplaced()?, stored.event()?);
+        let (mut body, salts) = (object(new.body().clone())?, stored.salts()?);
+        let mut take_over = |name| old.body().get(name).map(|value| body.insert(name, value.clone()));
+        if new.kind() == "commit" {
+            ADDED
+                .into_iter()
+                .filter(|name| new.body().get(name).is_none())
+                .for_each(|name| _ = take_over(name));
+        }
+        match &salts {
+            Some(salts) => put_commitments(&mut body, &self.digests, salts),
+            None => {
+                let content = ["input", "output", "private"].into_iter();
+                content.filter(|name| new.body().get(name).is_some()).for_each(|name| _ = take_over(name));
+            }
+        }
+        let same_fields =
+            salts.is_none_or(|salts| self.digests.iter().all(|(field, ..)| salts.get(field).is_some()));
+        Ok(same_fields
+            && (new.kind(), new.source(), &Json::Object(body)) == (old.kind(), old.source(), old.body()))
+    }
+
+    /// Its canonical JSON at a place in a run, if that is within the limit.
+    pub fn place(&self, run: &str, seq: u64, prev: &Hash) -> Result<String> {
+        let text = self.draft.place(run, seq, prev);
+        if text.len() <= Event::MAX_BYTES {
+            return Ok(text);
+        }
+        let message = format!(
+            "the event would take {} bytes, and the limit is {} KiB",
+            text.len(),
+            Event::MAX_BYTES >> 10
+        );
+        let hint = "put large values under input, output or private, which are hashed and not stored";
+        Err(self.blame(ErrorKind::TooLarge.error("too_large", message).hint(hint)))
+    }
+
+    /// `error`, with this event's line in front.
+    pub fn blame(&self, error: Error) -> Error {
+        if self.line == 0 { error } else { error.within(format_args!("line {}", self.line)) }
+    }
+}

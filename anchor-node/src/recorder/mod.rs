@@ -1,0 +1,55 @@
+//! The flight recorder. Its calls are on [`Client`](crate::Client).
+//!
+//! ```text
+//! JSON ─► NewEvent ──────────► RunWriter ─────────► capsule ─► log
+//!         content committed,   chained and stored,
+//!         canonicalised        inside the commit
+//! ```
+
+mod checked;
+mod event;
+mod explain;
+mod files;
+mod influence;
+pub(crate) mod manifest;
+pub(crate) mod marks;
+mod query;
+mod record;
+mod upkeep;
+pub(crate) mod writer;
+
+pub(crate) use event::{Intake, NewEvent};
+pub use explain::{CommitRecord, Explanation, Lease, Rewrite};
+pub use influence::{Influence, InfluencedCommit, InfluencedRun, Through};
+pub use manifest::{Read, Reads};
+pub use query::{RunDetail, RunFilter, RunSummary};
+pub use record::{Batch, Ended, Recorded, Step};
+pub(crate) use record::{NewStep, Target};
+
+use crate::{
+    Error, ErrorKind, Result,
+    log::tokens::{NAME_RULE, is_name},
+    store::{Db, runs::Run},
+};
+
+/// Refuses text that cannot be a run's id.
+pub(crate) fn check_run_id(id: &str) -> Result<&str> {
+    if is_name(id) {
+        Ok(id)
+    } else {
+        Err(ErrorKind::Usage.error("bad_run_id", format!("a run's id {NAME_RULE}")))
+    }
+}
+
+/// The run with this id, or a refusal.
+pub(crate) fn find_run(db: &Db, id: &str) -> Result<Run> {
+    db.run(check_run_id(id)?)?.ok_or_else(|| {
+        ErrorKind::NotFound
+            .error("no_run", format!("there is no run {id}"))
+            .hint("peaklog run list, or peaklog run open")
+    })
+}
+
+fn bad_event(why: impl Into<String>) -> Error {
+    ErrorKind::Usage.error("bad_event", why)
+}

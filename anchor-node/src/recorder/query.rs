@@ -1,0 +1,158 @@
+//! Listing runs, and showing one.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jiff::Timestamp;
+use peaklog_prover::{Event, RunState};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::find_run;
+use crate::{
+    Log, Result,
+    log::claimed,
+    store::{
+        Db,
+        runs::{Opener, Role, Run, StoredEvent},
+    },
+};
+
+/// The most runs or events in one reply.
+const PAGE: u64 = 1000;
+const PAGE_BYTES: usize = 4 << 20;
+
+/// Which runs to list. Times are the recorder's claims.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RunFilter {
+    /// Only runs that had not ended before this time, in RFC 3339.
+    #[param(value_type = Option<String>)]
+    pub from: Option<Timestamp>,
+    /// Only runs opened before this time.
+    #[param(value_type = Option<String>)]
+    pub to: Option<Timestamp>,
+    /// Only runs that this principal opened.
+    pub principal: Option<String>,
+    /// Only runs opened on behalf of this party.
+    pub on_behalf_of: Option<String>,
+    /// Only runs that are `open`, `sealed` or `abandoned`.
+    #[param(value_type = Option<String>)]
+    pub state: Option<RunState>,
+    /// Whether to list from the latest run back.
+    pub newest_first: bool,
+    /// Go on after this run: the last of the page before.
+    pub after: Option<String>,
+    /// The most runs to list, up to the default of 1,000.
+    pub limit: Option<u64>,
+}
+
+/// Where a run stands, as the store has it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct RunSummary {
+    /// Its id.
+    pub run: String,
+    /// `open`, `sealed` or `abandoned`.
+    #[schema(value_type = String)]
+    pub state: RunState,
+    /// Why it ended.
+    pub reason: Option<String>,
+    /// The number of events.
+    pub count: u64,
+    /// When it was opened: a claim.
+    pub opened: String,
+    /// When it was last written to: a claim.
+    pub updated: String,
+    /// Who ran it.
+    pub principal: Option<String>,
+    /// For whom.
+    pub on_behalf_of: Option<String>,
+    /// The run that spawned it.
+    pub parent_run: Option<String>,
+    /// The run that it carries on.
+    pub continues: Option<String>,
+}
+
+/// A run, with its loose ends.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct RunDetail {
+    /// Where it stands.
+    #[serde(flatten)]
+    pub summary: RunSummary,
+    /// The `seq` of each intent that has no outcome. Its action may or may not have happened.
+    pub intents_without_outcome: Vec<u64>,
+}
+
+impl From<Run> for RunSummary {
+    fn from(run: Run) -> Self {
+        let Run { name, state, reason, count, opener, .. } = run;
+        let Opener { principal, on_behalf_of, parent_run, continues } = opener;
+        let (opened, updated) = (claimed(run.opened), claimed(run.touched));
+        Self {
+            run: name,
+            state,
+            reason,
+            count,
+            opened,
+            updated,
+            principal,
+            on_behalf_of,
+            parent_run,
+            continues,
+        }
+    }
+}
+
+/// An outcome's `intent` is that intent's `id` or its `seq`. One that names none answers the latest
+/// intent that is still unanswered.
+fn intents_without_outcome(db: &Db, run: &Run) -> Result<Vec<u64>> {
+    let mut intents = db.marks_in(run.id, Role::Intent, 0..run.count)?.into_iter().peekable();
+    let (mut open, mut by_id) = (BTreeSet::new(), HashMap::new());
+    for outcome in db.marks_in(run.id, Role::Outcome, 0..run.count)? {
+        while let Some(intent) = intents.next_if(|intent| intent.seq < outcome.seq) {
+            open.insert(intent.seq);
+            by_id.insert(intent.key, intent.seq);
+        }
+        let answered = match outcome.key.as_str() {
+            "" => open.last().copied(),
+            key => by_id.remove(key).or_else(|| key.parse().ok()),
+        };
+        answered.map(|seq| open.remove(&seq));
+    }
+    Ok(open.into_iter().chain(intents.map(|intent| intent.seq)).collect())
+}
+
+impl Log {
+    pub(crate) async fn runs(&self, filter: RunFilter) -> Result<Vec<RunSummary>> {
+        let list = move |db: &Db| {
+            let after = filter.after.as_deref().map(|id| find_run(db, id)).transpose()?;
+            let runs =
+                db.list_runs(&filter, after.map(|run| run.id), filter.limit.unwrap_or(PAGE).min(PAGE))?;
+            Ok(runs.into_iter().map(Into::into).collect())
+        };
+        self.store.read(list).await
+    }
+
+    pub(crate) async fn run(&self, id: String) -> Result<RunDetail> {
+        let show = move |db: &Db| {
+            let run = find_run(db, &id)?;
+            Ok(RunDetail { intents_without_outcome: intents_without_outcome(db, &run)?, summary: run.into() })
+        };
+        self.store.read(show).await
+    }
+
+    pub(crate) async fn events(&self, id: String, from: u64) -> Result<Vec<Event>> {
+        let page = move |db: &Db| {
+            let run = find_run(db, &id)?;
+            let from = from.min(run.count);
+            db.events(run.id, from..run.count.min(from + PAGE), PAGE_BYTES)?
+                .iter()
+                .map(StoredEvent::event)
+                .collect()
+        };
+        self.store.read(page).await
+    }
+}

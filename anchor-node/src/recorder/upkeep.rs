@@ -1,0 +1,99 @@
+//! What the recorder does unasked: ending runs whose time has come, and covering those that grew.
+
+use std::{convert::Infallible, time::Duration};
+
+use jiff::Timestamp;
+use peaklog_prover::RunState;
+
+use super::writer::RunWriter;
+use crate::{
+    ErrorKind, Log, Result, RunSettings,
+    store::{Db, runs::Run},
+};
+
+/// How many runs one pass reads.
+const PAGE: u64 = 512;
+const TICK: Duration = Duration::from_millis(500);
+
+impl Log {
+    /// Ends the runs that are due, and logs an `open` capsule for each other that has grown, so that the
+    /// next anchor dates its events.
+    pub(crate) async fn before_anchor(&self) -> Result<()> {
+        self.end_due_runs(&self.settings()?.runs).await?;
+        let mut after = None;
+        loop {
+            let grown = self.store.read(move |db| db.runs_grown(after, PAGE)).await?;
+            let Some(last) = grown.last() else { return Ok(()) };
+            after = Some(last.id);
+            self.tend(grown, |writer| writer.cover()).await?;
+        }
+    }
+
+    /// How many events no capsule covers yet.
+    pub(crate) async fn waiting_events(&self) -> Result<u64> {
+        Ok(self.store.read(Db::events_waiting).await?.0)
+    }
+
+    pub(crate) async fn keep_ending_runs(&self, settings: &RunSettings) -> Infallible {
+        loop {
+            tokio::time::sleep(TICK).await;
+            if let Err(error) = self.end_due_runs(settings).await {
+                tracing::error!(%error, "cannot end the runs that are due");
+                tokio::time::sleep(20 * TICK).await;
+            }
+        }
+    }
+
+    async fn end_due_runs(&self, settings: &RunSettings) -> Result<()> {
+        let (now, patience) = (Timestamp::now(), settings.abandon_after);
+        // While the node was down nobody could write, so that time is not held against a run.
+        let idle = now
+            .checked_sub(patience)
+            .ok()
+            .filter(|idle| self.serving_since.get().is_none_or(|up| up <= idle));
+        loop {
+            let due = self.store.read(move |db| db.runs_due(now, idle, PAGE)).await?;
+            let count = due.len() as u64;
+            let end = move |writer: &mut RunWriter| match writer.run.seal_at {
+                Some(time) if time <= now => writer.end(RunState::Sealed, None),
+                None if idle.is_some_and(|idle| writer.run.touched < idle) => {
+                    writer.end(RunState::Abandoned, Some(format!("idle for more than {patience:#}")))
+                }
+                _ => Ok(()),
+            };
+            if self.tend(due, end).await? > 0 || count < PAGE {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Does `work` on each of `runs` that is still open, each as its own write, so that one damaged run
+    /// holds back neither the others nor the anchor. Returns how many were damaged.
+    async fn tend(
+        &self,
+        runs: Vec<Run>,
+        work: impl Fn(&mut RunWriter) -> Result<()> + Copy + Send + 'static,
+    ) -> Result<usize> {
+        let writes = runs.iter().map(|&Run { id, .. }| {
+            let keyring = self.keyring.clone();
+            self.store.write(move |db| {
+                let mut writer = RunWriter::resume(db, &keyring, db.run_by_id(id)?)?;
+                if writer.run.state == RunState::Open {
+                    work(&mut writer)?;
+                }
+                writer.save().map(|_| ())
+            })
+        });
+        let mut damaged = 0;
+        for outcome in futures_util::future::join_all(writes).await {
+            match outcome {
+                Err(error) if error.kind == ErrorKind::Invalid => {
+                    tracing::error!(%error, "a run is left as it is");
+                    damaged += 1;
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(damaged)
+    }
+}

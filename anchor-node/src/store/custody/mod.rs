@@ -1,0 +1,1 @@
+//! Destroying, copying and checking what is stored.

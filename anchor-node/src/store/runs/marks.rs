@@ -1,0 +1,72 @@
+//! The index of events that questions start from.
+
+use std::ops::Range;
+
+use rusqlite::{Row, params};
+
+use crate::{
+    Result,
+    store::{Db, TreeId},
+};
+
+/// Why an event is marked, and so what its key is. The numbers are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    /// A `commit`, by its name in lower case.
+    Commit = 1,
+    /// A `commit`, by its patch id.
+    Patch = 2,
+    /// A `rewrite`, by its `new`.
+    RewriteTo = 3,
+    /// A `rewrite`, by each of its `old`.
+    RewriteFrom = 4,
+    /// A `lease_revoked`, by its lease.
+    Revocation = 5,
+    /// An event that explains the commits after it. No key.
+    Context = 6,
+    /// An event with `writes`. No key.
+    Writes = 7,
+    /// An `intent`, by the canonical JSON of its `id`.
+    Intent = 8,
+    /// An `outcome`, by the canonical JSON of its `intent`.
+    Outcome = 9,
+}
+
+/// A marked event.
+#[derive(Clone, Debug)]
+pub(crate) struct Mark {
+    pub run: TreeId,
+    pub seq: u64,
+    /// Empty if there is none.
+    pub key: String,
+}
+
+fn mark(row: &Row) -> Result<Mark> {
+    Ok(Mark { run: TreeId(row.get(0)?), seq: row.get(1)?, key: row.get(2)? })
+}
+
+impl Db {
+    pub fn add_mark(&self, run: TreeId, seq: u64, role: Role, key: &str) -> Result<()> {
+        self.execute("INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?)", params![run.0, role as u8, seq, key])
+            .map(|_| ())
+    }
+
+    /// A run's marks of one role among `seqs`, in order.
+    pub fn marks_in(&self, run: TreeId, role: Role, seqs: Range<u64>) -> Result<Vec<Mark>> {
+        let sql = "SELECT run, seq, key FROM marks WHERE run = ? AND role = ? AND seq >= ? AND seq < ? ORDER BY seq";
+        self.all(sql, params![run.0, role as u8, seqs.start, seqs.end], mark)
+    }
+
+    /// The marks with this key, in any run.
+    pub fn marks_keyed(&self, role: Role, key: &str) -> Result<Vec<Mark>> {
+        let sql = "SELECT run, seq, key FROM marks INDEXED BY marks_by_key WHERE role = ? AND key = ? AND key != ''";
+        self.all(sql, params![role as u8, key], mark)
+    }
+
+    /// The first few distinct keys that start with `prefix`.
+    pub fn mark_keys_starting(&self, role: Role, prefix: &str) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT key FROM marks INDEXED BY marks_by_key
+                   WHERE role = ?1 AND key >= ?2 AND key < ?2 || char(0x10ffff) AND key != '' ORDER BY key LIMIT 8";
+        self.all(sql, params![role as u8, prefix], |row| Ok(row.get(0)?))
+    }
+}

@@ -1,0 +1,213 @@
+//! Runs and their capsules. Their events, reads and marks have a file each.
+
+mod events;
+mod marks;
+mod reads;
+
+pub(crate) use events::StoredEvent;
+use jiff::Timestamp;
+pub(crate) use marks::{Mark, Role};
+use peaklog_prover::{Hash, Hex, RunState};
+pub(crate) use reads::{ReadKey, StoredRead};
+use rusqlite::{Params, Row, params};
+
+use super::{Db, TreeId, hash};
+use crate::{Error, Result, recorder::RunFilter};
+
+/// A row of `runs`.
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    /// Also the id of its tree.
+    pub id: TreeId,
+    pub name: String,
+    pub series: String,
+    pub state: RunState,
+    pub count: u64,
+    pub head: Hash,
+    pub covered: u64,
+    pub manifest: Option<Hash>,
+    pub coverage: Vec<String>,
+    pub unlisted: bool,
+    pub opened: Timestamp,
+    pub touched: Timestamp,
+    pub waiting_since: Option<Timestamp>,
+    pub seal_at: Option<Timestamp>,
+    pub reason: Option<String>,
+    pub opener: Opener,
+}
+
+/// What a run's `run_open` says that runs are looked up by.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Opener {
+    pub principal: Option<String>,
+    pub on_behalf_of: Option<String>,
+    pub parent_run: Option<String>,
+    pub continues: Option<String>,
+}
+
+fn time(micros: i64) -> Result<Timestamp> {
+    Timestamp::from_microsecond(micros).map_err(Error::damaged)
+}
+
+fn micros(time: Option<Timestamp>) -> Option<i64> {
+    time.map(Timestamp::as_microsecond)
+}
+
+fn run(row: &Row) -> Result<Run> {
+    let optional_time = |column| row.get::<_, Option<i64>>(column)?.map(time).transpose();
+    Ok(Run {
+        id: TreeId(row.get(0)?),
+        name: row.get(1)?,
+        series: row.get(2)?,
+        state: row.get::<_, String>(3)?.parse().map_err(Error::damaged)?,
+        count: row.get(4)?,
+        head: hash(row, 5)?,
+        covered: row.get(6)?,
+        manifest: row.get::<_, Option<_>>(7)?.map(Hex),
+        coverage: serde_json::from_str(&row.get::<_, String>(8)?).map_err(Error::damaged)?,
+        unlisted: row.get(9)?,
+        opened: time(row.get(10)?)?,
+        touched: time(row.get(11)?)?,
+        waiting_since: optional_time(12)?,
+        seal_at: optional_time(13)?,
+        reason: row.get(14)?,
+        opener: Opener {
+            principal: row.get(15)?,
+            on_behalf_of: row.get(16)?,
+            parent_run: row.get(17)?,
+            continues: row.get(18)?,
+        },
+    })
+}
+
+impl Db {
+    /// Adds an open run with no event yet, whose chain starts from `origin`.
+    pub fn add_run(
+        &self,
+        name: &str,
+        series: &str,
+        origin: Hash,
+        opener: &Opener,
+        now: Timestamp,
+    ) -> Result<Run> {
+        let Opener { principal, on_behalf_of, parent_run, continues } = opener;
+        self.execute(
+            "INSERT INTO runs VALUES (NULL, ?1, ?2, 'open', 0, ?3, 0, NULL, '[]', 0, ?4, ?4, NULL, NULL, NULL, ?5, ?6, ?7, ?8)",
+            params![name, series, origin.0, now.as_microsecond(), principal, on_behalf_of, parent_run, continues],
+        )?;
+        self.run_by_id(TreeId(self.0.last_insert_rowid()))
+    }
+
+    /// Stores all of `run` that can change.
+    pub fn save_run(&self, run: &Run) -> Result<()> {
+        let coverage = serde_json::to_string(&run.coverage).map_err(Error::damaged)?;
+        let (manifest, times) =
+            (run.manifest.map(|leaf| leaf.0), [Some(run.touched), run.waiting_since, run.seal_at]);
+        let [touched, waiting_since, seal_at] = times.map(micros);
+        self.execute(
+            "UPDATE runs SET count = ?, head = ?, covered = ?, manifest = ?, coverage = ?, unlisted = ?,
+                             touched = ?, waiting_since = ?, seal_at = ? WHERE id = ?",
+            params![
+                run.count,
+                run.head.0,
+                run.covered,
+                manifest,
+                coverage,
+                run.unlisted,
+                touched,
+                waiting_since,
+                seal_at,
+                run.id.0
+            ],
+        )?;
+        // Apart, since naming `state` rewrites an index.
+        if run.state != RunState::Open {
+            let sql = "UPDATE runs SET state = ?, reason = ? WHERE id = ?";
+            self.execute(sql, params![run.state.to_string(), run.reason, run.id.0])?;
+        }
+        Ok(())
+    }
+
+    fn runs_where(&self, condition: &str, params: impl Params) -> Result<Vec<Run>> {
+        self.all(&format!("SELECT * FROM runs WHERE {condition}"), params, run)
+    }
+
+    pub fn run(&self, name: &str) -> Result<Option<Run>> {
+        self.first("SELECT * FROM runs WHERE name = ?", [name], run)
+    }
+
+    /// The run that a row of another table names.
+    pub fn run_by_id(&self, id: TreeId) -> Result<Run> {
+        self.runs_where("id = ?", [id.0])?.pop().ok_or_else(|| Error::damaged("a run is missing"))
+    }
+
+    /// The latest run of a series, and how many it has.
+    pub fn series_end(&self, series: &str) -> Result<Option<(Run, u64)>> {
+        let sql = "SELECT *, (SELECT count(*) FROM runs WHERE series = ?1) FROM runs WHERE series = ?1 ORDER BY id DESC";
+        self.first(sql, [series], |row| Ok((run(row)?, row.get(19)?)))
+    }
+
+    /// The runs that name `parent` as their `parent_run`.
+    pub fn runs_spawned_by(&self, parent: &str) -> Result<Vec<Run>> {
+        self.runs_where("parent_run = ?", [parent])
+    }
+
+    /// The runs that name `earlier` in `continues`.
+    pub fn runs_continuing(&self, earlier: &str) -> Result<Vec<Run>> {
+        self.runs_where("continues = ?", [earlier])
+    }
+
+    /// The runs that pass `filter`, in the order of opening, or its reverse.
+    pub fn list_runs(&self, filter: &RunFilter, after: Option<TreeId>, limit: u64) -> Result<Vec<Run>> {
+        let (beyond, order) = if filter.newest_first { ("<", "DESC") } else { (">", "ASC") };
+        // Spelled out where an index can serve.
+        let principal = if filter.principal.is_some() { "principal = ?1" } else { "?1 IS NULL" };
+        let open = if filter.state == Some(RunState::Open) { "AND state = 'open'" } else { "" };
+        let condition = format!(
+            "{principal} {open} AND id {beyond} ?2 AND (?3 IS NULL OR state = ?3) AND (?4 IS NULL OR on_behalf_of = ?4)
+             AND (?5 IS NULL OR touched >= ?5 OR state = 'open') AND (?6 IS NULL OR opened < ?6) ORDER BY id {order} LIMIT ?7"
+        );
+        let after = after.map_or(if filter.newest_first { i64::MAX } else { 0 }, |id| id.0);
+        let (state, from, to) =
+            (filter.state.map(|state| state.to_string()), micros(filter.from), micros(filter.to));
+        self.runs_where(
+            &condition,
+            params![filter.principal, after, state, filter.on_behalf_of, from, to, limit],
+        )
+    }
+
+    /// Open runs whose time to be sealed has come, or that have none and were last touched before `idle`.
+    pub fn runs_due(&self, now: Timestamp, idle: Option<Timestamp>, limit: u64) -> Result<Vec<Run>> {
+        let condition = "state = 'open' AND (seal_at <= ? OR (seal_at IS NULL AND touched < ?)) LIMIT ?";
+        self.runs_where(condition, params![now.as_microsecond(), micros(idle), limit])
+    }
+
+    /// Open runs after `after` that hold something which no capsule covers.
+    pub fn runs_grown(&self, after: Option<TreeId>, limit: u64) -> Result<Vec<Run>> {
+        let condition = "state = 'open' AND waiting_since IS NOT NULL AND id > ? ORDER BY id LIMIT ?";
+        self.runs_where(condition, params![after.map_or(0, |id| id.0), limit])
+    }
+
+    /// How many events no capsule covers, a manifest that is due included, and since when, in Unix seconds.
+    pub fn events_waiting(&self) -> Result<(u64, Option<i64>)> {
+        let sql = "SELECT coalesce(sum(count - covered + unlisted), 0), min(waiting_since) / 1000000
+                   FROM runs WHERE state = 'open'";
+        Ok(self.first(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.unwrap_or_default())
+    }
+
+    pub fn add_capsule(&self, run: TreeId, count: u64, position: u64) -> Result<()> {
+        self.execute("INSERT INTO capsules VALUES (?, ?, ?)", params![run.0, count, position]).map(|_| ())
+    }
+
+    /// The position in the log of the run's latest capsule.
+    pub fn last_capsule(&self, run: TreeId) -> Result<Option<u64>> {
+        let sql = "SELECT position FROM capsules WHERE run = ? ORDER BY count DESC, position DESC";
+        self.first(sql, [run.0], |row| Ok(row.get(0)?))
+    }
+
+    /// The position in the log of the earliest capsule that covers event `seq`.
+    pub fn capsule_covering(&self, run: TreeId, seq: u64) -> Result<Option<u64>> {
+        let sql = "SELECT position FROM capsules WHERE run = ? AND count > ? ORDER BY count, position";
+        self.first(sql, params![run.0, seq], |row| Ok(row.get(0)?))
+    }
+}

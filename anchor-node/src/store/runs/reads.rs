@@ -1,0 +1,77 @@
+//! What runs have read.
+
+use jiff::Timestamp;
+use rusqlite::params;
+
+use super::time;
+use crate::{
+    Error, Result,
+    recorder::{Read, manifest::NewRead},
+    store::{Db, TreeId},
+};
+
+/// What reads can be looked up by.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ReadKey<'a> {
+    Path(&'a str),
+    Commit(&'a str),
+    /// The hex of a digest, without its algorithm.
+    Digest(&'a str),
+}
+
+/// A distinct read of a run.
+#[derive(Clone, Debug)]
+pub(crate) struct StoredRead {
+    pub run: TreeId,
+    pub read: Read,
+    /// How many events the run had at the first such read.
+    pub after: u64,
+    pub first: Timestamp,
+    pub last: Timestamp,
+}
+
+impl Db {
+    /// Notes a read by a run that has `after` events. Returns whether it is new to the run.
+    pub fn add_read(&self, run: TreeId, read: &NewRead, after: u64, now: Timestamp) -> Result<bool> {
+        let NewRead { fingerprint, text, path, commit, digest } = read;
+        let now = now.as_microsecond();
+        let sql = "UPDATE reads SET last = ? WHERE run = ? AND fingerprint = ?";
+        if self.execute(sql, params![now, run.0, fingerprint.0])? > 0 {
+            return Ok(false);
+        }
+        let sql = "INSERT INTO reads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 0)";
+        self.execute(sql, params![run.0, fingerprint.0, text, path, commit, digest, after, now]).map(|_| true)
+    }
+
+    /// Marks as listed, and returns the JSON of, the run's earliest unlisted reads that fit in `bytes`.
+    pub fn take_unlisted_reads(&self, run: TreeId, mut bytes: usize) -> Result<Vec<String>> {
+        let (mut reads, mut last) = (Vec::new(), 0i64);
+        let sql = "SELECT rowid, read FROM reads INDEXED BY reads_unlisted WHERE run = ? AND listed = 0 ORDER BY rowid";
+        for row in self.0.prepare_cached(sql)?.query_map([run.0], |row| Ok((row.get(0)?, row.get(1)?)))? {
+            let (id, read): (_, String) = row?;
+            let Some(left) = bytes.checked_sub(read.len() + 1) else { break };
+            (bytes, last) = (left, id);
+            reads.push(read);
+        }
+        let sql = "UPDATE reads INDEXED BY reads_unlisted SET listed = 1 WHERE run = ? AND listed = 0 AND rowid <= ?";
+        self.execute(sql, [run.0, last]).map(|_| reads)
+    }
+
+    /// Every run's reads under `key`, oldest first.
+    pub fn reads_of(&self, key: ReadKey) -> Result<Vec<StoredRead>> {
+        let (index, value) = match key {
+            ReadKey::Path(path) => ("reads_by_path WHERE path", path),
+            ReadKey::Commit(commit) => ("reads_by_commit WHERE commit_name", commit),
+            ReadKey::Digest(hex) => ("reads_by_digest WHERE digest", hex),
+        };
+        self.all(
+            &format!("SELECT run, read, after, first, last FROM reads INDEXED BY {index} = ?"),
+            [value],
+            |row| {
+                let read = serde_json::from_str(&row.get::<_, String>(1)?).map_err(Error::damaged)?;
+                let (first, last) = (time(row.get(3)?)?, time(row.get(4)?)?);
+                Ok(StoredRead { run: TreeId(row.get(0)?), read, after: row.get(2)?, first, last })
+            },
+        )
+    }
+}

@@ -1,0 +1,1 @@
+//! OpenTelemetry in, and other systems' formats out.
