@@ -1,1 +1,6 @@
-//! Coding agents' hooks, and git.
+//! Coding agents and git.
+
+mod ask;
+mod files;
+
+pub use ask::influenced;

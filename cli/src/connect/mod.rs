@@ -1,4 +1,7 @@
-//! Commands that take records from other tools: `hook`, `git` and `import`.
+//! Commands for coding agents and git: `explain`, `influenced`, `hook` and `git`.
+
+mod explain;
+mod influenced;
 
 use clap::Subcommand;
 use peaklog_node::Result;
@@ -6,7 +9,12 @@ use peaklog_node::Result;
 use crate::{Habits, exit::Exit, output::Output};
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Show the run, authority, decisions and reads behind a commit
+    Explain(explain::Explain),
+    /// Show what was committed after a file, URL or digest was read
+    Influenced(influenced::Influenced),
+}
 
 /// How the command of this name differs from the rest, if it does.
 pub fn habits(name: &str) -> Option<Habits> {
@@ -14,6 +22,9 @@ pub fn habits(name: &str) -> Option<Habits> {
     (name == "hook").then_some(Habits { failure: Some(Exit(2)), threads: false })
 }
 
-pub async fn run(command: Command, _out: Output) -> Result<Exit> {
-    match command {}
+pub async fn run(command: Command, out: Output) -> Result<Exit> {
+    match command {
+        Command::Explain(command) => command.run(out).await,
+        Command::Influenced(command) => command.run(out).await,
+    }
 }
