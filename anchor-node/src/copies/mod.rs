@@ -12,3 +12,8 @@ pub(crate) async fn keep_archiving(
 ) {
     stop.await;
 }
+
+/// The routes that followers use. They need a token.
+pub(crate) fn routes() -> crate::api::Routes {
+    crate::api::Routes::new()
+}
