@@ -10,7 +10,8 @@ const STEPS: &[M<'static>] = &[M::up(concat!(
     include_str!("schema.sql"),
     include_str!("runs/schema.sql"),
     include_str!("chain/schema.sql"),
-    include_str!("copies/schema.sql")
+    include_str!("copies/schema.sql"),
+    include_str!("custody/schema.sql")
 ))];
 
 pub(super) fn migrate(connection: &mut Connection) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use peaklog_prover::{Event, Hash, Salts};
+use peaklog_prover::{Algorithm, Event, Hash, Salts};
 use rusqlite::{Row, params};
 
 use crate::{
@@ -33,6 +33,11 @@ impl StoredEvent {
     }
 }
 
+/// Nothing else binds an event's salts, since their content is not stored.
+pub(crate) fn salts_checksum(leaf: &Hash, salts: &str) -> i32 {
+    i32::from_be_bytes(Algorithm::Blake3.hash(&[&leaf.0, salts.as_bytes()]).0.as_chunks().0[0])
+}
+
 fn stored(row: &Row) -> Result<StoredEvent> {
     Ok(StoredEvent { seq: row.get(0)?, leaf: hash(row, 1)?, text: row.get(2)?, salts: row.get(3)? })
 }
@@ -49,7 +54,10 @@ impl Db {
         self.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", params![run.0, seq, leaf.0, text])?;
         let id = self.0.last_insert_rowid();
         if let Some(salts) = salts {
-            self.execute("INSERT INTO salts VALUES (?, ?)", params![id, salts])?;
+            self.execute(
+                "INSERT INTO salts VALUES (?, ?, ?)",
+                params![id, salts, salts_checksum(leaf, salts)],
+            )?;
         }
         if let Some((series, key)) = retry_key {
             self.execute("INSERT INTO retry_keys VALUES (?, ?, ?)", params![series.0, key, id])?;

@@ -4,7 +4,8 @@ mod events;
 mod marks;
 mod reads;
 
-pub(crate) use events::StoredEvent;
+#[allow(unused_imports)]
+pub(crate) use events::{StoredEvent, salts_checksum};
 use jiff::Timestamp;
 pub(crate) use marks::{Mark, Role};
 use peaklog_prover::{Hash, Hex, RunState};

@@ -38,8 +38,9 @@ CREATE TABLE events (
 
 -- Apart from the events, so that they can be destroyed alone. `salts` is JSON, as it is disclosed.
 CREATE TABLE salts (
-    event INTEGER PRIMARY KEY,
-    salts TEXT NOT NULL
+    event    INTEGER PRIMARY KEY,
+    salts    TEXT NOT NULL,
+    checksum INTEGER NOT NULL
 ) STRICT;
 
 -- Derived. The callers' `id`s, as canonical JSON. `series` is the id of the series' first run.
