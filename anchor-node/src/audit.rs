@@ -7,9 +7,9 @@ use std::{
 };
 
 use peaklog_prover::{
-    Code, Fault, LogLine, Release,
+    Code, Fault, Hash, LogLine, Release,
     json::Documents,
-    verify::{Audit, AuditReport, Auditor, LogAt, Period, Time, Trust},
+    verify::{Audit, AuditReport, Auditor, Facts, LogAt, Period, Time, Trust},
 };
 
 use crate::{Client, Error, Result, chain::Observer};
@@ -29,6 +29,8 @@ pub struct Inquiry<'a> {
     pub run_files: Option<Vec<PathBuf>>,
     /// The chains. Without them the best verdict is `intact`.
     pub chains: Option<&'a Observer>,
+    /// A chain id and the hash of a final block there, to check the anchors' evidence against instead.
+    pub block: Option<(u64, Hash)>,
 }
 
 impl Inquiry<'_> {
@@ -99,9 +101,21 @@ impl Inquiry<'_> {
     }
 
     pub(crate) async fn conclude(&self, audit: &Audit) -> AuditReport {
+        audit.conclude(self.time(&self.facts(audit).await), self.period)
+    }
+
+    pub(crate) async fn facts(&self, audit: &Audit) -> Facts {
         match self.chains {
-            Some(chains) => audit.conclude(Time::Chains(&chains.facts(&audit.lookups()).await), self.period),
-            None => audit.conclude(Time::Unasked, self.period),
+            Some(chains) => chains.facts(&audit.lookups()).await,
+            None => Facts::new(),
+        }
+    }
+
+    pub(crate) fn time<'f>(&self, facts: &'f Facts) -> Time<'f> {
+        match (self.block, self.chains) {
+            (Some((chain_id, hash)), _) => Time::Block { chain_id, hash },
+            (None, Some(_)) => Time::Chains(facts),
+            (None, None) => Time::Unasked,
         }
     }
 }

@@ -24,7 +24,11 @@ fn open() -> Routes {
 
 /// The routes that need one. Each handler names its scopes by its [`auth::Allowed`] argument.
 fn guarded() -> Routes {
-    log::guarded().merge(runs::guarded()).merge(telemetry::guarded()).merge(operations::guarded())
+    log::guarded()
+        .merge(runs::guarded())
+        .merge(telemetry::guarded())
+        .merge(operations::guarded())
+        .merge(crate::copies::routes())
 }
 
 pub(crate) fn router(log: Log) -> Router {

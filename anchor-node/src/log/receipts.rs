@@ -24,6 +24,9 @@ pub(crate) struct Receipts<'a> {
 impl<'a> Receipts<'a> {
     pub fn new(db: &'a Db, keyring: &Keyring) -> Result<Self> {
         let (keys, mut tree) = (db.key_history()?, db.tree(TreeId::LOG));
+        if let Some(checkpoint) = db.mirrored_checkpoint()? {
+            return Ok(Self { db, tree, keys, checkpoint });
+        }
         let Head { size, root } = tree.head(db.size()?)?;
         let checkpoint = Checkpoint { origin: keys.origin(), size, root, time: claimed(Timestamp::now()) };
         Ok(Self { db, tree, checkpoint: keyring.sign(&keys, checkpoint)?, keys })

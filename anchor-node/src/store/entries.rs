@@ -76,6 +76,7 @@ impl Db {
     /// Appends entries, and returns the position of the first.
     pub fn append(&self, entries: &[NewEntry]) -> Result<u64> {
         let first = self.size()?;
+        self.check_room(first + entries.len() as u64)?;
         let mut insert = self.0.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)")?;
         let mut digests = Vec::new();
         for (position, NewEntry { entry, record, .. }) in (first..).zip(entries) {

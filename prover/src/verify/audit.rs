@@ -38,6 +38,7 @@ pub struct Audit {
     runs: Runs,
     heads: HashMap<LogAt, Result<Head, String>>,
     wants_run_files: bool,
+    excuses_open_runs: bool,
     fault: FirstFault,
 }
 
@@ -98,12 +99,26 @@ impl Audit {
         runs: Runs,
         heads: HashMap<LogAt, Result<Head, String>>,
     ) -> Self {
-        Self { anchors, keys, head, runs, heads, wants_run_files: false, fault: FirstFault::default() }
+        Self {
+            anchors,
+            keys,
+            head,
+            runs,
+            heads,
+            wants_run_files: false,
+            excuses_open_runs: false,
+            fault: FirstFault::default(),
+        }
     }
 
     /// From now on each run in the period needs a file, given to [`Audit::run_file`].
     pub fn want_run_files(&mut self) {
         self.wants_run_files = true;
+    }
+
+    /// A run that is still open needs no file. An archive holds only closed ones.
+    pub fn excuse_open_runs(&mut self) {
+        self.excuses_open_runs = true;
     }
 
     /// Checks a run file, called `name` in messages, against the log. One of another log is passed over.
@@ -144,6 +159,9 @@ impl Audit {
             report.fail(fault);
         }
         self.list_gaps(report, &proven, time);
+        if self.wants_run_files && self.excuses_open_runs && !audit.open_runs.is_empty() {
+            report.leaves_out(Gap::RunFiles, "the events of the runs that are still open");
+        }
         audit
     }
 
@@ -201,10 +219,11 @@ impl Audit {
                 continue;
             }
             audit.runs += 1;
+            let is_excused = self.excuses_open_runs && run.state == RunState::Open;
             let lists = [
                 (run.state == RunState::Open, &mut audit.open_runs),
                 (run.state == RunState::Abandoned, &mut audit.abandoned_runs),
-                (self.wants_run_files && !run.has_file, &mut audit.missing_runs),
+                (self.wants_run_files && !run.has_file && !is_excused, &mut audit.missing_runs),
                 (is_misdated, &mut audit.misdated_runs),
             ];
             lists.into_iter().filter(|(belongs, _)| *belongs).for_each(|(_, list)| list.push(id.to_string()));

@@ -107,6 +107,22 @@ impl Auditor {
         self.heads.insert(log, head);
     }
 
+    /// Takes an anchor that became final after its entries were taken. `proof` leads from it to all the
+    /// entries so far. Returns what [`Auditor::push`] would.
+    pub fn push_late_anchor(&mut self, anchor: &Anchor, proof: &[Hash]) -> Option<LogAt> {
+        let holds =
+            self.peaks.head().is_some_and(|head| Merkle::KECCAK.is_consistent(anchor.tree(), head, proof));
+        self.fault.note(require(holds, Code::LogForked, || {
+            format!("the first {} entries do not give the root of the anchor", anchor.size)
+        }));
+        self.add_anchor(anchor)
+    }
+
+    /// Forgets the anchors that `keep` refuses, as if the file had left them out.
+    pub fn retain_anchors(&mut self, keep: impl FnMut(&Anchor) -> bool) {
+        self.anchors.retain(keep);
+    }
+
     /// Judges all that the lines so far can show by themselves. The last must have been a checkpoint.
     pub fn finish(&mut self) -> Result<Audit, Fault> {
         require(self.place == Place::End, Code::Malformed, || {
@@ -144,7 +160,12 @@ impl Auditor {
     fn anchor(&mut self, anchor: &Anchor) -> Option<LogAt> {
         let outcome = self.compare(anchor.tree(), "the anchor");
         self.fault.note(outcome);
-        self.anchors.push(anchor.clone());
+        self.add_anchor(anchor)
+    }
+
+    fn add_anchor(&mut self, anchor: &Anchor) -> Option<LogAt> {
+        let place = self.anchors.partition_point(|held| held.size <= anchor.size);
+        self.anchors.insert(place, anchor.clone());
         let log = LogAt::of(anchor, self.keys.as_ref()?.origin());
         if !self.trust.counts(log.log_id) || !self.trust.trusts(log.registry) || self.heads.contains_key(&log)
         {
