@@ -23,6 +23,19 @@ pub fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Whether what is written to `path` cannot be read back: stdout, a pipe or a device.
+pub fn is_stream(path: &Path) -> bool {
+    is_dash(path) || fs::metadata(path).is_ok_and(|there| !there.is_file() && !there.is_dir())
+}
+
+/// Refuses a second `-`, which would be read as an empty file.
+pub fn stdin_once<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    match paths.into_iter().filter(|path| is_dash(path)).count() {
+        0 | 1 => Ok(()),
+        _ => Err(ErrorKind::Usage.error("usage", "only one input can come from stdin")),
+    }
+}
+
 /// Opens a file, or stdin, unbuffered.
 pub fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
     if is_dash(path) {

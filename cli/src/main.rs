@@ -11,12 +11,18 @@ mod file;
 mod output;
 #[allow(dead_code)]
 mod reach;
+mod digest;
+mod held;
+mod parallel;
 mod runs;
+mod setup;
+mod stamps;
 mod upkeep;
+mod verify;
 
 use std::{env, ffi::OsString, panic, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use peaklog_node::{ErrorKind, Result};
 use tokio::runtime;
 
@@ -42,6 +48,20 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Create a log, its signing key and a recovery key to keep elsewhere
+    Init(setup::Init),
+    /// Log files or a digest, and write their receipts
+    Stamp(stamps::stamp::Stamp),
+    /// Add the anchors and evidence that receipts or run files lack
+    Upgrade(stamps::upgrade::Upgrade),
+    /// Check files, receipts or run files, and say by when they existed
+    Verify(verify::Verify),
+    /// Fetch the receipt of a stamped file, a digest, a row or an event
+    Prove(stamps::prove::Prove),
+    /// Show what a receipt claims, without checking it
+    Info(verify::info::Info),
+    /// Print a receipt as a call to the registry, for `cast call` or a contract
+    Calldata(verify::calldata::Calldata),
     #[command(flatten)]
     Chain(chain::Command),
     #[command(flatten)]
@@ -52,6 +72,13 @@ enum Command {
     Upkeep(upkeep::Command),
     #[command(flatten)]
     Copies(copies::Command),
+    /// Create, list and revoke a node's API tokens
+    Token(setup::Token),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// What must be known of a command before its arguments are understood.
@@ -107,6 +134,15 @@ fn start(command: Command, out: Output, habits: Habits) -> Result<Exit> {
         runtime.map_err(|error| ErrorKind::Unavailable.error("system", format!("cannot start: {error}")))?;
     let outcome = runtime.block_on(async {
         match command {
+            Command::Init(args) => setup::init(args, out).await,
+            Command::Stamp(args) => stamps::stamp::run(args, out).await,
+            Command::Upgrade(args) => stamps::upgrade::run(args, out).await,
+            Command::Verify(args) => verify::run(args, out).await,
+            Command::Prove(args) => stamps::prove::run(args, out).await,
+            Command::Info(args) => verify::info::run(args, out),
+            Command::Calldata(args) => verify::calldata::run(args, out),
+            Command::Token(args) => setup::token(args, out).await,
+            Command::Completions { shell } => Ok(completions(shell, out)),
             Command::Chain(command) => chain::run(command, out).await,
             Command::Runs(command) => runs::run(command, out).await,
             Command::Connect(command) => connect::run(command, out).await,
@@ -117,4 +153,13 @@ fn start(command: Command, out: Output, habits: Habits) -> Result<Exit> {
     // A task that still waits for stdin or a name server must not hold up the exit.
     runtime.shutdown_background();
     outcome
+}
+
+fn completions(shell: clap_complete::Shell, out: Output) -> Exit {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "peaklog", &mut script);
+    let script = String::from_utf8_lossy(&script);
+    out.verbatim(&script);
+    out.json(&serde_json::json!({"script": script}));
+    Exit::DONE
 }

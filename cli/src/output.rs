@@ -52,6 +52,13 @@ impl Output {
         }
     }
 
+    /// Text that holds nothing of a user's, as it is.
+    pub fn verbatim(self, text: &str) {
+        if !self.json {
+            print(text.into());
+        }
+    }
+
     /// Lines of the result, in aligned columns. `header` may be empty.
     pub fn table(self, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
         if self.json {

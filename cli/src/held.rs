@@ -1,0 +1,183 @@
+//! Receipts and run files on disk: how they are named, found and read.
+
+use std::{
+    fs,
+    io::{Cursor, Read},
+    path::{Path, PathBuf},
+};
+
+use peaklog_node::{Error, ErrorKind, Result};
+use peaklog_prover::{Json, Receipt, RunHeader, json::Documents};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{
+    file,
+    output::{Output, shell_word},
+};
+
+/// What follows a file's name in that of its receipt.
+pub const RECEIPT: &str = ".peak.json";
+const RUN_FILE: &str = ".peak.jsonl";
+
+/// A file of evidence, not yet checked.
+pub enum Held {
+    Receipt(Box<Receipt>),
+    /// All of its bytes, unread.
+    Run(Box<dyn Read + Send>),
+}
+
+/// Where the receipt of `file` is kept.
+pub fn receipt_of(file: &Path) -> PathBuf {
+    let mut name = file.as_os_str().to_owned();
+    name.push(RECEIPT);
+    name.into()
+}
+
+/// Undoes [`receipt_of`].
+pub fn file_of(receipt: &Path) -> Option<PathBuf> {
+    let name = receipt.file_name()?;
+    (name.len() > RECEIPT.len() && ends_with(receipt, RECEIPT)).then(|| receipt.with_extension("").with_extension(""))
+}
+
+/// Whether the name is that of a receipt or a run file.
+pub fn is_evidence(path: &Path) -> bool {
+    ends_with(path, RECEIPT) || ends_with(path, RUN_FILE)
+}
+
+fn ends_with(path: &Path, suffix: &str) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes())
+}
+
+/// The evidence that the user means by `path`: itself, or the receipt beside it.
+pub fn locate(path: &Path) -> Result<PathBuf> {
+    let receipt = receipt_of(path);
+    if file::is_dash(path) || is_evidence(path) {
+        return Ok(path.into());
+    } else if receipt.exists() {
+        return Ok(receipt);
+    }
+    // Whoever can edit a file can also delete its receipt and put another in the file's place. So evidence
+    // under another name counts only if it could not pass for a document of some other kind.
+    let input = file::open(path)?;
+    let may_be_json = path.extension().is_none_or(|end| end == "json" || end == "jsonl");
+    let fields = ["format", "keys", "subject", "index", "checkpoint", "anchors", "receipt"];
+    let is_bare = |json: Json| {
+        json.text("format").is_some_and(|format| format.starts_with("peaklog-"))
+            && json.as_object().is_some_and(|members| members.iter().all(|(name, _)| fields.contains(&name)))
+    };
+    if may_be_json && first_document(input).is_some_and(is_bare) {
+        return Ok(path.into());
+    }
+    Err(no_receipt(path))
+}
+
+/// The error for a file without a receipt beside it.
+pub fn no_receipt(path: &Path) -> Error {
+    let message = format!("{} has no receipt: there is no {}", path.display(), receipt_of(path).display());
+    let hint = format!("if it was stamped, fetch the receipt with: peaklog prove {}", shell_word(path));
+    ErrorKind::NotFound.error("no_receipt", message).hint(hint)
+}
+
+fn first_document(input: impl Read) -> Option<Json> {
+    Documents::of_export(input).next()?.ok()?.parse().ok()
+}
+
+impl Held {
+    /// Reads a receipt, or opens a run file.
+    pub fn open(path: &Path) -> Result<Self> {
+        // UTF-16 takes up to twice the limit's bytes. The reader refuses whatever is cut here.
+        let (mut rest, mut start) = (file::open(path)?, Vec::new());
+        let read = rest.by_ref().take(2 * Receipt::MAX_BYTES as u64 + 3).read_to_end(&mut start);
+        read.map_err(|error| Error::io(path, &error))?;
+        let fault = match Receipt::parse(&start) {
+            Ok(receipt) => return Ok(Self::Receipt(Box::new(receipt))),
+            Err(fault) => fault,
+        };
+        let first = first_document(&start[..]);
+        match first.as_ref().and_then(|json| json.text("format")?.split_once('/')).map(|(family, _)| family) {
+            Some("peaklog-log") => Err(ErrorKind::Usage
+                .error("malformed", format!("{} is a log file, not a receipt or a run file", path.display()))
+                .hint(format!("peaklog audit {}", shell_word(path)))),
+            Some("peaklog-receipt") => Err(unreadable(path, fault)),
+            Some("peaklog-run") => Ok(Self::Run(Box::new(Cursor::new(start).chain(rest)))),
+            _ if ends_with(path, ".jsonl") => Ok(Self::Run(Box::new(Cursor::new(start).chain(rest)))),
+            _ => Err(unreadable(path, fault)),
+        }
+    }
+
+    /// The receipt in a file of either kind, and whether that is a run file.
+    pub fn receipt_in(path: &Path) -> Result<(Receipt, bool)> {
+        match Self::open(path)? {
+            Self::Receipt(receipt) => Ok((*receipt, false)),
+            Self::Run(input) => Ok((header(path, &mut Documents::of_export(input))?.receipt, true)),
+        }
+    }
+}
+
+/// Takes the first document of a run file.
+pub fn header(path: &Path, documents: &mut Documents<impl Read>) -> Result<RunHeader> {
+    let empty = || ErrorKind::Usage.error("malformed", format!("{} is empty", path.display()));
+    let first = documents.next().ok_or_else(empty)?;
+    first.and_then(|first| RunHeader::parse(&first)).map_err(|fault| unreadable(path, fault))
+}
+
+/// The error for evidence that cannot be read.
+pub fn unreadable(path: &Path, fault: peaklog_prover::Fault) -> Error {
+    let error = Error::from(fault).within(path.display());
+    if error.kind != ErrorKind::Usage {
+        return error;
+    }
+    error.hint("get a whole copy from the sender, or from the log with peaklog prove or peaklog run export")
+}
+
+/// A path that the user named, or that was found in a folder which they named.
+pub struct Found {
+    pub path: PathBuf,
+    pub in_folder: bool,
+    /// Why it cannot be used.
+    pub error: Option<Error>,
+}
+
+/// `paths`, with the files below each folder in its place, by name. Logs and `.git` are passed over.
+pub fn expand(paths: &[PathBuf], recursive: bool, out: Output) -> Vec<Found> {
+    let (mut found, mut special) = (Vec::new(), 0);
+    for path in paths {
+        let named = |error| Found { path: path.clone(), in_folder: false, error };
+        if file::is_dash(path) || !fs::metadata(path).is_ok_and(|metadata| metadata.is_dir()) {
+            found.push(named(None));
+            continue;
+        } else if !recursive {
+            let error = ErrorKind::Usage.error("bad_path", format!("{} is a folder", path.display()));
+            found.push(named(Some(error.hint("add -r to take every file in it"))));
+            continue;
+        }
+        let before = found.len();
+        for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_users) {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => {
+                    found.push(Found { path: entry.into_path(), in_folder: true, error: None });
+                }
+                Ok(entry) => special += usize::from(entry.depth() > 0 && !entry.file_type().is_dir()),
+                Err(error) => {
+                    let path = error.path().unwrap_or(path).to_owned();
+                    let cause = error.into_io_error().unwrap_or_else(|| std::io::ErrorKind::Other.into());
+                    found.push(Found { error: Some(Error::io(&path, &cause)), path, in_folder: true });
+                }
+            }
+        }
+        if found.len() == before {
+            found.push(named(Some(ErrorKind::Usage.error("no_files", format!("{} has no files", path.display())))));
+        }
+    }
+    if special > 0 {
+        out.warn(format_args!("links and special files were passed over ({}); name one to take it", special));
+    }
+    found
+}
+
+fn is_users(entry: &DirEntry) -> bool {
+    if entry.file_type().is_dir() {
+        return entry.depth() == 0 || !(entry.file_name() == ".git" || entry.path().join("log.sqlite").exists() && entry.path().join("keys").is_dir());
+    }
+    !entry.file_name().as_encoded_bytes().starts_with(file::UNFINISHED.as_bytes())
+}

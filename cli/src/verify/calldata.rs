@@ -1,0 +1,71 @@
+//! `calldata`: a receipt, as a call to the registry.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use peaklog_node::{Error, ErrorKind, Result, chain};
+use peaklog_prover::{
+    AnchorProof, Hash, KnownChain, Release, Subject,
+    verify::{self, Shown, Trust},
+};
+use serde_json::json;
+
+use crate::{
+    digest,
+    exit::Exit,
+    held::{self, Held},
+    output::{Output, shell_word},
+};
+
+#[derive(Args)]
+pub struct Calldata {
+    /// The receipt of a stamp or an event, or a stamped file
+    #[arg(value_name = "RECEIPT")]
+    path: PathBuf,
+    /// Use the anchor on this chain, if there are several
+    #[arg(long, value_name = "ID")]
+    chain_id: Option<u64>,
+    /// Use the anchor under this log id, if there are several
+    #[arg(long, value_name = "HASH")]
+    log_id: Option<Hash>,
+}
+
+pub fn run(args: Calldata, out: Output) -> Result<Exit> {
+    let evidence = held::locate(&args.path)?;
+    let (receipt, _) = Held::receipt_in(&evidence)?;
+    // The contract sees only the receipt's digest, so it would date a file that has changed since.
+    if let Subject::Stamp(stamp) = &receipt.subject
+        && evidence != args.path
+    {
+        let mut shown = Shown::default();
+        shown.digest = Some(digest::of(&args.path, stamp.kind, &digest::bar([&*args.path]))?);
+        let _ = verify::receipt(&receipt, &shown, &Trust::default()).map_err(|fault| Error::from(fault).within(args.path.display()))?;
+    }
+    let log_id = |proof: &AnchorProof| proof.anchor.registration().log_id(receipt.keys.origin());
+    let chosen = receipt.anchors.iter().filter(|proof| {
+        args.chain_id.is_none_or(|id| id == proof.anchor.chain_id) && args.log_id.is_none_or(|id| id == log_id(proof))
+    });
+    let (name, word) = (evidence.display(), shell_word(&evidence));
+    let proof = match chosen.collect::<Vec<_>>()[..] {
+        [proof] => proof,
+        [] => {
+            let there = if receipt.anchors.is_empty() { "" } else { " there" };
+            let error = ErrorKind::Pending.error("not_anchored", format!("{name} has no anchor{there} yet"));
+            return Err(error.hint(format!("peaklog upgrade --wait {word}")));
+        }
+        _ => {
+            let error = ErrorKind::Usage.error("usage", format!("{name} has several anchors"));
+            return Err(error.hint(format!("choose with --chain-id or --log-id; see peaklog info {word}")));
+        }
+    };
+    let (data, anchor) = (chain::calldata(&receipt, proof)?, &proof.anchor);
+    out.say(&data);
+    if anchor.registry == Release::current().address {
+        let chain = KnownChain::describe(anchor.chain_id);
+        out.hint(format_args!("on {chain}: cast call {} $(peaklog calldata ...)", anchor.registry));
+    } else {
+        out.warn(format_args!("{} is not a released registry, and could answer anything", anchor.registry));
+    }
+    out.json(&json!({"chain_id": anchor.chain_id, "registry": anchor.registry, "log_id": log_id(proof), "calldata": data}));
+    Ok(Exit::DONE)
+}
