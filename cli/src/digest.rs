@@ -18,7 +18,8 @@ const BUFFER: usize = 128 << 10;
 
 /// Reads `--kind`.
 pub fn kind_parser() -> impl TypedValueParser<Value = StampKind> {
-    PossibleValuesParser::new(StampKind::ALL.iter().map(|kind| kind.name())).try_map(|name| name.parse::<StampKind>())
+    PossibleValuesParser::new(StampKind::ALL.iter().map(|kind| kind.name()))
+        .try_map(|name| name.parse::<StampKind>())
 }
 
 /// A bar for hashing all of `paths`.
@@ -34,7 +35,9 @@ pub fn of(path: &Path, kind: StampKind, bar: &ProgressBar) -> Result<Hash> {
         // UTF-16 takes up to twice the limit's bytes. The reader refuses whatever is cut here.
         let mut bytes = Vec::new();
         input.by_ref().take(2 * json::MAX_BYTES as u64 + 3).read_to_end(&mut bytes).map_err(failed)?;
-        return Json::parse(&bytes).map(|json| json.digest()).map_err(|fault| Error::from(fault).within(path.display()));
+        return Json::parse(&bytes)
+            .map(|json| json.digest())
+            .map_err(|fault| Error::from(fault).within(path.display()));
     };
     let mut hasher = algorithm.hasher();
     io::copy(&mut BufReader::with_capacity(BUFFER, input), &mut hasher).map_err(failed)?;

@@ -36,7 +36,8 @@ pub fn receipt_of(file: &Path) -> PathBuf {
 /// Undoes [`receipt_of`].
 pub fn file_of(receipt: &Path) -> Option<PathBuf> {
     let name = receipt.file_name()?;
-    (name.len() > RECEIPT.len() && ends_with(receipt, RECEIPT)).then(|| receipt.with_extension("").with_extension(""))
+    (name.len() > RECEIPT.len() && ends_with(receipt, RECEIPT))
+        .then(|| receipt.with_extension("").with_extension(""))
 }
 
 /// Whether the name is that of a receipt or a run file.
@@ -166,7 +167,9 @@ pub fn expand(paths: &[PathBuf], recursive: bool, out: Output) -> Vec<Found> {
             }
         }
         if found.len() == before {
-            found.push(named(Some(ErrorKind::Usage.error("no_files", format!("{} has no files", path.display())))));
+            found.push(named(Some(
+                ErrorKind::Usage.error("no_files", format!("{} has no files", path.display())),
+            )));
         }
     }
     if special > 0 {
@@ -177,7 +180,9 @@ pub fn expand(paths: &[PathBuf], recursive: bool, out: Output) -> Vec<Found> {
 
 fn is_users(entry: &DirEntry) -> bool {
     if entry.file_type().is_dir() {
-        return entry.depth() == 0 || !(entry.file_name() == ".git" || entry.path().join("log.sqlite").exists() && entry.path().join("keys").is_dir());
+        return entry.depth() == 0
+            || !(entry.file_name() == ".git"
+                || entry.path().join("log.sqlite").exists() && entry.path().join("keys").is_dir());
     }
     !entry.file_name().as_encoded_bytes().starts_with(file::UNFINISHED.as_bytes())
 }

@@ -57,7 +57,8 @@ enum TokenAction {
 
 /// Reads the name of an ML-DSA algorithm.
 pub fn post_quantum_parser() -> impl TypedValueParser<Value = KeyAlgorithm> {
-    PossibleValuesParser::new(["ml-dsa-44", "ml-dsa-65", "ml-dsa-87"]).try_map(|name| name.parse::<KeyAlgorithm>())
+    PossibleValuesParser::new(["ml-dsa-44", "ml-dsa-65", "ml-dsa-87"])
+        .try_map(|name| name.parse::<KeyAlgorithm>())
 }
 
 fn scope_parser() -> impl TypedValueParser<Value = Scope> {

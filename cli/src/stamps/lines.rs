@@ -29,14 +29,27 @@ pub async fn stamp(client: &Client, paths: &[PathBuf], out: Output) -> Result<Ex
     let (bar, mut entries) = (output::count_bar("stamping", digests.len() as u64), Vec::new());
     for batch in digests.chunks(ROWS_PER_REQUEST) {
         let done = bar.position();
-        let partly = |error: Error| if done == 0 { error } else { error.within(format_args!("after the first {done} rows were stamped")) };
+        let partly = |error: Error| {
+            if done == 0 {
+                error
+            } else {
+                error.within(format_args!("after the first {done} rows were stamped"))
+            }
+        };
         entries.push(client.stamp_without_receipts(batch).await.map_err(partly)?);
         bar.inc(batch.len() as u64);
     }
     drop(bar);
     let (first, last) = (entries[0].start, entries[entries.len() - 1].end - 1);
-    let (name, word) = if file::is_dash(path) { ("stdin".into(), "FILE".into()) } else { (path.to_string_lossy(), shell_word(path)) };
-    out.say(format_args!("stamped: {} of {name}, from entry {first} to {last}", output::count(digests.len(), "row")));
+    let (name, word) = if file::is_dash(path) {
+        ("stdin".into(), "FILE".into())
+    } else {
+        (path.to_string_lossy(), shell_word(path))
+    };
+    out.say(format_args!(
+        "stamped: {} of {name}, from entry {first} to {last}",
+        output::count(digests.len(), "row")
+    ));
     out.hint(format_args!("for one row and its receipt: peaklog prove {word} --line N"));
     out.json(&json!({"path": path.to_string_lossy(), "rows": digests.len(), "first_index": first, "last_index": last}));
     Ok(Exit::DONE)
@@ -53,7 +66,9 @@ fn digests(path: &Path) -> Result<Vec<Digest>> {
         {
             if std::mem::replace(&mut last_line, row.line()) == row.line() {
                 let message = format!("{}: line {last_line} goes on after its row ends", path.display());
-                return Err(ErrorKind::Usage.error("malformed", message).hint("put each row on a line of its own"));
+                return Err(ErrorKind::Usage
+                    .error("malformed", message)
+                    .hint("put each row on a line of its own"));
             }
             bytes += row.text().len() + size_of::<Document>();
             batch.push(row);
@@ -75,6 +90,9 @@ fn digests(path: &Path) -> Result<Vec<Digest>> {
 pub fn row(path: &Path, line: u64) -> Result<Document> {
     let mut rows = Documents::new(file::open(path)?);
     let row = rows.find(|row| !row.as_ref().is_ok_and(|row| row.line() < line)).transpose();
-    let row = row.map_err(|fault| Error::from(fault).within(path.display()))?.filter(|row| row.line() == line);
-    row.ok_or_else(|| ErrorKind::NotFound.error("no_row", format!("no row of {} starts on line {line}", path.display())))
+    let row =
+        row.map_err(|fault| Error::from(fault).within(path.display()))?.filter(|row| row.line() == line);
+    row.ok_or_else(|| {
+        ErrorKind::NotFound.error("no_row", format!("no row of {} starts on line {line}", path.display()))
+    })
 }

@@ -55,7 +55,8 @@ impl Job {
 
     /// Hashes the source. With no `kind`, it is that of the old receipt.
     pub fn plan(&self, kind: Option<StampKind>, bar: &ProgressBar) -> Result<Plan> {
-        let old = (!file::is_dash(&self.receipt) && self.receipt.is_file()).then(|| Held::receipt_in(&self.receipt));
+        let old = (!file::is_dash(&self.receipt) && self.receipt.is_file())
+            .then(|| Held::receipt_in(&self.receipt));
         let old = old.map(|old| old.map(|(receipt, _)| receipt));
         let stamp = match &old {
             Some(Ok(Receipt { subject: Subject::Stamp(stamp), .. })) => Some(*stamp),
@@ -69,14 +70,22 @@ impl Job {
         let place = self.receipt.display();
         let old = match (old, stamp) {
             (None, _) => Old::Nothing,
-            (Some(Err(error)), _) => in_the_way(format!("{place} exists, and is no readable receipt ({error})")),
+            (Some(Err(error)), _) => {
+                in_the_way(format!("{place} exists, and is no readable receipt ({error})"))
+            }
             (_, None) => in_the_way(format!("{place} exists, and is not for a file")),
-            (_, Some(stamp)) if stamp.kind != kind => in_the_way(format!("{place} exists, and is of kind {}", stamp.kind)),
-            (_, Some(stamp)) if stamp.digest != digest => in_the_way(format!("{} is not what {place} is for", self.name())),
-            (Some(Ok(receipt)), _) => match verify::receipt(&receipt, &Default::default(), &Default::default()) {
-                Ok(_) => Old::Matches(Box::new(receipt)),
-                Err(fault) => in_the_way(format!("{place} exists, and is damaged ({fault})")),
-            },
+            (_, Some(stamp)) if stamp.kind != kind => {
+                in_the_way(format!("{place} exists, and is of kind {}", stamp.kind))
+            }
+            (_, Some(stamp)) if stamp.digest != digest => {
+                in_the_way(format!("{} is not what {place} is for", self.name()))
+            }
+            (Some(Ok(receipt)), _) => {
+                match verify::receipt(&receipt, &Default::default(), &Default::default()) {
+                    Ok(_) => Old::Matches(Box::new(receipt)),
+                    Err(fault) => in_the_way(format!("{place} exists, and is damaged ({fault})")),
+                }
+            }
         };
         Ok(Plan { digest: Digest { kind, digest }, old })
     }

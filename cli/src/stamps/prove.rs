@@ -63,14 +63,21 @@ pub async fn run(args: Prove, out: Output) -> Result<Exit> {
     let client = args.log.client()?;
     let path = args.output.clone().unwrap_or_else(|| match (&args.file, args.line) {
         (Some(file), None) if !file::is_dash(file) => held::receipt_of(file),
-        (Some(file), Some(line)) if !file::is_dash(file) => held::receipt_of(&file.with_extension(format!("line{line}.json"))),
+        (Some(file), Some(line)) if !file::is_dash(file) => {
+            held::receipt_of(&file.with_extension(format!("line{line}.json")))
+        }
         _ => "-".into(),
     });
     let row_path = args.line.and_then(|_| held::file_of(&path));
     if let Some(input) = args.file.as_ref().and_then(|file| file.canonicalize().ok())
-        && row_path.iter().chain([&path]).any(|output| output.canonicalize().is_ok_and(|output| output == input))
+        && row_path
+            .iter()
+            .chain([&path])
+            .any(|output| output.canonicalize().is_ok_and(|output| output == input))
     {
-        return Err(ErrorKind::Usage.error("usage", "with that -o, the stamped file itself would be replaced"));
+        return Err(
+            ErrorKind::Usage.error("usage", "with that -o, the stamped file itself would be replaced")
+        );
     }
     let mut sink = Sink::create(out, &path, args.force)?;
     let mut row = None;
@@ -78,9 +85,12 @@ pub async fn run(args: Prove, out: Output) -> Result<Exit> {
         (Some(file), Some(line), ..) => {
             let document = lines::row(file, line)?;
             let place = format!("line {line} of {}", file.display());
-            let digest = document.parse().map_err(|fault| Error::from(fault).within(file.display()))?.digest();
+            let digest =
+                document.parse().map_err(|fault| Error::from(fault).within(file.display()))?.digest();
             // A copy of the row that is already there needs no --force.
-            let is_there = |path: &Path| digest::of(path, StampKind::Json, &digest::bar([])).is_ok_and(|there| there == digest);
+            let is_there = |path: &Path| {
+                digest::of(path, StampKind::Json, &digest::bar([])).is_ok_and(|there| there == digest)
+            };
             if let Some(row_path) = row_path.as_ref().filter(|path| !is_there(path)) {
                 row = Some((Sink::create(out, row_path, args.force)?, document));
             }
@@ -117,7 +127,8 @@ pub async fn run(args: Prove, out: Output) -> Result<Exit> {
 /// The earliest stamp of a file, whatever its kind. A large file is read again only if it must be, and
 /// a stream never.
 async fn earliest(client: &Client, path: &Path, kind: Option<StampKind>) -> Result<Receipt> {
-    let size = fs::metadata(path).ok().filter(|file| file.is_file() && !file::is_dash(path)).map(|file| file.len());
+    let size =
+        fs::metadata(path).ok().filter(|file| file.is_file() && !file::is_dash(path)).map(|file| file.len());
     let only = kind.or(size.is_none().then_some(StampKind::Blake3));
     let mut found = Vec::new();
     for &kind in StampKind::ALL.iter().filter(|kind| only.is_none_or(|only| only == **kind)) {
@@ -134,7 +145,8 @@ async fn earliest(client: &Client, path: &Path, kind: Option<StampKind>) -> Resu
         }
     }
     found.into_iter().min_by_key(|receipt| receipt.index).ok_or_else(|| {
-        let error = ErrorKind::NotFound.error("not_stamped", format!("this log has no stamp of {} as it is now", path.display()));
+        let error = ErrorKind::NotFound
+            .error("not_stamped", format!("this log has no stamp of {} as it is now", path.display()));
         error.hint(format!("peaklog stamp {}", shell_word(path)))
     })
 }

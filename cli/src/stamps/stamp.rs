@@ -77,13 +77,16 @@ impl Stamp {
             }
             return Ok(vec![Ok(Job { source: Source::Digest(digest), receipt: output("-".into()) })]);
         }
-        if self.paths.len() > 1 && (self.output.is_some() || self.paths.iter().any(|path| file::is_dash(path))) {
+        if self.paths.len() > 1
+            && (self.output.is_some() || self.paths.iter().any(|path| file::is_dash(path)))
+        {
             return Err(ErrorKind::Usage.error("usage", "-o and stdin go with one input only"));
         }
         if let (Some(output), Ok(input)) = (&self.output, self.paths[0].canonicalize())
             && output.canonicalize().is_ok_and(|output| output == input)
         {
-            return Err(ErrorKind::Usage.error("usage", "-o names the file to stamp, which its receipt would replace"));
+            return Err(ErrorKind::Usage
+                .error("usage", "-o names the file to stamp, which its receipt would replace"));
         }
         // `stamp *` names the receipts of the last time too, and two paths may name one file.
         let (named, mut seen): (HashSet<_>, _) = (self.paths.iter().collect(), HashSet::new());
@@ -94,7 +97,9 @@ impl Stamp {
         });
         let tasks = tasks.map(|held::Found { path, error, .. }| match error {
             Some(error) => Err((path, error)),
-            None if file::is_dash(&path) => Ok(Job { receipt: output(path.clone()), source: Source::File(path) }),
+            None if file::is_dash(&path) => {
+                Ok(Job { receipt: output(path.clone()), source: Source::File(path) })
+            }
             None => Ok(Job { receipt: output(held::receipt_of(&path)), source: Source::File(path) }),
         });
         Ok(tasks.collect())
@@ -114,14 +119,17 @@ pub async fn run(args: Stamp, out: Output) -> Result<Exit> {
         [Ok(job)] if args.output.is_some() => drop(Sink::create(out, &job.receipt, true)?),
         _ => {}
     }
-    let mut stamping = Stamping { args: &args, client, out, tally: Tally::new(out, tasks.len()), pending: Vec::new() };
+    let mut stamping =
+        Stamping { args: &args, client, out, tally: Tally::new(out, tasks.len()), pending: Vec::new() };
     let stopped = stamping.all(&tasks).await.err();
     let (pending, complete) = (stamping.pending, stopped.is_none());
     let exit = stamping.tally.finish(&["stamped", "unchanged"], stopped);
     match &pending[..] {
         [] => {}
         _ if !complete => {}
-        [(_, receipt)] => out.hint(format_args!("after the next anchor: peaklog upgrade {}", shell_word(receipt))),
+        [(_, receipt)] => {
+            out.hint(format_args!("after the next anchor: peaklog upgrade {}", shell_word(receipt)))
+        }
         _ => out.hint("after the next anchor, run peaklog upgrade on the same paths"),
     }
     Ok(exit)
@@ -183,8 +191,11 @@ impl Stamping<'_> {
                 let objection = match old {
                     Old::Nothing => return Ok(Some((digest, false))),
                     Old::InTheWay(error) => error,
-                    Old::Matches(receipt) => match receipt.anchors.is_empty().then(|| known.next()).flatten() {
-                        Some(Err(error)) => error.within(job.receipt.display()).hint("--force stamps it in this log, and keeps the old receipt"),
+                    Old::Matches(receipt) => match receipt.anchors.is_empty().then(|| known.next()).flatten()
+                    {
+                        Some(Err(error)) => error
+                            .within(job.receipt.display())
+                            .hint("--force stamps it in this log, and keeps the old receipt"),
                         _ => {
                             self.done(at, job, "unchanged", &receipt);
                             return Ok(None);
@@ -216,8 +227,16 @@ impl Stamping<'_> {
         });
         for ((&(at, job, digest, _), receipt), written) in stamped.into_iter().zip(written) {
             if let Err(error) = written {
-                let error = error.within(format_args!("{} is logged as entry {}, but has no receipt", job.name(), receipt.index));
-                self.tally.failed(at, job.path(), error.hint(format!("peaklog prove --digest {} -o PATH", digest.digest)));
+                let error = error.within(format_args!(
+                    "{} is logged as entry {}, but has no receipt",
+                    job.name(),
+                    receipt.index
+                ));
+                self.tally.failed(
+                    at,
+                    job.path(),
+                    error.hint(format!("peaklog prove --digest {} -o PATH", digest.digest)),
+                );
             } else {
                 self.done(at, job, "stamped", &receipt);
             }

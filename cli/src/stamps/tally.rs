@@ -32,7 +32,14 @@ impl Tally {
     }
 
     /// Notes that the file at `path` has `receipt`, kept at `kept`.
-    pub fn done(&mut self, at: usize, status: &'static str, words: String, (path, kept): (Option<&Path>, &Path), receipt: &Receipt) {
+    pub fn done(
+        &mut self,
+        at: usize,
+        status: &'static str,
+        words: String,
+        (path, kept): (Option<&Path>, &Path),
+        receipt: &Receipt,
+    ) {
         let mut json = Value::Null;
         if self.out.is_json() {
             json = json!({
@@ -79,10 +86,14 @@ impl Tally {
             }
             errors.extend(row.words.as_ref().err());
         }
-        let mut counts: Vec<_> = statuses.iter().chain(&["failed"]).map(|status| (*status, self.count(status))).collect();
+        let mut counts: Vec<_> =
+            statuses.iter().chain(&["failed"]).map(|status| (*status, self.count(status))).collect();
         counts.push(("not_reached", rows.iter().filter(|row| row.is_none()).count()));
         if rows.len() > 1 {
-            let words = counts.iter().filter(|(_, n)| *n > 0).map(|(status, n)| format!("{n} {}", status.replace('_', " ")));
+            let words = counts
+                .iter()
+                .filter(|(_, n)| *n > 0)
+                .map(|(status, n)| format!("{n} {}", status.replace('_', " ")));
             out.say(format_args!("{} in all: {}", rows.len(), words.collect::<Vec<_>>().join(", ")));
         }
         stopped.iter().for_each(|error| out.error(error));

@@ -45,14 +45,18 @@ pub(super) type Upgraded = Result<(Receipt, bool)>;
 
 pub async fn run(args: Upgrade, out: Output) -> Result<Exit> {
     if args.paths.iter().any(|path| file::is_dash(path)) {
-        return Err(ErrorKind::Usage.error("usage", "upgrade rewrites files in place, so it cannot take stdin"));
+        return Err(
+            ErrorKind::Usage.error("usage", "upgrade rewrites files in place, so it cannot take stdin")
+        );
     }
     let client = args.log.client()?;
     let mut seen = HashSet::new();
     let found = held::expand(&args.paths, args.recursive, out).into_iter();
-    let found = found.filter(|found| !found.in_folder || found.error.is_some() || held::is_evidence(&found.path));
+    let found =
+        found.filter(|found| !found.in_folder || found.error.is_some() || held::is_evidence(&found.path));
     let located = found.map(|found| (found.error.map_or_else(|| held::locate(&found.path), Err), found.path));
-    let located: Vec<_> = located.filter(|(path, _)| path.as_ref().map_or(true, |path| seen.insert(path.clone()))).collect();
+    let located: Vec<_> =
+        located.filter(|(path, _)| path.as_ref().map_or(true, |path| seen.insert(path.clone()))).collect();
     if located.is_empty() {
         return Err(ErrorKind::Usage.error("no_files", "there is no receipt or run file to upgrade"));
     }
@@ -67,7 +71,13 @@ pub async fn run(args: Upgrade, out: Output) -> Result<Exit> {
     let note = |(at, path): &Waiting, upgraded: Upgraded| match upgraded {
         Ok((receipt, changed)) => {
             let anchored = !receipt.anchors.is_empty();
-            let status = if !anchored { "pending" } else if changed { "upgraded" } else { "unchanged" };
+            let status = if !anchored {
+                "pending"
+            } else if changed {
+                "upgraded"
+            } else {
+                "unchanged"
+            };
             let words = format!("{} is entry {}, {}", path.display(), receipt.index, anchor_words(&receipt));
             tally.done(*at, status, words, (Some(path), path), &receipt);
         }
@@ -75,8 +85,11 @@ pub async fn run(args: Upgrade, out: Output) -> Result<Exit> {
     };
     let stopped = upgrade_all(&client, files, args.wait.begin(), out, note).await.err();
     let pending = (tally.count("pending") > 0).then(|| {
-        let message = format!("no final anchor covers {} yet", output::count(tally.count("pending"), "receipt"));
-        ErrorKind::Pending.error("not_anchored", message).hint("try again after peaklog anchor --wait, or add --wait")
+        let message =
+            format!("no final anchor covers {} yet", output::count(tally.count("pending"), "receipt"));
+        ErrorKind::Pending
+            .error("not_anchored", message)
+            .hint("try again after peaklog anchor --wait, or add --wait")
     });
     Ok(tally.finish(&["upgraded", "unchanged", "pending"], stopped.or(pending)))
 }
@@ -98,7 +111,9 @@ pub(super) async fn upgrade_all(
                     && receipt.anchors.is_empty()
                 {
                     pending.push(file.clone());
-                    oldest = oldest.filter(|oldest| oldest.index <= receipt.index).or_else(|| Some(receipt.clone()));
+                    oldest = oldest
+                        .filter(|oldest| oldest.index <= receipt.index)
+                        .or_else(|| Some(receipt.clone()));
                 }
                 note(file, upgraded);
             }
@@ -127,7 +142,8 @@ async fn upgrade_batch(client: &Client, files: &[Waiting], out: Output) -> Resul
         Ok((path, true, receipt, is_run)) => rewrite(path, receipt, *is_run, out),
         _ => Ok(None),
     });
-    let upgraded = |(job, written): (Result<_>, Result<()>)| written.and(job).map(|(_, changed, new, _)| (new, changed));
+    let upgraded =
+        |(job, written): (Result<_>, Result<()>)| written.and(job).map(|(_, changed, new, _)| (new, changed));
     Ok(jobs.into_iter().zip(written).map(upgraded).collect())
 }
 
@@ -139,7 +155,9 @@ fn rewrite(path: &Path, receipt: &Receipt, is_run: bool, out: Output) -> Result<
     }
     let mut documents = Documents::of_export(file::open(path)?);
     if held::header(path, &mut documents)?.receipt.subject != receipt.subject {
-        return Err(ErrorKind::Conflict.error("file_changed", format!("{} changed meanwhile", path.display())));
+        return Err(
+            ErrorKind::Conflict.error("file_changed", format!("{} changed meanwhile", path.display()))
+        );
     }
     sink.put(output::json_text(&RunHeader { receipt: receipt.clone() }).as_bytes())?;
     for document in documents {

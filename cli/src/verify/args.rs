@@ -41,7 +41,13 @@ pub struct VerifyArgs {
     #[arg(long, value_parser = finality_parser(), help_heading = "Time")]
     finality: Option<Finality>,
     /// Use no network: check the anchors' evidence against this final block
-    #[arg(long, value_name = "HASH", requires = "chain_id", conflicts_with = "finality", help_heading = "Time")]
+    #[arg(
+        long,
+        value_name = "HASH",
+        requires = "chain_id",
+        conflicts_with = "finality",
+        help_heading = "Time"
+    )]
     block_hash: Option<Hash>,
     /// The chain that --block-hash is from
     #[arg(long, value_name = "ID", requires = "block_hash", help_heading = "Time")]
@@ -59,12 +65,15 @@ impl VerifyArgs {
     /// The pins.
     pub fn trust(&self) -> Result<Trust> {
         if self.no_time && self.origin.is_none() && self.key.is_none() {
-            let error = ErrorKind::Usage.error("usage", "--no-time needs a pin, or anyone could have made the evidence");
+            let error = ErrorKind::Usage
+                .error("usage", "--no-time needs a pin, or anyone could have made the evidence");
             return Err(error.hint("add --origin or --key, with a value that you got from the log's keeper"));
         }
         // A mistyped pin must not be reported as forged evidence.
         if self.key.as_ref().is_some_and(|key| ![32, 1312, 1952, 2592].contains(&key.0.len())) {
-            return Err(ErrorKind::Usage.error("usage", "--key has the length of neither a key id nor a public key"));
+            return Err(
+                ErrorKind::Usage.error("usage", "--key has the length of neither a key id nor a public key")
+            );
         }
         let mut trust = Trust::default();
         (trust.origin, trust.key) = (self.origin, self.key.clone());

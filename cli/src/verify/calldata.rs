@@ -39,11 +39,13 @@ pub fn run(args: Calldata, out: Output) -> Result<Exit> {
     {
         let mut shown = Shown::default();
         shown.digest = Some(digest::of(&args.path, stamp.kind, &digest::bar([&*args.path]))?);
-        let _ = verify::receipt(&receipt, &shown, &Trust::default()).map_err(|fault| Error::from(fault).within(args.path.display()))?;
+        let _ = verify::receipt(&receipt, &shown, &Trust::default())
+            .map_err(|fault| Error::from(fault).within(args.path.display()))?;
     }
     let log_id = |proof: &AnchorProof| proof.anchor.registration().log_id(receipt.keys.origin());
     let chosen = receipt.anchors.iter().filter(|proof| {
-        args.chain_id.is_none_or(|id| id == proof.anchor.chain_id) && args.log_id.is_none_or(|id| id == log_id(proof))
+        args.chain_id.is_none_or(|id| id == proof.anchor.chain_id)
+            && args.log_id.is_none_or(|id| id == log_id(proof))
     });
     let (name, word) = (evidence.display(), shell_word(&evidence));
     let proof = match chosen.collect::<Vec<_>>()[..] {

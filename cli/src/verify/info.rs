@@ -31,9 +31,17 @@ pub fn run(Info { path }: Info, out: Output) -> Result<Exit> {
         ("origin", origin.to_string()),
     ];
     rows.extend(Some(("name", keys.genesis().name.clone())).filter(|(_, name)| !name.is_empty()));
-    rows.extend(keys.latest().signing.iter().map(|key| ("signing key", format!("{} ({})", key.id(), key.algorithm()))));
+    rows.extend(
+        keys.latest()
+            .signing
+            .iter()
+            .map(|key| ("signing key", format!("{} ({})", key.id(), key.algorithm()))),
+    );
     if let Subject::Event(proof) = subject {
-        rows.push(("event", format!("from {}, at the claimed time {}", proof.event.source(), proof.event.recorded())));
+        rows.push((
+            "event",
+            format!("from {}, at the claimed time {}", proof.event.source(), proof.event.recorded()),
+        ));
         rows.push(("salts", if proof.salts.is_some() { "disclosed" } else { "not disclosed" }.into()));
     }
     rows.extend(anchors.is_empty().then(|| ("anchor", "none yet".into())));
@@ -43,12 +51,25 @@ pub fn run(Info { path }: Info, out: Output) -> Result<Exit> {
         let block = anchor.evidence.as_ref().map(Evidence::block).and_then(Result::ok);
         let released = anchor.registry == Release::current().address;
         rows.push(("anchor", format!("{} entries on {chain} at {}", anchor.size, output::time(anchor.time))));
-        rows.push(("  registry", format!("{}{}", anchor.registry, if released { "" } else { " (not a released one)" })));
+        rows.push((
+            "  registry",
+            format!("{}{}", anchor.registry, if released { "" } else { " (not a released one)" }),
+        ));
         rows.push(("  log id", log_id.to_string()));
-        rows.push(("  evidence", block.map_or("none".into(), |block| format!("block {}, {}", block.number, block.hash))));
+        rows.push((
+            "  evidence",
+            block.map_or("none".into(), |block| format!("block {}, {}", block.number, block.hash)),
+        ));
         hints.extend(block.map(|block| {
-            let command = format!("peaklog verify {} --chain-id {} --block-hash HASH", shell_word(&path), anchor.chain_id);
-            format!("with no RPC, get the hash of block {} of {chain} from a source you trust, then: {command}", block.number)
+            let command = format!(
+                "peaklog verify {} --chain-id {} --block-hash HASH",
+                shell_word(&path),
+                anchor.chain_id
+            );
+            format!(
+                "with no RPC, get the hash of block {} of {chain} from a source you trust, then: {command}",
+                block.number
+            )
         }));
         anchors_json.push(json!({
             "chain_id": anchor.chain_id, "registry": anchor.registry, "creator": anchor.creator,

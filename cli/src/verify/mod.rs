@@ -57,30 +57,42 @@ fn name_and_file(text: &str) -> Result<(String, PathBuf), &'static str> {
 impl Verify {
     fn targets(&self, out: Output) -> Result<Vec<Target>> {
         let Some(receipt) = &self.receipt else {
-            return Ok(held::expand(&self.paths, self.recursive, out).into_iter().filter_map(Target::of).collect());
+            return Ok(held::expand(&self.paths, self.recursive, out)
+                .into_iter()
+                .filter_map(Target::of)
+                .collect());
         };
         if self.paths.len() > 1 {
             return Err(ErrorKind::Usage.error("usage", "--receipt goes with one file"));
         }
         let file = self.paths.first().cloned();
-        Ok(vec![Target { path: file.clone().unwrap_or(receipt.clone()), evidence: Ok(receipt.clone()), file }])
+        Ok(vec![Target {
+            path: file.clone().unwrap_or(receipt.clone()),
+            evidence: Ok(receipt.clone()),
+            file,
+        }])
     }
 
     fn content_files(&self) -> impl Iterator<Item = (Field, &PathBuf)> {
         let input = self.input.iter().map(|path| (Field::Input, path));
         let output = self.output.iter().map(|path| (Field::Output, path));
-        input.chain(output).chain(self.private.iter().map(|(name, path)| (Field::Private(name.clone()), path)))
+        input
+            .chain(output)
+            .chain(self.private.iter().map(|(name, path)| (Field::Private(name.clone()), path)))
     }
 }
 
 pub async fn run(args: Verify, out: Output) -> Result<Exit> {
-    file::stdin_once(args.paths.iter().chain(&args.receipt).chain(args.content_files().map(|(_, path)| path)))?;
+    file::stdin_once(
+        args.paths.iter().chain(&args.receipt).chain(args.content_files().map(|(_, path)| path)),
+    )?;
     let (trust, targets) = (args.verifier.trust()?, args.targets(out)?);
     let content = args.content_files().map(|(field, path)| Ok((field, file::read(path, 2 * MAX_BYTES)?)));
     let content: Vec<_> = content.collect::<Result<_>>()?;
 
     let bar = digest::bar(targets.iter().map(Target::bulk));
-    let examined = parallel::map(parallel::cores(), &targets, |target| target.examine(&content, &trust, &bar));
+    let examined =
+        parallel::map(parallel::cores(), &targets, |target| target.examine(&content, &trust, &bar));
     drop(bar);
     let sound = examined.iter().flatten().flat_map(|examined| &examined.sound);
     let lookups: HashSet<_> = sound.flat_map(|sound| sound.lookups()).collect();
@@ -101,7 +113,8 @@ pub async fn run(args: Verify, out: Output) -> Result<Exit> {
     if !out.is_json() {
         tell(out, &targets, &outcomes);
     } else if several {
-        let results: Vec<_> = targets.iter().zip(&outcomes).map(|(target, outcome)| document(target, outcome)).collect();
+        let results: Vec<_> =
+            targets.iter().zip(&outcomes).map(|(target, outcome)| document(target, outcome)).collect();
         let top = document(&targets[0], gravest);
         out.json(&json!({"verdict": top["verdict"], "code": top["code"], "results": results}));
     } else {
@@ -122,7 +135,9 @@ fn hint(target: &Target, outcome: &Outcome) -> Option<String> {
     match (report.code?, &target.evidence) {
         (Code::NotAnchored, Ok(evidence)) => Some(format!("peaklog upgrade --wait {}", shell_word(evidence))),
         (Code::RunOpen, _) => Some("export the run again once it is sealed".into()),
-        (Code::DigestMismatch, _) => Some("every byte counts, even line endings that git or an editor changed".into()),
+        (Code::DigestMismatch, _) => {
+            Some("every byte counts, even line endings that git or an editor changed".into())
+        }
         _ => show::hint(report).map(String::from),
     }
 }
@@ -159,16 +174,32 @@ fn tell(out: Output, targets: &[Target], outcomes: &[Outcome]) {
     if outcomes.len() > 1 {
         let digest_only = reports().filter(|report| is_digest_only(report)).count();
         if digest_only > 0 {
-            out.warn(format_args!("there was no file to check beside {}", output::count(digest_only, "receipt")));
+            out.warn(format_args!(
+                "there was no file to check beside {}",
+                output::count(digest_only, "receipt")
+            ));
         }
-        let words = [(Exit::DONE, "good"), (Exit::PENDING, "pending"), (Exit::UNCHECKED, "unchecked"), (Exit::USAGE, "unreadable or without a receipt"), (Exit::INVALID, "invalid")];
-        let counts = words.map(|(code, word)| (outcomes.iter().filter(|outcome| exit(outcome) == code).count(), word));
-        let counts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
+        let words = [
+            (Exit::DONE, "good"),
+            (Exit::PENDING, "pending"),
+            (Exit::UNCHECKED, "unchecked"),
+            (Exit::USAGE, "unreadable or without a receipt"),
+            (Exit::INVALID, "invalid"),
+        ];
+        let counts =
+            words.map(|(code, word)| (outcomes.iter().filter(|outcome| exit(outcome) == code).count(), word));
+        let counts: Vec<_> =
+            counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
         out.say(format_args!("{} in all: {}", outcomes.len(), counts.join(", ")));
     }
     // One hint for each kind of trouble.
     let mut seen = HashSet::new();
-    let code = |outcome: &Outcome| outcome.as_ref().map(|(_, report)| report.code.map(|code| code as u8)).map_err(|error| error.code.clone());
+    let code = |outcome: &Outcome| {
+        outcome
+            .as_ref()
+            .map(|(_, report)| report.code.map(|code| code as u8))
+            .map_err(|error| error.code.clone())
+    };
     let firsts = targets.iter().zip(outcomes).filter(|(_, outcome)| seen.insert(code(outcome)));
     firsts.filter_map(|(target, outcome)| hint(target, outcome)).for_each(|hint| out.hint(hint));
 }

@@ -20,12 +20,17 @@ pub fn verdict(out: Output, what: impl Display, report: &Report) {
                 "final"
             };
             let (time, chain) = (output::time(time), KnownChain::describe(chain_id));
-            let bound = report.no_later_than.map(|bound| format!("; by {} if the block was backdated", output::time(bound)));
-            out.say(format_args!("proven: {what} existed by {time} ({chain}, {basis}){}", bound.unwrap_or_default()));
+            let bound = report
+                .no_later_than
+                .map(|bound| format!("; by {} if the block was backdated", output::time(bound)));
+            out.say(format_args!(
+                "proven: {what} existed by {time} ({chain}, {basis}){}",
+                bound.unwrap_or_default()
+            ));
         }
         (Some(Verdict::Intact), ..) => out.say(format_args!("intact: {what} was {message}")),
         (Some(Verdict::Pending), ..) if report.index.is_some() => {
- let index = report.index.unwrap_or_default();
+            let index = report.index.unwrap_or_default();
             out.say(format_args!("pending: {what} is logged as entry {index}, but {message}"));
         }
         (Some(verdict), Some(code), _) => out.say(format_args!("{verdict}: {what}: {message} ({code})")),
@@ -37,17 +42,22 @@ pub fn verdict(out: Output, what: impl Display, report: &Report) {
 pub fn gaps<'a>(out: Output, reports: impl IntoIterator<Item = &'a Report>) {
     let mut seen = HashSet::new();
     let gaps = reports.into_iter().filter(|report| report.holds()).flat_map(|report| &report.not_checked);
-    gaps.filter(|gap| seen.insert(&gap.text)).for_each(|gap| out.say(format_args!("not checked: {}", gap.text)));
+    gaps.filter(|gap| seen.insert(&gap.text))
+        .for_each(|gap| out.say(format_args!("not checked: {}", gap.text)));
 }
 
 /// The next step, where it is the same for a receipt, a run file and a log file.
 pub fn hint(report: &Report) -> Option<&'static str> {
     Some(match report.code? {
-        Code::NoChain => "give --rpc-url for the anchor's chain, or the --chain-id and --block-hash of its evidence",
+        Code::NoChain => {
+            "give --rpc-url for the anchor's chain, or the --chain-id and --block-hash of its evidence"
+        }
         Code::ChainUnreachable => "try again, or give another --rpc-url",
         Code::UntrustedRegistry => "pass --registry only if you know how that contract was deployed",
         Code::NotFinal => "try again later; --finality latest accepts a block that a reorg could still undo",
-        Code::UnsupportedVersion | Code::UnknownAlgorithm => "a later release of peaklog may be able to check this",
+        Code::UnsupportedVersion | Code::UnknownAlgorithm => {
+            "a later release of peaklog may be able to check this"
+        }
         _ => return None,
     })
 }

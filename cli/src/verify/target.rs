@@ -36,11 +36,19 @@ impl Target {
         let evidence = match error {
             Some(error) => Err(error),
             None if !in_folder => held::locate(&path),
-            None if beside.as_deref().is_some_and(|file| !held::is_evidence(file) && !file.is_symlink()) => return None,
+            None if beside.as_deref().is_some_and(|file| !held::is_evidence(file) && !file.is_symlink()) => {
+                return None;
+            }
             None if held::is_evidence(&path) => Ok(path.clone()),
-            None => Some(held::receipt_of(&path)).filter(|receipt| receipt.exists()).ok_or_else(|| held::no_receipt(&path)),
+            None => Some(held::receipt_of(&path))
+                .filter(|receipt| receipt.exists())
+                .ok_or_else(|| held::no_receipt(&path)),
         };
-        let file = if evidence.as_ref().is_ok_and(|evidence| *evidence != path) { Some(path.clone()) } else { beside };
+        let file = if evidence.as_ref().is_ok_and(|evidence| *evidence != path) {
+            Some(path.clone())
+        } else {
+            beside
+        };
         Some(Self { path, evidence, file })
     }
 
@@ -49,19 +57,26 @@ impl Target {
         self.file.as_ref().unwrap_or(&self.path)
     }
 
-    pub fn examine(&self, content: &[(Field, Vec<u8>)], trust: &Trust, bar: &ProgressBar) -> Result<Examined> {
+    pub fn examine(
+        &self,
+        content: &[(Field, Vec<u8>)],
+        trust: &Trust,
+        bar: &ProgressBar,
+    ) -> Result<Examined> {
         let evidence = self.evidence.as_ref().map_err(Error::clone)?;
         let name = if file::is_dash(&self.path) { "stdin".into() } else { self.path.display().to_string() };
         // A file that only lies beside the receipt of a run or an event has nothing to do with it.
         let named_file = *evidence != self.path;
-        let refuse = |what| ErrorKind::Usage.error("malformed", format!("{} is not {what}", evidence.display()));
+        let refuse =
+            |what| ErrorKind::Usage.error("malformed", format!("{} is not {what}", evidence.display()));
         let receipt = match Held::open(evidence)? {
             Held::Receipt(receipt) if !named_file || matches!(receipt.subject, Subject::Stamp(_)) => receipt,
             _ if named_file => return Err(refuse("the receipt of a file")),
             Held::Run(input) if content.is_empty() => {
                 let checked = verify::run(bar.wrap_read(input), trust);
                 let capsule = checked.as_ref().ok().and_then(|(header, _)| header.capsule().ok());
-                let what = capsule.map_or(name.clone(), |capsule| format!("{} in {name}", super::run_words(capsule)));
+                let what = capsule
+                    .map_or(name.clone(), |capsule| format!("{} in {name}", super::run_words(capsule)));
                 return Ok(Examined { what, sound: checked.map(|(_, sound)| sound) });
             }
             _ => return Err(refuse("the receipt of an event, so it has no content to check")),
