@@ -17,6 +17,7 @@ mod reach;
 mod runs;
 mod setup;
 mod stamps;
+mod telemetry;
 mod upkeep;
 mod verify;
 
@@ -69,6 +70,8 @@ enum Command {
     #[command(flatten)]
     Connect(connect::Command),
     #[command(flatten)]
+    Telemetry(telemetry::Command),
+    #[command(flatten)]
     Upkeep(upkeep::Command),
     #[command(flatten)]
     Copies(copies::Command),
@@ -93,7 +96,8 @@ struct Habits {
 fn main() -> ExitCode {
     let args: Vec<OsString> = env::args_os().collect();
     let own_args = || args.iter().skip(1).take_while(|arg| *arg != "--").filter_map(|arg| arg.to_str());
-    let areas = [chain::habits, runs::habits, connect::habits, upkeep::habits, copies::habits];
+    let areas =
+        [chain::habits, runs::habits, connect::habits, telemetry::habits, upkeep::habits, copies::habits];
     let name = own_args().find(|arg| !arg.starts_with('-')).unwrap_or_default();
     let habits = areas.iter().find_map(|area| area(name)).unwrap_or_default();
 
@@ -146,6 +150,7 @@ fn start(command: Command, out: Output, habits: Habits) -> Result<Exit> {
             Command::Chain(command) => chain::run(command, out).await,
             Command::Runs(command) => runs::run(command, out).await,
             Command::Connect(command) => connect::run(command, out).await,
+            Command::Telemetry(command) => telemetry::run(command, out).await,
             Command::Upkeep(command) => upkeep::run(command, out).await,
             Command::Copies(command) => copies::run(command, out).await,
         }

@@ -83,14 +83,27 @@ impl VerifyArgs {
 
     /// The RPCs to ask about `lookups`. It has none if no chain is to be asked.
     pub async fn observer(&self, lookups: &[Lookup]) -> Result<Observer> {
+        if lookups.is_empty() {
+            return Observer::connect(&[], None).await;
+        }
+        self.connect(lookups.iter().any(|lookup| lookup.log.chain_id == ANVIL.1)).await
+    }
+
+    /// As [`VerifyArgs::observer`], for look-ups that are not known yet.
+    #[allow(dead_code)]
+    pub async fn any_observer(&self) -> Result<Observer> {
+        self.connect(true).await
+    }
+
+    async fn connect(&self, try_anvil: bool) -> Result<Observer> {
         let none = Observer::connect(&[], self.finality);
-        if self.no_time || self.block_hash.is_some() || lookups.is_empty() {
+        if self.no_time || self.block_hash.is_some() {
             return none.await;
         } else if !self.rpc_url.is_empty() {
             return Observer::connect(&self.rpc_url, self.finality).await;
         } else if let Some(url) = env::var("ETH_RPC_URL").ok().filter(|url| !url.is_empty()) {
             return Observer::connect(&[url.into()], self.finality).await;
-        } else if lookups.iter().any(|lookup| lookup.log.chain_id == ANVIL.1) {
+        } else if try_anvil {
             // Nobody chose this RPC, so it may speak for the development chain alone.
             let local = Observer::connect(&[ANVIL.0.into()], self.finality).await?;
             if local.chain_ids() == [ANVIL.1] {
