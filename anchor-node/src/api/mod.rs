@@ -28,6 +28,7 @@ fn guarded() -> Routes {
         .merge(runs::guarded())
         .merge(telemetry::guarded())
         .merge(operations::guarded())
+        .merge(crate::custody::routes::guarded())
         .merge(crate::copies::routes())
 }
 

@@ -1,1 +1,13 @@
-//! Keys, forgetting, backups and checking the store.
+//! Keeping a log for years: checking and repairing its store, changing its keys, forgetting, and backups.
+//! The calls are on [`Log`](crate::Log).
+
+mod backup;
+mod check;
+mod forget;
+mod keys;
+pub(crate) mod routes;
+
+pub use backup::Backup;
+pub use check::{Checked, Damage, Remedy};
+pub use forget::{BackupMade, Forgetting, Forgotten};
+pub use keys::{KeyChange, PostQuantum};

@@ -31,6 +31,9 @@ impl Keyring {
     pub fn sign<T: Payload>(&self, keys: &KeyHistory, payload: T) -> Result<Signed<T>> {
         let secrets: Vec<_> =
             keys.latest().signing.iter().map(|key| self.secret(key)).collect::<Result<_>>()?;
+        // A retired key is wiped from memory too.
+        let in_force = |id: &Hash| secrets.iter().any(|secret| secret.public().id() == *id);
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner).retain(|id, _| in_force(id));
         Ok(Signed::sign(payload, secrets.iter().map(Arc::as_ref)))
     }
 

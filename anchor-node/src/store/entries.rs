@@ -9,7 +9,7 @@ use super::{Db, TreeId, hash};
 use crate::{Error, Result};
 
 /// A span of the digest index has `1 << SPAN_BITS` positions.
-const SPAN_BITS: u32 = 16;
+pub(super) const SPAN_BITS: u32 = 16;
 
 /// What stands behind an entry.
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl NewEntry {
     }
 }
 
-fn prefix(digest: &Hash) -> i32 {
+pub(super) fn prefix(digest: &Hash) -> i32 {
     let [a, b, c, d, ..] = digest.0;
     i32::from_be_bytes([a, b, c, d])
 }

@@ -1,18 +1,40 @@
 //! Commands that look after a log: `key`, `forget`, `backup`, `restore` and `check`.
 
+mod backup;
+mod check;
+mod forget;
+mod key;
+
 use clap::Subcommand;
 use peaklog_node::Result;
 
 use crate::{Habits, exit::Exit, output::Output};
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Recompute the whole store, and compare it with the chain
+    Check(check::Check),
+    /// List, replace and export the log's keys
+    Key(key::Key),
+    /// Destroy the salts that link content to its record; every proof still holds
+    Forget(forget::Forget),
+    /// Write the log, its signing keys and its settings to one private file
+    Backup(backup::Backup),
+    /// Make a log's folder from a backup, and check it
+    Restore(backup::Restore),
+}
 
 /// How the command of this name differs from the rest, if it does.
 pub fn habits(_name: &str) -> Option<Habits> {
     None
 }
 
-pub async fn run(command: Command, _out: Output) -> Result<Exit> {
-    match command {}
+pub async fn run(command: Command, out: Output) -> Result<Exit> {
+    match command {
+        Command::Check(command) => command.run(out).await,
+        Command::Key(command) => command.run(out).await,
+        Command::Forget(command) => command.run(out).await,
+        Command::Backup(command) => command.run(out).await,
+        Command::Restore(command) => command.run(out).await,
+    }
 }

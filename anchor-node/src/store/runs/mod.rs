@@ -4,7 +4,6 @@ mod events;
 mod marks;
 mod reads;
 
-#[allow(unused_imports)]
 pub(crate) use events::{StoredEvent, salts_checksum};
 use jiff::Timestamp;
 pub(crate) use marks::{Mark, Role};

@@ -1,0 +1,167 @@
+//! Backups: one private file with the store, the signing keys in force and the settings. It is not a
+//! log's folder, so nobody writes to it by mistake and forks the log.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{self, Path},
+};
+
+use jiff::Timestamp;
+use peaklog_prover::SecretKey;
+use serde::Serialize;
+use tempfile::{NamedTempFile, TempPath};
+
+use super::{Checked, check::check_store};
+use crate::{
+    Error, ErrorKind, Log, Result, Settings,
+    log::keyring::{self, Keyring},
+    store::{
+        Db, Store, blocking,
+        custody::{Luggage, Reach},
+    },
+};
+
+/// A backup that was written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Backup {
+    /// Its length.
+    pub bytes: u64,
+    /// The check of the copy. If that found damage, the log has it too.
+    #[serde(flatten)]
+    pub checked: Checked,
+}
+
+impl Log {
+    /// Writes a backup of the log as it is at one moment, and checks the copy. It holds up no writer.
+    /// With `replace`, a sound copy may take the place of an earlier backup, but of no other file.
+    pub async fn backup(&self, path: &Path, replace: bool) -> Result<Backup> {
+        let path = path::absolute(path).map_err(|error| Error::io(path, &error))?;
+        if path.exists() {
+            if replace { Store::expect_backup(&path) } else { Err(exists(&path)) }?;
+        }
+        // Loaded now, the keys outlast a rotation that removes their files during the copy.
+        self.keys()
+            .await
+            .iter()
+            .flat_map(|keys| keys.latest().signing)
+            .for_each(|key| _ = self.keyring.secret(key));
+        let (log, name, made) = (self.clone(), path.to_string_lossy().into_owned(), Timestamp::now());
+        let (mut backup, reach) = blocking(move || log.write_backup(&path, replace, made)).await?;
+        if let Err(error) = self.store.write(move |db| db.note_backup(&name, made, reach)).await {
+            backup.checked.warnings.push(format!("forget will not know of this backup: {error}"));
+        }
+        Ok(backup)
+    }
+
+    fn write_backup(&self, path: &Path, replace: bool, made: Timestamp) -> Result<(Backup, Reach)> {
+        let failed = |error| Error::io(path, &error);
+        let draft = draft_in(path.parent().unwrap_or(path)).map_err(failed)?.into_temp_path();
+        self.store.copy_to(&draft).map_err(|error| match &*error.code {
+            "disk_full" => failed(io::ErrorKind::StorageFull.into()),
+            _ => error,
+        })?;
+        let copy = Store::open(&draft)?;
+        let (mut checked, reach) = (check_store(&copy)?, copy.inspect(Db::reach)?);
+        let mut luggage = Luggage { keys: Vec::new(), settings: Settings::text(self.dir())?.into() };
+        for key in copy.inspect(Db::key_history)?.latest().signing {
+            match self.keyring.secret(key) {
+                Ok(secret) => luggage.keys.push(secret.to_pem()),
+                Err(error) => checked.warnings.push(format!("a signing key is left out, since {error}")),
+            }
+        }
+        copy.overhaul(|db| {
+            db.note_backup(&path.to_string_lossy(), made, reach)?;
+            db.pack(&luggage).map(|()| true)
+        })?;
+        drop(copy);
+
+        let bytes =
+            File::open(&draft).and_then(|file| file.sync_all().and(file.metadata())).map_err(failed)?.len();
+        match place(draft, path, replace && checked.damage.is_empty()) {
+            Ok(()) => Ok((Backup { bytes, checked }, reach)),
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(failed(error)),
+            Err(_) if replace => Err(Error::damaged(format_args!("{} was not replaced", path.display()))),
+            Err(_) => Err(exists(path)),
+        }
+    }
+
+    /// Makes the log of a backup in `dir`, which must not have one. [`Log::check`] then tells whether it
+    /// is sound, and whether a chain has anchored entries that it lacks.
+    pub async fn restore(backup: &Path, dir: &Path) -> Result<Self> {
+        let (backup, dir) = (backup.to_owned(), dir.to_owned());
+        blocking(move || {
+            Store::expect_backup(&backup)?;
+            // SQLite would play another store's WAL into this one.
+            let remains = ["", "-wal", "-journal"].map(|ending| dir.join(format!("{}{ending}", Store::FILE)));
+            if let Some(file) = remains.iter().find(|file| file.exists()) {
+                return Err(occupied(file));
+            }
+            keyring::create_private_dir(&dir)?;
+            let mut draft = draft_in(&dir).map_err(|error| Error::io(&dir, &error))?;
+            let mut source = File::open(&backup).map_err(|error| Error::io(&backup, &error))?;
+            io::copy(&mut source, draft.as_file_mut()).map_err(|error| Error::io(&dir, &error))?;
+            let draft = draft.into_temp_path();
+            let luggage = Store::unpack(&draft).map_err(|error| match error.kind {
+                ErrorKind::Invalid => error.within(backup.display()).hint("restore another backup"),
+                _ => error,
+            })?;
+            unpack(&luggage, &dir)?;
+            // The commit point: until now the folder has no log, and a second try may reuse the files above.
+            let [store, ..] = &remains;
+            match File::open(&draft)
+                .and_then(|file| file.sync_all())
+                .and_then(|()| place(draft, store, false))
+            {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(occupied(store)),
+                placed => placed.map_err(|error| Error::io(store, &error)).and_then(|()| Self::open(&dir)),
+            }
+        })
+        .await
+    }
+}
+
+/// Writes the keys, and the settings unless the folder has some.
+fn unpack(luggage: &Luggage, dir: &Path) -> Result<()> {
+    let (keyring, settings) = (Keyring::new(dir), dir.join(Settings::FILE));
+    for pem in &luggage.keys {
+        let key = SecretKey::from_pem(pem).map_err(Error::damaged)?;
+        if keyring.secret(key.public()).is_err() {
+            let _absent_or_spoilt = fs::remove_file(keyring.path(key.public()));
+            keyring.add(&key)?;
+        }
+    }
+    let write = || {
+        let mut draft = draft_in(dir)?;
+        draft.write_all(luggage.settings.as_bytes()).and_then(|()| draft.as_file().sync_all())?;
+        place(draft.into_temp_path(), &settings, false)
+    };
+    if luggage.settings.is_empty() || settings.exists() {
+        Ok(())
+    } else {
+        write().map_err(|e| Error::io(&settings, &e))
+    }
+}
+
+/// A new file that only its owner can read, and that goes when dropped.
+fn draft_in(dir: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(".peaklog-tmp").make_in(dir, keyring::create_private_file)
+}
+
+fn place(draft: TempPath, path: &Path, replace: bool) -> io::Result<()> {
+    if replace { draft.persist(path) } else { draft.persist_noclobber(path) }?;
+    keyring::sync_parent(path)
+}
+
+fn exists(path: &Path) -> Error {
+    let error = ErrorKind::Conflict.error("file_exists", format!("{} already exists", path.display()));
+    error.hint("choose another name, or replace an earlier backup with --force")
+}
+
+fn occupied(file: &Path) -> Error {
+    let message = format!("{} exists, and a restore never replaces a log", file.display());
+    ErrorKind::Conflict
+        .error("log_exists", message)
+        .hint("move that folder aside, or choose another with --dir")
+}

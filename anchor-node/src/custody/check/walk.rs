@@ -1,0 +1,144 @@
+//! One pass over the store, and what it has found so far.
+
+use std::fmt::Display;
+
+use peaklog_prover::Hash;
+
+use super::{Checked, Damage, Remedy};
+use crate::{
+    ErrorKind, Result,
+    store::{
+        Db,
+        custody::{Derived, Table},
+    },
+};
+
+/// How many findings of one remedy are kept for a table.
+const FINDINGS: usize = 10;
+
+pub(super) struct Walk<'a> {
+    pub db: &'a Db,
+    pub derived: Derived<'a>,
+    pub found: Checked,
+}
+
+/// Whether `stored` is `computed` with some bytes spoilt. No other input gives a hash so like it, so it is
+/// the stored hash that is damaged, and not what it was computed from.
+pub(super) fn is_spoilt_copy(stored: &Hash, computed: &Hash) -> bool {
+    stored.0.iter().zip(&computed.0).filter(|(a, b)| a == b).count() >= 16
+}
+
+impl<'a> Walk<'a> {
+    pub fn comparing(db: &'a Db) -> Self {
+        Self { db, derived: Derived::new(db), found: Checked::default() }
+    }
+
+    /// Checks everything.
+    pub fn all(mut self) -> Result<Checked> {
+        self.attempt("schema", Remedy::Restore, Self::schema)?;
+        self.attempt("file", Remedy::Restore, Self::structure)?;
+        self.records()?;
+        if self.found.damage.is_empty() && self.db.scrubbing_owed()?.is_some() {
+            let warning =
+                "a forget was cut short, so what it destroyed may still lie in the files: run it again";
+            self.found.warnings.push(warning.into());
+        }
+        Ok(self.found)
+    }
+
+    /// Writes anew all that can be derived. Returns the damage that forbids committing it.
+    pub fn rebuild(db: &'a Db) -> Result<Vec<Damage>> {
+        // The old tiles are the one local witness of what the entries were, so they are heard first.
+        let mut walk = Self::comparing(db);
+        walk.attempt("entries", Remedy::Restore, |walk| walk.entries(false))?;
+        if !walk.is_in_doubt() {
+            walk.attempt("file", Remedy::Restore, |walk| {
+                walk.derived = Derived::writing(db)?;
+                walk.records()?;
+                walk.derived.finish_writing()?;
+                for (table, complaint) in db.complaints_by_table()? {
+                    walk.note(&table, Remedy::Restore, complaint);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(walk.found.damage.into_iter().filter(|damage| damage.remedy == Remedy::Restore).collect())
+    }
+
+    pub fn note(&mut self, table: &str, remedy: Remedy, message: impl Display) {
+        let alike = self.found.damage.iter().filter(|known| known.table == table && known.remedy == remedy);
+        let message = match alike.count() {
+            ..FINDINGS => message.to_string(),
+            FINDINGS => "and more".into(),
+            _ => return,
+        };
+        self.found.damage.push(Damage { table: table.into(), message, remedy });
+    }
+
+    /// Runs `step`, and returns whether it came to its end. Being stopped by damage is a finding.
+    pub fn attempt(
+        &mut self,
+        table: &str,
+        remedy: Remedy,
+        step: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<bool> {
+        let Err(error) = step(self) else { return Ok(true) };
+        // Under a damaged schema a query fails as a mistyped one would.
+        let misdefined = self.found.damage.iter().any(|damage| damage.table == "schema");
+        if error.kind != ErrorKind::Invalid && !(misdefined && error.code == "store") {
+            return Err(error);
+        }
+        self.note(table, remedy, error.message.trim_start_matches("the log's store is damaged: "));
+        Ok(false)
+    }
+
+    /// Whether an entry or an event is damaged, so that nothing can be derived with certainty.
+    pub fn is_in_doubt(&self) -> bool {
+        self.found.damage.iter().any(|damage| damage.remedy == Remedy::Restore)
+    }
+
+    fn schema(&mut self) -> Result<()> {
+        for name in self.db.misdefined()? {
+            self.note("schema", Remedy::Repair, format_args!("{name} is missing or wrongly defined"));
+        }
+        Ok(())
+    }
+
+    fn structure(&mut self) -> Result<()> {
+        let Some(complaint) = self.db.complaint()? else { return Ok(()) };
+        let mut complaints = self.db.complaints_by_table()?;
+        if complaints.is_empty() {
+            complaints.push(("file".into(), complaint));
+        }
+        for (table, complaint) in complaints {
+            self.note(&table, Remedy::Repair, format_args!("SQLite reports: {complaint}"));
+        }
+        Ok(())
+    }
+
+    fn records(&mut self) -> Result<()> {
+        // A run's events are checked against the capsules that this index finds.
+        if self.attempt("entries", Remedy::Restore, |walk| walk.entries(!walk.db.is_mirror()?))?
+            && self.compare(Table::Capsules)?
+            && self.attempt("events", Remedy::Restore, Self::runs)?
+        {
+            for table in [Table::Tiles, Table::Digests, Table::RetryKeys, Table::Marks, Table::Reads] {
+                self.compare(table)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether `table` can be relied on.
+    fn compare(&mut self, table: Table) -> Result<bool> {
+        if self.is_in_doubt() || self.derived.writes() {
+            return Ok(!self.is_in_doubt());
+        }
+        self.attempt(table.name(), Remedy::Repair, |walk| {
+            if walk.derived.matches(table)? {
+                return Ok(());
+            }
+            Err(crate::Error::damaged("its rows are not those that the entries and events give"))
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! Changing a log's keys.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use peaklog_prover::{KeyAlgorithm, KeyHistory, Keys, PublicKey, SecretKey, Signed};
+
+use crate::{
+    Error, ErrorKind, Log, Result,
+    log::{
+        claimed,
+        keyring::{self, Keyring, RECOVERY_FILE},
+    },
+    store::{Db, NewEntry, blocking},
+};
+
+/// A reason is in every later receipt.
+const MAX_REASON_BYTES: usize = 1024;
+/// How long a retired key's file is kept for a reader whose snapshot is from before the change.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// Choices for new signing keys.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct KeyChange {
+    /// Why, for anyone with a later receipt to read.
+    pub reason: String,
+    /// Whether an ML-DSA key signs beside the Ed25519 one.
+    pub post_quantum: PostQuantum,
+}
+
+/// The second signing key after a change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PostQuantum {
+    /// A new one of the same algorithm, if there was one.
+    #[default]
+    AsBefore,
+    /// A new one of this algorithm.
+    Use(KeyAlgorithm),
+    /// None.
+    Drop,
+}
+
+/// Who consents to a change.
+enum Authority {
+    SigningKeys,
+    /// A recovery key, and a new file for its successor if it is to have one.
+    Recovery(Arc<SecretKey>, Option<PathBuf>),
+}
+
+impl Log {
+    /// Replaces the signing keys, with their own consent, and returns the history with that change.
+    /// A running node follows from its next signature on.
+    pub async fn rotate_keys(&self, change: &KeyChange) -> Result<KeyHistory> {
+        self.change_keys(change, Authority::SigningKeys).await
+    }
+
+    /// Replaces signing keys that are lost or stolen, by the recovery key in the file `recovery_key`. With
+    /// `successor`, a new recovery key is written to that file and takes its place.
+    pub async fn recover_keys(
+        &self,
+        change: &KeyChange,
+        recovery_key: &Path,
+        successor: Option<&Path>,
+    ) -> Result<KeyHistory> {
+        let key = keyring::read_key(recovery_key)?;
+        self.change_keys(change, Authority::Recovery(key.into(), successor.map(Into::into))).await
+    }
+
+    /// The file in the log's folder that holds this key's secret half, if there is one.
+    pub fn key_file(&self, key: &PublicKey) -> Option<PathBuf> {
+        let holds =
+            |path: &PathBuf| keyring::read_key(path).is_ok_and(|secret| secret.public().id() == key.id());
+        [self.keyring.path(key), self.dir().join(RECOVERY_FILE)].into_iter().find(holds)
+    }
+
+    async fn change_keys(&self, change: &KeyChange, authority: Authority) -> Result<KeyHistory> {
+        if change.reason.len() > MAX_REASON_BYTES {
+            let message = format!("a reason has at most {MAX_REASON_BYTES} bytes");
+            return Err(ErrorKind::TooLarge.error("too_large", message));
+        }
+        let (keyring, change) = (self.keyring.clone(), change.clone());
+        let keys = self.store.write(move |db| log_change(db, &keyring, change, authority)).await?;
+        self.remove_retired_keys().await.map_err(|error| {
+            error
+                .within("the keys were changed, but a retired one is still on disk")
+                .hint("peaklog check --repair")
+        })?;
+        Ok(keys)
+    }
+
+    /// The files in the folder whose keys the log has retired. One that the log never named is left alone:
+    /// beside a restored store it may be the key of entries that are yet to come back.
+    fn retired_files(&self, keys: &KeyHistory) -> Vec<PathBuf> {
+        let now = keys.latest();
+        let named = keys.sets().flat_map(|set| set.signing.iter().chain(set.recovery));
+        let retired = named.filter(|key| !now.signing.contains(key) && !now.recovery.contains(key));
+        let mut files: Vec<PathBuf> = retired.filter_map(|key| self.key_file(key)).collect();
+        files.sort();
+        files.dedup();
+        files
+    }
+
+    pub(super) async fn remove_retired_keys(&self) -> Result<()> {
+        let keys = self.keys().await?;
+        keys.check().map_err(Error::damaged)?;
+        let (files, store) = (self.retired_files(&keys), self.store.clone());
+        let remove = |path: &Path| match fs::remove_file(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.and_then(|()| keyring::sync_parent(path)),
+        };
+        blocking(move || {
+            if !files.is_empty() {
+                store.outwait_readers(GRACE)?;
+            }
+            files.iter().try_for_each(|path| remove(path).map_err(|error| Error::io(path, &error)))
+        })
+        .await
+    }
+
+    pub(super) async fn key_warnings(&self) -> Result<Vec<String>> {
+        if self.store.read(Db::is_mirror).await? {
+            return Ok(Vec::new());
+        }
+        let keys = self.keys().await?;
+        let lost = keys.latest().signing.iter().filter(|key| self.key_file(key).is_none()).map(|key| {
+            format!(
+                "the log cannot sign: the file of its key {} is missing or damaged (peaklog key recover)",
+                key.id()
+            )
+        });
+        let retired = self.retired_files(&keys).into_iter().map(|path| {
+            let name = path.strip_prefix(self.dir()).unwrap_or(&path).display();
+            format!("{name} holds a retired key (peaklog check --repair removes it)")
+        });
+        Ok(lost.chain(retired).collect())
+    }
+}
+
+fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authority) -> Result<KeyHistory> {
+    if db.is_mirror()? {
+        return Err(ErrorKind::Usage.error("is_mirror", "this is a mirror, which has no keys of its own"));
+    }
+    let mut keys = db.key_history()?;
+    keys.check().map_err(Error::damaged)?;
+    let before = keys.latest();
+    let (mut signers, successor) = match authority {
+        Authority::SigningKeys => {
+            (before.signing.iter().map(|key| keyring.secret(key)).collect::<Result<Vec<_>>>()?, None)
+        }
+        Authority::Recovery(key, successor) if before.recovery.contains(key.public()) => {
+            (vec![key], successor)
+        }
+        Authority::Recovery(key, _) => {
+            let message = format!("the key {} is not this log's recovery key", key.public().id());
+            return Err(ErrorKind::Usage.error("wrong_recovery_key", message).hint("peaklog key list"));
+        }
+    };
+    let second = |keys: &[PublicKey]| {
+        keys.iter().map(PublicKey::algorithm).find(|algorithm| *algorithm != KeyAlgorithm::Ed25519)
+    };
+    let post_quantum = match change.post_quantum {
+        PostQuantum::AsBefore => second(before.signing),
+        PostQuantum::Use(algorithm) => {
+            Some(algorithm).filter(|algorithm| *algorithm != KeyAlgorithm::Ed25519)
+        }
+        PostQuantum::Drop => None,
+    };
+
+    // The files come first. A crash after them leaves keys that the log does not name, and it signs as before.
+    let mut recovery = before.recovery.to_vec();
+    if let Some(path) = successor {
+        let key = keyring::generate(post_quantum.unwrap_or(KeyAlgorithm::Ed25519))?;
+        keyring::write_key(&path, &key)?;
+        recovery = vec![key.public().clone()];
+    }
+    let mut signing = Vec::new();
+    for algorithm in [KeyAlgorithm::Ed25519].into_iter().chain(post_quantum) {
+        let key = keyring::generate(algorithm)?;
+        keyring.add(&key)?;
+        signing.push(key.public().clone());
+        signers.push(key.into());
+    }
+    let (origin, index, previous) = (keys.origin(), db.size()?, before.envelope.hash_of());
+    let (time, reason) = (claimed(Timestamp::now()), change.reason);
+    let statement = Keys { origin, index, previous, time, reason, signing, recovery };
+    let signed = Signed::sign(statement, signers.iter().map(Arc::as_ref));
+    db.append(&[NewEntry::statement(signed.envelope())])?;
+    keys.change(signed)?;
+    Ok(keys)
+}

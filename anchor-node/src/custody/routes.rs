@@ -1,0 +1,46 @@
+//! Checking a store through the API.
+
+use axum::{Json, extract::State};
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Checked;
+use crate::{
+    Client, Log, Result,
+    api::{Routes, auth::Auditor, extract::Query, problem::Problem},
+};
+
+/// A check reads the whole store, so callers take turns.
+static TURN: Mutex<()> = Mutex::const_new(());
+
+pub(crate) fn guarded() -> Routes {
+    Routes::new().routes(routes!(check))
+}
+
+#[derive(Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct CheckQuery {
+    /// Whether to compare the log with its chains, as is the default.
+    chains: Option<bool>,
+}
+
+/// Recompute the whole store. This is the node's word about itself; an audit needs no trust in it.
+#[utoipa::path(get, path = "/v1/check", security(("token" = ["audit"]), ("token" = ["read"])), params(CheckQuery),
+    responses((status = OK, body = Checked), (status = "default", body = Problem)))]
+async fn check(_: Auditor, State(log): State<Log>, Query(query): Query<CheckQuery>) -> Result<Json<Checked>> {
+    let turn = TURN.lock().await;
+    // A caller who hangs up does not stop the work, so must not end the turn either.
+    let work = tokio::spawn(async move { (log.check(query.chains.unwrap_or(true)).await, drop(turn)).0 });
+    let cut_short = |_| crate::ErrorKind::Unavailable.error("internal", "the check was cut short");
+    work.await.map_err(cut_short)?.map(Json)
+}
+
+impl Client {
+    /// See [`Log::check`]. The `audit` scope is enough.
+    pub async fn check(&self, chains: bool) -> Result<Checked> {
+        self.get(&format!("/v1/check?chains={chains}")).await
+    }
+}

@@ -1,0 +1,118 @@
+//! A backup is a copy of the store with one more table, for what lies beside the store in a log's folder.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use rusqlite::params;
+use secrecy::zeroize::Zeroizing;
+
+use crate::{
+    Error, ErrorKind, Result,
+    store::{Db, Store},
+};
+
+/// The files that travel with a store.
+#[derive(Default)]
+pub(crate) struct Luggage {
+    /// The signing keys in force, in PEM.
+    pub keys: Vec<Zeroizing<String>>,
+    pub settings: Zeroizing<String>,
+}
+
+/// How far a copy of the store goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach {
+    pub entries: u64,
+    /// The id of its last event.
+    pub event: u64,
+}
+
+impl Store {
+    /// Copies one snapshot into the empty file at `path`. No deleted row goes along.
+    pub fn copy_to(&self, path: &Path) -> Result<()> {
+        let name = rusqlite::types::ValueRef::Text(path.as_os_str().as_encoded_bytes());
+        Db::connect(&self.path)?
+            .0
+            .execute("VACUUM INTO ?", [rusqlite::types::ToSqlOutput::Borrowed(name)])?;
+        Ok(())
+    }
+
+    /// Takes the luggage out of a backup's copy at `path`, which leaves a store.
+    pub fn unpack(path: &Path) -> Result<Luggage> {
+        let db = Db::connect(path)?;
+        let mut luggage = Luggage::default();
+        let sql = "SELECT is_key, content, checksum FROM luggage";
+        db.each(sql, [], |row| {
+            let content = Zeroizing::new(row.get::<_, String>(1)?);
+            if blake3::hash(content.as_bytes()) != row.get::<_, [u8; 32]>(2)? {
+                return Err(Error::damaged("a key or the settings do not match their checksum"));
+            }
+            if row.get(0)? {
+                luggage.keys.push(content);
+            } else {
+                luggage.settings = content;
+            }
+            Ok(())
+        })?;
+        db.0.execute_batch("DROP TABLE luggage; PRAGMA application_id = 0; PRAGMA journal_mode = WAL")?;
+        Ok(luggage)
+    }
+
+    /// Refuses a file that is no backup, going by its header.
+    pub fn expect_backup(path: &Path) -> Result<()> {
+        let mut header = [0; 72];
+        let read = std::fs::File::open(path).and_then(|mut file| std::io::Read::read(&mut file, &mut header));
+        read.map_err(|error| Error::io(path, &error))?;
+        if header.starts_with(b"SQLite format 3\0") && header.ends_with(&APPLICATION_ID) {
+            return Ok(());
+        }
+        Err(ErrorKind::Usage
+            .error("not_a_backup", format!("{} was not made by peaklog backup", path.display())))
+    }
+}
+
+/// What a backup has in the header field that SQLite leaves to applications.
+const APPLICATION_ID: [u8; 4] = *b"PkBk";
+
+impl Db {
+    /// Turns a copy of the store into a backup.
+    pub fn pack(&self, luggage: &Luggage) -> Result<()> {
+        self.0.execute_batch("CREATE TABLE luggage (is_key INTEGER, content TEXT, checksum BLOB) STRICT")?;
+        for (is_key, content) in
+            luggage.keys.iter().map(|key| (true, key)).chain([(false, &luggage.settings)])
+        {
+            let checksum = blake3::hash(content.as_bytes());
+            self.execute(
+                "INSERT INTO luggage VALUES (?, ?, ?)",
+                params![is_key, **content, checksum.as_bytes()],
+            )?;
+        }
+        Ok(self.0.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?)
+    }
+
+    pub fn reach(&self) -> Result<Reach> {
+        Ok(Reach {
+            entries: self.size()?,
+            event: self.number("SELECT coalesce(max(id), 0) FROM events", [])?,
+        })
+    }
+
+    pub fn note_backup(&self, path: &str, made: Timestamp, reach: Reach) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO backups VALUES (?, ?, ?, ?)";
+        self.execute(sql, params![path, made.as_microsecond(), reach.entries, reach.event]).map(|_| ())
+    }
+
+    /// The path and time of each backup that has entry `position` or the event with the id `event`, or was
+    /// made before the microsecond `before`. The oldest comes first.
+    pub fn backups_holding(
+        &self,
+        position: Option<u64>,
+        event: Option<i64>,
+        before: Option<i64>,
+    ) -> Result<Vec<(String, Timestamp)>> {
+        let sql = "SELECT path, made FROM backups WHERE entries > ? OR event >= ? OR made <= ? ORDER BY made";
+        self.all(sql, params![position, event, before], |row| {
+            Ok((row.get(0)?, Timestamp::from_microsecond(row.get(1)?).map_err(Error::damaged)?))
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! Rows as they lie in the file, with nothing taken on trust.
+
+use peaklog_prover::{Hash, Hex, RunState};
+use rusqlite::{Row, params, types::ValueRef};
+
+use crate::{
+    Result,
+    recorder::manifest::NewRead,
+    store::{
+        Db, TreeId,
+        runs::{Opener, salts_checksum},
+    },
+};
+
+/// A row of `entries`. A column of the wrong type or length counts as absent, and makes the row `odd`.
+pub(crate) struct EntryRow<'a> {
+    pub position: i64,
+    pub kind: Option<u8>,
+    pub commitment: Option<Hash>,
+    pub digest: Option<Hash>,
+    pub salt: Option<Hash>,
+    pub envelope: Option<&'a str>,
+    pub odd: bool,
+}
+
+/// A row of `events`.
+pub(crate) struct EventRow<'a> {
+    pub id: i64,
+    pub seq: Option<u64>,
+    pub leaf: Option<Hash>,
+    pub text: Option<&'a str>,
+    salts: Option<(ValueRef<'a>, ValueRef<'a>)>,
+}
+
+/// The columns of `runs` that follow from its events and capsules.
+pub(crate) struct RunFacts {
+    pub name: String,
+    pub state: RunState,
+    pub count: u64,
+    pub head: Hash,
+    pub covered: u64,
+    pub manifest: Option<Hash>,
+    pub reason: Option<String>,
+    pub opener: Opener,
+}
+
+fn hash(row: &Row, column: usize) -> Option<Hash> {
+    row.get_ref(column).ok()?.as_blob().ok()?.try_into().ok().map(Hex)
+}
+
+fn text<'a>(row: &'a Row, column: usize) -> Option<&'a str> {
+    row.get_ref(column).ok()?.as_str().ok()
+}
+
+impl EventRow<'_> {
+    /// Whether its salts, if it has any, are those that were stored with this leaf.
+    pub fn salts_are_sound(&self, leaf: &Hash) -> Option<bool> {
+        let (salts, checksum) = self.salts?;
+        Some(
+            salts
+                .as_str()
+                .is_ok_and(|salts| checksum == ValueRef::Integer(salts_checksum(leaf, salts).into())),
+        )
+    }
+}
+
+impl Db {
+    pub fn each_entry(&self, mut visit: impl FnMut(EntryRow) -> Result<()>) -> Result<()> {
+        let sql = "SELECT position, kind, commitment, digest, salt, envelope FROM entries ORDER BY position";
+        self.each(sql, [], |row| {
+            let (digest, salt, envelope) = (hash(row, 3), hash(row, 4), text(row, 5));
+            let read = [(3, digest.is_some()), (4, salt.is_some()), (5, envelope.is_some())];
+            let odd =
+                read.into_iter().any(|(column, read)| !read && row.get_ref(column) != Ok(ValueRef::Null));
+            let (position, kind, commitment) = (row.get(0)?, row.get(1).ok(), hash(row, 2));
+            visit(EntryRow { position, kind, commitment, digest, salt, envelope, odd })
+        })
+    }
+
+    pub fn mend_commitment(&self, position: u64, commitment: &Hash) -> Result<()> {
+        let sql = "UPDATE entries SET commitment = ? WHERE position = ?";
+        self.execute(sql, params![commitment.0, position]).map(|_| ())
+    }
+
+    /// A tile of the log's tree, or nothing if it is missing or holds no list of hashes.
+    pub fn stored_tile(&self, level: u64, number: u64) -> Result<Vec<Hash>> {
+        let sql = "SELECT hashes FROM tiles WHERE tree = 0 AND level = ? AND number = ?";
+        let tile = self.first(sql, [level, number], |row| {
+            Ok(match row.get_ref(0)?.as_blob().map(<[u8]>::as_chunks) {
+                Ok((hashes, [])) => hashes.iter().copied().map(Hex).collect(),
+                _ => Vec::new(),
+            })
+        });
+        Ok(tile?.unwrap_or_default())
+    }
+
+    pub fn run_id(&self, name: &str) -> Result<Option<TreeId>> {
+        self.first("SELECT id FROM runs WHERE name = ?", [name], |row| Ok(TreeId(row.get(0)?)))
+    }
+
+    /// Gives `visit` each run's id, the id of its series' first run, and the count and head that it claims.
+    pub fn each_run(
+        &self,
+        mut visit: impl FnMut(TreeId, TreeId, Option<u64>, Option<Hash>) -> Result<()>,
+    ) -> Result<()> {
+        let sql = "SELECT id, coalesce((SELECT id FROM runs WHERE name = r.series), id), count, head
+                   FROM runs r ORDER BY id";
+        self.each(sql, [], |row| {
+            visit(TreeId(row.get(0)?), TreeId(row.get(1)?), row.get(2).ok(), hash(row, 3))
+        })
+    }
+
+    /// Whether a run's row has these facts. If not, and with `mend`, it gets them.
+    pub fn run_has(&self, run: TreeId, facts: &RunFacts, mend: bool) -> Result<bool> {
+        const COLUMNS: &str = "(name, state, count, head, covered, manifest, reason, principal, on_behalf_of,
+                                parent_run, continues)";
+        const VALUES: &str = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let RunFacts { name, state, count, head, covered, manifest, reason, opener } = facts;
+        let Opener { principal, on_behalf_of, parent_run, continues } = opener;
+        let (state, manifest) = (state.to_string(), manifest.map(|leaf| leaf.0));
+        let values = params![
+            name,
+            state,
+            count,
+            head.0,
+            covered,
+            manifest,
+            reason,
+            principal,
+            on_behalf_of,
+            parent_run,
+            continues,
+            run.0
+        ];
+        let has = self.number(&format!("SELECT {COLUMNS} IS {VALUES} FROM runs WHERE id = ?"), values)? == 1;
+        if mend && !has {
+            self.execute(&format!("UPDATE runs SET {COLUMNS} = {VALUES} WHERE id = ?"), values)?;
+        }
+        Ok(has)
+    }
+
+    /// The count and position of each of a run's capsules, in the log's order.
+    pub fn capsules_of(&self, run: TreeId) -> Result<Vec<(u64, u64)>> {
+        let sql = "SELECT count, position FROM capsules WHERE run = ? ORDER BY position";
+        self.all(sql, [run.0], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub fn each_event(&self, run: TreeId, mut visit: impl FnMut(EventRow) -> Result<()>) -> Result<()> {
+        let sql = "SELECT id, seq, leaf, e.event, s.event IS NOT NULL, salts, checksum
+                   FROM events e LEFT JOIN salts s ON s.event = e.id WHERE run = ? ORDER BY seq";
+        self.each(sql, [run.0], |row| {
+            let salts = row.get::<_, bool>(4)?.then_some((row.get_ref(5)?, row.get_ref(6)?));
+            visit(EventRow {
+                id: row.get(0)?,
+                seq: row.get(1).ok(),
+                leaf: hash(row, 2),
+                text: text(row, 3),
+                salts,
+            })
+        })
+    }
+
+    pub fn mend_leaf(&self, event: i64, leaf: &Hash) -> Result<()> {
+        self.execute("UPDATE events SET leaf = ? WHERE id = ?", params![leaf.0, event]).map(|_| ())
+    }
+
+    /// How many events there are, and how many have salts.
+    pub fn event_rows(&self) -> Result<(u64, u64)> {
+        Ok((self.number("SELECT count(*) FROM events", [])?, self.number("SELECT count(*) FROM salts", [])?))
+    }
+
+    /// How many of the reads that no manifest lists yet are not what `prepare` makes of their text, or
+    /// belong to no run that awaits a manifest.
+    pub fn unsound_unlisted_reads(&self, prepare: impl Fn(&str) -> Option<NewRead>) -> Result<u64> {
+        let sql =
+            "SELECT read, fingerprint, path, commit_name, digest, (SELECT unlisted FROM runs WHERE id = run)
+                   FROM reads WHERE listed = 0";
+        let mut unsound = 0;
+        self.each(sql, [], |row| {
+            let sound = text(row, 0).and_then(&prepare).is_some_and(|read| {
+                let wanted = [
+                    read.text.as_str().into(),
+                    read.fingerprint.0.as_slice().into(),
+                    read.path.as_str().into(),
+                    read.commit.as_deref().into(),
+                    read.digest.as_deref().into(),
+                    ValueRef::Integer(1),
+                ];
+                wanted.into_iter().enumerate().all(|(column, value)| row.get_ref(column) == Ok(value))
+            });
+            unsound += u64::from(!sound);
+            Ok(())
+        })?;
+        Ok(unsound)
+    }
+}

@@ -1,0 +1,92 @@
+//! The file's own structure: its schema, its B-trees and its indexes.
+
+use rusqlite::{Connection, ErrorCode};
+
+use super::Table;
+use crate::{
+    Error, ErrorKind, Result,
+    store::{Db, schema},
+};
+
+/// A row of `sqlite_schema`. An index that a constraint brings has no `sql`.
+#[derive(PartialEq)]
+struct Definition {
+    kind: String,
+    name: String,
+    table: String,
+    sql: Option<String>,
+}
+
+/// The definitions of a new store, each table before its indexes.
+fn expected() -> Result<Vec<Definition>> {
+    let mut fresh = Connection::open_in_memory()?;
+    schema::migrate(&mut fresh)?;
+    Db(fresh).definitions()
+}
+
+impl Db {
+    fn definitions(&self) -> Result<Vec<Definition>> {
+        self.all("SELECT type, name, tbl_name, sql FROM sqlite_schema ORDER BY rowid", [], |row| {
+            Ok(Definition { kind: row.get(0)?, name: row.get(1)?, table: row.get(2)?, sql: row.get(3)? })
+        })
+    }
+
+    /// The tables and indexes that are missing, or not defined as a new store's are.
+    pub fn misdefined(&self) -> Result<Vec<String>> {
+        let found = self.definitions()?;
+        Ok(expected()?.into_iter().filter(|wanted| !found.contains(wanted)).map(|odd| odd.name).collect())
+    }
+
+    /// SQLite's first complaint about the file, if it has one.
+    pub fn complaint(&self) -> Result<Option<String>> {
+        self.integrity("PRAGMA integrity_check(1)")
+    }
+
+    /// Each table of which, or of whose indexes, SQLite complains, with its first complaint.
+    pub fn complaints_by_table(&self) -> Result<Vec<(String, String)>> {
+        let mut complaints = Vec::new();
+        for Definition { name, .. } in expected()?.into_iter().filter(|wanted| wanted.kind == "table") {
+            let complaint = self.integrity(&format!("PRAGMA integrity_check({name})"))?;
+            complaints.extend(complaint.map(|complaint| (name, complaint)));
+        }
+        Ok(complaints)
+    }
+
+    fn integrity(&self, pragma: &str) -> Result<Option<String>> {
+        match self.first(pragma, [], |row| Ok(row.get::<_, String>(0)?)) {
+            Ok(text) => Ok(text
+                .filter(|text| text != "ok")
+                .and_then(|text| text.lines().find(|line| !line.starts_with("***")).map(Into::into))),
+            Err(error) if error.kind == ErrorKind::Invalid => Ok(Some("it cannot be read".into())),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Builds every index anew, and leaves the derived tables empty. The old B-trees are struck from the
+    /// schema, not dropped: a broken one could free another's pages. A vacuum reclaims them.
+    pub fn renew_structure(&self) -> Result<()> {
+        let is_derived = |wanted: &Definition| Table::WHOLLY_DERIVED.iter().any(|t| t.name() == wanted.table);
+        let (renewed, kept): (Vec<_>, Vec<_>) = expected()?
+            .into_iter()
+            .partition(|wanted| is_derived(wanted) || (wanted.kind == "index" && wanted.sql.is_some()));
+        self.0.execute_batch("PRAGMA writable_schema = ON")?;
+        for Definition { name, .. } in &renewed {
+            self.0.execute("DELETE FROM sqlite_schema WHERE name = ?", [name])?;
+        }
+        for Definition { name, sql, .. } in &kept {
+            self.0.execute("UPDATE sqlite_schema SET sql = ? WHERE name = ?", (sql, name))?;
+        }
+        self.0.execute_batch("PRAGMA writable_schema = RESET")?;
+        self.0.flush_prepared_statement_cache();
+
+        let indexes = kept.iter().filter(|kept| kept.kind == "index");
+        let reindex = indexes.map(|index| format!("REINDEX {}", index.name));
+        for sql in renewed.into_iter().filter_map(|renewed| renewed.sql).chain(reindex) {
+            self.0.execute_batch(&sql).map_err(|error| match error.sqlite_error_code() {
+                Some(ErrorCode::ConstraintViolation | ErrorCode::Unknown) => Error::damaged(error),
+                _ => error.into(),
+            })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! `forget`
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+use jiff::Timestamp;
+use peaklog_node::{
+    Error, ErrorKind, Result,
+    custody::{Forgetting, Forgotten},
+    recorder::RunFilter,
+};
+use peaklog_prover::{Hash, Receipt, Subject};
+use serde::Serialize;
+
+use crate::{
+    exit::Exit,
+    file,
+    output::{self, Output, count},
+    reach::FolderArgs,
+};
+
+/// How many names a line lists. `--json` has them all.
+const SHOWN: usize = 10;
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("what").required(true).multiple(true)))]
+pub struct Forget {
+    /// A run, and the rest of the series that it starts
+    #[arg(long, value_name = "ID", group = "what")]
+    run: Vec<String>,
+    /// The runs opened on behalf of this party, and single events that name it so
+    #[arg(long, value_name = "PARTY", group = "what")]
+    on_behalf_of: Option<String>,
+    /// The runs that this principal opened; with other filters, those that pass all
+    #[arg(long, value_name = "NAME", group = "what")]
+    principal: Option<String>,
+    /// The runs opened before this time; with other filters, those that pass all
+    #[arg(long, value_name = "TIME", group = "what")]
+    before: Option<Timestamp>,
+    /// Also the runs that those spawned, or that carry them on
+    #[arg(long)]
+    related: bool,
+    /// Every stamp of this digest
+    #[arg(long, value_name = "HEX", group = "what")]
+    digest: Vec<Hash>,
+    /// Every stamp of the digest in this receipt
+    #[arg(long, value_name = "PATH", group = "what")]
+    receipt: Vec<PathBuf>,
+    /// The stamp at this position in the log
+    #[arg(long, value_name = "N", group = "what")]
+    entry: Vec<u64>,
+    /// For the record, such as a ticket's number; it stays readable for good
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Tell what would be destroyed, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    log: FolderArgs,
+}
+
+impl Forget {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        #[derive(Serialize)]
+        struct Document<'a> {
+            dry_run: bool,
+            #[serde(flatten)]
+            forgotten: &'a Forgotten,
+        }
+        let (log, dry_run, spinner) = (self.log.log()?, self.dry_run, output::spinner("forgetting"));
+        let forgotten = log.forget(&self.choice()?).await?;
+        drop(spinner);
+        tell(out, &forgotten, dry_run);
+        out.json(&Document { dry_run, forgotten: &forgotten });
+        Ok(Exit::DONE)
+    }
+
+    fn choice(self) -> Result<Forgetting> {
+        let mut what = Forgetting::default();
+        (what.runs, what.related, what.digests, what.entries) =
+            (self.run, self.related, self.digest, self.entry);
+        (what.reason, what.dry_run) = (self.reason, self.dry_run);
+        if self.on_behalf_of.is_some() || self.principal.is_some() || self.before.is_some() {
+            let filter = what.filter.insert(RunFilter::default());
+            (filter.on_behalf_of, filter.principal, filter.to) =
+                (self.on_behalf_of, self.principal, self.before);
+        }
+        for path in &self.receipt {
+            let receipt = Receipt::parse(&file::read(path, Receipt::MAX_BYTES)?);
+            let Subject::Stamp(stamp) =
+                receipt.map_err(|fault| Error::from(fault).within(path.display()))?.subject
+            else {
+                let error =
+                    ErrorKind::Usage.error("usage", format!("{} is not a stamp's receipt", path.display()));
+                return Err(error.hint("peaklog forget --run ID"));
+            };
+            what.digests.push(stamp.digest);
+        }
+        Ok(what)
+    }
+}
+
+fn some_of(names: &[impl ToString]) -> String {
+    let shown = names.iter().take(SHOWN).map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+}
+
+fn tell(out: Output, forgotten: &Forgotten, dry_run: bool) {
+    let Forgotten { runs, events, entries, backups, .. } = forgotten;
+    let did = if dry_run { "would destroy" } else { "destroyed" };
+    if !runs.is_empty() {
+        let (events, many) = (count(*events, "event"), count(runs.len(), "run"));
+        out.say(format_args!("{did} the salts of {events} in {many}: {}", some_of(runs)));
+        out.say("stays readable: all in those events but input, output and private, so also who acted, for whom, and what was read");
+    }
+    if !entries.is_empty() {
+        let stamps = count(entries.len(), "stamp");
+        out.say(format_args!("{did} the digest and salt of {stamps}: entry {}", some_of(entries)));
+        out.say("stays readable: that there was a stamp, its kind and its time");
+    }
+    match (forgotten.resumed, dry_run) {
+        (true, true) => out.say("would finish an earlier forget, which was cut short"),
+        (true, false) => out.say("finished an earlier forget, which was cut short"),
+        _ if runs.is_empty() && entries.is_empty() => {
+            return tell_loose_ends(out, forgotten, "no salt is left to destroy");
+        }
+        _ => {}
+    }
+    forgotten.recorded_in.iter().for_each(|run| out.say(format_args!("recorded in the run {run}")));
+    for backup in backups.iter().rev().take(SHOWN) {
+        out.say(format_args!("still held by the backup {} of {}", backup.path, backup.made));
+    }
+    if backups.len() > SHOWN {
+        out.say(format_args!("still held by {} more, which --json lists", backups.len() - SHOWN));
+    }
+    tell_loose_ends(
+        out,
+        forgotten,
+        "still held by any receipt, disclosed run file or copy of this folder made before",
+    );
+}
+
+fn tell_loose_ends(out: Output, forgotten: &Forgotten, last_line: &str) {
+    out.say(last_line);
+    let loose_ends = [
+        (&forgotten.open_runs, "still open, so later events get new salts"),
+        (&forgotten.related_runs, "spawned by these runs or carrying them on, and kept without --related"),
+        (&forgotten.read_by, "the digest stays readable among the reads of"),
+    ];
+    for (runs, what) in loose_ends.into_iter().filter(|(runs, _)| !runs.is_empty()) {
+        out.warn(format_args!("{what}: {}", some_of(runs)));
+    }
+}
