@@ -141,7 +141,9 @@ impl Entries<'_, '_> {
             None => {
                 let message =
                     format!("the run {}, whose capsule is entry {position}, is missing", capsule.run);
-                self.walk.note("runs", Remedy::Restore, message);
+                // Only its name may be spoilt, which a repair takes from its first event.
+                let remedy = if self.walk.derived.writes() { Remedy::Restore } else { Remedy::Repair };
+                self.walk.note("runs", remedy, message);
             }
         }
         Ok(())

@@ -21,7 +21,7 @@ use walk::Walk;
 
 use crate::{
     ErrorKind, Log, Result,
-    store::{Store, blocking},
+    store::{Store, blocking, custody::has_twin},
 };
 
 /// What a check found.
@@ -106,17 +106,21 @@ impl Log {
             }
             let obstacles = rebuild(&store)?;
             if !obstacles.is_empty() {
-                before.damage.retain(|damage| damage.remedy != Remedy::Restore);
+                before.damage.retain(|damage| {
+                    damage.remedy != Remedy::Restore && !obstacles.iter().any(|o| o.message == damage.message)
+                });
                 before.damage.splice(..0, obstacles);
                 return Ok(before);
             }
             let mut after = check_store(&store)?;
             after.repaired = before.damage.into_iter().filter(|was| !after.damage.contains(was)).collect();
-            for twin in after.repaired.iter().filter(|damage| damage.message.contains("_twin")) {
-                after.warnings.push(format!(
-                    "two copies of a value in {} differed, and nothing shows which was right: the table's was kept",
-                    twin.table
-                ));
+            for Damage { table, message, .. } in &after.repaired {
+                if message.starts_with(walk::SQLITE_REPORTS) && has_twin(table)? {
+                    after.warnings.push(format!(
+                        "the table {table} and an index of it differed, and no hash shows which was right: \
+                         the table was kept"
+                    ));
+                }
             }
             Ok(after)
         };

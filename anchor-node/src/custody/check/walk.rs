@@ -15,6 +15,8 @@ use crate::{
 
 /// How many findings of one remedy are kept for a table.
 const FINDINGS: usize = 10;
+/// How a finding of SQLite's own check starts.
+pub(super) const SQLITE_REPORTS: &str = "SQLite reports";
 
 pub(super) struct Walk<'a> {
     pub db: &'a Db,
@@ -111,7 +113,7 @@ impl<'a> Walk<'a> {
             complaints.push(("file".into(), complaint));
         }
         for (table, complaint) in complaints {
-            self.note(&table, Remedy::Repair, format_args!("SQLite reports: {complaint}"));
+            self.note(&table, Remedy::Repair, format_args!("{SQLITE_REPORTS}: {complaint}"));
         }
         Ok(())
     }

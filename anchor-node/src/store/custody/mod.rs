@@ -14,6 +14,7 @@ use std::{
 pub(crate) use backups::{Luggage, Reach};
 pub(crate) use derived::{Derived, Table};
 pub(crate) use rows::{EntryRow, EventRow, RunFacts};
+pub(crate) use structure::has_twin;
 
 use super::{Db, Store};
 use crate::Result;

@@ -24,6 +24,11 @@ fn expected() -> Result<Vec<Definition>> {
     Db(fresh).definitions()
 }
 
+/// Whether a table has columns that no hash binds, and so a twin index.
+pub(crate) fn has_twin(table: &str) -> Result<bool> {
+    Ok(expected()?.iter().any(|index| index.table == table && index.name.ends_with("_twin")))
+}
+
 impl Db {
     fn definitions(&self) -> Result<Vec<Definition>> {
         self.all("SELECT type, name, tbl_name, sql FROM sqlite_schema ORDER BY rowid", [], |row| {
