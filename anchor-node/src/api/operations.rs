@@ -1,11 +1,133 @@
 //! Health, status and metrics.
 
-use super::Routes;
+use std::sync::atomic::AtomicU64;
+
+use axum::{
+    Json,
+    extract::State,
+    http::{StatusCode, header},
+    response::IntoResponse,
+};
+use prometheus_client::{
+    encoding::text,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::{ConstGauge, Gauge},
+    },
+    registry::Registry,
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{Routes, auth::AnyToken, problem::Problem};
+use crate::{
+    Log, Result,
+    chain::{ChainStatus, Status, Wei},
+};
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub(super) fn open() -> Routes {
-    Routes::new()
+    Routes::new().routes(routes!(health))
 }
 
 pub(super) fn guarded() -> Routes {
-    Routes::new()
+    Routes::new().routes(routes!(status)).routes(routes!(metrics))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Health {
+    healthy: bool,
+    /// The code of each alarm. `/v1/status` says more.
+    alarms: Vec<String>,
+}
+
+/// Whether anchoring needs someone. Recording goes on while it does, so this is no readiness probe.
+#[utoipa::path(get, path = "/v1/health",
+    responses((status = OK, body = Health), (status = SERVICE_UNAVAILABLE, body = Health)))]
+async fn health(State(log): State<Log>) -> (StatusCode, Json<Health>) {
+    let alarms: Vec<String> = match log.status().await {
+        Ok(status) => {
+            status.chains.into_iter().flat_map(|chain| chain.alarms).map(|alarm| alarm.code).collect()
+        }
+        Err(error) => vec![error.code.into()],
+    };
+    let code = if alarms.is_empty() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    (code, Json(Health { healthy: alarms.is_empty(), alarms }))
+}
+
+/// The log's size, and for each chain its lag, money and alarms.
+#[utoipa::path(get, path = "/v1/status", security(("token" = [])),
+    responses((status = OK, description = "As `peaklog status --json`", body = Object), (status = "default", body = Problem)))]
+async fn status(_: AnyToken, State(log): State<Log>) -> Result<Json<Status>> {
+    log.status().await.map(Json)
+}
+
+/// The same figures, for Prometheus.
+#[utoipa::path(get, path = "/metrics", security(("token" = [])),
+    responses((status = OK, body = String, content_type = "application/openmetrics-text"), (status = "default", body = Problem)))]
+async fn metrics(_: AnyToken, State(log): State<Log>) -> Result<impl IntoResponse> {
+    let mut page = String::new();
+    text::encode(&mut page, &registry(&log.status().await?)).expect("a String takes all that is written");
+    Ok(([(header::CONTENT_TYPE, OPEN_METRICS)], page))
+}
+
+/// Chain names and codes have no character that a label would need to escape.
+type Labels = Vec<(&'static str, String)>;
+type Gauges = Family<Labels, Gauge<f64, AtomicU64>>;
+type Reading = fn(&ChainStatus) -> Option<f64>;
+
+fn ether(wei: Wei) -> f64 {
+    wei.0 as f64 / 1e18
+}
+
+const PER_CHAIN: &[(&str, &str, Reading)] = &[
+    ("anchored_size", "Size of the latest anchor", |chain| Some(chain.anchored_size as f64)),
+    ("final_size", "Size of the latest final anchor", |chain| Some(chain.final_size as f64)),
+    ("waiting_entries", "Entries that no anchor covers", |chain| Some(chain.waiting_entries as f64)),
+    ("waiting_events", "Events that no capsule covers", |chain| Some(chain.waiting_events as f64)),
+    ("lag_seconds", "Age of the oldest record without an anchor", |chain| Some(chain.lag_seconds as f64)),
+    ("finality_lag_seconds", "Age of the oldest anchor that is not final", |chain| {
+        Some(chain.finality_lag_seconds as f64)
+    }),
+    ("checked_timestamp_seconds", "When the chain was last read", |chain| Some(chain.checked_at? as f64)),
+    ("pending_attempts", "Signed transactions that are not mined", |chain| {
+        Some(chain.pending.iter().map(|pending| pending.attempts.len() as f64).fold(0.0, |sum, n| sum + n))
+    }),
+    ("balance_ether", "The writer's balance", |chain| chain.balance_wei.map(ether)),
+    ("anchors_left", "Anchors that the balance still buys", |chain| Some(chain.anchors_left? as f64)),
+    ("budget_used_ether", "Taken from the budget in the last 24 hours", |chain| {
+        Some(ether(chain.budget_used_wei))
+    }),
+    ("daily_budget_ether", "The budget for any 24 hours", |chain| Some(ether(chain.daily_budget_wei))),
+    ("spent_ether", "All that was paid, which a reorg can lower", |chain| Some(ether(chain.spent_wei))),
+];
+
+fn registry(status: &Status) -> Registry {
+    let mut registry = Registry::with_prefix("peaklog");
+    let label = |chain: &ChainStatus| vec![("chain", chain.name.clone())];
+    let entries = Counter::<u64>::default();
+    entries.inc_by(status.size);
+    registry.register("entries", "Entries in the log", entries);
+    registry.register("healthy", "1 unless a chain has an alarm", ConstGauge::new(i64::from(status.healthy)));
+    for (name, help, read) in PER_CHAIN {
+        let gauges = Gauges::default();
+        for (chain, value) in status.chains.iter().filter_map(|chain| Some((chain, read(chain)?))) {
+            gauges.get_or_create(&label(chain)).set(value);
+        }
+        registry.register(*name, *help, gauges);
+    }
+    let (alarms, warnings) = (Gauges::default(), Gauges::default());
+    for chain in &status.chains {
+        for (gauges, raised) in [(&alarms, &chain.alarms), (&warnings, &chain.warnings)] {
+            for alarm in raised {
+                gauges.get_or_create(&[label(chain), vec![("code", alarm.code.clone())]].concat()).set(1.0);
+            }
+        }
+    }
+    registry.register("alarm", "1 for each alarm that is raised", alarms);
+    registry.register("warning", "1 for each warning that is raised", warnings);
+    registry
 }

@@ -1,15 +1,17 @@
 //! The `eth_` methods in use. Replies are read for the fields needed and no more, since chains add their own.
 
 use alloy::{
+    consensus::Header,
     eips::BlockNumberOrTag,
-    primitives::{Bytes, U64},
+    primitives::{Bytes, U64, U128, U256, keccak256},
     rpc::types::TransactionRequest,
 };
-use peaklog_prover::Hash;
-use serde::{Deserialize, Deserializer};
+use peaklog_prover::{Address, Evidence, Hash, HexBytes};
+use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::json;
 
 use super::{Rpc, RpcError};
+use crate::chain::machine::{Account, BlockRef, Mined};
 
 type Result<T> = std::result::Result<T, RpcError>;
 
@@ -21,10 +23,42 @@ pub struct Block {
     pub hash: Hash,
     #[serde(rename = "timestamp", deserialize_with = "quantity")]
     pub time: u64,
+    #[serde(rename = "baseFeePerGas")]
+    pub base_fee: Option<U128>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Receipt {
+    block_number: U64,
+    block_hash: Hash,
+    status: U64,
+    gas_used: U128,
+    effective_gas_price: U128,
+    /// On OP-stack chains.
+    l1_fee: Option<U128>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Proof {
+    account_proof: Vec<HexBytes>,
+    storage_proof: [SlotProof; 1],
+}
+
+#[derive(Deserialize)]
+struct SlotProof {
+    proof: Vec<HexBytes>,
 }
 
 fn quantity<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<u64, D::Error> {
     U64::deserialize(from).map(|value| value.to())
+}
+
+impl Block {
+    pub fn id(&self) -> BlockRef {
+        BlockRef { number: self.number, hash: self.hash }
+    }
 }
 
 impl Rpc {
@@ -40,5 +74,66 @@ impl Rpc {
 
     pub async fn call(&self, call: &TransactionRequest, block: u64) -> Result<Bytes> {
         self.request("eth_call", json!([call, U64::from(block)])).await
+    }
+
+    pub async fn estimate_gas(&self, call: &TransactionRequest, block: u64) -> Result<u64> {
+        Ok(self.request::<U64>("eth_estimateGas", json!([call, U64::from(block)])).await?.to())
+    }
+
+    /// The price per gas that the node expects of the next block, and the tip within it.
+    pub async fn prices(&self) -> Result<(u128, u128)> {
+        let tip = match self.request::<U128>("eth_maxPriorityFeePerGas", json!([])).await {
+            Err(RpcError::Refused(_)) => U128::ZERO,
+            tip => tip?,
+        };
+        Ok((self.request::<U128>("eth_gasPrice", json!([])).await?.to(), tip.to()))
+    }
+
+    pub async fn has_code(&self, address: Address, block: u64) -> Result<bool> {
+        Ok(!self.request::<Bytes>("eth_getCode", json!([address, U64::from(block)])).await?.is_empty())
+    }
+
+    pub async fn account(&self, address: Address, block: u64) -> Result<Account> {
+        let at = json!([address, U64::from(block)]);
+        let nonce: U64 = self.request("eth_getTransactionCount", at.clone()).await?;
+        let balance: U256 = self.request("eth_getBalance", at).await?;
+        Ok(Account { address, nonce: nonce.to(), balance: balance.saturating_to() })
+    }
+
+    pub async fn send(&self, transaction: &HexBytes) -> Result<()> {
+        self.request::<IgnoredAny>("eth_sendRawTransaction", json!([transaction])).await.map(|_| ())
+    }
+
+    pub async fn receipt(&self, transaction: Hash) -> Result<Option<Mined>> {
+        let receipt: Option<Receipt> =
+            self.request("eth_getTransactionReceipt", json!([transaction])).await?;
+        Ok(receipt.map(|receipt| {
+            let execution = receipt.gas_used.saturating_mul(receipt.effective_gas_price);
+            Mined {
+                block: BlockRef { number: receipt.block_number.to(), hash: receipt.block_hash },
+                succeeded: receipt.status == 1,
+                cost: execution.saturating_add(receipt.l1_fee.unwrap_or_default()).to(),
+            }
+        }))
+    }
+
+    /// The header of `block`, and the unchecked proof of one storage slot in it.
+    pub async fn evidence(&self, account: Address, slot: Hash, block: BlockRef) -> Result<Evidence> {
+        let proof = self.request("eth_getProof", json!([account, [slot], U64::from(block.number)])).await?;
+        let Proof { account_proof, storage_proof: [SlotProof { proof: storage_proof }] } = proof;
+        Ok(Evidence { header: self.header(block).await?, account_proof, storage_proof })
+    }
+
+    /// Few RPCs give raw headers, so it is encoded here, unless a fork has added a field that is unknown.
+    async fn header(&self, block: BlockRef) -> Result<HexBytes> {
+        let (number, fits) = (U64::from(block.number), |rlp: &Vec<u8>| keccak256(rlp) == block.hash.0);
+        let header = self.request::<Header>("eth_getBlockByNumber", json!([number, false])).await;
+        if let Some(rlp) = header.ok().map(alloy::rlp::encode).filter(fits) {
+            return Ok(HexBytes(rlp));
+        }
+        let raw = self.request::<HexBytes>("debug_getRawHeader", json!([number])).await.ok();
+        let unfit =
+            || RpcError::Failed(format!("its header of block {} does not give the hash", block.number));
+        raw.filter(|raw| fits(&raw.0)).ok_or_else(unfit)
     }
 }

@@ -11,6 +11,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
+pub(super) use self::eth::Block;
 use self::redact::Redactor;
 use crate::{Error, ErrorKind, Result, http};
 
@@ -28,7 +29,7 @@ pub(super) struct Rpc {
 
 /// Why a call gave no result. Its text is safe to show.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(super) enum RpcError {
+pub(crate) enum RpcError {
     /// No usable reply came, so the request may or may not have taken effect.
     #[error("the RPC failed: {0}")]
     Failed(String),
@@ -69,7 +70,11 @@ impl Rpc {
                 ErrorKind::Usage.error("bad_rpc_url", "the RPC URL is not an http:// or https:// URL");
             error.hint("check --rpc-url, ETH_RPC_URL and the chain's settings")
         })?;
-        let http = http::client().timeout(timeout).build().map_err(failed)?;
+        let mut http = http::client().timeout(timeout);
+        if url.scheme() == "http" {
+            http = http.tls_certs_only([]);
+        }
+        let http = http.build().map_err(|error| RpcError::Failed(http::cause(error)))?;
         Ok(Self { http, redactor: Redactor::new(&url), url })
     }
 
@@ -121,13 +126,15 @@ impl Rpc {
     }
 }
 
-fn failed(error: reqwest::Error) -> RpcError {
-    RpcError::Failed(http::cause(error))
+impl RpcError {
+    pub fn unreachable(why: String) -> Error {
+        let error = ErrorKind::Unavailable.error("chain_unreachable", why);
+        error.hint("check that the RPC is up and its URL is right (--rpc-url), then try again")
+    }
 }
 
 impl From<RpcError> for Error {
     fn from(error: RpcError) -> Self {
-        let error = ErrorKind::Unavailable.error("chain_unreachable", error.to_string());
-        error.hint("check that the RPC is up and its URL is right (--rpc-url), then try again")
+        RpcError::unreachable(error.to_string())
     }
 }

@@ -1,30 +1,78 @@
 //! Anchors, and the anchorer's state.
 
-use std::ops::RangeInclusive;
+mod anchors;
+mod flights;
 
-use peaklog_prover::Anchor;
+pub(crate) use flights::Lane;
+use peaklog_prover::{Hash, Hex, Registration};
+use rusqlite::{Row, params};
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::Db;
-use crate::{Error, Result};
+use crate::{Error, Result, chain::machine::State};
 
-fn anchor(row: &rusqlite::Row) -> Result<Anchor> {
+/// The columns that [`registration`] reads.
+const REGISTRATION: &str = "chain_id, registry, creator, generation";
+
+fn registration(row: &Row) -> Result<Registration> {
+    let (registry, creator) = (Hex(row.get("registry")?), Hex(row.get("creator")?));
+    Ok(Registration { chain_id: row.get("chain_id")?, registry, creator, generation: row.get("generation")? })
+}
+
+fn from_json<T: DeserializeOwned>(row: &Row) -> Result<T> {
     serde_json::from_str(&row.get::<_, String>(0)?).map_err(Error::damaged)
 }
 
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("records have string keys")
+}
+
 impl Db {
-    /// For each log id, the earliest final anchor that covers entry `index`, with its evidence.
-    pub fn anchors_covering(&self, index: u64) -> Result<Vec<Anchor>> {
-        self.all("SELECT anchor, min(size) FROM anchors WHERE size > ? GROUP BY log_id", [index], anchor)
+    /// Makes this the log's current registration on its chain.
+    pub fn enter(&self, at: Registration, origin: Hash) -> Result<()> {
+        let log_id = self.add_registration(at, origin)?;
+        let sql = "UPDATE registrations SET is_current = log_id = ? WHERE chain_id = ?";
+        self.execute(sql, params![log_id.0, at.chain_id]).map(|_| ())
     }
 
-    /// The final anchors of each chain's current generation that have one of these sizes, by size.
-    pub fn anchors_sized(&self, sizes: RangeInclusive<u64>) -> Result<Vec<Anchor>> {
-        let sql = "SELECT anchor FROM anchors WHERE size BETWEEN ? AND ? ORDER BY size";
-        self.all(sql, [sizes.start(), sizes.end()], anchor)
+    fn add_registration(&self, at: Registration, origin: Hash) -> Result<Hash> {
+        let sql =
+            format!("INSERT OR IGNORE INTO registrations (log_id, {REGISTRATION}) VALUES (?, ?, ?, ?, ?)");
+        let log_id = at.log_id(origin);
+        self.execute(&sql, params![log_id.0, at.chain_id, at.registry.0, at.creator.0, at.generation])?;
+        Ok(log_id)
     }
 
-    /// Anchors covering entry `index` that were given out as final, and that their chain no longer holds.
-    pub fn anchors_withdrawn(&self, _index: u64) -> Result<Vec<Anchor>> {
-        Ok(Vec::new())
+    /// Every registration, past ones too.
+    pub fn registrations(&self) -> Result<Vec<Registration>> {
+        self.all(&format!("SELECT {REGISTRATION} FROM registrations ORDER BY rowid"), [], registration)
+    }
+
+    pub fn is_registered(&self, log_id: Hash) -> Result<bool> {
+        Ok(self.first("SELECT 1 FROM registrations WHERE log_id = ?", [log_id.0], |_| Ok(()))?.is_some())
+    }
+
+    pub fn anchorer_state(&self, log_id: Hash) -> Result<State> {
+        Ok(self
+            .first("SELECT state FROM registrations WHERE log_id = ?", [log_id.0], from_json)?
+            .unwrap_or_default())
+    }
+
+    pub fn save_anchorer_state(&self, log_id: Hash, state: &State) -> Result<()> {
+        self.execute("UPDATE registrations SET state = ? WHERE log_id = ?", params![to_json(state), log_id.0])
+            .map(|_| ())
+    }
+
+    /// Asks for the log as it is now to be anchored at once. Returns its size.
+    pub fn request_anchor(&self, at: Registration, origin: Hash, now: u64) -> Result<u64> {
+        let (log_id, size) = (self.add_registration(at, origin)?, self.size()?);
+        let sql = "UPDATE registrations SET requested = ?, requested_at = ? WHERE log_id = ?";
+        self.execute(sql, params![size, now, log_id.0]).map(|_| size)
+    }
+
+    /// The size last asked for, and when.
+    pub fn anchor_request(&self, log_id: Hash) -> Result<(u64, u64)> {
+        let sql = "SELECT requested, requested_at FROM registrations WHERE log_id = ?";
+        Ok(self.first(sql, [log_id.0], |row| Ok((row.get(0)?, row.get(1)?)))?.unwrap_or_default())
     }
 }

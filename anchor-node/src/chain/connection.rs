@@ -1,0 +1,118 @@
+//! The machine's [`Chain`], over a real RPC.
+
+use alloy::{eips::BlockNumberOrTag, primitives::U256, sol, sol_types::SolCall};
+use peaklog_prover::{Address, Evidence, Hash, Head, Hex, HexBytes, Registration};
+
+use super::{
+    machine::{Account, BlockRef, Chain, Halt, Job, Mined, Quote, Stop, Tracked},
+    registry::{Abi, Held, Registry, Roles, log_at, request},
+    rpc::{Block, Rpc, RpcError},
+};
+
+/// The predeploy that prices L1 data on every OP-stack chain. Elsewhere it has no code, and gives nothing.
+const GAS_PRICE_ORACLE: Address = Hex(alloy::hex!("420000000000000000000000000000000000000f"));
+/// Stands in for the fields of an unsigned transaction besides its data. Like them, it does not compress.
+const ENVELOPE: [u8; 64] = alloy::hex!(
+    "8d2f5ae1c7b4903e6f18d2a9c35b7e04f1a6398cd5e27b40a9f36c81de5b7209"
+    "4c91e7a3b06d58f2c1e94a7d30b6f8251d9c4e7ab3f06821c5d94e1a7b38f062"
+);
+
+sol!(function getL1Fee(bytes transaction) returns (uint256););
+
+/// One registration of a log, through one RPC.
+#[derive(Clone, Copy)]
+pub(super) struct Connection<'a> {
+    pub rpc: &'a Rpc,
+    pub registration: Registration,
+    pub origin: Hash,
+}
+
+impl Job {
+    /// The address to call and the calldata.
+    pub(super) fn call(&self, registry: Address) -> (Address, Vec<u8>) {
+        match self {
+            Self::Call { to, data } => (*to, data.0.clone()),
+            Self::Anchor { log_id, to, proof, .. } => {
+                let consistency = proof.iter().map(|hash| (*hash).into()).collect();
+                let call = Abi::anchorCall {
+                    logId: (*log_id).into(),
+                    size: to.size,
+                    root: to.root.into(),
+                    consistency,
+                };
+                (registry, call.abi_encode())
+            }
+        }
+    }
+}
+
+impl<'a> Connection<'a> {
+    /// Asked before each use, since what stands behind a URL can change.
+    pub async fn check_chain(&self) -> Result<(), Halt> {
+        match (self.registration.chain_id, self.rpc.chain_id().await?) {
+            (expected, found) if expected != found => Err(Stop::WrongChain { expected, found }.into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn at(&self, block: u64) -> Registry<'a> {
+        Registry { rpc: self.rpc, log: log_at(self.registration, self.origin), block }
+    }
+
+    /// Prices a transaction of this much gas and this data.
+    pub async fn price(&self, gas: u64, data: &[u8], block: &Block) -> Result<Quote, RpcError> {
+        let base_fee = block.base_fee.ok_or_else(|| RpcError::Failed("its chain lacks EIP-1559".into()))?;
+        let (price, tip) = self.rpc.prices().await?;
+        let ask = getL1FeeCall { transaction: [&ENVELOPE, data].concat().into() }.abi_encode();
+        let l1_fee = self.rpc.call(&request(GAS_PRICE_ORACLE, ask.into()), block.number).await?;
+        let l1_fee = U256::try_from_be_slice(&l1_fee).unwrap_or(U256::MAX).saturating_to();
+        Ok(Quote { gas, base_fee: price.saturating_sub(tip).max(base_fee.to()), tip, l1_fee })
+    }
+}
+
+impl Chain for Connection<'_> {
+    fn log_id(&self) -> Hash {
+        self.registration.log_id(self.origin)
+    }
+
+    async fn block(&self, which: BlockNumberOrTag) -> Result<Block, RpcError> {
+        self.rpc.block(which).await
+    }
+
+    async fn head(&self, block: u64) -> Result<Option<Head>, RpcError> {
+        self.at(block).head().await
+    }
+
+    async fn roles(&self, block: u64) -> Result<Option<Roles>, RpcError> {
+        self.at(block).roles().await
+    }
+
+    async fn anchored_at(&self, head: Head, block: u64) -> Result<Option<Held>, RpcError> {
+        self.at(block).anchored_at(head).await
+    }
+
+    async fn evidence(&self, anchor: &Tracked, block: BlockRef) -> Result<Evidence, RpcError> {
+        let slot = self.registration.slot(self.origin, anchor.head);
+        let evidence = self.rpc.evidence(self.registration.registry, slot, block).await?;
+        let checked = evidence.check(&anchor.claim(self.registration), self.origin);
+        checked.map(|()| evidence).map_err(|fault| RpcError::Failed(fault.message))
+    }
+
+    async fn account(&self, address: Address, block: u64) -> Result<Account, RpcError> {
+        self.rpc.account(address, block).await
+    }
+
+    async fn receipt(&self, transaction: Hash) -> Result<Option<Mined>, RpcError> {
+        self.rpc.receipt(transaction).await
+    }
+
+    async fn quote(&self, sender: Address, job: &Job, block: &Block) -> Result<Quote, RpcError> {
+        let (to, data) = job.call(self.registration.registry);
+        let call = request(to, data.clone().into()).from(sender.into());
+        self.price(self.rpc.estimate_gas(&call, block.number).await?, &data, block).await
+    }
+
+    async fn send(&self, transaction: &HexBytes) -> Result<(), RpcError> {
+        self.rpc.send(transaction).await
+    }
+}

@@ -1,0 +1,144 @@
+//! Why anchoring cannot go on for now, and the way out of each case.
+
+use peaklog_prover::Address;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, ErrorKind,
+    chain::{Wei, rpc::RpcError},
+};
+
+/// None is for good: every step looks afresh.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Stop {
+    Unreachable(String),
+    WrongChain { expected: u64, found: u64 },
+    Lagging { block: u64 },
+    NotRegistered,
+    Retired,
+    Forked { chain_size: u64, local_size: u64 },
+    NotWriter { wallet: Address, writer: Address },
+    WouldRevert(String),
+    NoFunds { account: Address, balance: Wei, needed: Wei },
+    Budget { budget: Wei, charged: Wei, needed: Wei },
+    Ceiling { ceiling: Wei, base_fee: Wei },
+}
+
+/// Why a step ended early.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    Stop(Stop),
+    /// The store failed, so not even that can be recorded.
+    Local(Error),
+}
+
+impl Stop {
+    /// Whether another RPC might do better.
+    pub fn is_of_rpc(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::WrongChain { .. } | Self::Lagging { .. })
+    }
+
+    /// Whether it tends to go away by itself.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::Lagging { .. })
+    }
+
+    /// Whether it may still hold after a step that had no wallet, and so could not meet it.
+    pub fn outlasts_a_look(&self, writer: Option<Address>, balance: u128) -> bool {
+        match self {
+            Self::NoFunds { needed, .. } => balance < needed.0,
+            Self::NotWriter { wallet, .. } => writer != Some(*wallet),
+            _ => matches!(self, Self::WouldRevert(_) | Self::Budget { .. } | Self::Ceiling { .. }),
+        }
+    }
+}
+
+impl From<Stop> for Error {
+    fn from(stop: Stop) -> Self {
+        use ErrorKind::{Invalid, Unavailable, Usage};
+        match stop {
+            Stop::Unreachable(why) => RpcError::unreachable(why),
+            Stop::WrongChain { expected, found } => Usage
+                .error("wrong_chain", format!("the RPC serves chain {found}, not chain {expected}"))
+                .hint("correct --rpc-url, ETH_RPC_URL or the chain's .rpc file"),
+            Stop::Lagging { block } => Unavailable
+                .error("rpc_lagging", format!("the RPC is at block {block}, behind a final anchor"))
+                .hint("wait for it to catch up, or add a fallback RPC"),
+            Stop::NotRegistered => Usage
+                .error("not_registered", "the log is not registered on this chain")
+                .hint("peaklog deploy --broadcast"),
+            Stop::Retired => Usage
+                .error("log_retired", "the log is retired on this chain")
+                .hint("peaklog owner next-generation --broadcast, or take the chain out of peaklog.toml"),
+            Stop::Forked { chain_size, local_size } => {
+                let how = if chain_size > local_size {
+                    format!("has only {local_size}")
+                } else {
+                    "has others".into()
+                };
+                let message = format!("the chain has anchored {chain_size} entries, and this log {how}");
+                Invalid.error("log_forked", format!("{message}; anchoring there has stopped")).hint(
+                    "restore the missing entries from a backup, or go on as the next generation with \
+                     peaklog owner next-generation --broadcast (and a new writer, if its key was stolen)",
+                )
+            }
+            Stop::NotWriter { wallet, writer } => Usage
+                .error("not_writer", format!("the wallet is {wallet}, but only {writer} may anchor"))
+                .hint(format!(
+                    "use the writer's --keystore, or as the owner: peaklog owner set-writer {wallet}"
+                )),
+            Stop::WouldRevert(why) => Usage
+                .error("would_revert", format!("the registry would refuse this: {why}"))
+                .hint("peaklog owner show, or peaklog check"),
+            Stop::NoFunds { account, balance, needed } => Unavailable
+                .error(
+                    "insufficient_funds",
+                    format!("insufficient funds: {account} has {balance}, and needs {needed}"),
+                )
+                .hint(format!("fund {account} on this chain, then try again")),
+            Stop::Budget { budget, charged, needed } => {
+                let message = format!(
+                    "the daily budget of {budget} is reached: the last 24 hours took {charged}, \
+                     and the next transaction could take {needed}"
+                );
+                Unavailable
+                    .error("budget_reached", message)
+                    .hint("wait, or raise daily_budget in peaklog.toml")
+            }
+            Stop::Ceiling { ceiling, base_fee } => {
+                let message =
+                    format!("fees are at the ceiling of {ceiling} per gas; the base fee is {base_fee}");
+                Unavailable
+                    .error("fee_ceiling", message)
+                    .hint("wait for fees to fall, or raise max_fee in peaklog.toml")
+            }
+        }
+    }
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Stop(stop)
+    }
+}
+
+impl From<RpcError> for Halt {
+    fn from(error: RpcError) -> Self {
+        Self::Stop(Stop::Unreachable(error.to_string()))
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Local(error)
+    }
+}
+
+impl From<Halt> for Error {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Stop(stop) => stop.into(),
+            Halt::Local(error) => error,
+        }
+    }
+}

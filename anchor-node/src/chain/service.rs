@@ -1,0 +1,109 @@
+//! Anchoring for as long as a node runs.
+
+use std::{collections::BTreeMap, convert::Infallible, sync::Arc, time::Duration};
+
+use tokio::task::{AbortHandle, JoinSet};
+use tracing::Instrument;
+
+use super::{Access, Period, anchorer::Anchorer, target::Target, wallet::Wallets};
+use crate::{Log, Result, store::blocking};
+
+/// How often the settings are read again, and a lock that another process holds is tried.
+const RECHECK: Duration = Duration::from_secs(1);
+/// The pause after a failure of the store, the wallet or the settings.
+const RETRY: Duration = Duration::from_secs(10);
+
+/// An anchorer for each of a log's chains. Each is its own task, so none delays another.
+pub struct Anchorers {
+    log: Log,
+    access: Access,
+    interval: Option<Period>,
+    max_waiting: Option<u64>,
+    wallets: Wallets,
+}
+
+impl Anchorers {
+    /// Opens the wallets, so that a wrong password or setting is an error at the start. `interval` and
+    /// `max_waiting` beat the settings of every chain.
+    pub fn new(log: Log, access: Access, interval: Option<Period>, max_waiting: Option<u64>) -> Result<Self> {
+        let mut this = Self { log, access, interval, max_waiting, wallets: Wallets::default() };
+        for target in this.targets()? {
+            let wallet = || this.wallets.open(&this.access, &target.settings, this.log.dir());
+            target.rpcs().and_then(|_| wallet()).map_err(|error| error.within(&target.name))?;
+        }
+        this.access.ask_password = None;
+        Ok(this)
+    }
+
+    /// Anchors until dropped, which is safe at any moment. It follows changes to the settings and the
+    /// `.rpc` files, so chains may be added, changed and removed meanwhile.
+    pub async fn run(self) -> Infallible {
+        let (this, mut tasks) = (Arc::new(self), JoinSet::new());
+        let (mut running, mut complaint) = (BTreeMap::<String, (Target, AbortHandle)>::new(), None);
+        if this.targets().is_ok_and(|targets| targets.is_empty()) {
+            tracing::warn!(
+                "this log has no chain, so nothing is anchored until `peaklog deploy --broadcast`"
+            );
+        }
+        loop {
+            match this.targets() {
+                Ok(targets) => {
+                    complaint = None;
+                    let is_stale = |_: &String, (old, task): &mut (Target, AbortHandle)| {
+                        !targets.contains(old) || task.is_finished()
+                    };
+                    running.extract_if(.., is_stale).for_each(|(_, (_, task))| task.abort());
+                    for target in targets {
+                        running.entry(target.name.clone()).or_insert_with(|| {
+                            let span = tracing::error_span!("anchorer", chain = target.name);
+                            (target.clone(), tasks.spawn(this.clone().keep(target).instrument(span)))
+                        });
+                    }
+                }
+                Err(error) if complaint.as_ref() == Some(&error) => {}
+                Err(error) => {
+                    tracing::error!(%error, "keeping the last good settings");
+                    complaint = Some(error);
+                }
+            }
+            while tasks.try_join_next().is_some() {}
+            tokio::time::sleep(RECHECK).await;
+        }
+    }
+
+    fn targets(&self) -> Result<Vec<Target>> {
+        let mut targets = self.access.targets(&self.log)?;
+        for Target { settings, .. } in &mut targets {
+            settings.interval = self.interval.or(settings.interval);
+            settings.max_waiting = self.max_waiting.or(settings.max_waiting);
+        }
+        Ok(targets)
+    }
+
+    async fn keep(self: Arc<Self>, target: Target) {
+        loop {
+            let Err(error) = self.clone().anchor(&target).await;
+            tracing::error!(code = %error.code, hint = error.hint, "{error}");
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+
+    async fn anchor(self: Arc<Self>, target: &Target) -> Result<Infallible> {
+        let (this, settings) = (self.clone(), target.settings.clone());
+        let wallet = blocking(move || this.wallets.open(&this.access, &settings, this.log.dir())).await?;
+        let mut anchorer = loop {
+            match Anchorer::claim(&self.log, target).await? {
+                Some(anchorer) => break anchorer,
+                None => tokio::time::sleep(RECHECK).await,
+            }
+        };
+        let interval = anchorer.policy.interval;
+        tracing::info!(chain_id = target.settings.chain_id, interval = %Period(Duration::from_millis(interval)), "anchoring");
+        // What stopped an earlier process is worth saying again.
+        (anchorer.state.interval, anchorer.state.stop) = (self.interval.map(|_| interval), None);
+        loop {
+            anchorer.turn(Some(&wallet)).await?;
+            anchorer.wait().await?;
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The anchors: all of them for the anchorer, and the final ones for receipts.
+
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
+use alloy::{primitives::Bytes, rlp};
+use peaklog_prover::{Anchor, Evidence, Hash, Head, Hex, HexBytes, Registration};
+use rusqlite::{Params, Row, params};
+
+use super::registration;
+use crate::{
+    Error, Result,
+    chain::machine::{BlockRef, Change, Select, Stage, Tracked},
+    store::Db,
+};
+
+fn pack(Evidence { header, account_proof, storage_proof }: &Evidence) -> Vec<u8> {
+    let list = |nodes: &[HexBytes]| nodes.iter().map(|node| Bytes::from(node.0.clone())).collect::<Vec<_>>();
+    rlp::encode(vec![list(std::slice::from_ref(header)), list(account_proof), list(storage_proof)])
+}
+
+fn unpack(bytes: Vec<u8>) -> Result<Evidence> {
+    let read = || {
+        let lists: [Vec<Bytes>; 3] = rlp::decode_exact::<Vec<Vec<Bytes>>>(bytes).ok()?.try_into().ok()?;
+        let [mut header, account_proof, storage_proof] =
+            lists.map(|list| list.into_iter().map(|node| HexBytes(node.into())).collect::<Vec<_>>());
+        Some(Evidence { header: header.pop()?, account_proof, storage_proof })
+    };
+    read().ok_or_else(|| Error::damaged("an anchor's evidence cannot be read"))
+}
+
+fn tracked(row: &Row) -> Result<Tracked> {
+    let stage = [Stage::Seen, Stage::Final, Stage::Evidenced].get(row.get::<_, usize>("stage")?);
+    Ok(Tracked {
+        head: Head { size: row.get("size")?, root: Hex(row.get("root")?) },
+        time: row.get("time")?,
+        stage: *stage.ok_or_else(|| Error::damaged("an anchor is at no known stage"))?,
+        block: BlockRef { number: row.get("block_number")?, hash: Hex(row.get("block_hash")?) },
+        evidence: row.get::<_, Option<_>>("evidence")?.map(unpack).transpose()?,
+        noticed_at: row.get("noticed_at")?,
+    })
+}
+
+/// An anchor as a receipt holds it.
+fn given_out(row: &Row) -> Result<Anchor> {
+    let anchor = tracked(row)?;
+    let claim = anchor.claim(registration(row)?);
+    Ok(Anchor { evidence: anchor.evidence.filter(|_| anchor.stage == Stage::Evidenced), ..claim })
+}
+
+impl Db {
+    /// For each log id, the earliest final anchor that covers entry `index`, with its evidence.
+    pub fn anchors_covering(&self, index: u64) -> Result<Vec<Anchor>> {
+        let sql = "SELECT a.*, chain_id, registry, creator, generation FROM registrations r CROSS JOIN anchors a
+                   ON a.log_id = r.log_id AND a.size = (SELECT min(size) FROM anchors WHERE log_id = r.log_id AND size > ?)
+                   WHERE stage > 0 ORDER BY r.rowid";
+        self.all(sql, [index], given_out)
+    }
+
+    /// The final anchors of each chain's current generation that have one of these sizes, by size.
+    pub fn anchors_sized(&self, sizes: RangeInclusive<u64>) -> Result<Vec<Anchor>> {
+        let sql =
+            "SELECT a.*, chain_id, registry, creator, generation FROM registrations r CROSS JOIN anchors a
+                   ON a.log_id = r.log_id WHERE is_current AND size BETWEEN ? AND ? AND stage > 0
+                   ORDER BY size, chain_id";
+        self.all(sql, [sizes.start(), sizes.end()], given_out)
+    }
+
+    /// Anchors covering entry `index` that their chain held once, and no longer does.
+    pub fn anchors_withdrawn(&self, index: u64) -> Result<Vec<Anchor>> {
+        let sql = "SELECT w.*, chain_id, registry, creator, generation FROM registrations r
+                   CROSS JOIN withdrawn_anchors w ON w.log_id = r.log_id WHERE size > ?";
+        self.all(sql, [index], |row| {
+            let Registration { chain_id, registry, creator, generation } = registration(row)?;
+            let (size, root, time) = (row.get("size")?, Hex(row.get("root")?), row.get("time")?);
+            Ok(Anchor { chain_id, registry, creator, generation, size, root, time, evidence: None })
+        })
+    }
+
+    /// Stores an anchor that is known from elsewhere to be final, such as from a log file. Its registration
+    /// becomes its chain's current one, unless that is of a later generation.
+    #[allow(dead_code, reason = "for mirrors and restores")]
+    pub fn add_final_anchor(&self, anchor: &Anchor, origin: Hash) -> Result<()> {
+        let at = anchor.registration();
+        let log_id = self.add_registration(at, origin)?;
+        if !self
+            .registrations()?
+            .iter()
+            .any(|other| other.chain_id == at.chain_id && other.generation > at.generation)
+        {
+            self.enter(at, origin)?;
+        }
+        // Without evidence no block is known, and an anchorer will read the anchor again.
+        let block = anchor.evidence.as_ref().map(Evidence::block).transpose()?;
+        let tracked = Tracked {
+            head: anchor.tree(),
+            time: anchor.time,
+            stage: if block.is_some() { Stage::Evidenced } else { Stage::Final },
+            block: block.map_or(BlockRef { number: 0, hash: Hash::ZERO }, |block| BlockRef {
+                number: block.number,
+                hash: block.hash,
+            }),
+            evidence: anchor.evidence.clone(),
+            noticed_at: anchor.time.saturating_mul(1_000),
+        };
+        self.change_anchor(log_id, &Change::Put(tracked))
+    }
+
+    /// Undoes [`Db::add_final_anchor`], unless another anchor has taken that one's place.
+    #[allow(dead_code, reason = "for mirrors")]
+    pub fn withdraw_final_anchor(&self, anchor: &Anchor, origin: Hash) -> Result<()> {
+        let log_id = anchor.registration().log_id(origin);
+        let stored = self.tracked_anchors(log_id, Select::Size(anchor.size))?.pop();
+        let same = stored.filter(|stored| (stored.head, stored.time) == (anchor.tree(), anchor.time));
+        same.map_or(Ok(()), |stored| self.change_anchor(log_id, &Change::Withdraw(stored)))
+    }
+
+    /// For each current log id, its first `limit` final anchors above its size in `after` and up to `up_to`.
+    #[allow(dead_code, reason = "for mirrors")]
+    pub fn final_anchors_after(
+        &self,
+        after: &BTreeMap<Hash, u64>,
+        up_to: u64,
+        limit: u64,
+    ) -> Result<Vec<Anchor>> {
+        let sql =
+            "SELECT a.*, chain_id, registry, creator, generation FROM registrations r CROSS JOIN anchors a
+                   ON a.log_id = r.log_id WHERE r.log_id = ? AND size > ? AND size <= ? AND stage > 0
+                   ORDER BY size LIMIT ?";
+        let mut anchors = Vec::new();
+        for log_id in
+            self.all("SELECT log_id FROM registrations WHERE is_current", [], |row| Ok(Hex(row.get(0)?)))?
+        {
+            let after = after.get(&log_id).unwrap_or(&0);
+            anchors.extend(self.all(sql, params![log_id.0, after, up_to, limit], given_out)?);
+        }
+        anchors.sort_by_key(|anchor| (anchor.size, anchor.chain_id));
+        Ok(anchors)
+    }
+
+    pub fn change_anchor(&self, log_id: Hash, change: &Change) -> Result<()> {
+        match change {
+            Change::Put(Tracked { head, time, stage, block, evidence, noticed_at }) => {
+                let (stage, evidence) = (*stage as u8, evidence.as_ref().map(pack));
+                let row = params![
+                    log_id.0,
+                    head.size,
+                    head.root.0,
+                    time,
+                    stage,
+                    block.number,
+                    block.hash.0,
+                    noticed_at,
+                    evidence
+                ];
+                self.execute("INSERT OR REPLACE INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+                let sql = "DELETE FROM withdrawn_anchors WHERE log_id = ? AND size = ? AND time = ?";
+                self.execute(sql, params![log_id.0, head.size, time])?;
+            }
+            Change::Withdraw(Tracked { head, time, .. }) => {
+                self.execute(
+                    "DELETE FROM anchors WHERE log_id = ? AND size = ?",
+                    params![log_id.0, head.size],
+                )?;
+                // Even one that is not final here may be in receipts: from before a reorg, or a restore.
+                let sql = "INSERT OR IGNORE INTO withdrawn_anchors VALUES (?, ?, ?, ?)";
+                self.execute(sql, params![log_id.0, head.size, head.root.0, time])?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn tracked_anchors(&self, log_id: Hash, which: Select) -> Result<Vec<Tracked>> {
+        match which {
+            Select::Size(size) => self.tracked("WHERE log_id = ? AND size = ?", params![log_id.0, size]),
+            Select::Below(block, size) => self.tracked(
+                "WHERE log_id = ? AND (block_number, size) < (?, ?) ORDER BY block_number DESC, size DESC LIMIT 1",
+                params![log_id.0, block, size],
+            ),
+            Select::Unsettled => self.tracked(
+                "INDEXED BY anchors_unsettled
+                 WHERE log_id = ? AND (stage = 0 OR (stage = 1 AND evidence IS NOT NULL)) ORDER BY size",
+                [log_id.0],
+            ),
+            Select::WithoutEvidence(limit) => self.tracked(
+                "INDEXED BY anchors_without_evidence WHERE log_id = ? AND evidence IS NULL ORDER BY size DESC LIMIT ?",
+                params![log_id.0, limit],
+            ),
+        }
+    }
+
+    /// A page of the anchors above `size`, by size.
+    pub fn anchors_above(&self, log_id: Hash, size: u64) -> Result<Vec<Tracked>> {
+        self.tracked("WHERE log_id = ? AND size > ? ORDER BY size LIMIT 512", params![log_id.0, size])
+    }
+
+    /// The largest anchor that has reached `stage`.
+    pub fn last_anchor(&self, log_id: Hash, stage: Stage) -> Result<Option<Tracked>> {
+        Ok(self
+            .tracked(
+                "WHERE log_id = ? AND stage >= ? ORDER BY size DESC LIMIT 1",
+                params![log_id.0, stage as u8],
+            )?
+            .pop())
+    }
+
+    fn tracked(&self, clauses: &str, params: impl Params) -> Result<Vec<Tracked>> {
+        self.all(&format!("SELECT * FROM anchors {clauses}"), params, tracked)
+    }
+}

@@ -1,0 +1,117 @@
+//! `peaklog owner`.
+
+use clap::{Args, Subcommand};
+use peaklog_node::{
+    Result,
+    chain::{self, OwnerAction, Sender},
+};
+use peaklog_prover::{Address, Hash};
+use serde_json::json;
+
+use super::{args::WalletArgs, deploy::carry_out};
+use crate::{exit::Exit, output::Output, reach::FolderArgs};
+
+#[derive(Args)]
+pub struct Owner {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    wallet: WalletArgs,
+    #[command(flatten)]
+    folder: FolderArgs,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Show the owner, the writer, and whether the log is retired
+    Show,
+    /// Let another account anchor, and the present one no longer
+    SetWriter {
+        /// The new writer; the zero address pauses anchoring
+        address: Address,
+        #[command(flatten)]
+        how: How,
+    },
+    /// Offer the log to a new owner, who must accept it
+    Transfer {
+        /// The new owner; the zero address withdraws an offer
+        address: Address,
+        #[command(flatten)]
+        how: How,
+    },
+    /// Take a log that was offered to the wallet
+    Accept(How),
+    /// Close the log on this chain for good; its anchors go on proving times
+    Retire {
+        /// The log that goes on in its place
+        #[arg(long, value_name = "LOG_ID")]
+        successor: Option<Hash>,
+        #[command(flatten)]
+        how: How,
+    },
+    /// Go on under a new log id after a junk anchor or lost entries, and retire the old one
+    NextGeneration {
+        /// Who may anchor from now on [default: the present writer]
+        #[arg(long, value_name = "ADDRESS")]
+        writer: Option<Address>,
+        #[command(flatten)]
+        how: How,
+    },
+}
+
+#[derive(Args)]
+struct How {
+    /// Send it; without this it only shows the cost
+    #[arg(long)]
+    broadcast: bool,
+    /// Print the call for a multisig to make; needs no wallet
+    #[arg(long, conflicts_with = "broadcast")]
+    calldata: bool,
+}
+
+impl Owner {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        let (log, access) = (self.folder.log()?, self.wallet.access());
+        let (action, how) = match self.action {
+            Action::SetWriter { address, how } => (OwnerAction::SetWriter(address), how),
+            Action::Transfer { address, how } => (OwnerAction::Transfer(address), how),
+            Action::Accept(how) => (OwnerAction::Accept, how),
+            Action::Retire { successor, how } => (OwnerAction::Retire(successor), how),
+            Action::NextGeneration { writer, how } => (OwnerAction::NextGeneration { writer }, how),
+            Action::Show => {
+                let (log_id, roles) = chain::roles(&log, &access).await?;
+                let rows = [
+                    ("log id", Some(log_id.to_string())),
+                    ("owner", Some(roles.owner.to_string())),
+                    ("offered to", roles.pending_owner.map(|address| address.to_string())),
+                    ("writer", Some(roles.writer.to_string())),
+                    ("retired", Some(if roles.retired { "yes" } else { "no" }.into())),
+                    ("successor", roles.successor.map(|log_id| log_id.to_string())),
+                ];
+                out.table(&[], rows.into_iter().filter_map(|(name, value)| Some(vec![name.into(), value?])));
+                let mut document = json!(roles);
+                document["log_id"] = json!(log_id);
+                out.json(&document);
+                return Ok(Exit::DONE);
+            }
+        };
+        let sender = if how.calldata { Sender::Entitled } else { Sender::Wallet };
+        let mut plan = action.plan(&log, &access, sender).await?;
+        carry_out(&mut plan, how.broadcast, out).await?;
+        let (chain, at) = (&plan.chain, plan.registration);
+        match action {
+            OwnerAction::NextGeneration { .. } if how.calldata => out.hint(format_args!(
+                "once they are mined: peaklog deploy --chain {chain} --creator {} --generation {} --broadcast",
+                at.creator, at.generation
+            )),
+            OwnerAction::NextGeneration { .. } if how.broadcast => {
+                out.hint("give the new log id to all who pin the old one");
+            }
+            OwnerAction::SetWriter(_) if how.broadcast => {
+                out.hint(format_args!("name the new writer's keystore under [chains.{chain}] in peaklog.toml"));
+            }
+            _ => {}
+        }
+        Ok(Exit::DONE)
+    }
+}
