@@ -1,5 +1,6 @@
 //! Reaching a log. A folder and a node answer through the same routes, so they cannot differ.
 
+mod feed;
 mod log;
 mod runs;
 

@@ -55,7 +55,12 @@ impl Log {
         let algorithms = [KeyAlgorithm::Ed25519].into_iter().chain(new.post_quantum);
         let signing: Vec<SecretKey> = algorithms.map(keyring::generate).collect::<Result<_>>()?;
         let recovery = keyring::generate(new.post_quantum.unwrap_or(KeyAlgorithm::Ed25519))?;
+        let is_new = !dir.exists();
         keyring::create_private_dir(dir)?;
+        if is_new {
+            // The folder often lies in a project, where one `git add -A` would publish its keys.
+            fs::write(dir.join(".gitignore"), "*\n").map_err(|error| Error::io(dir, &error))?;
+        }
         keyring::write_key(&new.recovery_path(dir), &recovery)?;
         signing.iter().try_for_each(|key| Keyring::new(dir).add(key))?;
 

@@ -23,7 +23,7 @@ pub use explain::{CommitRecord, Explanation, Lease, Rewrite};
 pub use influence::{Influence, InfluencedCommit, InfluencedRun, Through};
 pub use manifest::{Read, Reads};
 pub use query::{RunDetail, RunFilter, RunSummary};
-pub use record::{Batch, Ended, Recorded, Step};
+pub use record::{Batch, Ended, Fed, Recorded, Step};
 pub(crate) use record::{NewStep, Target};
 
 use crate::{

@@ -40,6 +40,33 @@ pub struct Recorded {
     pub new_reads: u64,
 }
 
+/// How much of an input of any length is stored.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Fed {
+    /// The run that took the last batch.
+    pub run: String,
+    /// How many events were stored.
+    pub stored: u64,
+    /// How many had been stored before, under the same `id`.
+    pub repeated: u64,
+    /// The `seq` of the first event.
+    pub first_seq: Option<u64>,
+    /// The `seq` of the last event.
+    pub last_seq: Option<u64>,
+    /// The last line that is stored, once the input is split into batches.
+    #[serde(skip)]
+    pub(crate) lines: u64,
+}
+
+impl Fed {
+    pub(crate) fn add(&mut self, Recorded { run, stored, repeated, seqs, .. }: Recorded) {
+        (self.run, self.stored, self.repeated) = (run, self.stored + stored, self.repeated + repeated);
+        self.first_seq = self.first_seq.or(seqs.first().copied());
+        self.last_seq = seqs.last().copied().or(self.last_seq);
+    }
+}
+
 /// A run's final capsule.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
