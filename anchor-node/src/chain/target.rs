@@ -95,7 +95,7 @@ impl Access {
         let target = |(name, settings): (String, ChainSettings)| {
             let saved = if replace { Vec::new() } else { saved_urls(log.dir(), &name, &settings)? };
             let mut urls = [self.rpc_urls.clone(), saved].concat();
-            if urls.is_empty() && settings.chain_id == ANVIL {
+            if urls.is_empty() && settings.chain_id == ANVIL && settings.rpc_env.is_none() {
                 urls.push(DEFAULT_RPC_URL.into());
             }
             Ok(Target { name, settings, urls })

@@ -23,7 +23,9 @@ impl FromStr for Wei {
         let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
         let unit = unit.trim().to_lowercase();
         let amount = match parse_units(number.trim(), unit.as_str()) {
-            Ok(ParseUnits::U256(amount)) if !number.trim().is_empty() => amount.try_into().ok(),
+            Ok(ParseUnits::U256(amount)) if !number.trim().is_empty() && !unit.is_empty() => {
+                amount.try_into().ok()
+            }
             _ => None,
         };
         let message = "an amount needs its unit, as in `50 gwei` or `0.01 ether`";

@@ -1,1 +1,14 @@
-//! Deploying, anchoring and serving.
+//! Deploying, anchoring and serving. The faults are played by a proxy between the node and Anvil.
+
+mod commands;
+mod crashes;
+mod evidence;
+mod money;
+mod operations;
+mod owner;
+mod reorgs;
+mod rig;
+mod rpc_faults;
+mod sending;
+mod several;
+mod wallets;

@@ -1,0 +1,92 @@
+//! Several chains, and several RPCs for one.
+
+use peaklog_tests::{
+    Anvil, Workspace,
+    proxy::{Answer, Proxy},
+    wait_until,
+};
+use serde_json::{Value, json};
+
+use super::rig::{OTHER_KEY, Rig, SEND, configure, swallow};
+
+/// A log whose chains are reached through their saved URLs alone.
+fn deployed_on(urls: &[&str]) -> Workspace {
+    let work = Workspace::with_log().without_env("ETH_RPC_URL").env("PEAKLOG_PRIVATE_KEY", OTHER_KEY);
+    for url in urls {
+        work.run(&["deploy", "--broadcast", "--finality", "latest", "--rpc-url", url]).ok();
+    }
+    work.write("a", "a");
+    work.run(&["stamp", "a"]).ok();
+    work
+}
+
+fn chains_in_receipt(work: &Workspace) -> Vec<Value> {
+    work.run(&["upgrade", "a.peak.json"]);
+    let receipt = work.read_json("a.peak.json");
+    receipt["anchors"].as_array().unwrap().iter().map(|anchor| anchor["chain_id"].clone()).collect()
+}
+
+#[test]
+fn a_hanging_chain_delays_neither_the_other_nor_recording() {
+    let (base, other) =
+        (Anvil::with(&["--chain-id", "8453", "--base-fee", "1000"]), Anvil::with(&["--chain-id", "777"]));
+    let proxy = Proxy::before(&base);
+    let work = deployed_on(&[proxy.url(), other.url()]);
+    configure(&work, "base", &[("interval", "1ms"), ("poll", "20ms"), ("rpc_timeout", "1h")]);
+    configure(&work, "chain-777", &[("interval", "1ms"), ("poll", "20ms")]);
+    proxy.on("*", |_| Answer::Hang);
+    let node = work.serve(&[]);
+    wait_until("the other chain", || chains_in_receipt(&work) == [777]);
+    work.write("b", "b");
+    node.client(&work.token("agent", "write")).run(&["stamp", work.path("b").to_str().unwrap()]).ok();
+    let verify =
+        |url| work.run(&["verify", "a", "--json", "--finality", "latest", "--rpc-url", url]).ok().json();
+    let unknown = verify(other.url());
+    assert!(unknown["no_later_than"].is_null() && unknown["not_checked"].to_string().contains("unknown"));
+
+    // A new URL in the chain's file is taken up at once, even in mid-call.
+    work.write(".peaklog/base.rpc", format!("\u{feff}# direct\r\n\r\n{}\r\n", base.url()));
+    wait_until("both chains", || chains_in_receipt(&work) == [777, 8453]);
+    let known = verify(base.url());
+    assert_eq!(known["no_later_than"], known["time"].as_u64().unwrap() + 12 * 3_600);
+}
+
+#[test]
+fn each_chain_has_its_own_interval_and_outcome() {
+    let (quick, slow) = (Anvil::start(), Anvil::with(&["--chain-id", "1"]));
+    let work = deployed_on(&[quick.url(), slow.url()]);
+    configure(&work, "ethereum", &[("poll", "20ms")]);
+    let node = work.serve(&[]);
+    wait_until("the quick chain", || chains_in_receipt(&work) == [31337]);
+    drop(node);
+    work.run(&["owner", "show", "--json"]).exit(2).because("which_chain");
+    work.run(&["anchor", "--chain", "base", "--json"]).exit(2).because("unknown_chain");
+
+    // A URL that is given serves the chain that it is on, and the other keeps its own.
+    work.write(".peaklog/ethereum.rpc", Workspace::dead_url());
+    work.run(&["anchor"]).exit(4).says("anvil: nothing new").notes("error: ethereum: the RPC failed");
+    work.run(&["anchor", "--rpc-url", slow.url()]).ok().says("anvil: nothing new").says("ethereum: anchored");
+    assert_eq!(chains_in_receipt(&work), [31337, 1]);
+}
+
+#[test]
+fn a_fallback_takes_over_from_a_dead_or_foreign_rpc() {
+    let (anvil, foreign) = (Anvil::start(), Anvil::with(&["--chain-id", "1"]));
+    let work = deployed_on(&[anvil.url()]);
+    work.write(".peaklog/anvil.rpc", [&Workspace::dead_url(), foreign.url(), anvil.url()].join("\n"));
+    work.run(&["anchor", "--wait"]).ok();
+    assert_eq!(foreign.rpc("eth_blockNumber", json!([])), "0x0");
+    work.run(&["deploy", "--broadcast", "--rpc-url", anvil.url()]).ok();
+    assert_eq!(work.read(".peaklog/anvil.rpc").lines().count(), 3, "a deploy keeps the fallbacks");
+}
+
+#[test]
+fn a_fallback_takes_over_from_an_rpc_that_loses_transactions() {
+    let rig = Rig::new(&[("bump_after", "200ms")]);
+    rig.proxy.on(SEND, swallow);
+    rig.stamp();
+    let node = rig.work.serve(&["--rpc-url", rig.proxy.url(), "--rpc-url", rig.anvil.url()]);
+    rig.wait_anchored(&node);
+    rig.ends_provable(node);
+    assert!(!rig.sent().is_empty());
+}
