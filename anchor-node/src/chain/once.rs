@@ -120,7 +120,7 @@ async fn anchor_on(
                 }
                 (_, Some(anchor)) => return Ok(Some(anchored(anchor, before, state))),
                 _ if size == 1 => return Ok(None),
-                _ if state.no_finality && found.is_some() && state.gaps.is_empty() => {
+                _ if state.lacks_finality(&policy) && found.is_some() && state.gaps.is_empty() => {
                     return Err(no_finality());
                 }
                 _ => {}

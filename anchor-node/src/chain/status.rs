@@ -249,7 +249,9 @@ fn chain_status(db: &Db, origin: Hash, name: String, settings: &ChainSettings) -
 }
 
 fn raise_alarms(status: &mut ChainStatus, state: State, settings: &ChainSettings, now: u64) {
-    let limits = settings.limits(state.interval.unwrap_or(settings.policy().interval));
+    let policy = settings.policy();
+    let (limits, lacks_finality) =
+        (settings.limits(state.interval.unwrap_or(policy.interval)), state.lacks_finality(&policy));
     if let Some(stop) = state.stop {
         // RPCs fail now and then, and that is nobody's business until it lasts.
         let is_brief = stop.is_passing() && now.saturating_sub(state.stopped_at) <= limits.lag;
@@ -258,7 +260,7 @@ fn raise_alarms(status: &mut ChainStatus, state: State, settings: &ChainSettings
     if status.lag_seconds * 1_000 > limits.lag {
         status.alarms.push(lag_alarm(status.lag_seconds));
     }
-    if state.no_finality {
+    if lacks_finality {
         status.alarms.push(Alarm::of(no_finality()));
     } else if status.finality_lag_seconds * 1_000 > limits.finality_lag {
         let message =

@@ -31,14 +31,13 @@ pub struct Anchor {
 
 impl Anchor {
     pub async fn run(self, out: Output) -> Result<Exit> {
-        let (log, mut until, mut access) = (self.folder.log()?, Until::default(), self.wallet.access());
+        let (log, mut until, access) = (self.folder.log()?, Until::default(), self.wallet.access());
         (until.is_final, until.timeout) = (self.wait, self.timeout);
         // A spinner would draw over the prompt for a password.
-        let may_prompt = access.password_file.is_none() && access.private_key.is_none();
-        access.ask_password = access.ask_password.filter(|_| may_prompt);
+        let may_prompt = access.ask_password.is_some() && access.password_file.is_none();
         let doing = if self.wait { "anchoring, and waiting until it is final" } else { "anchoring" };
-        let spinner = access.ask_password.is_none().then(|| output::spinner(doing));
-        if spinner.is_none() {
+        let spinner = (!may_prompt).then(|| output::spinner(doing));
+        if may_prompt {
             out.note(doing);
         }
         let chains = chain::anchor(&log, &access, until).await?;

@@ -97,6 +97,8 @@ async fn start_anvil(port: u16, state: &Path) -> Result<(Child, String)> {
     command
         .args(["--host", "127.0.0.1", "--port", &port.to_string(), "--state-interval", "5", "--state"])
         .arg(state);
+    // Without this, thousands of blocks fill gigabytes.
+    command.args(["--prune-history", "256"]);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true);
     let mut anvil = command.spawn().map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => ErrorKind::Usage

@@ -123,7 +123,7 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
             return Err(Stop::Retired.into());
         }
         let mut progress =
-            Progress { busy: unsettled || !state.gaps.is_empty(), doubtful: state.no_finality };
+            Progress { busy: unsettled || !state.gaps.is_empty(), doubtful: state.no_finality.is_some() };
         let Some(signer) = signer else { return Ok(progress) };
         if signer.address() != roles.writer {
             return Err(Stop::NotWriter { wallet: signer.address(), writer: roles.writer }.into());
@@ -158,7 +158,8 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
                 block => Some(block?),
             },
         };
-        state.no_finality = self.policy.finality == Finality::Finalized && finalized.is_none();
+        let is_missing = self.policy.finality == Finality::Finalized && finalized.is_none();
+        state.no_finality = is_missing.then(|| state.no_finality.unwrap_or(self.now));
         let latest = self.chain.block(BlockNumberOrTag::Latest).await?;
         Ok(View {
             latest: finalized.filter(|block| block.number > latest.number).unwrap_or(latest),
@@ -173,7 +174,7 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
             return Ok(None);
         }
         // While nothing can be sent, each try would add a capsule for every busy run.
-        let capsules = backlog.entries == 0 || state.stop.is_none();
+        let capsules = backlog.entries == 0 || state.stop.as_ref().is_none_or(Stop::is_of_rpc);
         let (to, proof) = self.ledger.cut(head.size, capsules).await?;
         Ok((to.size > head.size).then_some((to, proof)))
     }

@@ -157,6 +157,8 @@ pub(crate) struct Ending {
     pub cost: u128,
     /// False if there is no sign that any attempt was mined.
     pub paid: bool,
+    /// The attempt that has a receipt.
+    pub mined: Option<Hash>,
 }
 
 impl Flight {
@@ -187,7 +189,8 @@ pub(crate) struct State {
     /// The interval of the last `serve`, which a flag may have set.
     pub interval: Option<u64>,
     pub reverted_at: Option<u64>,
-    pub no_finality: bool,
+    /// Since when the RPC has given no finalized block.
+    pub no_finality: Option<u64>,
     /// Whether it was read once more after the log moved on to another registration.
     pub left: bool,
     /// When evidence last could not be had, and why.
@@ -208,6 +211,11 @@ impl State {
         waiting > 0
             && !resting
             && (ripe || waiting >= policy.max_waiting || backlog.requested > self.anchored)
+    }
+
+    /// Whether finality has been missing for longer than a hiccup would explain.
+    pub fn lacks_finality(&self, policy: &Policy) -> bool {
+        self.no_finality.is_some_and(|since| elapsed(since, policy.bump_after, self.tried_at.max(since)))
     }
 
     /// Records how a step that began at `now` ended.

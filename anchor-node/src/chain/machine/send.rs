@@ -1,5 +1,7 @@
 //! Gets one transaction mined: one nonce in flight, every attempt stored before it is sent.
 
+use peaklog_prover::Hash;
+
 use super::{
     Account, Chain, Ending, Flight, Halt, Job, Ledger, Machine, Mined, Signer, State, Stop, records::elapsed,
 };
@@ -28,8 +30,8 @@ impl<C: Chain, L: Ledger> Courier<'_, C, L> {
             if flight.sender == self.account.address && flight.nonce >= self.account.nonce {
                 continue;
             }
-            if let Some(Mined { succeeded, cost, .. }) = self.mined(&flight).await {
-                flight.ending = Some(Ending { at: now, cost, paid: true });
+            if let Some((hash, Mined { succeeded, cost, .. })) = self.mined(&flight).await {
+                flight.ending = Some(Ending { at: now, cost, paid: true, mined: Some(hash) });
                 if succeeded {
                     state.price = Some(cost);
                 } else {
@@ -45,7 +47,7 @@ impl<C: Chain, L: Ledger> Courier<'_, C, L> {
                     Job::Anchor { to, .. } => chain.anchored_at(to, self.latest.number).await?.is_some(),
                     Job::Call { .. } => false,
                 };
-                flight.ending = Some(Ending { at: now, cost: flight.reserved, paid });
+                flight.ending = Some(Ending { at: now, cost: flight.reserved, paid, mined: None });
             }
             unknown |= flight.ending.is_none();
             ledger.save_flight(&flight).await?;
@@ -55,10 +57,12 @@ impl<C: Chain, L: Ledger> Courier<'_, C, L> {
 
     /// The receipt of whichever attempt was mined. A null, an error and a block that is not canonical all
     /// mean that it is not known yet.
-    async fn mined(&self, flight: &Flight) -> Option<Mined> {
+    async fn mined(&self, flight: &Flight) -> Option<(Hash, Mined)> {
         for hash in flight.attempts.iter().rev() {
             match self.machine.chain.receipt(*hash).await {
-                Ok(Some(mined)) if self.machine.stands(mined.block).await == Ok(true) => return Some(mined),
+                Ok(Some(mined)) if self.machine.stands(mined.block).await == Ok(true) => {
+                    return Some((*hash, mined));
+                }
                 Err(RpcError::Failed(_) | RpcError::Busy) => return None,
                 _ => {}
             }
@@ -79,7 +83,7 @@ impl<C: Chain, L: Ledger> Courier<'_, C, L> {
         let mut held = None;
         let mut flight = match earlier {
             // A reorg undid it, so it may cost again.
-            Some(flight) if flight.job == job && flight.passed_at.is_some() | flight.ending.is_some() => {
+            Some(flight) if flight.job == job && (flight.passed_at.is_some() || flight.ending.is_some()) => {
                 let flight = Flight { started_at: now, passed_at: None, ending: None, ..flight.unsent() };
                 ledger.save_flight(&flight).await?;
                 flight

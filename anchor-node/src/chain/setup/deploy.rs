@@ -54,7 +54,7 @@ impl Deployment {
         link.wallet = Some(wallets.open(access, settings, log.dir())?);
 
         let (at, block) = (settings.registration(), link.block.number);
-        let (owner, writer) = (self.owner.unwrap_or(account), self.writer.unwrap_or(account));
+        let (owner, mut writer) = (self.owner.unwrap_or(account), self.writer.unwrap_or(account));
         let register = Errand { at, what: What::CreateLog { owner, writer } };
         let mut errands = Vec::new();
         if !link.rpc.has_code(at.registry, block).await? {
@@ -80,6 +80,7 @@ impl Deployment {
                     .error("log_registered", "the log is registered here, with other roles");
                 return Err(error.hint("peaklog owner set-writer, or peaklog owner transfer"));
             }
+            writer = roles.writer;
         } else if at.creator != account {
             let message =
                 format!("{} has not registered generation {} of this log here", at.creator, at.generation);

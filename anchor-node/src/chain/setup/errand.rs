@@ -64,7 +64,7 @@ pub struct Transaction {
     pub cost_wei: Wei,
     /// The most that its first attempt can cost, which the sender must hold.
     pub max_cost_wei: Wei,
-    /// The hash of its last attempt, once one was sent.
+    /// Its hash, once it has a receipt.
     pub hash: Option<Hash>,
 }
 
@@ -203,7 +203,7 @@ impl Errand {
         if let Some(nonce) = nonces.pop()
             && let Some(flight) = books.flight(wallet.address(), nonce).await?
         {
-            planned.hash = flight.attempts.last().copied();
+            planned.hash = flight.ending.and_then(|ending| ending.mined);
             planned.cost_wei = flight.ending.map_or(planned.cost_wei, |ending| Wei(ending.cost));
         }
         Ok(())

@@ -16,7 +16,7 @@ fn stamp(work: &Workspace, name: &str) {
 }
 
 fn chain(work: &Workspace) -> Value {
-    work.run(&["status", "--json"]).ok().json()["chains"][0].take()
+    work.run(&["status", "--json"]).ok().json()["chains"][0].clone()
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn verifies_offline(rig: &Rig) {
     let evidence: Evidence = wait_for("evidence", || {
         rig.anvil.mine(1);
         rig.work.run(&["upgrade", "1.peak.json"]);
-        serde_json::from_value(rig.work.read_json("1.peak.json")["anchors"][0]["evidence"].take()).ok()
+        serde_json::from_value(rig.work.read_json("1.peak.json")["anchors"][0]["evidence"].clone()).ok()
     });
     let height = evidence.block().unwrap().number;
     let hash =

@@ -40,7 +40,7 @@ fn the_writer_key_used_to_anchor_junk() {
     let root: Hash = node.get("/v1/checkpoint", "").json()["root"].as_str().unwrap().parse().unwrap();
     let junk = Hash::from(alloy::primitives::keccak256("junk"));
     let call = format!(
-        "cast calldata 'anchor(bytes32,uint64,bytes32,bytes32[])' {old} 3 {} [{junk}]",
+        "cast calldata 'anchor(bytes32,uint64,bytes32,bytes32[])' {old} 3 {} '[{junk}]'",
         Merkle::KECCAK.node(&root, &junk)
     );
     rig.send_as_writer(&Release::current().address.to_string(), &rig.work.shell(&call).ok().text());

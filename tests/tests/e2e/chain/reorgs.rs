@@ -75,6 +75,7 @@ fn reorg_of_an_anchor_thought_final() {
     rig.verify("1").ok();
 
     undo_from(&rig, &node, block, Returns::Later);
+    rig.anvil.mine(1);
     rig.verify("1").exit(1).because("anchor_mismatch");
     rig.work.run(&["upgrade", "1.peak.json"]).exit(3);
     rig.verify("1").exit(3).because("not_anchored");

@@ -56,7 +56,7 @@ fn lagging_head() {
 
 #[test]
 fn finality_missing() {
-    let rig = Rig::new(&[]);
+    let rig = Rig::new(&[("bump_after", "300ms")]);
     rig.proxy.on(BLOCK, |call| match call.params[0].as_str() {
         Some("finalized") => Answer::refusal("finalized block not found"),
         _ => call.forward(),
