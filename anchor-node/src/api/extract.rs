@@ -1,73 +1,112 @@
 //! Reading requests under the limits, with refusals in the API's own form.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
-    body::{Bytes, HttpBody},
+    body::Bytes,
     extract::{self, FromRequest, FromRequestParts, Request},
-    http::request::Parts,
+    http::{header, request::Parts},
 };
 use futures_util::StreamExt;
 use peaklog_prover::json::MAX_BYTES;
 use serde::de::DeserializeOwned;
 use tokio::{
-    sync::{Semaphore, SemaphorePermit},
+    sync::{OwnedSemaphorePermit, Semaphore},
+    task::coop,
     time::{Instant, timeout_at},
 };
 
 use crate::{Error, ErrorKind, Log, Result};
 
-/// The bytes of all the bodies that the process holds at once.
-static BUDGET: Semaphore = Semaphore::const_new(2 * MAX_BYTES);
-/// A body has this long, and one second more for each [`MIN_RATE`] bytes that arrive.
+/// How far a body may fall behind [`MIN_RATE`] bytes a second. Being ahead earns it no more than this.
 const GRACE: Duration = Duration::from_secs(10);
-const MIN_RATE: u64 = 64 << 10;
+const MIN_RATE: u32 = 64 << 10;
+/// This much of each body is outside the [`Budget`], so that large requests cannot starve small ones.
+const FREE_BYTES: usize = 64 << 10;
 
 pub(crate) fn bad_request(why: impl std::fmt::Display) -> Error {
     ErrorKind::Usage.error("bad_request", why.to_string())
 }
 
-/// A whole body, after decompression. Keep it until the request is answered: it holds its share of
-/// the node's memory.
+pub(super) fn overloaded() -> Error {
+    ErrorKind::Unavailable.error("overloaded", "the node holds too many requests").hint("try again shortly")
+}
+
+/// The bytes of all the bodies that a server holds at once, as an extension of its requests. A call within
+/// the process has none: its body is in memory already.
+#[derive(Clone)]
+pub(super) struct Budget(Arc<Semaphore>);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(Arc::new(Semaphore::new(2 * MAX_BYTES)))
+    }
+}
+
+/// A whole body, after decompression. It holds its share of the node's memory until it and every clone
+/// of `bytes` are dropped, so keep it until the request is answered.
 pub(crate) struct Upload {
     pub bytes: Bytes,
-    _share: Option<SemaphorePermit<'static>>,
+}
+
+#[derive(Default)]
+struct Held {
+    bytes: Vec<u8>,
+    share: Option<OwnedSemaphorePermit>,
+}
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Held {
+    fn push(&mut self, chunk: &[u8], budget: Option<&Budget>) -> Result<()> {
+        let length = self.bytes.len() + chunk.len();
+        if length > MAX_BYTES {
+            return Err(too_large());
+        }
+        let owed = length.saturating_sub(FREE_BYTES).min(chunk.len());
+        if let Some(Budget(budget)) = budget.filter(|_| owed > 0) {
+            let more = budget.clone().try_acquire_many_owned(owed as u32).map_err(|_| overloaded())?;
+            match &mut self.share {
+                Some(share) => share.merge(more),
+                None => self.share = Some(more),
+            }
+        }
+        self.bytes.extend_from_slice(chunk);
+        Ok(())
+    }
+}
+
+fn too_large() -> Error {
+    let message = format!("the request is larger than the limit of {} MiB", MAX_BYTES >> 20);
+    ErrorKind::TooLarge.error("too_large", message).hint("send it in batches")
 }
 
 impl<S: Sync> FromRequest<S> for Upload {
     type Rejection = Error;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let too_large = || {
-            let message = format!("the request is larger than the limit of {} MiB", MAX_BYTES >> 20);
-            ErrorKind::TooLarge.error("too_large", message).hint("send it in batches")
-        };
-        if request.body().size_hint().lower() > MAX_BYTES as u64 {
+    async fn from_request(mut request: Request, _: &S) -> Result<Self> {
+        let stated = request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok());
+        if stated.and_then(|length| length.parse::<u64>().ok()) > Some(MAX_BYTES as u64) {
             return Err(too_large());
         }
-        let (started, mut chunks) = (Instant::now(), request.into_body().into_data_stream());
-        let (mut bytes, mut share) = (Vec::new(), None::<SemaphorePermit>);
-        loop {
-            let deadline = started + GRACE + Duration::from_secs(bytes.len() as u64 / MIN_RATE);
-            let too_slow = |_| ErrorKind::Unavailable.error("too_slow", "the request's body came too slowly");
-            let Some(chunk) = timeout_at(deadline, chunks.next()).await.map_err(too_slow)? else { break };
+        let (budget, mut chunks) =
+            (request.extensions_mut().remove(), request.into_body().into_data_stream());
+        let (mut held, mut deadline) = (Held::default(), Instant::now() + GRACE);
+        let too_slow = |_| ErrorKind::Unavailable.error("too_slow", "the request's body came too slowly");
+        while let Some(chunk) = timeout_at(deadline, chunks.next()).await.map_err(too_slow)? {
             let chunk =
                 chunk.map_err(|error| bad_request(format_args!("the body cannot be read: {error}")))?;
-            if bytes.len() + chunk.len() > MAX_BYTES {
-                return Err(too_large());
-            }
-            let more = BUDGET.try_acquire_many(chunk.len() as u32).map_err(|_| {
-                ErrorKind::Unavailable
-                    .error("overloaded", "the node holds too many requests")
-                    .hint("try again shortly")
-            })?;
-            match &mut share {
-                Some(share) => share.merge(more),
-                None => share = Some(more),
-            }
-            bytes.extend_from_slice(&chunk);
+            held.push(&chunk, budget.as_ref())?;
+            deadline =
+                (deadline + Duration::from_secs(chunk.len() as u64) / MIN_RATE).min(Instant::now() + GRACE);
+            // A few bytes of gzip can give megabytes without a wait, and other requests share this thread.
+            coop::consume_budget().await;
         }
-        Ok(Self { bytes: bytes.into(), _share: share })
+        Ok(Self { bytes: Bytes::from_owner(held) })
     }
 }
 

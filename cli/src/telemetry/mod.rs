@@ -1,7 +1,9 @@
 //! Commands that bring records in and take them out: `import` and `export`.
 
 mod export;
+mod feed;
 mod handover;
+mod import;
 
 use clap::Subcommand;
 use peaklog_node::Result;
@@ -10,7 +12,9 @@ use crate::{Habits, exit::Exit, output::Output};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Write the log file for an auditor
+    /// Record OpenTelemetry traces from files, each as a run
+    Import(import::Import),
+    /// Write the log file for an auditor or, with --format, events for another system
     Export(export::Export),
 }
 
@@ -21,7 +25,7 @@ pub fn habits(_name: &str) -> Option<Habits> {
 
 pub async fn run(command: Command, out: Output) -> Result<Exit> {
     match command {
-        Command::Export(export) => export.run(out).await?,
+        Command::Import(import) => import.run(out).await,
+        Command::Export(export) => export.run(out).await,
     }
-    Ok(Exit::DONE)
 }

@@ -1,0 +1,136 @@
+//! `peaklog import`.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use clap::Args;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use peaklog_node::{
+    Client, ErrorKind, Result,
+    recorder::Batch,
+    telemetry::{Capture, Rejected},
+};
+use serde::Serialize;
+
+use crate::{
+    exit::Exit,
+    file,
+    output::{self, Output, count},
+    reach::LogArgs,
+};
+
+/// Seals that are asked for together share a commit.
+const SEALS_AT_ONCE: usize = 64;
+const RUNS_SHOWN: usize = 20;
+
+#[derive(Args)]
+pub struct Import {
+    /// OTLP as JSON, JSON Lines or protobuf, gzipped or not; - is stdin
+    #[arg(value_name = "FILE", default_value = "-")]
+    files: Vec<PathBuf>,
+    /// Seal the runs now, and not some time after their root spans
+    #[arg(long)]
+    seal: bool,
+    /// Record nothing; print what this span's event commits to, for verify --private span=FILE
+    #[arg(long, value_name = "SPAN_ID", conflicts_with = "seal")]
+    extract: Option<String>,
+    #[command(flatten)]
+    log: LogArgs,
+}
+
+#[derive(Default, Serialize)]
+struct Tally {
+    stored: u64,
+    repeated: u64,
+    rejected: Rejected,
+    runs: BTreeSet<String>,
+    sealed: bool,
+}
+
+fn open(path: &Path) -> Result<Capture> {
+    Capture::open(file::open(path)?).map_err(|error| error.within(path.display()))
+}
+
+impl Import {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        if let Some(span) = &self.extract {
+            return self.extract(out, span);
+        }
+        let (client, mut tally) = (self.log.client()?, Tally::default());
+        let progress = output::spinner("importing");
+        for path in &self.files {
+            tally.import(&client, path).await.map_err(|error| match tally.stored {
+                0 => error,
+                stored => {
+                    let stored = count(stored, "span");
+                    error.hint(format!("{stored} had been stored by then; importing again stores none twice"))
+                }
+            })?;
+        }
+        if self.seal {
+            let mut seal = Batch::default();
+            (seal.seal, tally.sealed) = (true, true);
+            let seals = stream::iter(&tally.runs).map(|run| client.record_series(run, &seal));
+            seals.buffer_unordered(SEALS_AT_ONCE).try_for_each(async |_| Ok(())).await?;
+        }
+        drop(progress);
+        Ok(tally.report(out))
+    }
+
+    fn extract(&self, out: Output, span: &str) -> Result<Exit> {
+        for path in &self.files {
+            if let Some(document) =
+                open(path)?.document_of(span).map_err(|error| error.within(path.display()))?
+            {
+                return file::write(out, Path::new("-"), false, document.as_bytes()).map(|()| Exit::DONE);
+            }
+        }
+        let error = ErrorKind::NotFound.error("no_span", format!("there is no span {span} in the input"));
+        Err(error.hint("a span's id is the id in its event's body"))
+    }
+}
+
+impl Tally {
+    async fn import(&mut self, client: &Client, path: &Path) -> Result<()> {
+        let (mut capture, mut spans) = (open(path)?, 0);
+        let blame = |error: peaklog_node::Error| match error.kind {
+            ErrorKind::Usage | ErrorKind::TooLarge => error.within(path.display()),
+            _ => error,
+        };
+        while let Some(mut imported) = client.import_next(&mut capture).await.map_err(blame)? {
+            spans += imported.stored + imported.repeated + imported.rejected.spans;
+            self.stored += imported.stored;
+            self.repeated += imported.repeated;
+            imported.rejected.reason =
+                imported.rejected.reason.map(|reason| format!("{}: {reason}", path.display()));
+            self.rejected.merge(imported.rejected);
+            self.runs.extend(imported.traces);
+        }
+        if spans == 0 {
+            let error = ErrorKind::Usage.error("no_spans", format!("{} holds no spans", path.display()));
+            return Err(error.hint("import reads OTLP traces, whose JSON starts {\"resourceSpans\":"));
+        }
+        Ok(())
+    }
+
+    fn report(&self, out: Output) -> Exit {
+        out.json(self);
+        let (spans, runs) = (count(self.stored, "span"), count(self.runs.len(), "run"));
+        let sealed = if self.sealed { ", sealed" } else { "" };
+        let repeated =
+            if self.repeated > 0 { format!("; {} stored before", self.repeated) } else { String::new() };
+        out.say(format_args!("imported {spans} into {runs}{sealed}{repeated}"));
+        self.runs.iter().take(RUNS_SHOWN).for_each(|run| out.say(format_args!("  {run}")));
+        if self.runs.len() > RUNS_SHOWN {
+            out.hint("peaklog run list");
+        }
+        let Some(reason) = &self.rejected.reason else { return Exit::DONE };
+        out.warn(format_args!(
+            "rejected {}, the first because of {reason}",
+            count(self.rejected.spans, "span")
+        ));
+        Exit::USAGE
+    }
+}
