@@ -1,19 +1,53 @@
-//! Mirrors and the write-once archive.
+//! Copies of a log that its keeper cannot reach: mirrors, and the write-once archive.
+//!
+//! ```text
+//! node ─► Follower ─► a verdict each step, or an Alarm
+//!            └─► Mirror: stores each step that was checked, and serves it
+//! log ─► Archive (a folder or a bucket) ─► an audit, a log file, run files
+//! ```
 
-/// `[archive]`
-#[derive(Clone, Debug, serde::Deserialize)]
-pub struct ArchiveSettings {}
+mod alarm;
+mod anchors;
+mod archive;
+mod follow;
+mod mirror;
+mod nodes;
+mod seen;
 
-/// Writes the archive, if one is set, until `stop`.
-pub(crate) async fn keep_archiving(
-    _log: &crate::Log,
-    _settings: &crate::Settings,
-    stop: impl Future<Output = ()>,
-) {
-    stop.await;
+pub use alarm::Alarm;
+pub(crate) use anchors::routes;
+pub(crate) use archive::keep_archiving;
+pub use archive::{Archive, ArchiveSettings, Archived, Contents, LockMode};
+pub use follow::Follower;
+pub use mirror::Mirror;
+
+use std::{
+    fs::File,
+    io::{self, BufWriter, Read, Seek},
+    path::Path,
+};
+
+use peaklog_prover::{LogLine, json::Documents};
+
+use crate::{Error, Result};
+
+/// The lines of a log file.
+fn lines(file: impl Read) -> impl Iterator<Item = Result<LogLine>> {
+    Documents::of_export(file).map(|document| Ok(LogLine::parse(&document?)?))
 }
 
-/// The routes that followers use. They need a token.
-pub(crate) fn routes() -> crate::api::Routes {
-    crate::api::Routes::new()
+fn spool_failed(error: io::Error) -> Error {
+    Error::io(Path::new("a temporary file"), &error)
+}
+
+/// A temporary file, for what may not fit in memory.
+fn spool() -> Result<BufWriter<File>> {
+    tempfile::tempfile().map(BufWriter::new).map_err(spool_failed)
+}
+
+/// A finished [`spool`], ready to be read.
+fn rewound(spool: BufWriter<File>) -> Result<File> {
+    let mut file = spool.into_inner().map_err(|error| spool_failed(error.into_error()))?;
+    file.rewind().map_err(spool_failed)?;
+    Ok(file)
 }

@@ -1,0 +1,121 @@
+//! The write-once archive.
+//!
+//! ```text
+//! log/000000000000.jsonl       segments: each holds what was new, and the hash of the one before
+//! runs/ID.HASH.peak.jsonl      the file of a closed run, named by the segment that holds its last capsule
+//! runs/ID.HASH.part            the rest of a long one
+//! ```
+//!
+//! A segment's name is its number, and is only ever created, so writers that race or start again make
+//! one history. All that a writer must know is in the last segment, and nothing in the log's folder.
+
+mod bucket;
+mod contents;
+mod segment;
+mod shelf;
+mod upkeep;
+mod write;
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use bucket::Bucket;
+pub use contents::Contents;
+use serde::{Deserialize, Deserializer, de};
+use shelf::Shelf;
+pub(crate) use upkeep::keep_archiving;
+pub use write::Archived;
+
+use crate::{ErrorKind, Result, chain::Period};
+
+/// `[archive]`
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ArchiveSettings {
+    /// `s3://BUCKET/PREFIX`, or a folder. A relative one starts from the log's folder.
+    pub to: String,
+    /// How often `serve` writes what is new.
+    #[serde(default = "default_interval", deserialize_with = "interval")]
+    pub interval: Duration,
+    /// For how many days each object in a bucket is locked. Without it the bucket's default holds.
+    pub lock_days: Option<u16>,
+    /// Who can lift that lock.
+    #[serde(default)]
+    pub lock_mode: LockMode,
+}
+
+/// S3's two kinds of retention.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum LockMode {
+    /// Nobody can lift the lock.
+    #[default]
+    Compliance,
+    /// A user with a special permission can.
+    Governance,
+}
+
+fn default_interval() -> Duration {
+    Duration::from_mins(5)
+}
+
+fn interval<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    String::deserialize(from)?.parse().map(|Period(length)| length).map_err(de::Error::custom)
+}
+
+/// An archive, in a folder or a bucket.
+pub struct Archive {
+    shelf: Shelf,
+    /// The last segment, once this has read or written it.
+    tip: Option<segment::Tip>,
+}
+
+impl Archive {
+    /// The archive at `s3://BUCKET/PREFIX` or in a folder. A bucket's endpoint, region and credentials
+    /// come from the `AWS_` variables. Nothing is read or sent yet.
+    pub fn at(place: &str) -> Result<Self> {
+        let shelf = match place.split_once("://") {
+            Some(("s3", path)) => Shelf::Bucket(Bucket::new(path)?.into()),
+            None if !place.is_empty() => Shelf::Folder(PathBuf::from(place)),
+            _ => {
+                let error =
+                    ErrorKind::Usage.error("bad_archive", "an archive is a folder or s3://BUCKET/PREFIX");
+                return Err(error.hint("name a server other than Amazon's in AWS_ENDPOINT_URL"));
+            }
+        };
+        Ok(Self { shelf, tip: None })
+    }
+
+    /// The archive that the settings of the log in `dir` name.
+    pub fn of(settings: &ArchiveSettings, dir: &Path) -> Result<Self> {
+        let invalid = |why| Err(ErrorKind::Usage.error("bad_settings", format!("under [archive], {why}")));
+        if settings.lock_days.is_some_and(|days| !(1..=36_500).contains(&days)) {
+            return invalid("lock_days is from 1 to 36500");
+        }
+        let mut archive = Self::at(&settings.to)?;
+        match &mut archive.shelf {
+            Shelf::Folder(_) if settings.lock_days.is_some() => return invalid("lock_days needs a bucket"),
+            Shelf::Folder(folder) => *folder = dir.join(&folder),
+            Shelf::Bucket(bucket) => bucket.lock = settings.lock_days.map(|days| (settings.lock_mode, days)),
+        }
+        Ok(archive)
+    }
+
+    /// Whether this is a bucket that says that it will not lock what is written.
+    pub async fn is_unlocked_bucket(&self) -> bool {
+        matches!(&self.shelf, Shelf::Bucket(bucket) if bucket.is_unlocked().await)
+    }
+}
+
+impl std::fmt::Display for Archive {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.shelf {
+            Shelf::Folder(folder) => folder.display().fmt(f),
+            Shelf::Bucket(bucket) => bucket.fmt(f),
+        }
+    }
+}

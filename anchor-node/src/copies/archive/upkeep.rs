@@ -1,0 +1,74 @@
+//! Archiving beside a running node. It shares nothing with requests but the store.
+
+use std::time::Duration;
+
+use tokio::time;
+
+use super::{Archive, ArchiveSettings, Archived};
+use crate::{Log, Result, Settings, store::Db};
+
+/// The longest wait after a failure.
+const RETRY: Duration = Duration::from_secs(30);
+/// How long the last write may hold up a shutdown.
+const LAST_WRITE: Duration = Duration::from_secs(10);
+
+/// Writes the archive, if one is set, until `stop`, and once more then.
+pub(crate) async fn keep_archiving(log: &Log, settings: &Settings, stop: impl Future<Output = ()>) {
+    let Some(settings) = &settings.archive else {
+        record(log, None).await;
+        return stop.await;
+    };
+    let mut archive = match Archive::of(settings, log.dir()) {
+        Ok(archive) => archive,
+        Err(error) => {
+            tracing::error!(code = %error.code, hint = error.hint, "cannot archive: {error}");
+            record(log, Some(error.message)).await;
+            return stop.await;
+        }
+    };
+    tokio::select! {
+        never = keep_writing(&mut archive, log, settings) => match never {},
+        () = stop => {}
+    }
+    if !matches!(time::timeout(LAST_WRITE, archive.write_and_record(log)).await, Ok(Ok(_))) {
+        tracing::warn!("the archive may lack the newest entries; peaklog archive write adds them");
+    }
+}
+
+async fn keep_writing(
+    archive: &mut Archive,
+    log: &Log,
+    settings: &ArchiveSettings,
+) -> std::convert::Infallible {
+    if archive.is_unlocked_bucket().await {
+        tracing::warn!("{archive} does not lock new objects; set lock_days, or a default retention");
+    }
+    loop {
+        let mut pause = settings.interval;
+        match archive.write_and_record(log).await {
+            Ok(Archived { segments: 0, .. }) => {}
+            Ok(Archived { size, anchors, runs, .. }) => tracing::info!(size, anchors, runs, "archived"),
+            Err(error) => {
+                tracing::error!(code = %error.code, hint = error.hint, "cannot archive: {error}");
+                pause = pause.min(RETRY);
+            }
+        }
+        time::sleep(pause).await;
+    }
+}
+
+impl Archive {
+    /// As [`Archive::write`], for the archive in the log's own settings: `status` shows a failure.
+    pub async fn write_and_record(&mut self, log: &Log) -> Result<Archived> {
+        let outcome = self.write(log).await;
+        record(log, outcome.as_ref().err().map(|error| error.message.clone())).await;
+        outcome
+    }
+}
+
+/// A store that cannot take this note is reported by every other write.
+async fn record(log: &Log, trouble: Option<String>) {
+    if trouble.is_some() || log.store.read(Db::archive_trouble).await != Ok(None) {
+        let _ = log.store.write(move |db| db.set_archive_trouble(trouble.as_deref())).await;
+    }
+}

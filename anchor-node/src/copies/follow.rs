@@ -1,0 +1,275 @@
+//! Auditing a log step by step, as it grows.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs::File,
+};
+
+use peaklog_prover::{
+    Anchor, Code, Hash, Head, Release, Report, Verdict,
+    tree::Merkle,
+    verify::{Answer, AuditReport, Auditor, LogAt, Period, Time, Trust},
+};
+
+use super::{
+    alarm::{Alarm, Prefix, Statement},
+    anchors, lines, nodes,
+    seen::{Held, Seen},
+};
+use crate::{Client, Error, ErrorKind, Log, Result, audit::download, chain::Observer, store::TreeId};
+
+/// The code for a node that shows an older checkpoint than it did before.
+pub(super) const STALE: &str = "stale_checkpoint";
+
+/// Checks that each state of a log extends the one before, and agrees with its chains. It keeps no entry.
+pub struct Follower {
+    node: Client,
+    trust: Trust,
+    seen: Option<Seen>,
+    alarm: Option<Alarm>,
+}
+
+/// A step that passed every check.
+pub(super) struct Step {
+    pub seen: Seen,
+    pub report: AuditReport,
+    /// The continuation, if the log grew.
+    pub file: Option<File>,
+    /// New anchors over earlier entries, and known ones with new evidence.
+    pub late: Vec<Anchor>,
+    /// Anchors that their chain no longer holds.
+    pub withdrawn: Vec<Anchor>,
+}
+
+/// A node's own complaint, or a reply that cannot be read, is no evidence against the log.
+fn from_node(error: Error) -> Error {
+    match error.kind {
+        ErrorKind::Unauthorized | ErrorKind::Forbidden => error,
+        ErrorKind::Invalid if error.code == Code::SignatureInvalid.to_string() => error,
+        _ => Error { kind: ErrorKind::Unavailable, ..error },
+    }
+}
+
+fn failure(code: Code, message: &str) -> Error {
+    let kind = match code.verdict() {
+        Some(Verdict::Invalid) => ErrorKind::Invalid,
+        Some(_) => ErrorKind::Unavailable,
+        None => ErrorKind::Usage,
+    };
+    let hint = (code == Code::NoChain).then(|| "add --rpc-url for that chain".into());
+    Error { kind, code: code.to_string().into(), message: message.into(), hint }
+}
+
+/// A step may be unanchored yet, but not wrong or unchecked.
+fn accept(report: &Report) -> Result<()> {
+    let unreachable = report.anchors.iter().find(|anchor| anchor.code == Some(Code::ChainUnreachable));
+    match (report.code, unreachable) {
+        (Some(code), _) if code != Code::LogIncomplete && code.verdict() != Some(Verdict::Pending) => {
+            Err(failure(code, &report.message))
+        }
+        (_, Some(anchor)) => Err(failure(Code::ChainUnreachable, &anchor.message)),
+        _ => Ok(()),
+    }
+}
+
+impl Follower {
+    /// Follows the log at `node`, which needs the `audit` scope. The first step audits all of it.
+    pub fn new(node: Client, trust: Trust) -> Self {
+        Self { node, trust, seen: None, alarm: None }
+    }
+
+    /// Checks what is new, and gives the verdict on the whole log. Without `chains` the best is `intact`.
+    ///
+    /// After an error the follower stands where it stood. Only [`ErrorKind::Invalid`] speaks against the log.
+    pub async fn step(&mut self, chains: Option<&Observer>) -> Result<AuditReport> {
+        let Step { seen, report, .. } = self.check(chains, None).await?;
+        self.advance(seen);
+        Ok(report)
+    }
+
+    /// The evidence, if the last step found that the log forked or shrank.
+    pub fn alarm(&self) -> Option<&Alarm> {
+        self.alarm.as_ref()
+    }
+
+    /// Starts from a mirror's copy, which is audited again. Its anchors were proven before they were stored.
+    pub(super) async fn resume(&mut self, copy: &Log) -> Result<()> {
+        let file = download(&Client::local(copy.clone()), 0).await?;
+        let mut seen = Seen::read(Auditor::new(&self.trust), None, file)?;
+        drop(seen.auditor.finish()?);
+        for held in seen.anchors.values_mut() {
+            held.answer = Some(Answer::Held { time: Some(held.anchor.time), finalized: None });
+        }
+        self.advance(seen);
+        Ok(())
+    }
+
+    pub(super) fn advance(&mut self, seen: Seen) {
+        self.seen = Some(seen);
+    }
+
+    /// Checks the next step without taking it. A `copy` of the entries so far can prove more forks.
+    pub(super) async fn check(&mut self, chains: Option<&Observer>, copy: Option<&Log>) -> Result<Step> {
+        self.alarm = None;
+        let step = self.check_once(chains, copy).await?;
+        // An anchor may have landed between reading the log and reading the chain.
+        if step.report.report.code == Some(Code::LogIncomplete) {
+            return self.check_once(chains, copy).await;
+        }
+        Ok(step)
+    }
+
+    async fn check_once(&mut self, chains: Option<&Observer>, copy: Option<&Log>) -> Result<Step> {
+        let (mut seen, file) = self.entries(copy).await?;
+        let (mut late, mut withdrawn, mut heads) = Default::default();
+        if let Some(chains) = chains {
+            (late, withdrawn) = self.anchors(&mut seen, chains).await?;
+            heads = self.heads(&seen, chains).await?;
+        }
+        let mut auditor = seen.auditor.clone();
+        heads.into_iter().for_each(|(log, head)| auditor.chain_head(log, Ok(head)));
+        let facts = seen.facts();
+        let time = if chains.is_some() { Time::Chains(&facts) } else { Time::Unasked };
+        let report = auditor.finish()?.conclude(time, Period::default());
+        accept(&report.report)?;
+        seen.drop_anchors(|_, held| held.stands() != Some(true));
+        Ok(Step { seen, report, file, late, withdrawn })
+    }
+
+    /// What was seen, with the node's new entries.
+    async fn entries(&mut self, copy: Option<&Log>) -> Result<(Seen, Option<File>)> {
+        let (envelope, keys) = self.node.checkpoint().await.map_err(from_node)?;
+        let theirs = Statement { envelope, keys };
+        let (ours, now) = (self.seen.as_ref(), &theirs.envelope);
+        if let Some(ours) = ours {
+            let before = &ours.checkpoint;
+            if now.origin != before.origin {
+                let message = format!("the node now serves the log {}, not {}", now.origin, before.origin);
+                return Err(ErrorKind::Usage.error("other_log", message).hint("check the node's address"));
+            } else if now.tree() == before.tree() {
+                return Ok((ours.clone(), None));
+            } else if now.size <= before.size {
+                let message = format!(
+                    "the node shows a checkpoint of {} entries, older than the one of {} that it showed before; \
+                     anyone can replay one, so this proves nothing against the log",
+                    now.size, before.size
+                );
+                let stale = ErrorKind::Unavailable.error(STALE, message);
+                let stale = stale.hint("look for a cache, a lagging mirror or a wrong clock at that address");
+                return Err(self.accuse(theirs, copy).await?.unwrap_or(stale));
+            }
+        }
+        let auditor = ours.map_or_else(|| Auditor::new(&self.trust), |ours| ours.auditor.clone());
+        let file = download(&self.node, auditor.size()).await.map_err(from_node)?;
+        let mut seen = Seen::read(auditor, ours, &file).map_err(from_node)?;
+        match seen.auditor.finish().map_err(Error::from) {
+            Ok(_) => Ok((seen, Some(file))),
+            Err(error) if error.kind != ErrorKind::Invalid => Err(from_node(error)),
+            // A node that will not help to prove a fork has still sent entries that do not fit.
+            Err(error) => Err(self.accuse(theirs, copy).await.ok().flatten().unwrap_or(error)),
+        }
+    }
+
+    /// Raises the alarm, if `theirs` can be shown to contradict the last checkpoint.
+    async fn accuse(&mut self, theirs: Statement, copy: Option<&Log>) -> Result<Option<Error>> {
+        let Some(ours) = self.seen.as_ref().map(Seen::statement).transpose()? else { return Ok(None) };
+        let prefix = match (ours.envelope.size, theirs.envelope.size, copy) {
+            (old, new, _) if old < new => {
+                let entries = lines(download(&self.node, 0).await?);
+                let leaves =
+                    entries.filter_map(|line| line.map(|line| Some(line.entry()?.leaf())).transpose());
+                Some(nodes::prove(leaves, |nodes| Prefix::of(nodes, old, new))?)
+            }
+            (new, old, Some(copy)) if old < new => {
+                Some(copy.store.read(move |db| Prefix::of(&mut db.tree(TreeId::LOG), old, new)).await?)
+            }
+            _ => None,
+        };
+        self.alarm = Alarm::raise([ours, theirs], prefix);
+        Ok(self.alarm.as_ref().map(Alarm::finding))
+    }
+
+    /// Brings the anchors up to date, each with its chain's answer. Returns the late and the withdrawn.
+    async fn anchors(&self, seen: &mut Seen, chains: &Observer) -> Result<(Vec<Anchor>, Vec<Anchor>)> {
+        let (mut late, mut withdrawn, mut doubted) = (Vec::new(), Vec::new(), HashSet::new());
+        if let Some(before) = &self.seen {
+            let (floors, Head { size, .. }) = (before.floors(), before.checkpoint.tree());
+            doubted.extend(before.anchors.keys().filter(|(log_id, size)| floors[log_id] < *size).copied());
+            // With nothing proven yet, one that cannot be checked is worth an error.
+            let wanted = |anchor: &Anchor| {
+                self.watches(before.key(anchor).0, anchor)
+                    && (before.anchors.is_empty() || chains.chain_ids().contains(&anchor.chain_id))
+            };
+            let claims = anchors::claimed_by(&self.node, before.checkpoint.origin, floors, size, wanted);
+            for anchor in claims.await.map_err(from_node)? {
+                let (key, claim) = (seen.key(&anchor), Held::new(&anchor));
+                doubted.remove(&key);
+                match seen.anchors.get_mut(&key).filter(|held| held.anchor == claim.anchor) {
+                    Some(held) if claim.evidence_block.is_none_or(|new| held.evidence_block == Some(new)) => {
+                        continue;
+                    }
+                    Some(held) => held.evidence_block = claim.evidence_block,
+                    None => {
+                        withdrawn.extend(seen.drop_anchors(|other, _| *other == key));
+                        let proof = self.consistency(anchor.size, seen).await?;
+                        seen.auditor.push_late_anchor(&claim.anchor, &proof);
+                        seen.anchors.insert(key, claim);
+                    }
+                }
+                late.push(anchor);
+            }
+        }
+        // A node that was restored forgets anchors that still stand, so the chain decides on those it left out.
+        let open = seen.anchors.iter_mut().filter(|(key, held)| {
+            (held.answer.is_none() || doubted.contains(*key)) && self.watches(key.0, &held.anchor)
+        });
+        let open: Vec<_> = open.map(|(key, held)| (held.lookup(*key), held)).collect();
+        let mut facts = chains.facts(&open.iter().map(|(lookup, _)| *lookup).collect::<Vec<_>>()).await;
+        open.into_iter().for_each(|(lookup, held)| held.answer = facts.remove(&lookup));
+        withdrawn
+            .extend(seen.drop_anchors(|key, held| doubted.contains(key) && held.stands() == Some(false)));
+        seen.drop_earlier_generations(&self.trust.log_ids);
+        Ok((late, withdrawn))
+    }
+
+    /// The heads of the pinned log ids and of those with anchors. One below the log's size is checked here.
+    async fn heads(&self, seen: &Seen, chains: &Observer) -> Result<HashMap<LogAt, Head>> {
+        let asked = seen.anchors.iter().filter(|(key, held)| {
+            self.watches(key.0, &held.anchor) && matches!(held.answer, Some(Answer::Held { .. }))
+        });
+        let mut logs: HashSet<LogAt> = asked.map(|(key, held)| held.lookup(*key).log).collect();
+        for chain_id in chains.chain_ids() {
+            for &registry in [Release::current().address].iter().chain(&self.trust.registries) {
+                logs.extend(self.trust.log_ids.iter().map(|&log_id| LogAt { chain_id, registry, log_id }));
+            }
+        }
+        let (mut heads, ours) = (HashMap::new(), seen.checkpoint.tree());
+        for log in logs {
+            let Some(head) = chains.head(log).await? else { continue };
+            let is_known =
+                seen.anchors.get(&(log.log_id, head.size)).is_some_and(|held| held.anchor.tree() == head);
+            if head.size < ours.size
+                && !is_known
+                && !Merkle::KECCAK.is_consistent(head, ours, &self.consistency(head.size, seen).await?)
+            {
+                let message = format!(
+                    "the first {} entries do not give the root of the head on chain {}",
+                    head.size, log.chain_id
+                );
+                return Err(failure(Code::LogForked, &message));
+            }
+            heads.insert(log, head);
+        }
+        Ok(heads)
+    }
+
+    async fn consistency(&self, old: u64, seen: &Seen) -> Result<Vec<Hash>> {
+        self.node.consistency(old, seen.checkpoint.size).await.map_err(from_node)
+    }
+
+    fn watches(&self, log_id: Hash, anchor: &Anchor) -> bool {
+        let Trust { log_ids, registries, .. } = &self.trust;
+        (log_ids.is_empty() || log_ids.contains(&log_id))
+            && (anchor.registry == Release::current().address || registries.contains(&anchor.registry))
+    }
+}

@@ -1,0 +1,148 @@
+//! `peaklog audit`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args};
+use jiff::Timestamp;
+use peaklog_node::{
+    Error, ErrorKind, Result,
+    audit::Inquiry,
+    chain::Period,
+    copies::{Alarm, Archive},
+};
+use peaklog_prover::verify::{AuditReport, Facts, Time};
+use serde_json::json;
+use walkdir::WalkDir;
+
+use super::{follow, show};
+use crate::{
+    exit::Exit,
+    file,
+    output::{self, Output},
+    reach::LogArgs,
+    runs::when,
+    verify::VerifyArgs,
+};
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").conflicts_with_all(["dir", "node", "follow"])))]
+pub struct Audit {
+    /// A log file; - is stdin. Without one, the log at --dir or --node is audited
+    #[arg(value_name = "LOGFILE", group = "source")]
+    file: Option<PathBuf>,
+    /// Audit an archive and the run files in it: a folder, or s3://BUCKET/PREFIX
+    #[arg(long, value_name = "PLACE", group = "source", conflicts_with = "runs")]
+    archive: Option<String>,
+    /// Check the evidence that a mirror or --follow kept; exit 1 if it proves that the log forked or shrank
+    #[arg(long, value_name = "FILE", group = "source")]
+    #[arg(conflicts_with_all = ["runs", "from", "to", "key", "log_id"])]
+    alarm: Option<PathBuf>,
+    /// Every run must have its file among the *.peak.jsonl under this folder
+    #[arg(long, value_name = "DIR")]
+    runs: Option<PathBuf>,
+    /// Ask only about runs that had not ended before this time
+    #[arg(long, value_name = "TIME", value_parser = when)]
+    from: Option<Timestamp>,
+    /// Ask only about the time before this
+    #[arg(long, value_name = "TIME", value_parser = when)]
+    to: Option<Timestamp>,
+    /// Go on checking the log as it grows, until it is found wrong
+    #[arg(long, conflicts_with_all = ["runs", "from", "to", "block_hash"], help_heading = "Following")]
+    follow: bool,
+    /// How long to wait between checks
+    #[arg(long, value_name = "TIME", default_value = "30s", requires = "follow", help_heading = "Following")]
+    interval: Period,
+    /// Where to keep the two checkpoints, if the log forks or shrinks
+    #[arg(
+        long,
+        value_name = "PATH",
+        default_value = "alarm.json",
+        requires = "follow",
+        help_heading = "Following"
+    )]
+    evidence: PathBuf,
+    #[command(flatten)]
+    verifier: VerifyArgs,
+    #[command(flatten)]
+    log: LogArgs,
+}
+
+impl Audit {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        if self.follow {
+            return follow::run(out, self.log.client()?, &self.verifier, self.interval, &self.evidence).await;
+        } else if let Some(path) = &self.alarm {
+            return self.check_alarm(out, path);
+        } else if self.from.zip(self.to).is_some_and(|(from, to)| from >= to) {
+            return Err(ErrorKind::Usage.error("usage", "--from must be before --to"));
+        }
+        let mut inquiry = Inquiry::default();
+        inquiry.trust = self.verifier.trust()?;
+        inquiry.period.from = self.from.map(Timestamp::as_second);
+        inquiry.period.to = self.to.map(Timestamp::as_second);
+        inquiry.run_files = self.runs.as_deref().map(run_files).transpose()?;
+        let chains = follow::chains(&self.verifier).await?;
+        inquiry.chains = chains.as_ref();
+        if let Time::Block { chain_id, hash } = self.verifier.time(&Facts::new()) {
+            inquiry.block = Some((chain_id, hash));
+        }
+
+        let (spinner, mut hidden) = (output::spinner("auditing"), Vec::new());
+        let report = match (&self.file, &self.archive) {
+            (Some(path), _) => inquiry.of_file(file::open(path)?).await?,
+            (_, Some(place)) => {
+                let mut contents = Archive::at(place)?.read().await?;
+                hidden = contents.hidden().to_vec();
+                contents.audit(&inquiry).await?
+            }
+            _ => inquiry.of_log(&self.log.client()?).await?,
+        };
+        drop(spinner);
+        if !hidden.is_empty() {
+            return Ok(tell_hidden(out, &hidden, &report));
+        }
+        let name = self.file.as_ref().map(|path| path.display().to_string()).or(self.archive);
+        Ok(show::report(out, name.as_deref().unwrap_or("the log"), &report))
+    }
+
+    fn check_alarm(&self, out: Output, path: &Path) -> Result<Exit> {
+        let alarm = Alarm::parse(&file::read(path, Alarm::MAX_BYTES)?)
+            .map_err(|error| error.within(path.display()))?;
+        let (origin, finding) = (alarm.origin(), alarm.finding());
+        if let Some(pinned) = self.verifier.trust()?.origin.filter(|pinned| *pinned != origin) {
+            let message = format!("this is evidence against the log {origin}, not the pinned {pinned}");
+            return Err(ErrorKind::Usage.error("other_log", message));
+        }
+        out.say(format_args!("invalid: {finding} ({})", finding.code));
+        out.say(format_args!("origin: {origin}"));
+        let mut document = output::error_json(&finding);
+        document["origin"] = json!(origin);
+        out.json(&document);
+        Ok(Exit::INVALID)
+    }
+}
+
+fn run_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    std::fs::read_dir(folder).map_err(|error| Error::io(folder, &error))?;
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+        let entry = entry.map_err(|error| ErrorKind::Usage.error("bad_path", error.to_string()))?;
+        if entry.file_type().is_file() && entry.file_name().to_string_lossy().ends_with(".peak.jsonl") {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}
+
+/// Someone tried to change the archive. What the lock kept from them still gets its verdict.
+fn tell_hidden(out: Output, hidden: &[String], first_versions: &AuditReport) -> Exit {
+    let message = format!("a later version or a delete marker hides {}", show::some_of(hidden));
+    out.json(&json!({
+        "verdict": "invalid", "code": "object_hidden", "message": message, "time": null, "not_checked": [],
+        "hidden": hidden, "first_versions": first_versions,
+    }));
+    out.say(format_args!("invalid: {message} (object_hidden)"));
+    out.say("the first versions, which are still there, give this:");
+    show::report(out, "the archive", first_versions);
+    Exit::INVALID
+}
