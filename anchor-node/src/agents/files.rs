@@ -1,13 +1,105 @@
-//! How files are named and hashed. Reads and commits must agree on both, or influence is lost.
+//! How files and URLs are named and hashed. Reads and commits must agree on both, or influence is lost.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{self, Path, PathBuf},
+};
+
+use atomic_write_file::AtomicWriteFile;
+use reqwest::Url;
+
+use super::{Repository, session::variable};
+use crate::{Error, Result, recorder::Read, store::Store};
+
+/// A larger file is recorded by its path alone, so that a hook ends in time.
+const MAX_HASHED: u64 = 256 << 20;
+const MAX_NAME_BYTES: usize = 4096;
 
 /// `blake3:hex` of all that `content` gives.
-pub(super) fn digest(content: impl Read) -> std::io::Result<String> {
+pub(super) fn digest(content: impl io::Read) -> io::Result<String> {
     Ok(format!("blake3:{}", blake3::Hasher::new().update_reader(content)?.finalize()))
 }
 
 /// The digest of a regular file. A pipe or a device is not opened, since that may block or consume it.
 pub(super) fn digest_of_file(path: &Path) -> Option<String> {
-    path.is_file().then(|| File::open(path).and_then(digest).ok())?
+    let fits = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= MAX_HASHED);
+    fits.then(|| File::open(path).and_then(digest).ok())?
+}
+
+/// The first `limit` bytes of `text`, or a little less.
+pub(super) fn clip(text: &str, limit: usize) -> &str {
+    &text[..text.floor_char_boundary(limit)]
+}
+
+/// The folder in which the agent was started, if it says.
+fn project() -> Option<PathBuf> {
+    variable("CLAUDE_PROJECT_DIR").or_else(|| variable("GEMINI_PROJECT_DIR")).map(Into::into)
+}
+
+/// A file as it is now.
+pub(super) fn file(cwd: &Path, path: &str) -> Read {
+    let (path, name) = name(cwd, path);
+    Read { digest: digest_of_file(&path), ..Read::new(name) }
+}
+
+/// Where a file really is, and its name: relative to its repository or else to the project, and absolute
+/// outside both.
+pub(super) fn name(cwd: &Path, path: &str) -> (PathBuf, String) {
+    let path = cwd.join(path);
+    let gone = || Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+    let path = fs::canonicalize(&path).ok().or_else(gone).unwrap_or(path);
+    let repository = path.ancestors().skip(1).find(|folder| folder.join(".git").exists()).map(Into::into);
+    let base = repository.or_else(|| fs::canonicalize(project().as_deref().unwrap_or(cwd)).ok());
+    let name = base.and_then(|base: PathBuf| path.strip_prefix(base).ok()).filter(|name| *name != "");
+    let name = name.unwrap_or(&path).to_string_lossy().replace(path::MAIN_SEPARATOR, "/");
+    (path, clip(&name, MAX_NAME_BYTES).into())
+}
+
+/// A URL without the parts in which secrets travel: user, password, parameters, query and fragment.
+/// One with no host, such as `data:`, is content itself, and only its scheme is kept.
+pub(super) fn url(text: &str) -> Option<Read> {
+    let url = Url::parse(text.trim()).ok()?;
+    if let Some(path) = url.to_file_path().ok().filter(|_| url.scheme() == "file") {
+        return Some(file(Path::new("/"), &path.to_string_lossy()));
+    }
+    let place = url.host_str().map(|host| {
+        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        format!("//{host}{port}{}", url.path().split(';').next().unwrap_or_default())
+    });
+    Some(Read::new(clip(&format!("{}:{}", url.scheme(), place.unwrap_or_default()), MAX_NAME_BYTES)))
+}
+
+/// The nearest log named `name`: from the agent's project upward, then from the current folder, then
+/// from the same place in the repository's main working tree. Hooks are not run where their user stood.
+/// The search stops below a folder of another owner, such as `/tmp`, where anyone could leave a log.
+pub fn find_log(name: &Path) -> Option<PathBuf> {
+    let above = |start: PathBuf| {
+        let owned = start.ancestors().take_while(|folder| owner(folder) == owner(&start));
+        owned.map(|folder| folder.join(name)).find(|dir| dir.join(Store::FILE).exists())
+    };
+    let here = std::env::current_dir().ok();
+    let main_tree = || Repository::find(here.as_ref()?).ok()?.main_tree();
+    project().and_then(above).or_else(|| above(here.clone()?)).or_else(|| above(main_tree()?))
+}
+
+#[cfg(unix)]
+fn owner(folder: &Path) -> Option<u32> {
+    fs::metadata(folder).ok().as_ref().map(std::os::unix::fs::MetadataExt::uid)
+}
+
+#[cfg(not(unix))]
+fn owner(_: &Path) -> Option<u32> {
+    None
+}
+
+/// Writes a whole file or nothing, through a symbolic link, and keeps the file's mode.
+pub(super) fn replace(path: &Path, content: &str) -> Result<()> {
+    let write = || {
+        path.parent().map(fs::create_dir_all).transpose()?;
+        let mut file = AtomicWriteFile::open(fs::canonicalize(path).unwrap_or_else(|_| path.into()))?;
+        file.write_all(content.as_bytes())?;
+        file.commit()
+    };
+    write().map_err(|error| Error::io(path, &error))
 }

@@ -1,9 +1,12 @@
 //! `peaklog explain`
 
+use std::path::Path;
+
 use clap::Args;
 use peaklog_node::{
     Result,
-    recorder::{CommitRecord, Lease, Read},
+    agents::{self, Claim, Explained, Repository},
+    recorder::{CommitRecord, Lease, Read, Rewrite},
 };
 use peaklog_prover::{Anchor, Event, Json, KnownChain};
 
@@ -18,7 +21,7 @@ const SHOWN: usize = 20;
 
 #[derive(Args)]
 pub struct Explain {
-    /// A commit's name, or a unique prefix of it
+    /// A commit's name or a unique prefix of it; in a repository, any revision, such as HEAD
     commit: String,
     /// List every read, write and decision, not just the first 20 of each
     #[arg(long)]
@@ -29,17 +32,18 @@ pub struct Explain {
 
 impl Explain {
     pub async fn run(self, out: Output) -> Result<Exit> {
-        let explanation = self.log.client()?.explain(&self.commit, None).await?;
-        out.json(&explanation);
+        let (client, repository) = (super::hooked::client(&self.log)?, Repository::find(Path::new(".")).ok());
+        let explained = agents::explain(&client, repository.as_ref(), &self.commit).await?;
+        out.json(&explained);
+        let Explained { explanation, claims, differs, .. } = explained;
+        let page = Page { out, shown: if self.all { usize::MAX } else { SHOWN } };
         out.say(format_args!("commit {}", explanation.commit));
-        for rewrite in &explanation.rewrites {
-            let (new, old) = (&rewrite.new, rewrite.old.join(", "));
-            out.say(format_args!("{new} replaced {old} (run {}, event {})", rewrite.run, rewrite.seq));
-        }
+        page.lines("trailer", claims.iter().map(claim));
+        page.lines("rewrite", explanation.rewrites.iter().map(rewrite));
         if explanation.by_patch_id {
             out.say("the log does not know this commit, only others that made the same change");
         }
-        let page = Page { out, shown: if self.all { usize::MAX } else { SHOWN } };
+        page.lines("differs", differs.iter().map(|path| format!("{path} is not as any run below wrote it")));
         explanation.records.iter().for_each(|record| page.record(record, &explanation.commit));
         Ok(Exit::DONE)
     }
@@ -88,6 +92,17 @@ impl Page {
 
 fn words(value: &Json) -> String {
     value.as_str().map_or_else(|| value.canonical(), Into::into)
+}
+
+fn claim(Claim { trailer, value, backed, .. }: &Claim) -> String {
+    let standing = if *backed { "backed by the log" } else { "only a claim: the log does NOT back it" };
+    format!("{trailer}: {value}, {standing}")
+}
+
+fn rewrite(Rewrite { old, new, run, seq, .. }: &Rewrite) -> String {
+    let short = |name: &String| name.chars().take(12).collect::<String>();
+    let old: Vec<String> = old.iter().map(short).collect();
+    format!("{} from {} (run {run}, event {seq})", short(new), old.join(", "))
 }
 
 fn lease(Lease { id, revoked, revoked_before_commit, .. }: &Lease) -> String {

@@ -26,7 +26,8 @@ pub struct Influenced {
 
 impl Influenced {
     pub async fn run(self, out: Output) -> Result<Exit> {
-        let influence = agents::influenced(&self.log.client()?, &self.read, self.transitive).await?;
+        let influence =
+            agents::influenced(&super::hooked::client(&self.log)?, &self.read, self.transitive).await?;
         out.json(&influence);
         if influence.runs.is_empty() {
             out.say("no run has recorded a read of this");

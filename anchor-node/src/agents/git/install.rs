@@ -1,0 +1,174 @@
+//! Joining a repository's hooks without disturbing those that are there.
+//!
+//! Hook managers find their work by the hook's own name and folder. So a shell script stays where it is,
+//! and gains a few lines. Any other hook moves, under its name, to a sibling folder that mirrors the first.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use super::{GitHook, Repository};
+use crate::{Error, ErrorKind, Result, agents::files};
+
+const BEGIN: &str = "# Added by peaklog git install; peaklog git uninstall takes it out.\n";
+const END: &str = "# End of peaklog's lines.\n";
+const SHEBANG: &str = "#!/bin/sh\n";
+const SIBLING: &str = ".before-peaklog";
+const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
+
+impl Repository {
+    /// The folder from which git runs hooks.
+    pub fn hooks(&self) -> Result<PathBuf> {
+        let folder = self.path(&["--git-path", "hooks"])?;
+        Ok(fs::canonicalize(&folder).unwrap_or(folder))
+    }
+
+    /// Whether that folder is set for all of the user's repositories, and lies outside this one.
+    pub fn shares_hooks(&self) -> bool {
+        let setting = self.text(&["config", "--show-scope", "--type=path", "core.hooksPath"]);
+        let setting = setting.as_deref().ok().and_then(|setting| setting.split_once('\t'));
+        setting.is_some_and(|(scope, path)| {
+            matches!(scope, "global" | "system") && Path::new(path).is_absolute()
+        })
+    }
+
+    /// Adds Peaklog to each [`GitHook`], in place of what was added before. `program` starts `peaklog` and
+    /// `options` follow `git hook`, both in the words of a shell.
+    pub fn install(&self, program: &str, options: &str) -> Result<()> {
+        self.uninstall()?;
+        let folder = self.hooks()?;
+        fs::create_dir_all(&folder).map_err(|error| Error::io(&folder, &error))?;
+        let folder = self.hooks()?;
+        let (mut scripts, mut others) = (Vec::new(), Vec::new());
+        for &hook in GitHook::ALL {
+            let (name, path) = (hook.name(), folder.join(hook.name()));
+            let call = format!("{program} git hook{options} {name} -- \"$@\"");
+            let lines = if hook == GitHook::PostRewrite {
+                // The rest of the script gets the same stdin.
+                let input = "$peaklog_input\nPEAKLOG\n";
+                format!("peaklog_input=$(cat)\n{call} <<PEAKLOG || :\n{input}exec <<PEAKLOG\n{input}")
+            } else {
+                format!("{call} || :\n")
+            };
+            let script = shell_script(&path);
+            let text = match script.as_ref().and_then(|script| script.split_once('\n')) {
+                Some((first, rest)) => format!("{first}\n{BEGIN}{lines}{END}{rest}"),
+                None => {
+                    others.extend(Some(name).filter(|_| path.symlink_metadata().is_ok()));
+                    let earlier =
+                        format!("$(CDPATH='' cd -- \"$(dirname -- \"$0\")\" && pwd -P){SIBLING}/{name}");
+                    let run = "if [ -x \"$earlier\" ]; then exec \"$earlier\" \"$@\"; fi";
+                    format!("{SHEBANG}{BEGIN}{lines}earlier=\"{earlier}\"\n{run}\n{END}")
+                }
+            };
+            scripts.push((path, text));
+        }
+        if !others.is_empty() {
+            move_aside(&folder, &others).map_err(|error| Error::io(&sibling(&folder), &error))?;
+        }
+        scripts.iter().try_for_each(|(path, text)| {
+            files::replace(path, text)?;
+            make_executable(path).map_err(|error| Error::io(path, &error))
+        })
+    }
+
+    /// Leaves the hooks as they would be without Peaklog. Returns whether it was in any.
+    pub fn uninstall(&self) -> Result<bool> {
+        let (folder, mut found) = (self.hooks()?, false);
+        for hook in GitHook::ALL {
+            let path = folder.join(hook.name());
+            let Ok(script) = fs::read_to_string(&path) else { continue };
+            let parts = script.split_once(BEGIN).and_then(|(head, rest)| Some((head, rest.split_once(END)?)));
+            let Some((head, (ours, tail))) = parts.filter(|_| !path.is_symlink()) else { continue };
+            found = true;
+            if ours.contains(SIBLING) && head == SHEBANG && tail.is_empty() {
+                fs::remove_file(&path).map_err(|error| Error::io(&path, &error))?;
+            } else {
+                files::replace(&path, &format!("{head}{tail}"))?;
+            }
+        }
+        if sibling(&folder).is_dir() {
+            move_back(&folder)?;
+        }
+        Ok(found)
+    }
+}
+
+fn sibling(folder: &Path) -> PathBuf {
+    let mut name = folder.as_os_str().to_owned();
+    name.push(SIBLING);
+    name.into()
+}
+
+/// The text of a hook that is a shell script, is switched on, and is no link to a file that others use.
+fn shell_script(path: &Path) -> Option<String> {
+    path.symlink_metadata().ok().filter(|file| file.is_file() && is_executable(file))?;
+    let script = fs::read_to_string(path).ok()?;
+    let mut interpreter = script.lines().next()?.strip_prefix("#!")?.split([' ', '\t', '/']);
+    interpreter.any(|word| SHELLS.contains(&word)).then(|| script.clone())
+}
+
+/// How the sibling folder points at an entry of the hooks' folder.
+fn link_target(folder: &Path, name: &std::ffi::OsStr) -> PathBuf {
+    Path::new("..").join(folder.file_name().unwrap_or_default()).join(name)
+}
+
+/// Moves `hooks` to the sibling folder, and links the rest there. A crash leaves what [`move_back`] undoes.
+fn move_aside(folder: &Path, hooks: &[&str]) -> io::Result<()> {
+    let sibling = sibling(folder);
+    fs::create_dir(&sibling)?;
+    for entry in fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()? {
+        let name = entry.file_name();
+        if hooks.iter().any(|hook| name == *hook) {
+            fs::rename(entry.path(), sibling.join(name))?;
+        } else {
+            #[cfg(unix)]
+            std::os::unix::fs::symlink(link_target(folder, &name), sibling.join(name))?;
+        }
+    }
+    Ok(())
+}
+
+fn move_back(folder: &Path) -> Result<()> {
+    let sibling = sibling(folder);
+    let failed = |error| Error::io(&sibling, &error);
+    for entry in fs::read_dir(&sibling).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(failed)? {
+        let (name, moved) = (entry.file_name(), entry.path());
+        let place = folder.join(&name);
+        if fs::read_link(&moved).is_ok_and(|target| target == link_target(folder, &name)) {
+            fs::remove_file(moved).map_err(failed)?;
+        } else if place.symlink_metadata().is_err() {
+            fs::rename(moved, place).map_err(failed)?;
+        } else {
+            let message =
+                format!("{} was changed, so {} cannot take its place", place.display(), moved.display());
+            let error = ErrorKind::Conflict.error("hook_changed", message);
+            return Err(error.hint("merge or remove one of the two, and try again"));
+        }
+    }
+    fs::remove_dir(&sibling).map_err(failed)
+}
+
+#[cfg(unix)]
+fn is_executable(file: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(file) & 0o111 != 0
+}
+
+#[cfg(unix)]
+fn make_executable(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    let file = fs::metadata(path)?;
+    let for_readers = if is_executable(&file) { 0 } else { (file.mode() & 0o444) >> 2 };
+    fs::set_permissions(path, fs::Permissions::from_mode(file.mode() | for_readers))
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &fs::Metadata) -> bool {
+    true
+}
+
+#[cfg(not(unix))]
+fn make_executable(_: &Path) -> io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! Reading a hook's JSON as leniently as its host wrote it. Nothing here is hashed as JSON unless the
+//! strict reader accepts it.
+
+use std::{collections::HashMap, fmt};
+
+use peaklog_prover::{
+    Json,
+    json::{MAX_DEPTH, Object},
+};
+use serde::{Deserialize, Deserializer, de};
+use serde_json::value::RawValue;
+
+/// Larger content is hashed here, and only its digest is sent.
+const MAX_SENT: usize = 1 << 20;
+/// The levels that a batch and an event put around content.
+const WRAPPING: usize = 8;
+
+/// An object whose values are not read yet. Of two equal keys the last counts, as it does for the host.
+#[derive(Default)]
+pub(super) struct Fields<'a> {
+    pub whole: &'a str,
+    members: HashMap<Text, &'a RawValue>,
+}
+
+/// A string in which a lone surrogate is no error, and becomes U+FFFD.
+#[derive(PartialEq, Eq, Hash)]
+struct Text(String);
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Bytes;
+        impl de::Visitor<'_> for Bytes {
+            type Value = Text;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string")
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Text, E> {
+                Ok(Text(String::from_utf8_lossy(bytes).into()))
+            }
+        }
+        deserializer.deserialize_bytes(Bytes)
+    }
+}
+
+impl<'a> Fields<'a> {
+    /// The error gives a place, and never quotes the text.
+    pub fn parse(whole: &'a str) -> Result<Self, String> {
+        let place =
+            |error: serde_json::Error| format!("see line {}, column {}", error.line(), error.column());
+        Ok(Self { whole, members: serde_json::from_str(whole).map_err(place)? })
+    }
+
+    fn raw(&self, name: &str) -> Option<&'a str> {
+        self.members.get(&Text(name.into())).map(|raw| raw.get()).filter(|raw| *raw != "null")
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.raw(name).is_some()
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        serde_json::from_str(self.raw(name)?).ok().map(|Text(text)| text)
+    }
+
+    /// The strings in an array.
+    pub fn texts(&self, name: &str) -> Vec<String> {
+        let items: Vec<&RawValue> =
+            self.raw(name).and_then(|raw| serde_json::from_str(raw).ok()).unwrap_or_default();
+        items.iter().filter_map(|item| serde_json::from_str(item.get()).ok()).map(|Text(text)| text).collect()
+    }
+
+    /// A member's own members. Anything but an object has none.
+    pub fn object(&self, name: &str) -> Self {
+        self.raw(name).and_then(|raw| Self::parse(raw).ok()).unwrap_or_default()
+    }
+
+    /// Makes the member `name` the content of an event's `field`.
+    pub fn commit_to(&self, name: &str, event: &mut Object, field: &str) {
+        self.raw(name).inspect(|raw| commit_to(raw, event, field));
+    }
+}
+
+/// Makes the JSON text `raw` the content of `field`, which is `input` or `output`. What is large, or has
+/// no canonical form, is committed to as bytes: a string's own, or else the text as the host wrote it.
+pub(super) fn commit_to(raw: &str, event: &mut Object, field: &str) {
+    let value = (raw.len() <= MAX_SENT).then(|| Json::parse(raw.as_bytes()).ok()).flatten();
+    let survives = |value: &Json| {
+        value.depth() + WRAPPING <= MAX_DEPTH
+            && Json::of(value).is_ok()
+            && Json::parse(value.canonical().as_bytes()).is_ok()
+    };
+    if let Some(value) = value.filter(survives) {
+        return event.insert(field, value);
+    }
+    let string = serde_json::from_str::<String>(raw);
+    let digest = blake3::hash(string.as_deref().unwrap_or(raw).as_bytes());
+    event.insert(&format!("{field}_digest"), &*digest.to_hex());
+}

@@ -1,0 +1,129 @@
+//! Which run a hook belongs to, and the one way in which hooks write to it.
+
+use peaklog_prover::{Json, json::Object};
+
+use crate::{
+    Client, Result,
+    log::tokens::is_name,
+    recorder::{Batch, Read, Reads, Step},
+};
+
+/// The longest conversation id that names its run as it is.
+const MAX_ID: usize = 100;
+/// How many bytes of writes go into one event.
+pub(super) const WRITES_BYTES: usize = 200 << 10;
+
+/// A variable of the environment. An empty one counts as unset.
+pub(super) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// Where a hook's events go.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Session {
+    /// The run in `PEAKLOG_RUN`. Whoever opened it ends it, and then it takes no more.
+    Given(String),
+    /// The series of a conversation, and the agent that holds it.
+    Conversation(String, Option<&'static str>),
+}
+
+impl Session {
+    pub fn given() -> Option<Self> {
+        variable("PEAKLOG_RUN").map(Self::Given)
+    }
+
+    pub fn conversation(id: &str, agent: Option<&'static str>) -> Self {
+        let hashed = || format!("session-{}", &blake3::hash(id.as_bytes()).to_hex()[..32]);
+        Self::Conversation(if is_name(id) && id.len() <= MAX_ID { id.into() } else { hashed() }, agent)
+    }
+
+    pub fn name(&self) -> &str {
+        let (Self::Given(name) | Self::Conversation(name, _)) = self;
+        name
+    }
+
+    /// Records `reads`, then `events`.
+    ///
+    /// A host may use a tool call's id again. That must not stop the work, so such events are stored
+    /// without it.
+    pub async fn record(&self, client: &Client, reads: Reads, mut events: Vec<Object>) -> Result<()> {
+        match self.send(client, &reads, &events).await {
+            Err(error) if error.code == "id_conflict" => {
+                events.iter_mut().for_each(|event| _ = (event.remove("id"), event.remove("intent")));
+                self.send(client, &reads, &events).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn send(&self, client: &Client, reads: &Reads, events: &[Object]) -> Result<()> {
+        let reads = Some(reads).filter(|reads| **reads != Reads::default());
+        let events = events.iter().cloned().map(Json::Object);
+        match self {
+            Self::Given(run) => {
+                if let Some(reads) = reads {
+                    client.record_reads(run, reads).await?;
+                }
+                if events.len() > 0 {
+                    client.record(Some(run), Json::Array(events.collect()).canonical()).await?;
+                }
+            }
+            Self::Conversation(name, agent) => {
+                let steps = reads.cloned().map(Step::Reads).into_iter().chain(events.map(Step::Event));
+                let batch = Batch { open: Some(opening(*agent)), steps: steps.collect(), seal: false };
+                client.record_series(name, &batch).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Seals a conversation's run, if one is open.
+    pub async fn end(&self, client: &Client) -> Result<()> {
+        if let Self::Conversation(name, _) = self {
+            client.record_series(name, &Batch { seal: true, ..Batch::default() }).await?;
+        }
+        Ok(())
+    }
+}
+
+fn opening(agent: Option<&str>) -> Json {
+    let mut body = Object::default();
+    agent.inspect(|agent| body.insert("principal", *agent));
+    for field in ["principal", "on_behalf_of", "lease", "purpose"] {
+        variable(&format!("PEAKLOG_{}", field.to_uppercase())).inspect(|value| body.insert(field, &**value));
+    }
+    body.into()
+}
+
+/// An event of this kind with these members.
+pub(super) fn event<'a>(kind: &str, members: impl IntoIterator<Item = (&'a str, Json)>) -> Object {
+    let mut event = object(members);
+    event.insert("kind", kind);
+    event
+}
+
+/// An object of these members, but for those that are null.
+pub(super) fn object<'a>(members: impl IntoIterator<Item = (&'a str, Json)>) -> Object {
+    let mut object = Object::default();
+    let present = members.into_iter().filter(|(_, value)| *value != Json::Null);
+    present.for_each(|(name, value)| object.insert(name, value));
+    object
+}
+
+/// The events that list `writes`, each within an event's limit. The first list is for the caller's own event.
+pub(super) fn split_writes(writes: &[Read]) -> Result<(Json, Vec<Object>)> {
+    let (mut lists, mut bytes) = (vec![Vec::new()], 0);
+    for write in writes {
+        let write = Json::of(write)?;
+        let size = write.canonical().len() + 1;
+        if bytes + size > WRITES_BYTES {
+            lists.push(Vec::new());
+            bytes = 0;
+        }
+        bytes += size;
+        lists.last_mut().into_iter().for_each(|list| list.push(write.clone()));
+    }
+    let mut lists = lists.into_iter().map(Json::Array);
+    let first = lists.next().unwrap_or_default();
+    Ok((first, lists.map(|list| event("derivation", [("writes", list)])).collect()))
+}
