@@ -112,11 +112,10 @@ function proven(check: Check, time: number, chainId: number): Wording {
       "Anyone can make a test chain say anything, so this proves nothing to others.",
     ],
     !test && lacks("finality") && ["but not final", "The chain could still undo this anchor."],
-    !test &&
-      lacks("clock") && [
-        "on an unknown chain",
-        "This page cannot tell how far that chain's clock can be trusted.",
-      ],
+    lacks("clock") && [
+      "on an unknown chain",
+      "This page cannot tell how far that chain's clock can be trusted.",
+    ],
     lacks("file") && [
       "for the fingerprint alone",
       "Add the file itself, to see whether it is the one that was stamped.",

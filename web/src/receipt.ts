@@ -137,7 +137,8 @@ function readAnchor(field: Field): Anchor {
 }
 
 export function readReceipt(field: Field): Receipt {
-  if (readFormat(field) !== "receipt") throw field.fault("must be a receipt");
+  if (field.get("format").string().startsWith("peaklog-run/")) throw field.fault("must be a receipt");
+  readFormat(field);
   const [genesis, ...keyChanges] = field.get("keys").list();
   if (!genesis) throw field.get("keys").fault("must begin with the log's genesis statement");
   return {

@@ -64,7 +64,7 @@ export interface Report {
   index: number | null;
   /** Only a claim, unless the verdict is `proven` or `intact`. */
   subject: SubjectReport | null;
-  /** The position of the event that caused `leaf_hash_mismatch` or `chain_broken`. */
+  /** The position of the first event that is wrong or missing, when one can be named. */
   first_bad_event: number | null;
   /** Empty if a check failed before the chain was asked. */
   anchors: AnchorReport[];

@@ -47,7 +47,8 @@ export async function checkRun(
 
   if (count !== capsule.count || count === 0) {
     const message = `the file has ${count} events, and the run's signed summary says ${capsule.count}`;
-    throw new Fault("event_count_mismatch", count === 0 ? "the file has no events" : message);
+    const first = Math.min(altered ?? count, unlinked ?? count, capsule.count);
+    throw new Fault("event_count_mismatch", count === 0 ? "the file has no events" : message, first);
   }
   if (altered !== undefined) {
     throw new Fault("leaf_hash_mismatch", `event ${altered} does not match its hash`, altered);
@@ -74,6 +75,10 @@ export function checkEvent({ capsule, event, path }: EventSubject): void {
   if (
     rootFromPath(capsule.hash.node, leaf, { index: event.seq, size: capsule.count, path }) !== capsule.root
   ) {
-    throw new Fault("root_mismatch", "the event does not lead to the root in the run's signed summary");
+    throw new Fault(
+      "root_mismatch",
+      "the event does not lead to the root in the run's signed summary",
+      event.seq,
+    );
   }
 }

@@ -106,7 +106,10 @@ export function notChecked(
   const committed = subject.type === "event" ? [...commitmentsOf(subject.event).keys()] : [];
   const applies: Record<NotChecked["code"], boolean> = {
     file: subject.type === "stamp" && !hasFile,
-    content: subject.type === "run" || committed.some((name) => !opened.includes(name)),
+    content:
+      subject.type === "run" ||
+      subject.type === "capsule" ||
+      committed.some((name) => !opened.includes(name)),
     keeper: !trust.origin && !trust.key,
     only_history: !trust.logIds || trust.noTime,
     key_revocation: true,
@@ -114,7 +117,7 @@ export function notChecked(
     time: trust.noTime,
     finality: chainId !== undefined && readsLatest(trust, chainId),
     test_chain: chain?.test === true,
-    clock: chain?.slack === null,
+    clock: chain?.slack === null && !chain.test,
     other_anchors: !!chain && findings.some(({ status }) => status !== "proven"),
     block_hash: !!chain && !!trust.block,
   };

@@ -92,7 +92,6 @@ test("among several anchors a wrong one decides, and a test chain dates last", a
   assert.deepEqual(await notChecked(receipt(), { rpcUrls: [dev.url] }), [
     "finality",
     "test_chain",
-    "clock",
     "other_anchors",
   ]);
   assert.equal(await outcome(receipt({ time: 1 }), both), MISMATCH);

@@ -1,12 +1,13 @@
 /** The tarball, as someone who installs it meets it. */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import manifest from "../package.json" with { type: "json" };
 import { Anvil } from "./support/anvil.js";
-import { inRepository, scratchFolder } from "./support/environment.js";
+import { stampWithBinary } from "./support/binary.js";
+import { inRepository, needsPeaklog, scratchFolder } from "./support/environment.js";
 import { TestLog } from "./support/log.js";
 
 const project = scratchFolder();
@@ -26,7 +27,7 @@ function install(): void {
   }
 }
 
-test("the packed package has types, and runs the README's example", async () => {
+test("the packed package has types, and runs the README's example", async (t) => {
   install();
   const example = /```js\n([^]*?)```/.exec(readFileSync(inRepository("web/README.md"), "utf8"))?.[1] ?? "";
   writeFileSync(join(project, "example.mjs"), example);
@@ -51,4 +52,13 @@ test("the packed package has types, and runs the README's example", async () => 
     'console.log(Object.keys(await import("peaklog")).join())',
   ];
   assert.equal(run(project, process.execPath, listExports), "verify\n");
+
+  await t.test("on a receipt from the peaklog binary", needsPeaklog(), async () => {
+    rmSync(join(project, "report.pdf.peak.json"));
+    const origin = await stampWithBinary(project, chain);
+    assert.match(
+      run(project, process.execPath, ["example.mjs"], { ...env, EXPECTED_ORIGIN: origin }),
+      /^existed by \d+\n/,
+    );
+  });
 });

@@ -3,11 +3,13 @@ import assert from "node:assert/strict";
 import { readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { hash, type Hex } from "../src/bytes.js";
 import type { JsonObject } from "../src/json.js";
 import { buildPage, PAGE_PATH } from "../tools/page.js";
 import { Anvil } from "./support/anvil.js";
+import { stampWithBinary } from "./support/binary.js";
 import { needsChromium, Reader } from "./support/browser.js";
-import { scratchFolder } from "./support/environment.js";
+import { needsPeaklog, scratchFolder } from "./support/environment.js";
 import { jsonLines, type Step, TestLog } from "./support/log.js";
 import { serve } from "./support/server.js";
 
@@ -262,3 +264,28 @@ test("the printed page has the result and no endpoint", needsChromium, async (t)
   }
   await reader.photograph("print");
 });
+
+const needsBoth = { skip: needsChromium.skip || needsPeaklog().skip };
+
+test(
+  "a receipt from the peaklog binary is proven, online and from its own evidence",
+  needsBoth,
+  async (t) => {
+    const [dev, folder] = [await Anvil.start(), scratchFolder()];
+    const origin = await stampWithBinary(folder, dev);
+    const read = (name: string): string => readFileSync(join(folder, name), "utf8");
+    const made = read("report.pdf.peak.json");
+    const reader = await Reader.open(t);
+    await reader.set({ rpc: dev.url, origin });
+    const proven = "Proven on a test chain only";
+    assert.equal(
+      await reader.choose({ "report.pdf": read("report.pdf"), "report.pdf.peak.json": made }),
+      proven,
+    );
+
+    const { anchors } = JSON.parse(made) as { anchors: [{ evidence: { header: Hex } }] };
+    const block = hash("keccak256", anchors[0].evidence.header);
+    assert.notEqual(await dev.call("eth_getBlockByHash", block, false), null);
+    assert.equal(await reader.checkWith({ mode: "block", "chain-id": "31337", "block-hash": block }), proven);
+  },
+);

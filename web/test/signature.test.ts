@@ -1,29 +1,21 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ed25519, ED25519_TORSION_SUBGROUP } from "@noble/curves/ed25519.js";
-import { bytesToNumberLE, numberToBytesLE } from "@noble/curves/utils.js";
-import { sha512 } from "@noble/hashes/sha2.js";
 import { ml_dsa44 } from "@noble/post-quantum/ml-dsa.js";
+import { fromHex } from "../src/bytes.js";
 import { isValidSignature, type Scheme, SCHEMES } from "../src/signature.js";
 import { needsVectors, readJson, vectorPath } from "./support/environment.js";
+import { craftedSigner } from "./support/signer.js";
 
 const { Point } = ed25519;
 const ORDER = Point.Fn.ORDER;
 const message = Buffer.from("message");
 const bytes = (hex: string): Buffer => Buffer.from(hex, "hex");
 
-/** Signs with secret `a` and nonce `r`, adding `torsion` to R and `excess` to s. */
-function craft(
-  a: bigint,
-  r: bigint,
-  torsion = Point.ZERO,
-  excess = 0n,
-): [Uint8Array, Uint8Array, Uint8Array] {
-  const A = Point.BASE.multiplyUnsafe(a).toBytes();
-  const R = Point.BASE.multiplyUnsafe(r).add(torsion).toBytes();
-  const k = bytesToNumberLE(sha512(Buffer.concat([R, A, message])));
-  return [Buffer.concat([R, numberToBytesLE(((r + k * a) % ORDER) + excess, 32)]), message, A];
-}
+const craft = (...parts: Parameters<typeof craftedSigner>): [Uint8Array, Uint8Array, Uint8Array] => {
+  const signer = craftedSigner(...parts);
+  return [signer.sign(message), message, fromHex(signer.key.public)];
+};
 
 test("Ed25519 is cofactorless and strict", () => {
   const isValid = (...crafted: Parameters<typeof craft>): boolean =>
@@ -31,12 +23,12 @@ test("Ed25519 is cofactorless and strict", () => {
   assert.ok(isValid(5n, 7n));
   assert.ok(!isValid(0n, 7n), "a small-order key");
   assert.ok(!isValid(5n, 0n), "a small-order R");
-  assert.ok(!isValid(5n, 7n, Point.ZERO, ORDER), "s above the order");
+  assert.ok(!isValid(5n, 7n, { excess: ORDER }), "s above the order");
   for (const torsion of ED25519_TORSION_SUBGROUP.map((hex) => Point.fromHex(hex)).filter(
     (point) => !point.is0(),
   )) {
-    assert.ok(ed25519.verify(...craft(5n, 7n, torsion)), "the cofactored equation holds");
-    assert.ok(!isValid(5n, 7n, torsion));
+    assert.ok(ed25519.verify(...craft(5n, 7n, { inR: torsion })), "the cofactored equation holds");
+    assert.ok(!isValid(5n, 7n, { inR: torsion }));
   }
   const [signature, , key] = craft(5n, 7n);
   assert.ok(

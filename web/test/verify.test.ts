@@ -104,7 +104,7 @@ test("only the events that are wrong are marked", async () => {
   (edited[3]?.event as JsonObject).kind = "nothing";
   assert.deepEqual(await marks(edited), ["leaf_hash_mismatch", 2, [null, null, "leaf_hash_mismatch", null]]);
   const cut = log.runFile(run).toSpliced(2, 1);
-  assert.deepEqual(await marks(cut), ["event_count_mismatch", null, [null, "chain_broken", null]]);
+  assert.deepEqual(await marks(cut), ["event_count_mismatch", 1, [null, "chain_broken", null]]);
 });
 
 test("a run file is judged as it streams in", async () => {
