@@ -110,7 +110,8 @@ export function notChecked(
       subject.type === "run" ||
       subject.type === "capsule" ||
       committed.some((name) => !opened.includes(name)),
-    keeper: !trust.origin && !trust.key,
+    // A log id is derived from the origin, so a proven anchor under a pinned one pins the origin too.
+    keeper: !trust.origin && !trust.key && !(trust.logIds && chain),
     only_history: !trust.logIds || trust.noTime,
     key_revocation: true,
     completeness: true,
