@@ -239,7 +239,15 @@ fn record(store: &mut Checked, &Mark { run, seq, .. }: &Mark, commit: &Event) ->
         not_checked.push("the manifest that the commit names, which is not the recorder's".into());
     }
     let anchors = match db.capsule_covering(run, seq)? {
-        Some(index) => store.receipts.of_entry(index)?.anchors,
+        Some(index) => {
+            let receipt = store.receipts.of_entry(index)?;
+            // An earlier capsule would lend the commit an earlier time.
+            let capsule = receipt.subject.capsule();
+            if !capsule.is_some_and(|capsule| capsule.run == commit.run() && capsule.count > seq) {
+                return Err(edited(Code::ChainBroken, commit.run(), "the index names the wrong capsule"));
+            }
+            receipt.anchors
+        }
         None => Vec::new(),
     };
     let anchors: Vec<Anchor> =

@@ -1,1 +1,67 @@
-//! Recording, exporting and auditing runs.
+//! Recording runs, proving their events, and auditing a log.
+
+mod audit;
+mod edits;
+mod exec;
+mod provenance;
+mod recording;
+mod streams;
+
+use peaklog_tests::{Workspace, run_document};
+use serde_json::Value;
+
+/// Runs `test` on a log's folder, then on another log through a node.
+fn through_folder_and_node(test: impl Fn(&Workspace)) {
+    test(&Workspace::with_log());
+    let keeper = Workspace::with_log();
+    let token = keeper.run(&["token", "create", "agent", "--scope", "write", "--scope", "read"]).ok().text();
+    let node = keeper.serve(&[]);
+    test(&node.client(&token));
+}
+
+/// Opens a run and records `events` in it.
+fn start(work: &Workspace, id: &str, flags: &[&str], events: &[Value]) {
+    work.run(&[&["run", "open", "--id", id], flags].concat()).ok();
+    record(work, id, events);
+}
+
+#[track_caller]
+fn record(work: &Workspace, id: &str, events: &[Value]) {
+    work.run_with_input(&["run", "record", id], lines(events)).ok();
+}
+
+fn lines(values: &[Value]) -> String {
+    values.iter().map(|value| format!("{value}\n")).collect()
+}
+
+#[track_caller]
+fn show(work: &Workspace, id: &str) -> Value {
+    work.run(&["run", "show", id, "--json"]).ok().json()
+}
+
+#[track_caller]
+fn kinds(work: &Workspace, id: &str) -> Vec<String> {
+    column(&show(work, id)["events"], "kind")
+}
+
+/// One string field of each item.
+#[track_caller]
+fn column(items: &Value, field: &str) -> Vec<String> {
+    items.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap().into()).collect()
+}
+
+fn store(work: &Workspace) -> rusqlite::Connection {
+    rusqlite::Connection::open(work.path(".peaklog/log.sqlite")).unwrap()
+}
+
+fn origin(work: &Workspace) -> String {
+    let hash: [u8; 32] = store(work)
+        .query_one("SELECT commitment FROM entries WHERE position = 0", [], |row| row.get(0))
+        .unwrap();
+    peaklog_prover::Hex(hash).to_string()
+}
+
+#[test]
+fn the_guide_runs() {
+    run_document("docs/runs.md");
+}
