@@ -1,9 +1,11 @@
 //! From what a caller sent to an event that holds no content. All of this runs outside the writer.
 
+use std::{num::NonZero, thread};
+
 use jiff::Timestamp;
 use peaklog_prover::{
-    Content, Event, EventDraft, Field, Form, Hash, Hex, Json, Salts, commit,
-    json::{Documents, MAX_DEPTH, Object},
+    Content, Event, EventDraft, Fault, Field, Form, Hash, Hex, Json, Salts, commit,
+    json::{Document, Documents, MAX_DEPTH, Object},
 };
 
 use super::{bad_event, marks::marks_of};
@@ -14,7 +16,10 @@ use crate::{
     store::runs::{Role, StoredEvent},
 };
 
-/// The fields that the recorder adds to a `commit` or a `run_open`, if the caller gave none.
+const LINES_AT_ONCE: usize = 4096;
+const MIN_LINES_PER_THREAD: usize = 128;
+
+/// The fields that the recorder adds to a `commit`, if the caller gave none.
 const ADDED: [&str; 5] = ["principal", "on_behalf_of", "lease", "purpose", "read_manifest"];
 
 /// An event that lacks only its place in a run.
@@ -45,11 +50,35 @@ impl Intake {
         Ok(Self { source: source.into(), recorded: claimed(Timestamp::now()), random: Random::new()? })
     }
 
-    /// Events as JSON Lines, an array or one object, in any layout.
+    /// Events as JSON Lines, an array or one object, in any layout. Many lines are shared among the cores.
     pub fn events(&mut self, text: &[u8]) -> Result<Vec<NewEvent>> {
-        let mut events = Vec::new();
-        for document in Documents::new(text) {
-            let document = document?;
+        let (mut documents, mut events) = (Documents::new(text), Vec::new());
+        loop {
+            let batch: Vec<_> = documents.by_ref().take(LINES_AT_ONCE).collect();
+            if batch.len() < 2 * MIN_LINES_PER_THREAD {
+                events.extend(self.documents(&batch)?);
+                return Ok(events);
+            }
+            let threads = thread::available_parallelism().map_or(1, NonZero::get);
+            let shares = batch.chunks(batch.len().div_ceil(threads).max(MIN_LINES_PER_THREAD));
+            let Self { source, recorded, .. } = &*self;
+            let work = |share| {
+                Self { source: source.clone(), recorded: recorded.clone(), random: Random::new()? }
+                    .documents(share)
+            };
+            thread::scope(|scope| {
+                let workers: Vec<_> = shares.map(|share| scope.spawn(move || work(share))).collect();
+                let mut shares =
+                    workers.into_iter().map(|worker| worker.join().expect("intake does not panic"));
+                shares.try_for_each(|share| share.map(|share| events.extend(share)))
+            })?;
+        }
+    }
+
+    fn documents(&mut self, documents: &[Result<Document, Fault>]) -> Result<Vec<NewEvent>> {
+        let mut events = Vec::with_capacity(documents.len());
+        for document in documents {
+            let document = document.as_ref().map_err(Fault::clone)?;
             let (json, line) = (document.parse()?, document.line());
             let in_array = json.as_array().is_some();
             let items = if let Json::Array(items) = json { items } else { vec![json] };
