@@ -50,7 +50,7 @@ fn from_node(error: Error) -> Error {
     }
 }
 
-fn failure(code: Code, message: &str) -> Error {
+pub(super) fn failure(code: Code, message: &str) -> Error {
     let kind = match code.verdict() {
         Some(Verdict::Invalid) => ErrorKind::Invalid,
         Some(_) => ErrorKind::Unavailable,

@@ -18,7 +18,7 @@ use atomic_write_file::AtomicWriteFile;
 use axum::{Json, Router, extract::Request, http::StatusCode, response::IntoResponse, routing::get};
 use jiff::Timestamp;
 use peaklog_prover::{
-    Anchor, Hash, LogLine,
+    Anchor, Code, Hash, LogLine,
     verify::{AuditReport, Trust},
 };
 use serde_json::json;
@@ -27,7 +27,7 @@ use tower::ServiceExt;
 
 use super::{
     Alarm, Follower,
-    follow::{STALE, Step},
+    follow::{STALE, Step, failure},
     lines,
     seen::{Held, Key},
     spool_failed,
@@ -101,6 +101,9 @@ impl Mirror {
         self.served.send_modify(|served| {
             served.trouble = outcome.as_ref().err().cloned();
             if let Ok(report) = &outcome {
+                if report.report.code == Some(Code::LogIncomplete) {
+                    served.trouble = Some(failure(Code::LogIncomplete, &report.report.message));
+                }
                 (served.size, served.checked) = (report.size.unwrap_or_default(), Some(Timestamp::now()));
                 served.router = served.router.take().or_else(|| self.copy.clone().map(api::router));
             }

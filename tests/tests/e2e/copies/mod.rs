@@ -1,1 +1,70 @@
-//! Mirrors and archives.
+//! Mirrors, following, and the write-once archive.
+
+mod alarms;
+mod archive;
+mod bucket;
+mod mirror;
+mod seaweed;
+
+use peaklog_tests::{Anvil, Outcome, Workspace, run_document};
+use serde_json::{Value, json};
+
+/// Stamps `count` new digests.
+fn grow(work: &Workspace, count: usize) {
+    let log = peaklog_node::Log::open(work.path(".peaklog")).unwrap();
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+        let size = log.head().await.unwrap().size as usize;
+        let digest =
+            |n| serde_json::from_value(json!({"kind": "blake3", "digest": format!("0x{n:064x}")})).unwrap();
+        log.stamp_without_receipts(&Vec::from_iter((size..size + count).map(digest))).await.unwrap();
+    });
+}
+
+/// Records a run with content, and seals it.
+fn sealed_run(work: &Workspace, id: &str) {
+    work.run(&["run", "open", "--id", id]).ok();
+    work.run_with_input(&["run", "record", id], r#"{"kind": "llm_call", "input": "a private prompt"}"#).ok();
+    work.run(&["run", "seal", id]).ok();
+}
+
+fn anchor(work: &Workspace) {
+    work.run(&["anchor", "--wait"]).ok();
+}
+
+fn origin(work: &Workspace) -> String {
+    work.run(&["status", "--json"]).json()["origin"].as_str().unwrap().into()
+}
+
+/// Another folder with the same log and keys, as a backup or a thief would have.
+fn twin(work: &Workspace) -> Workspace {
+    let twin = Workspace::empty();
+    work.shell(&format!("cp -r .peaklog '{}'", twin.path("").display())).ok();
+    twin
+}
+
+/// Someone with the chain and nothing else.
+fn outsider(anvil: &Anvil) -> Workspace {
+    Workspace::empty().env("ETH_RPC_URL", anvil.url())
+}
+
+/// The sizes of the anchors in an audit's report, all of which must be proven.
+#[track_caller]
+fn proven_sizes(audit: &Outcome) -> Vec<u64> {
+    let size = |anchor: &Value| {
+        assert_eq!(anchor["verdict"], "proven", "{audit}");
+        anchor["size"].as_u64().unwrap()
+    };
+    audit.json()["anchors"].as_array().unwrap().iter().map(size).collect()
+}
+
+/// Undoes the newest block, and with it the anchor in it.
+fn reorg(anvil: &Anvil) {
+    anvil.rpc("anvil_reorg", json!([1, []]));
+    anvil.rpc("evm_increaseTime", json!([60]));
+    anvil.mine(1);
+}
+
+#[test]
+fn the_guide_runs() {
+    run_document("docs/copies.md");
+}
