@@ -1,6 +1,6 @@
 //! `peaklog audit --follow`, and what a mirror shares with it.
 
-use std::{collections::HashSet, path::Path};
+use std::{collections::HashSet, mem, path::Path, pin::pin, time::Duration};
 
 use peaklog_node::{
     Client, Error, ErrorKind, Result,
@@ -14,9 +14,10 @@ use peaklog_prover::{
 
 use super::show;
 use crate::{
+    chain::stop_signal,
     exit::Exit,
     file::{self, Sink},
-    output::{Output, count, shell_word},
+    output::{Output, count, json_text, shell_word},
     verify::VerifyArgs,
 };
 
@@ -74,7 +75,7 @@ pub fn with_code(mut error: Error) -> Error {
     error
 }
 
-/// Ends only with an error: the log is wrong, or the user must act. One that cannot be reached is waited for.
+/// Goes on until the log is wrong or the user must act. A signal ends it with the outcome of the last check.
 pub async fn run(
     out: Output,
     node: Client,
@@ -85,20 +86,34 @@ pub async fn run(
     // Better to find out now that the evidence could not be kept.
     Sink::create(out, evidence, false).map_err(|error| error.hint("name another file with --evidence"))?;
     let (mut follower, mut teller) = (Follower::new(node, verifier.trust()?), Teller::default());
+    let (mut stop, mut last) =
+        (pin!(stop_signal()?), Err(ErrorKind::Unavailable.error("stopped", "no check had ended yet")));
+    let mut pause = Duration::ZERO;
     loop {
-        match follower.step(chains(verifier).await?.as_ref()).await {
+        let next = async {
+            tokio::time::sleep(mem::replace(&mut pause, interval.0)).await;
+            follower.step(chains(verifier).await?.as_ref()).await
+        };
+        let step = tokio::select! {
+            step = next => step,
+            () = &mut stop => return last.map(|audit: AuditReport| {
+                out.json(&audit);
+                audit.report.verdict.into()
+            }),
+        };
+        match step {
             Err(error) if error.kind != ErrorKind::Unavailable => {
                 let Some(alarm) = follower.alarm() else { return Err(with_code(error)) };
                 if let Err(lost) = file::write(out, evidence, false, alarm.to_file().as_bytes()) {
-                    out.warn(format_args!("{lost}; the evidence is {}", crate::output::json_text(alarm)));
+                    out.warn(format_args!("{lost}; the evidence is {}", json_text(alarm)));
                     return Err(with_code(error));
                 }
                 let hint =
                     format!("anyone can check the evidence: peaklog audit --alarm {}", shell_word(evidence));
                 return Err(with_code(error).hint(hint));
             }
-            step => teller.tell(out, &step),
+            step => last = step,
         }
-        tokio::time::sleep(interval.0).await;
+        teller.tell(out, &last);
     }
 }

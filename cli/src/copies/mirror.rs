@@ -15,7 +15,7 @@ use super::{
     follow::{Teller, chains, with_code},
     show,
 };
-use crate::{exit::Exit, output::Output, reach, verify::VerifyArgs};
+use crate::{chain::stop_signal, exit::Exit, output::Output, reach, verify::VerifyArgs};
 
 #[derive(Args)]
 pub struct Mirror {
@@ -59,7 +59,7 @@ impl Mirror {
         };
         let listener = TcpListener::bind(self.listen).await.map_err(failed)?;
         let url = format!("http://{}", listener.local_addr().map_err(failed)?);
-        let serving = tokio::spawn(mirror.serve(listener, std::future::pending()));
+        let serving = tokio::spawn(mirror.serve(listener, stop_signal()?));
         out.say(format_args!("listening on {url}"));
         out.json(&json!({"url": url}));
         let copying = async {

@@ -5,7 +5,7 @@ use std::fs;
 use peaklog_tests::{Anvil, Outcome, Workspace, wait_until};
 use serde_json::{Value, json};
 
-use super::{anchor, grow, origin, outsider, proven_sizes, reorg, sealed_run, twin};
+use super::{anchor, grow, origin, outsider, proven_sizes, sealed_run, survives_upheavals, twin};
 
 fn write(work: &Workspace) -> Value {
     work.run(&["archive", "write", "archive", "--json"]).ok().json()
@@ -135,17 +135,10 @@ fn a_period_needs_only_its_own_runs() {
 fn a_reorg_or_a_new_generation_is_no_tampering() {
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
-    let step = || {
-        grow(&work, 1);
-        anchor(&work);
+    survives_upheavals(&anvil, &work, || {
         write(&work);
-        proven_sizes(&audit(&work, &[]).ok())
-    };
-    assert_eq!([step(), step()], [vec![2], vec![2, 3]]);
-    reorg(&anvil);
-    assert_eq!(step(), [2, 4]);
-    work.run(&["owner", "next-generation", "--broadcast"]).ok();
-    assert_eq!(step(), [5]);
+        audit(&work, &[])
+    });
 }
 
 #[test]

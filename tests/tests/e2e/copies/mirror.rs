@@ -3,7 +3,7 @@
 use peaklog_tests::{Anvil, Node, Reply, Running, Workspace, http, wait_for, wait_until};
 use serde_json::Value;
 
-use super::{anchor, grow, origin, outsider, proven_sizes, reorg, sealed_run};
+use super::{anchor, grow, origin, outsider, proven_sizes, sealed_run, survives_upheavals};
 
 /// A node that anchors only when asked.
 pub fn quiet_node(work: &Workspace) -> Node {
@@ -57,6 +57,7 @@ fn it_copies_late_anchors_and_new_keys_and_outlives_the_first_node() {
     Reply::to(http().get(format!("{url}/v1/log"))).status(401);
     second.run(&["stamp", "copy/mirror.lock", "--dir", "copy", "--json"]).exit(2).because("is_mirror");
     second.run(&["check", "--dir", "copy"]).ok().says("5 entries");
+    mirror.stop().ok();
 }
 
 #[test]
@@ -90,24 +91,27 @@ fn it_follows_a_reorg_and_a_new_generation_without_alarm() {
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
     let second = outsider(&anvil).env("PEAKLOG_TOKEN", work.token("mirror", "audit"));
+    survives_upheavals(&anvil, &work, || {
+        second.run(&["mirror", &quiet_node(&work).url, "copy", "--once"]).ok();
+        second.run(&["audit", "--dir", "copy", "--json"])
+    });
+}
+
+#[test]
+fn it_takes_an_anchor_only_once_that_is_final_by_its_own_rule() {
+    let anvil = Anvil::with(&["--slots-in-an-epoch", "4"]);
+    let work = Workspace::anchored_on(&anvil);
+    let (second, node) =
+        (outsider(&anvil).env("PEAKLOG_TOKEN", work.token("mirror", "audit")), quiet_node(&work));
     let copied = || {
-        let node = quiet_node(&work);
-        second.run(&["mirror", &node.url, "copy", "--once"]).ok();
-        proven_sizes(&second.run(&["audit", "--dir", "copy", "--json"]).ok())
+        second.run(&["mirror", &node.url, "copy", "--once", "--finality", "finalized"]).ok();
+        proven_sizes(&second.run(&["audit", "--dir", "copy", "--json"]))
     };
-    for _ in 0..2 {
-        grow(&work, 1);
-        anchor(&work);
-    }
-    assert_eq!(copied(), [2, 3]);
-    reorg(&anvil);
     grow(&work, 1);
     anchor(&work);
-    assert_eq!(copied(), [2, 4]);
-    work.run(&["owner", "next-generation", "--broadcast"]).ok();
-    grow(&work, 1);
-    anchor(&work);
-    assert_eq!(copied(), [5]);
+    assert_eq!(copied(), [0; 0]);
+    anvil.mine(12);
+    assert_eq!(copied(), [2]);
 }
 
 #[test]

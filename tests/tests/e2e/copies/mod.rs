@@ -6,7 +6,7 @@ mod bucket;
 mod mirror;
 mod seaweed;
 
-use peaklog_tests::{Anvil, Outcome, Workspace, run_document};
+use peaklog_tests::{Anvil, Outcome, Workspace, run_document, wait_until};
 use serde_json::{Value, json};
 
 /// Stamps `count` new digests.
@@ -57,11 +57,31 @@ fn proven_sizes(audit: &Outcome) -> Vec<u64> {
     audit.json()["anchors"].as_array().unwrap().iter().map(size).collect()
 }
 
-/// Undoes the newest block, and with it the anchor in it.
-fn reorg(anvil: &Anvil) {
-    anvil.rpc("anvil_reorg", json!([1, []]));
-    anvil.rpc("evm_increaseTime", json!([60]));
-    anvil.mine(1);
+/// Puts a log through two reorgs and a new generation. After each, an audit of its copy must find the
+/// anchors that the chain now holds.
+#[track_caller]
+fn survives_upheavals(anvil: &Anvil, work: &Workspace, audit_of_copy: impl Fn() -> Outcome) {
+    let step = || {
+        grow(work, 1);
+        anchor(work);
+        proven_sizes(&audit_of_copy().ok())
+    };
+    let undo_last_anchor = || {
+        anvil.rpc("anvil_reorg", json!([1, []]));
+        anvil.rpc("evm_increaseTime", json!([60]));
+        anvil.mine(1);
+    };
+    assert_eq!([step(), step()], [vec![2], vec![2, 3]]);
+    // The node sends the same transaction again, and it gets another time.
+    undo_last_anchor();
+    assert_eq!(step(), [2, 3, 4]);
+    // Now its nonce is spent, so that anchor is gone for good.
+    undo_last_anchor();
+    let sent = anvil.rpc("eth_sendTransaction", json!([{"from": Anvil::ACCOUNT, "to": Anvil::ACCOUNT}]));
+    wait_until("the transfer", || !anvil.rpc("eth_getTransactionReceipt", json!([sent])).is_null());
+    assert_eq!(step(), [2, 3, 5]);
+    work.run(&["owner", "next-generation", "--broadcast"]).ok();
+    assert_eq!(step(), [6]);
 }
 
 #[test]
