@@ -10,7 +10,7 @@ use crate::{Running, http, tools};
 /// An Anvil on a port of its own, killed when dropped.
 pub struct Anvil {
     url: String,
-    client: Client,
+    pub(crate) client: Client,
     _process: Running,
 }
 

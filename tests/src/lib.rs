@@ -10,6 +10,7 @@
 
 mod anvil;
 mod document;
+mod evm;
 mod node;
 mod process;
 pub mod proxy;
@@ -26,6 +27,7 @@ use std::{
 
 pub use anvil::Anvil;
 pub use document::{run_document, run_document_in};
+pub use evm::compile;
 pub use node::{Node, Reply, http};
 pub use process::{Outcome, Running};
 pub use workspace::Workspace;
