@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{
     lines,
-    wait::{WaitArgs, anchor_words},
+    wait::{WaitArgs, anchor_words, refresh},
 };
 use crate::{
     digest,
@@ -80,6 +80,7 @@ pub async fn run(args: Prove, out: Output) -> Result<Exit> {
         );
     }
     let mut sink = Sink::create(out, &path, args.force)?;
+    refresh(&args.log).await?;
     let mut row = None;
     let mut receipt = match (&args.file, args.line, args.digest, args.run.as_ref().zip(args.seq)) {
         (Some(file), Some(line), ..) => {
@@ -102,7 +103,7 @@ pub async fn run(args: Prove, out: Output) -> Result<Exit> {
         _ => unreachable!("clap asks for a record"),
     };
     let mut waited = Ok(());
-    if let Some(mut wait) = args.wait.begin() {
+    if let Some(mut wait) = args.wait.begin(&args.log) {
         waited = wait.until_anchored(&client, &receipt, out).await.map(|anchored| receipt = anchored);
     }
     if let Some((mut sink, document)) = row {

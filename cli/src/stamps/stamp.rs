@@ -139,7 +139,7 @@ async fn to_stream(args: &Stamp, client: &Client, job: &Job, out: Output) -> Res
     let mut sink = Sink::create(out, &job.receipt, false)?;
     let plan = job.plan(args.kind, &digest::bar(job.path()))?;
     let (mut receipt, mut stopped) = (client.stamp(&[plan.digest]).await?.remove(0), None);
-    if let Some(mut wait) = args.wait.begin() {
+    if let Some(mut wait) = args.wait.begin(&args.log) {
         match wait.until_anchored(client, &receipt, out).await {
             Ok(anchored) => receipt = anchored,
             Err(error) => stopped = Some(error),
@@ -165,7 +165,7 @@ impl Stamping<'_> {
             self.batch(batch, &bar).await?;
         }
         drop(bar);
-        let Some(wait) = self.args.wait.begin() else { return Ok(()) };
+        let Some(wait) = self.args.wait.begin(&self.args.log) else { return Ok(()) };
         let note = |(at, path): &Waiting, upgraded: Upgraded| match upgraded {
             Ok((receipt, _)) if receipt.anchors.is_empty() => {}
             Ok((receipt, _)) => self.tally.anchored(*at, &receipt),

@@ -12,7 +12,7 @@ use peaklog_prover::{Receipt, RunHeader, json::Documents};
 use super::{
     BATCH,
     tally::Tally,
-    wait::{Wait, WaitArgs, anchor_words},
+    wait::{Wait, WaitArgs, anchor_words, refresh},
 };
 use crate::{
     exit::Exit,
@@ -61,6 +61,7 @@ pub async fn run(args: Upgrade, out: Output) -> Result<Exit> {
         return Err(ErrorKind::Usage.error("no_files", "there is no receipt or run file to upgrade"));
     }
 
+    refresh(&args.log).await?;
     let (mut tally, mut files) = (Tally::new(out, located.len()), Vec::new());
     for (at, (evidence, path)) in located.into_iter().enumerate() {
         match evidence {
@@ -83,7 +84,7 @@ pub async fn run(args: Upgrade, out: Output) -> Result<Exit> {
         }
         Err(error) => tally.failed(*at, Some(path), error),
     };
-    let stopped = upgrade_all(&client, files, args.wait.begin(), out, note).await.err();
+    let stopped = upgrade_all(&client, files, args.wait.begin(&args.log), out, note).await.err();
     let pending = (tally.count("pending") > 0).then(|| {
         let message =
             format!("no final anchor covers {} yet", output::count(tally.count("pending"), "receipt"));

@@ -3,11 +3,16 @@
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use jiff::SignedDuration;
-use peaklog_node::{Client, ErrorKind, Result};
+use peaklog_node::{
+    Client, ErrorKind, Log, Result,
+    chain::{self, Access, Period},
+};
 use peaklog_prover::{KnownChain, Receipt};
 
-use crate::output::{self, Output};
+use crate::{
+    output::{self, Output},
+    reach::LogArgs,
+};
 
 /// How long a wait lasts before it says what it depends on.
 const QUIET: Duration = Duration::from_secs(5);
@@ -18,30 +23,38 @@ pub struct WaitArgs {
     #[arg(long)]
     wait: bool,
     /// Stop waiting after this long, such as 90s or 1h, with exit code 3
-    #[arg(long, value_name = "DURATION", requires = "wait", value_parser = duration)]
-    timeout: Option<Duration>,
+    #[arg(long, value_name = "DURATION", requires = "wait")]
+    timeout: Option<Period>,
 }
 
 /// A wait that has begun.
 pub struct Wait {
+    log: LogArgs,
     began: Instant,
     timeout: Option<Duration>,
     explained: bool,
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let with_unit = || text.parse::<SignedDuration>().ok()?.try_into().ok();
-    text.parse()
-        .ok()
-        .map(Duration::from_secs)
-        .or_else(with_unit)
-        .ok_or("expected a duration, such as 90s or 1h")
+/// With no node running, nobody has noticed that an anchor became final, so this looks at the chains.
+/// Returns whether anchors can come at all.
+pub async fn refresh(log: &LogArgs) -> Result<bool> {
+    if log.node().is_some() {
+        return Ok(true);
+    }
+    let log = Log::open(log.dir())?;
+    chain::refresh(&log, &Access::default()).await?;
+    Ok(!log.settings()?.chains.is_empty())
 }
 
 impl WaitArgs {
     /// `None` without `--wait`.
-    pub fn begin(self) -> Option<Wait> {
-        self.wait.then(|| Wait { began: Instant::now(), timeout: self.timeout, explained: false })
+    pub fn begin(self, log: &LogArgs) -> Option<Wait> {
+        self.wait.then(|| Wait {
+            began: Instant::now(),
+            log: log.clone(),
+            timeout: self.timeout.map(|period| period.0),
+            explained: false,
+        })
     }
 }
 
@@ -56,10 +69,16 @@ impl Wait {
         let spinner = output::spinner("waiting for a final anchor");
         let mut warned = false;
         loop {
+            let has_chain = refresh(&self.log).await?;
             let upgraded =
                 client.upgrade(std::slice::from_ref(receipt)).await.and_then(|mut one| one.remove(0));
             let trouble = match upgraded {
                 Ok(upgraded) if !upgraded.anchors.is_empty() => return Ok(upgraded),
+                Ok(_) if !has_chain => {
+                    let error = ErrorKind::Pending
+                        .error("not_anchored", "the log is on no chain, so no anchor will come");
+                    return Err(error.hint("peaklog deploy"));
+                }
                 Ok(_) => None,
                 Err(error) if error.kind == ErrorKind::Unavailable => Some(error),
                 Err(error) => return Err(error),
@@ -82,7 +101,7 @@ impl Wait {
                     .suspend(|| out.note("still waiting: anchors come from peaklog serve or peaklog anchor"));
             }
             tokio::time::sleep(
-                (waited / 10).clamp(Duration::from_millis(100), Duration::from_secs(10)).min(left),
+                (waited / 10).clamp(Duration::from_millis(250), Duration::from_secs(10)).min(left),
             )
             .await;
         }

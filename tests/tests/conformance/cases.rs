@@ -121,7 +121,7 @@ impl Consistency {
     }
 
     pub fn damaged(&self) -> Vec<(&'static str, Self)> {
-        let (same, Self { old, new, .. }) = (|| self.clone(), *self);
+        let (same, old, new) = (|| self.clone(), self.old, self.new);
         let mut all = vec![
             ("another old root", Self { old: Head { root: flipped(old.root, 7), ..old }, ..same() }),
             ("another new root", Self { new: Head { root: flipped(new.root, 255), ..new }, ..same() }),
