@@ -23,7 +23,7 @@ pub fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Whether what is written to `path` cannot be read back: stdout, a pipe or a device.
+/// Whether `path` has no bytes that stay: `-`, a pipe or a device.
 pub fn is_stream(path: &Path) -> bool {
     is_dash(path) || fs::metadata(path).is_ok_and(|there| !there.is_file() && !there.is_dir())
 }

@@ -52,7 +52,7 @@ fn ends_with(path: &Path, suffix: &str) -> bool {
 /// The evidence that the user means by `path`: itself, or the receipt beside it.
 pub fn locate(path: &Path) -> Result<PathBuf> {
     let receipt = receipt_of(path);
-    if file::is_dash(path) || is_evidence(path) {
+    if file::is_stream(path) || is_evidence(path) {
         return Ok(path.into());
     } else if receipt.exists() {
         return Ok(receipt);

@@ -18,6 +18,7 @@ pub fn compile(contract: &str) -> Vec<u8> {
     let scratch = scratch.join(contract.rsplit(':').next().unwrap());
     forge.current_dir(root()).args(["inspect", contract, "bytecode"]);
     forge.env("FOUNDRY_OUT", scratch.join("out")).env("FOUNDRY_CACHE_PATH", scratch.join("cache"));
+    forge.env("FOUNDRY_SRC", contract.split(':').next().unwrap());
     hex::decode(Running::start(&mut forge, b"").finish().ok().text()).unwrap()
 }
 

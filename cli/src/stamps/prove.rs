@@ -62,8 +62,8 @@ pub struct Prove {
 pub async fn run(args: Prove, out: Output) -> Result<Exit> {
     let client = args.log.client()?;
     let path = args.output.clone().unwrap_or_else(|| match (&args.file, args.line) {
-        (Some(file), None) if !file::is_dash(file) => held::receipt_of(file),
-        (Some(file), Some(line)) if !file::is_dash(file) => {
+        (Some(file), None) if !file::is_stream(file) => held::receipt_of(file),
+        (Some(file), Some(line)) if !file::is_stream(file) => {
             held::receipt_of(&file.with_extension(format!("line{line}.json")))
         }
         _ => "-".into(),

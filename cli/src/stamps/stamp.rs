@@ -78,9 +78,9 @@ impl Stamp {
             return Ok(vec![Ok(Job { source: Source::Digest(digest), receipt: output("-".into()) })]);
         }
         if self.paths.len() > 1
-            && (self.output.is_some() || self.paths.iter().any(|path| file::is_dash(path)))
+            && (self.output.is_some() || self.paths.iter().any(|path| file::is_stream(path)))
         {
-            return Err(ErrorKind::Usage.error("usage", "-o and stdin go with one input only"));
+            return Err(ErrorKind::Usage.error("usage", "-o, stdin and pipes go with one input only"));
         }
         if let (Some(output), Ok(input)) = (&self.output, self.paths[0].canonicalize())
             && output.canonicalize().is_ok_and(|output| output == input)
@@ -97,8 +97,8 @@ impl Stamp {
         });
         let tasks = tasks.map(|held::Found { path, error, .. }| match error {
             Some(error) => Err((path, error)),
-            None if file::is_dash(&path) => {
-                Ok(Job { receipt: output(path.clone()), source: Source::File(path) })
+            None if file::is_stream(&path) => {
+                Ok(Job { receipt: output("-".into()), source: Source::File(path) })
             }
             None => Ok(Job { receipt: output(held::receipt_of(&path)), source: Source::File(path) }),
         });

@@ -44,9 +44,9 @@ pub(super) type Waiting = (usize, PathBuf);
 pub(super) type Upgraded = Result<(Receipt, bool)>;
 
 pub async fn run(args: Upgrade, out: Output) -> Result<Exit> {
-    if args.paths.iter().any(|path| file::is_dash(path)) {
+    if args.paths.iter().any(|path| file::is_stream(path)) {
         return Err(
-            ErrorKind::Usage.error("usage", "upgrade rewrites files in place, so it cannot take stdin")
+            ErrorKind::Usage.error("usage", "upgrade rewrites files in place, so it cannot take a pipe")
         );
     }
     let client = args.log.client()?;

@@ -31,6 +31,7 @@ fn each_kind_gives_the_known_digest_from_a_file_or_stdin() {
             .hides("any file");
         work.run(&[&["verify", &receipt], &pin[..]].concat()).ok().says("not checked: any file");
     }
+    work.shell("peaklog verify <(peaklog stamp <(echo piped))").exit(3).says("entry 13");
     work.write("json", utf16(known["canonical"].as_str().unwrap()));
     work.run(&["verify", "--json", "json"]).exit(3);
     work.write("blake3", known["text"].as_str().unwrap().replace('\n', "\r\n"));
