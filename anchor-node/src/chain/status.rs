@@ -252,7 +252,8 @@ fn raise_alarms(status: &mut ChainStatus, state: State, settings: &ChainSettings
     let policy = settings.policy();
     let (limits, lacks_finality) =
         (settings.limits(state.interval.unwrap_or(policy.interval)), state.lacks_finality(&policy));
-    if let Some(stop) = state.stop {
+    let fork = state.fork.filter(|fork| state.stop.as_ref() != Some(fork));
+    for stop in fork.into_iter().chain(state.stop) {
         // RPCs fail now and then, and that is nobody's business until it lasts.
         let is_brief = stop.is_passing() && now.saturating_sub(state.stopped_at) <= limits.lag;
         if is_brief { &mut status.warnings } else { &mut status.alarms }.push(Alarm::of(stop.into()));

@@ -35,6 +35,9 @@ use super::{
 };
 use crate::Result;
 
+/// About what an anchor takes, to price one before the first is quoted.
+const USUAL_GAS: u128 = 68_000;
+
 /// One log's registry on one chain, through one RPC.
 pub(super) trait Chain {
     fn log_id(&self) -> Hash;
@@ -111,14 +114,16 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         };
         let account = self.chain.account(roles.writer, block).await?;
         (state.writer, state.balance, state.seen_at) = (Some(roles.writer), account.balance, Some(self.now));
+        let base_fee = view.latest.base_fee.unwrap_or_default().to::<u128>();
+        state.price.get_or_insert(base_fee.saturating_add(self.policy.min_tip).saturating_mul(USUAL_GAS));
         let courier = Courier { machine: self, latest: &view.latest, account };
         let unsettled = courier.settle(state).await?;
 
         if self.ledger.head_at(head.size).await? != Some(head) {
             let local_size = 1 + self.ledger.backlog(1).await?.entries;
-            return Err(Stop::Forked { chain_size: head.size, local_size }.into());
+            return Err(state.fork.insert(Stop::Forked { chain_size: head.size, local_size }).clone().into());
         }
-        state.anchored = head.size;
+        (state.anchored, state.fork) = (head.size, None);
         if roles.retired {
             return Err(Stop::Retired.into());
         }

@@ -178,6 +178,8 @@ pub(crate) struct State {
     /// Why the last step ended early, and since when steps have.
     pub stop: Option<Stop>,
     pub stopped_at: u64,
+    /// The disagreement that was last seen. Unlike `stop` it stays while the chain cannot be read.
+    pub fork: Option<Stop>,
     /// The size of the chain's head, when it last agreed with the log.
     pub anchored: u64,
     /// Sizes at which the chain may hold an anchor that is not tracked yet.

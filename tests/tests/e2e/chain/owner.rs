@@ -1,7 +1,7 @@
 //! The owner's commands, and the way on after a stolen key.
 
 use peaklog_prover::{Hash, Release, tree::Merkle};
-use peaklog_tests::{Anvil, Outcome, Workspace, wait_until};
+use peaklog_tests::{Anvil, Outcome, Workspace, proxy::Answer, wait_until};
 use serde_json::{Value, json};
 
 use super::rig::{OTHER, OTHER_KEY, RECEIPT, Rig, configure};
@@ -51,6 +51,11 @@ fn the_writer_key_used_to_anchor_junk() {
     rig.stamp();
     rig.work.run(&["anchor", "--json"]).exit(1).because("log_forked");
     assert_eq!(rig.sent().len(), 1, "a log that disagrees spends no gas");
+
+    rig.proxy.on("*", |_| Answer::Cut);
+    rig.raised(&node, "warnings", "chain_unreachable");
+    rig.alarm(&node, "log_forked");
+    rig.proxy.heal();
 
     // The running node takes up the new generation by itself.
     rig.work.run(&["owner", "next-generation", "--broadcast"]).ok().says("retire generation 0");
