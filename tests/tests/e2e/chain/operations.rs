@@ -1,6 +1,7 @@
 //! Status, health, metrics and logs.
 
-use peaklog_tests::{Anvil, Workspace, wait_for};
+use peaklog_node::{Log, chain::agreement};
+use peaklog_tests::{Anvil, Workspace, proxy::Answer, wait_for};
 use serde_json::Value;
 
 use super::rig::{Rig, SEND, configure, swallow};
@@ -85,4 +86,21 @@ fn a_bad_setting_is_named_and_does_not_stop_a_running_node() {
     rig.work.write(".peaklog/peaklog.toml", &good);
     rig.stamp();
     rig.ends_provable(node);
+}
+
+#[test]
+fn agreement_tells_a_wrong_store_from_a_silent_chain() {
+    let rig = Rig::new(&[]);
+    rig.stamp();
+    rig.ends_provable(rig.serve());
+    let (runtime, log) =
+        (tokio::runtime::Runtime::new().unwrap(), Log::open(rig.work.path(".peaklog")).unwrap());
+    let outcome = || runtime.block_on(agreement(&log)).unwrap().remove(0).outcome.map_err(|error| error.code);
+    assert_eq!(outcome(), Ok(1));
+
+    let store = rusqlite::Connection::open(rig.work.path(".peaklog/log.sqlite")).unwrap();
+    store.execute("UPDATE anchors SET time = time - 1", []).unwrap();
+    assert_eq!(outcome(), Err("anchor_mismatch".into()));
+    rig.proxy.on("eth_call", |_| Answer::Cut);
+    assert_eq!(outcome(), Err("chain_unreachable".into()));
 }
