@@ -48,7 +48,7 @@ struct Health {
 #[utoipa::path(get, path = "/v1/health",
     responses((status = OK, body = Health), (status = SERVICE_UNAVAILABLE, body = Health)))]
 async fn health(State(log): State<Log>) -> (StatusCode, Json<Health>) {
-    let alarms: Vec<String> = match log.status().await {
+    let alarms: Vec<String> = match log.status_without_totals().await {
         Ok(status) => {
             status.chains.into_iter().flat_map(|chain| chain.alarms).map(|alarm| alarm.code).collect()
         }

@@ -113,6 +113,7 @@ impl Anchorer {
         };
         announce(self.state.stop.as_ref(), stop.as_ref());
         self.state.conclude(stop, started);
+        self.state.only_looked = wallet.is_none();
         self.books.commit(Vec::new(), &self.state).await
     }
 

@@ -104,7 +104,7 @@ async fn anchor_on(
             anchorer.turn(Some(wallet)).await?;
         }
         let (state, found) = books.read(move |db, log_id| covering(db, log_id, size)).await?;
-        if state.tried_at >= asked_at {
+        if state.tried_at >= asked_at && !state.only_looked {
             let is_done = |anchor: &&Tracked| {
                 state.gaps.is_empty() && (anchor.stage >= Stage::Final || !until.is_final)
             };

@@ -156,6 +156,16 @@ impl Status {
 impl Log {
     /// How anchoring stands.
     pub async fn status(&self) -> Result<Status> {
+        let mut status = self.status_without_totals().await?;
+        for ChainStatus { chain_id, spent_wei, .. } in &mut status.chains {
+            let chain_id = *chain_id;
+            *spent_wei = Wei(self.store.read(move |db| db.spent(chain_id)).await?);
+        }
+        Ok(status)
+    }
+
+    /// The part whose cost does not grow with the log's age, which is all that health needs.
+    pub(crate) async fn status_without_totals(&self) -> Result<Status> {
         let (origin, chains, mut warnings) = (self.origin(), configured(self)?, Vec::new());
         if chains.is_empty() {
             warnings.push(Alarm::new(
@@ -238,7 +248,7 @@ fn chain_status(db: &Db, origin: Hash, name: String, settings: &ChainSettings) -
         writer: state.writer,
         balance_wei: state.writer.map(|_| Wei(state.balance)),
         anchors_left: anchors_left.map(|count| count.min(1 << 53) as u64),
-        spent_wei: Wei(db.spent(at.chain_id)?),
+        spent_wei: Wei(0),
         budget_used_wei: Wei(db.charged(at.chain_id, now.saturating_sub(DAY))?),
         daily_budget_wei: Wei(policy.daily_budget),
         alarms: Vec::new(),

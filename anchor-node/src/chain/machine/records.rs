@@ -175,6 +175,8 @@ pub(crate) struct State {
     /// When the last step began, and when one last read the chain.
     pub tried_at: u64,
     pub seen_at: Option<u64>,
+    /// Whether the last step only looked, having no wallet.
+    pub only_looked: bool,
     /// Why the last step ended early, and since when steps have.
     pub stop: Option<Stop>,
     pub stopped_at: u64,

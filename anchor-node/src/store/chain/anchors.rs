@@ -78,7 +78,6 @@ impl Db {
 
     /// Stores an anchor that is known from elsewhere to be final, such as from a log file. Its registration
     /// becomes its chain's current one, unless that is of a later generation.
-    #[allow(dead_code, reason = "for mirrors and restores")]
     pub fn add_final_anchor(&self, anchor: &Anchor, origin: Hash) -> Result<()> {
         let at = anchor.registration();
         let log_id = self.add_registration(at, origin)?;
@@ -106,7 +105,6 @@ impl Db {
     }
 
     /// Undoes [`Db::add_final_anchor`], unless another anchor has taken that one's place.
-    #[allow(dead_code, reason = "for mirrors")]
     pub fn withdraw_final_anchor(&self, anchor: &Anchor, origin: Hash) -> Result<()> {
         let log_id = anchor.registration().log_id(origin);
         let stored = self.tracked_anchors(log_id, Select::Size(anchor.size))?.pop();
@@ -115,7 +113,6 @@ impl Db {
     }
 
     /// For each current log id, its first `limit` final anchors above its size in `after` and up to `up_to`.
-    #[allow(dead_code, reason = "for mirrors")]
     pub fn final_anchors_after(
         &self,
         after: &BTreeMap<Hash, u64>,
