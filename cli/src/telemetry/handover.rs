@@ -1,6 +1,6 @@
 //! What an auditor is handed: the log file, and a folder of run files.
 
-use std::{collections::HashMap, fs, path::Path};
+use std::{collections::HashMap, fs, io::Write, path::Path};
 
 use peaklog_node::{Client, Error, Result, recorder::RunFilter};
 use serde_json::json;
@@ -25,7 +25,9 @@ pub async fn write(
     }
     let progress = output::spinner("exporting");
     // The log comes first, so that no run file is older than its last capsule there.
-    client.export(0, &mut sink).await?;
+    let fetched = client.export(0, &mut sink).await;
+    // If writing was what failed, this fails again, and tells a closed pipe from a full disk.
+    sink.flush().map_err(|error| file::write_error(path, &error)).and(fetched)?;
     let written = match runs {
         Some((folder, filter)) => Some(write_runs(out, client, folder, filter, force).await?),
         None => None,

@@ -127,10 +127,7 @@ impl Tally {
             out.hint("peaklog run list");
         }
         let Some(reason) = &self.rejected.reason else { return Exit::DONE };
-        out.warn(format_args!(
-            "rejected {}, the first because of {reason}",
-            count(self.rejected.spans, "span")
-        ));
+        out.warn(format_args!("rejected {}; the first is in {reason}", count(self.rejected.spans, "span")));
         Exit::USAGE
     }
 }
