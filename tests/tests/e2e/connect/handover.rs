@@ -29,7 +29,7 @@ fn the_log_and_its_runs_pass_an_audit_under_names_that_never_clash() {
         work.run(&["export", "-o", "log", "--runs", "runs"]).ok().says("3 run files");
         assert_eq!(names(work, "runs"), ["JOB~2.peak.jsonl", "a%3Ab.peak.jsonl", "job.peak.jsonl"]);
         assert!(!work.read("runs/job.peak.jsonl").contains("salts"));
-        work.run(&["verify", "runs/JOB~2.peak.jsonl", "--no-time", "--origin", &origin]).ok();
+        work.run(&["audit", "log", "--runs", "runs", "--no-time", "--origin", &origin]).ok();
         work.run(&["export", "-o", "log", "--json"]).exit(2).because("file_exists");
         work.run(&["export", "-o", "log", "--runs", "runs", "--force"]).ok();
         assert!(work.run(&["export", "-o", "-"]).ok().stdout.starts_with(r#"{"format":"peaklog-log/1"}"#));

@@ -76,12 +76,16 @@ fn a_deep_body_is_refused_on_every_route() {
     let paths = served.node.get("/openapi.json", "").json()["paths"].take();
     let posts =
         paths.as_object().unwrap().iter().filter(|(_, methods)| methods["post"]["requestBody"].is_object());
-    for (path, _) in posts {
+    for (path, methods) in posts {
+        let is_write = methods["post"]["security"].to_string().contains("write");
+        let token = if is_write { &served.write } else { &served.read };
         let path = path.replace(['{', '}'], "") + "?encoding=json";
         let fields = ["input", "open", "stamps", "reads", "entries", "resourceSpans"];
         let wrapped = fields.map(|name| format!(r#"{{"{name}":{deep}}}"#));
         for body in wrapped.iter().chain([&deep]) {
-            let reply = served.post(&path, &[JSON], body.as_str());
+            let reply = Reply::to(
+                served.node.request(Method::POST, &path, token).header(JSON.0, JSON.1).body(body.clone()),
+            );
             // OTLP has its receivers pass over fields that they do not know.
             let is_unknown =
                 (path.contains("traces") || path.contains("import")) && wrapped[..5].contains(body);
