@@ -15,7 +15,10 @@ use tempfile::{NamedTempFile, TempPath};
 use super::{Checked, check::check_store};
 use crate::{
     Error, ErrorKind, Log, Result, Settings,
-    log::keyring::{self, Keyring},
+    log::{
+        keyring::{self, Keyring},
+        tokens::is_name,
+    },
     store::{
         Db, Store, blocking,
         custody::{Luggage, Reach},
@@ -64,10 +67,11 @@ impl Log {
         })?;
         let copy = Store::open(&draft)?;
         let (mut checked, reach) = (check_store(&copy)?, copy.inspect(Db::reach)?);
-        let mut luggage = Luggage { keys: Vec::new(), settings: Settings::text(self.dir())?.into() };
+        let mut luggage = settings_files(self.dir())?;
         for key in copy.inspect(Db::key_history)?.latest().signing {
             match self.keyring.secret(key) {
-                Ok(secret) => luggage.keys.push(secret.to_pem()),
+                Ok(secret) => luggage
+                    .push((format!("keys/{}.pem", key.id()), secret.to_pem().as_bytes().to_vec().into())),
                 Err(error) => checked.warnings.push(format!("a signing key is left out, since {error}")),
             }
         }
@@ -122,26 +126,44 @@ impl Log {
     }
 }
 
-/// Writes the keys, and the settings unless the folder has some.
+/// Whether a file of this name in a log's folder holds settings: `peaklog.toml`, or a chain's RPC URLs.
+fn is_settings(name: &str) -> bool {
+    name == Settings::FILE || name.strip_suffix(".rpc").is_some_and(is_name)
+}
+
+fn settings_files(dir: &Path) -> Result<Luggage> {
+    let read = || {
+        let mut files = Luggage::new();
+        for entry in fs::read_dir(dir)? {
+            if let Some(name) = entry?.file_name().into_string().ok().filter(|name| is_settings(name)) {
+                files.push((name.clone(), fs::read(dir.join(name))?.into()));
+            }
+        }
+        Ok(files)
+    };
+    read().map_err(|error| Error::io(dir, &error))
+}
+
+/// Writes the keys, and the settings that the folder lacks. No other name is written, whatever the backup says.
 fn unpack(luggage: &Luggage, dir: &Path) -> Result<()> {
-    let (keyring, settings) = (Keyring::new(dir), dir.join(Settings::FILE));
-    for pem in &luggage.keys {
-        let key = SecretKey::from_pem(pem).map_err(Error::damaged)?;
-        if keyring.secret(key.public()).is_err() {
-            let _absent_or_spoilt = fs::remove_file(keyring.path(key.public()));
-            keyring.add(&key)?;
+    let keyring = Keyring::new(dir);
+    for (name, content) in luggage {
+        let path = dir.join(name);
+        if name.starts_with("keys/") {
+            let key = SecretKey::from_pem(&String::from_utf8_lossy(content)).map_err(Error::damaged)?;
+            if keyring.secret(key.public()).is_err() {
+                let _absent_or_spoilt = fs::remove_file(keyring.path(key.public()));
+                keyring.add(&key)?;
+            }
+        } else if is_settings(name) && !path.exists() {
+            let write = |mut draft: NamedTempFile| {
+                draft.write_all(content).and_then(|()| draft.as_file().sync_all())?;
+                place(draft.into_temp_path(), &path, false)
+            };
+            draft_in(dir).and_then(write).map_err(|error| Error::io(&path, &error))?;
         }
     }
-    let write = || {
-        let mut draft = draft_in(dir)?;
-        draft.write_all(luggage.settings.as_bytes()).and_then(|()| draft.as_file().sync_all())?;
-        place(draft.into_temp_path(), &settings, false)
-    };
-    if luggage.settings.is_empty() || settings.exists() {
-        Ok(())
-    } else {
-        write().map_err(|e| Error::io(&settings, &e))
-    }
+    Ok(())
 }
 
 /// A new file that only its owner can read, and that goes when dropped.

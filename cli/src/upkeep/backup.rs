@@ -49,7 +49,9 @@ impl Backup {
         drop(spinner);
         out.say(format_args!("wrote {} ({})", self.output.display(), BinaryBytes(backup.bytes)));
         let exit = report(out, &backup.checked, &backup, false);
-        out.note("it holds the signing keys and every salt, unencrypted, but not the recovery key");
+        out.note(
+            "it holds the signing keys, every salt and any RPC URL, unencrypted, but not the recovery key",
+        );
         Ok(exit)
     }
 }

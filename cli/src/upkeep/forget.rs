@@ -9,10 +9,11 @@ use peaklog_node::{
     custody::{Forgetting, Forgotten},
     recorder::RunFilter,
 };
-use peaklog_prover::{Hash, Receipt, Subject};
+use peaklog_prover::{Hash, Receipt, StampKind, Subject};
 use serde::Serialize;
 
 use crate::{
+    digest,
     exit::Exit,
     file,
     output::{self, Output, count},
@@ -40,6 +41,12 @@ pub struct Forget {
     /// Also the runs that those spawned, or that carry them on
     #[arg(long)]
     related: bool,
+    /// Every stamp of this file, as it is now
+    #[arg(long, value_name = "PATH", group = "what")]
+    file: Vec<PathBuf>,
+    /// How that file was hashed
+    #[arg(long, requires = "file", default_value = "blake3", value_parser = digest::kind_parser())]
+    kind: StampKind,
     /// Every stamp of this digest
     #[arg(long, value_name = "HEX", group = "what")]
     digest: Vec<Hash>,
@@ -67,8 +74,9 @@ impl Forget {
             #[serde(flatten)]
             forgotten: &'a Forgotten,
         }
-        let (log, dry_run, spinner) = (self.log.log()?, self.dry_run, output::spinner("forgetting"));
-        let forgotten = log.forget(&self.choice()?).await?;
+        let (log, dry_run, what) = (self.log.log()?, self.dry_run, self.choice()?);
+        let spinner = output::spinner("forgetting");
+        let forgotten = log.forget(&what).await?;
         drop(spinner);
         tell(out, &forgotten, dry_run);
         out.json(&Document { dry_run, forgotten: &forgotten });
@@ -84,6 +92,10 @@ impl Forget {
             let filter = what.filter.insert(RunFilter::default());
             (filter.on_behalf_of, filter.principal, filter.to) =
                 (self.on_behalf_of, self.principal, self.before);
+        }
+        let bar = digest::bar(self.file.iter().map(PathBuf::as_path));
+        for path in &self.file {
+            what.digests.push(digest::of(path, self.kind, &bar)?);
         }
         for path in &self.receipt {
             let receipt = Receipt::parse(&file::read(path, Receipt::MAX_BYTES)?);

@@ -57,8 +57,7 @@ struct Change {
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
     /// A second signing key from now on [default: of the same algorithm as before, if any]
-    #[arg(long, value_name = "ALG", value_parser = ["ml-dsa-44", "ml-dsa-65", "ml-dsa-87", "none"],
-          num_args = 0..=1, default_missing_value = "ml-dsa-65")]
+    #[arg(long, value_name = "ALG", value_parser = ["ml-dsa-44", "ml-dsa-65", "ml-dsa-87", "none"])]
     post_quantum: Option<String>,
 }
 

@@ -1,9 +1,13 @@
 //! A backup is a copy of the store with one more table, for what lies beside the store in a log's folder.
 
-use std::path::Path;
+use std::{fs::File, io::Read, path::Path};
 
 use jiff::Timestamp;
-use rusqlite::params;
+use peaklog_prover::Algorithm;
+use rusqlite::{
+    params,
+    types::{ToSqlOutput, ValueRef},
+};
 use secrecy::zeroize::Zeroizing;
 
 use crate::{
@@ -11,12 +15,14 @@ use crate::{
     store::{Db, Store},
 };
 
-/// The files that travel with a store.
-#[derive(Default)]
-pub(crate) struct Luggage {
-    /// The signing keys in force, in PEM.
-    pub keys: Vec<Zeroizing<String>>,
-    pub settings: Zeroizing<String>,
+/// The files that travel with a store, each by its path in the log's folder.
+pub(crate) type Luggage = Vec<(String, Zeroizing<Vec<u8>>)>;
+
+/// What a backup has in the header field that SQLite leaves to applications.
+const APPLICATION_ID: [u8; 4] = *b"PkBk";
+
+fn checksum(name: &str, content: &[u8]) -> [u8; 32] {
+    Algorithm::Blake3.hash(&[name.as_bytes(), &[0], content]).0
 }
 
 /// How far a copy of the store goes.
@@ -30,29 +36,20 @@ pub(crate) struct Reach {
 impl Store {
     /// Copies one snapshot into the empty file at `path`. No deleted row goes along.
     pub fn copy_to(&self, path: &Path) -> Result<()> {
-        let name = rusqlite::types::ValueRef::Text(path.as_os_str().as_encoded_bytes());
-        Db::connect(&self.path)?
-            .0
-            .execute("VACUUM INTO ?", [rusqlite::types::ToSqlOutput::Borrowed(name)])?;
+        let name = ValueRef::Text(path.as_os_str().as_encoded_bytes());
+        Db::connect(&self.path)?.0.execute("VACUUM INTO ?", [ToSqlOutput::Borrowed(name)])?;
         Ok(())
     }
 
     /// Takes the luggage out of a backup's copy at `path`, which leaves a store.
     pub fn unpack(path: &Path) -> Result<Luggage> {
         let db = Db::connect(path)?;
-        let mut luggage = Luggage::default();
-        let sql = "SELECT is_key, content, checksum FROM luggage";
-        db.each(sql, [], |row| {
-            let content = Zeroizing::new(row.get::<_, String>(1)?);
-            if blake3::hash(content.as_bytes()) != row.get::<_, [u8; 32]>(2)? {
+        let luggage = db.all("SELECT name, content, checksum FROM luggage", [], |row| {
+            let (name, content): (String, Zeroizing<Vec<u8>>) = (row.get(0)?, Zeroizing::new(row.get(1)?));
+            if checksum(&name, &content) != row.get::<_, [u8; 32]>(2)? {
                 return Err(Error::damaged("a key or the settings do not match their checksum"));
             }
-            if row.get(0)? {
-                luggage.keys.push(content);
-            } else {
-                luggage.settings = content;
-            }
-            Ok(())
+            Ok((name, content))
         })?;
         db.0.execute_batch("DROP TABLE luggage; PRAGMA application_id = 0; PRAGMA journal_mode = WAL")?;
         Ok(luggage)
@@ -61,7 +58,7 @@ impl Store {
     /// Refuses a file that is no backup, going by its header.
     pub fn expect_backup(path: &Path) -> Result<()> {
         let mut header = [0; 72];
-        let read = std::fs::File::open(path).and_then(|mut file| std::io::Read::read(&mut file, &mut header));
+        let read = File::open(path).and_then(|mut file| file.read(&mut header));
         read.map_err(|error| Error::io(path, &error))?;
         if header.starts_with(b"SQLite format 3\0") && header.ends_with(&APPLICATION_ID) {
             return Ok(());
@@ -71,20 +68,14 @@ impl Store {
     }
 }
 
-/// What a backup has in the header field that SQLite leaves to applications.
-const APPLICATION_ID: [u8; 4] = *b"PkBk";
-
 impl Db {
     /// Turns a copy of the store into a backup.
     pub fn pack(&self, luggage: &Luggage) -> Result<()> {
-        self.0.execute_batch("CREATE TABLE luggage (is_key INTEGER, content TEXT, checksum BLOB) STRICT")?;
-        for (is_key, content) in
-            luggage.keys.iter().map(|key| (true, key)).chain([(false, &luggage.settings)])
-        {
-            let checksum = blake3::hash(content.as_bytes());
+        self.0.execute_batch("CREATE TABLE luggage (name TEXT, content BLOB, checksum BLOB) STRICT")?;
+        for (name, content) in luggage {
             self.execute(
                 "INSERT INTO luggage VALUES (?, ?, ?)",
-                params![is_key, **content, checksum.as_bytes()],
+                params![name, **content, checksum(name, content)],
             )?;
         }
         Ok(self.0.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?)

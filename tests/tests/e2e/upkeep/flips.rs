@@ -37,7 +37,7 @@ fn contents(work: &Workspace, tables: &[String]) -> Option<Vec<String>> {
 /// `None` if the store is too damaged to open.
 fn check(work: &Workspace, repair: bool) -> Option<Checked> {
     let checked = Log::open(work.path(".peaklog"))
-        .and_then(|log| if repair { block(log.repair(false)) } else { block(log.check(false)) });
+        .and_then(|log| if repair { block(log.repair(None)) } else { block(log.check(None)) });
     checked.map_err(|error| assert_eq!(error.kind, ErrorKind::Invalid, "{error}")).ok()
 }
 

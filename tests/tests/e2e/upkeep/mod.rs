@@ -1,7 +1,13 @@
 //! Keeping a log for years: checks, keys, forgetting, backups and crashes.
 
+mod backups;
 mod check;
+mod faults;
 mod flips;
+mod forgetting;
+mod keys;
+mod kills;
+mod promises;
 
 use std::sync::LazyLock;
 

@@ -1,0 +1,212 @@
+//! `forget`
+
+use std::{
+    collections::{HashMap, HashSet},
+    process::Command,
+};
+
+use peaklog_node::recorder::Batch;
+use peaklog_prover::{Hash, Hex};
+use peaklog_tests::{Workspace, run_document};
+use serde_json::{Value, json};
+
+use super::{digest, digests, fill, filled, lines, sql, with};
+
+/// Every byte in the log's folder. Another process reads them: closing a file drops this one's locks on it.
+fn folder(work: &Workspace) -> Vec<u8> {
+    let mut find = Command::new("find");
+    find.arg(work.path(".peaklog")).args(["-type", "f", "-exec", "cat", "{}", "+"]).output().unwrap().stdout
+}
+
+/// The secrets of which the log's folder holds the start, raw or in hex.
+pub fn traces(work: &Workspace, secrets: &[Hash]) -> Vec<String> {
+    let spellings = |secret: &Hash| [secret.0[..16].to_vec(), secret.to_string().as_bytes()[2..18].to_vec()];
+    let wanted: HashMap<Vec<u8>, &Hash> =
+        secrets.iter().flat_map(|secret| spellings(secret).map(|spelling| (spelling, secret))).collect();
+    let mut starts = vec![false; 1 << 16];
+    let start = |bytes: &[u8]| usize::from(bytes[0]) << 8 | usize::from(bytes[1]);
+    wanted.keys().for_each(|spelling| starts[start(spelling)] = true);
+    let bytes = folder(work);
+    let found =
+        bytes.windows(16).filter(|window| starts[start(window)]).filter_map(|window| wanted.get(window));
+    found.map(|secret| secret.to_string()).collect::<HashSet<_>>().into_iter().collect()
+}
+
+fn salts_of(work: &Workspace, party: &str) -> Vec<Hash> {
+    let query =
+        "SELECT salts ->> 'input' FROM salts s JOIN events e ON e.id = s.event JOIN runs r ON r.id = run
+                 WHERE on_behalf_of = ? AND salts ->> 'input' IS NOT NULL";
+    let store = sql(work);
+    let mut query = store.prepare(query).unwrap();
+    query
+        .query_map([party], |row| row.get::<_, String>(0))
+        .unwrap()
+        .map(|salt| salt.unwrap().parse().unwrap())
+        .collect()
+}
+
+fn forget(work: &Workspace, args: &[&str]) -> Value {
+    work.run(&[&["forget", "--json"], args].concat()).ok().json()
+}
+
+#[test]
+fn no_byte_of_a_secret_stays_in_the_files_of_a_running_node() {
+    let work = Workspace::with_log();
+    let (token, node) = (work.token("agent", "write"), work.serve(&[]));
+    // Small commits of interleaved runs split and rebalance pages, and leave old ones in the WAL.
+    with(&work, async |log, client| {
+        for party in ["alice", "bob"] {
+            client.open_run(&json!({"id": party, "on_behalf_of": party})).await?;
+        }
+        for round in 0..40 {
+            log.stamp_without_receipts(&digests(round * 50..round * 50 + 50)).await?;
+            for party in ["alice", "bob"] {
+                client
+                    .record(Some(party), lines((0..8).map(|_| json!({"kind": "note", "input": "x"}))))
+                    .await?;
+            }
+        }
+        Ok(())
+    });
+    node.post("/v1/stamp", &token, &json!({"digest": digest(1), "kind": "sha256"})).status(200);
+    let (gone, kept): (Vec<u64>, Vec<u64>) = (0..2000).partition(|number| number % 3 == 1);
+    let store = sql(&work);
+    let stamps_of = |number: &u64| {
+        let mut query = store.prepare_cached("SELECT position, salt FROM entries WHERE digest = ?").unwrap();
+        let rows = query
+            .query_map([digest(*number).0], |row| Ok((*number, row.get::<_, u16>(0)?, Hex(row.get(1)?))));
+        rows.unwrap().map(Result::unwrap).collect::<Vec<_>>()
+    };
+    let stamps: Vec<(u64, u16, Hash)> = gone.iter().flat_map(stamps_of).collect();
+    drop(store);
+    let of_stamps = stamps.iter().flat_map(|(number, _, salt)| [digest(*number), *salt]);
+    let secrets: Vec<Hash> = of_stamps.chain(salts_of(&work, "alice")).collect();
+    // A row of the digest index ends in the digest's first four bytes and the position.
+    let index_rows = || {
+        let row = |(number, position, _): &(u64, u16, Hash)| {
+            [&digest(*number).0[..4], &position.to_be_bytes()].concat()
+        };
+        let rows: HashSet<Vec<u8>> = stamps.iter().map(row).collect();
+        folder(&work).windows(6).filter(|window| rows.contains(*window)).count()
+    };
+    assert_eq!((traces(&work, &secrets).len(), secrets.len()), (1656, 1656));
+    assert!(index_rows() > 600);
+
+    let typed: Vec<String> = gone.iter().map(|number| format!("--digest={}", digest(*number))).collect();
+    let args: Vec<&str> = typed.iter().map(String::as_str).chain(["--on-behalf-of", "alice"]).collect();
+    let forgotten = forget(&work, &args);
+    assert_eq!((&forgotten["events"], forgotten["entries"].as_array().unwrap().len()), (&json!(320), 668));
+    assert_eq!((traces(&work, &secrets), index_rows()), (vec![], 0));
+
+    node.post("/v1/stamp", &token, &json!({"digest": digest(5000)})).status(200);
+    node.process.stop().ok();
+    assert_eq!((traces(&work, &secrets), index_rows()), (vec![], 0));
+    let others: Vec<Hash> = kept.into_iter().map(digest).chain(salts_of(&work, "bob")).collect();
+    assert_eq!(traces(&work, &others).len(), 1333 + 320);
+    work.run(&["check"]).ok().hides("warning");
+}
+
+#[test]
+fn proofs_outlive_their_salts() {
+    let work = Workspace::with_log();
+    work.write("a.txt", "hello");
+    work.run(&["stamp", "a.txt"]).ok();
+    fill(&work, 3, 2);
+    let origin = with(&work, async |log, _| Ok(log.origin().to_string()));
+    let verify = |path| work.run(&["verify", path, "--no-time", "--origin", &origin]).ok();
+    let explained = work.run(&["explain", "c0ffee"]).ok().stdout;
+
+    let forgotten = forget(&work, &["--file", "a.txt", "--on-behalf-of", "alice", "--reason", "ticket 7"]);
+    verify("a.txt");
+    work.run(&["prove", "a.txt", "--force", "--json"]).exit(2).because("not_stamped");
+    work.run(&["prove", "--run", "done", "--seq", "1", "--disclose", "-o", "e.peak.json"]).ok();
+    assert_eq!(work.read_json("e.peak.json")["subject"]["salts"], Value::Null);
+    verify("e.peak.json");
+    work.run(&["run", "export", "done", "-o", "done.peak.jsonl"]).ok();
+    verify("done.peak.jsonl");
+    work.run(&["explain", "c0ffee"]).ok().says(&explained);
+    work.run(&["export", "-o", "log.peaklog.jsonl"]).ok();
+    work.run(&["audit", "log.peaklog.jsonl", "--no-time", "--origin", &origin]).ok();
+
+    let events =
+        with(&work, async |_, client| client.events(forgotten["recorded_in"].as_str().unwrap(), 1).await);
+    let events: Vec<_> = events.iter().map(|event| (event.kind(), event.body().canonical())).collect();
+    let bodies = [r#"{"reason":"ticket 7","runs":["done"]}"#, r#"{"entries":[1],"reason":"ticket 7"}"#];
+    assert_eq!(events, bodies.map(|body| ("forget", body.to_owned())));
+}
+
+#[test]
+fn a_dry_run_tells_the_same_and_changes_nothing() {
+    let work = filled(3, 2);
+    work.run(&["backup", "-o", "early"]).ok();
+    with(&work, async |log, _| log.stamp_without_receipts(&digests(7..8)).await);
+    work.run(&["backup", "-o", "late"]).ok();
+    let (before, seven) = (folder(&work), digest(7).to_string());
+    let mut planned = forget(&work, &["--digest", &seven, "--dry-run"]);
+    assert!(folder(&work) == before);
+    let done = forget(&work, &["--digest", &seven]);
+    (planned["dry_run"], planned["recorded_in"]) = (false.into(), done["recorded_in"].clone());
+    assert_eq!(planned, done);
+    assert_eq!(done["backups"].as_array().unwrap().len(), 1);
+    assert_eq!(done["backups"][0]["path"], work.path("late").to_str().unwrap());
+    work.run(&["backup", "-o", "after"]).ok();
+    assert_eq!(forget(&work, &["--entry", "1"])["backups"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn it_tells_of_what_it_leaves() {
+    let work = filled(3, 2);
+    let zero = digest(0).to_string();
+    let told = work.run(&["forget", "--run", "done", "--digest", &zero]).ok();
+    told.notes("kept without --related: going").notes("among the reads of: done, going");
+    work.run(&["forget", "--run", "done", "--related"])
+        .ok()
+        .says("1 event in 1 run: going")
+        .notes("still open");
+    work.run(&["forget", "--run", "done", "--related"]).ok().says("no salt is left");
+}
+
+#[test]
+fn a_series_goes_whole_and_a_shared_run_loses_only_that_partys_events() {
+    let work = filled(0, 0);
+    with(&work, async |_, client| {
+        let batch = json!({"steps": [{"event": {"kind": "note", "input": "x"}}], "seal": true});
+        let batch: Batch = serde_json::from_value(batch).unwrap();
+        for _ in 0..3 {
+            client.record_series("chat", &batch).await?;
+        }
+        let note = |party| json!({"kind": "note", "on_behalf_of": party, "input": "x"});
+        client.record(Some("going"), lines(["carol", "dave", "carol"].map(note))).await
+    });
+    assert_eq!(forget(&work, &["--run", "chat"])["runs"], json!(["chat", "chat.2", "chat.3"]));
+    assert_eq!(forget(&work, &["--on-behalf-of", "carol"])["events"], 2);
+    assert_eq!(
+        forget(&work, &["--before", "2999-01-01T00:00:00Z", "--principal", "agent"])["runs"],
+        json!(["done"])
+    );
+    assert_eq!(forget(&work, &["--run", "going"])["events"], 2);
+}
+
+#[test]
+fn a_mistake_destroys_nothing() {
+    let work = filled(3, 2);
+    let (before, unknown) = (folder(&work), digest(9).to_string());
+    let mistakes: [(&[&str], &str); 7] = [
+        (&[], "usage"),
+        (&["--on-behalf-of", "alicia"], "nothing_to_forget"),
+        (&["--run", "done", "--digest", &unknown], "nothing_to_forget"),
+        (&["--run", "done", "--run", "dome"], "no_run"),
+        (&["--entry", "0"], "no_entry"),
+        (&["--entry", "18446744073709551615"], "no_entry"),
+        (&["--on-behalf-of", "alice", "--reason", "Alice asked"], "bad_reason"),
+    ];
+    for (args, code) in mistakes {
+        work.run(&[&["forget", "--json"], args].concat()).exit(2).because(code);
+    }
+    assert!(folder(&work) == before);
+}
+
+#[test]
+fn the_guide_runs() {
+    run_document("docs/forgetting.md");
+}
