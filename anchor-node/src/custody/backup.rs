@@ -102,7 +102,11 @@ impl Log {
             if let Some(file) = remains.iter().find(|file| file.exists()) {
                 return Err(occupied(file));
             }
+            let is_new = !dir.exists();
             keyring::create_private_dir(&dir)?;
+            if is_new {
+                fs::write(dir.join(".gitignore"), "*\n").map_err(|error| Error::io(&dir, &error))?;
+            }
             let mut draft = draft_in(&dir).map_err(|error| Error::io(&dir, &error))?;
             let mut source = File::open(&backup).map_err(|error| Error::io(&backup, &error))?;
             io::copy(&mut source, draft.as_file_mut()).map_err(|error| Error::io(&dir, &error))?;

@@ -8,6 +8,6 @@ mod keys;
 pub(crate) mod routes;
 
 pub use backup::Backup;
-pub use check::{Checked, Damage, Remedy};
+pub use check::{ChainChecked, Checked, Damage, Remedy};
 pub use forget::{BackupMade, Forgetting, Forgotten};
 pub use keys::{KeyChange, PostQuantum};

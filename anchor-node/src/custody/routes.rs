@@ -8,8 +8,9 @@ use utoipa_axum::routes;
 
 use super::Checked;
 use crate::{
-    Client, Log, Result,
+    Client, ErrorKind, Log, Result,
     api::{Routes, auth::Auditor, extract::Query, problem::Problem},
+    chain::Access,
 };
 
 /// A check reads the whole store, so callers take turns.
@@ -33,13 +34,16 @@ struct CheckQuery {
 async fn check(_: Auditor, State(log): State<Log>, Query(query): Query<CheckQuery>) -> Result<Json<Checked>> {
     let turn = TURN.lock().await;
     // A caller who hangs up does not stop the work, so must not end the turn either.
-    let work = tokio::spawn(async move { (log.check(query.chains.unwrap_or(true)).await, drop(turn)).0 });
-    let cut_short = |_| crate::ErrorKind::Unavailable.error("internal", "the check was cut short");
+    let work = tokio::spawn(async move {
+        let _turn = turn;
+        log.check(query.chains.unwrap_or(true).then(Access::default).as_ref()).await
+    });
+    let cut_short = |_| ErrorKind::Unavailable.error("internal", "the check was cut short");
     work.await.map_err(cut_short)?.map(Json)
 }
 
 impl Client {
-    /// See [`Log::check`]. The `audit` scope is enough.
+    /// See [`Log::check`]. A node asks the RPCs that are saved in its folder. The `audit` scope is enough.
     pub async fn check(&self, chains: bool) -> Result<Checked> {
         self.get(&format!("/v1/check?chains={chains}")).await
     }

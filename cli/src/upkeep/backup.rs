@@ -6,7 +6,7 @@ use clap::Args;
 use indicatif::BinaryBytes;
 use peaklog_node::{ErrorKind, Log, Result};
 
-use super::check::report;
+use super::check::{Chains, report};
 use crate::{
     exit::Exit,
     file,
@@ -30,9 +30,8 @@ pub struct Backup {
 pub struct Restore {
     /// A file that peaklog backup wrote
     backup: PathBuf,
-    /// Check the store alone, and ask no chain
-    #[arg(long)]
-    no_chain: bool,
+    #[command(flatten)]
+    chains: Chains,
     #[command(flatten)]
     log: FolderArgs,
 }
@@ -60,8 +59,10 @@ impl Restore {
     pub async fn run(self, out: Output) -> Result<Exit> {
         let (dir, spinner) = (self.log.dir()?, output::spinner("restoring and checking"));
         let log = Log::restore(&self.backup, &dir).await?;
-        let checked =
-            log.check(!self.no_chain).await.map_err(|error| error.within("restored, but not checked"))?;
+        let checked = log
+            .check(self.chains.access().as_ref())
+            .await
+            .map_err(|error| error.within("restored, but not checked"))?;
         drop(spinner);
         out.say(format_args!("restored the log {} in {}", log.origin(), dir.display()));
         Ok(report(out, &checked, &checked, false))

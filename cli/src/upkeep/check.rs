@@ -2,13 +2,15 @@
 
 use clap::Args;
 use peaklog_node::{
-    Error, ErrorKind, Log, Result,
-    custody::{Checked, Remedy},
+    ErrorKind, Log, Result,
+    chain::Access,
+    custody::{ChainChecked, Checked, Remedy},
 };
 use peaklog_prover::Verdict;
 use serde::Serialize;
 
 use crate::{
+    chain::ChainArgs,
     exit::Exit,
     output::{self, Output, count},
     reach::LogArgs,
@@ -17,15 +19,31 @@ use crate::{
 const RESTORE: &str = "keep this folder, and restore a backup into another: peaklog restore BACKUP --dir DIR";
 
 #[derive(Args)]
+#[command(mut_arg("node", |node| node.conflicts_with_all(["chain", "rpc_url"])))]
 pub struct Check {
     /// Rebuild the trees and indexes, if they are damaged and the records are sound
     #[arg(long)]
     repair: bool,
-    /// Check the store alone, and ask no chain
-    #[arg(long)]
-    no_chain: bool,
+    #[command(flatten)]
+    chains: Chains,
     #[command(flatten)]
     log: LogArgs,
+}
+
+/// Which chains a check asks.
+#[derive(Args)]
+pub struct Chains {
+    /// Check the store alone, and ask no chain
+    #[arg(long, conflicts_with_all = ["chain", "rpc_url"], help_heading = "Chain")]
+    no_chain: bool,
+    #[command(flatten)]
+    which: ChainArgs,
+}
+
+impl Chains {
+    pub fn access(&self) -> Option<Access> {
+        (!self.no_chain).then(|| self.which.access())
+    }
 }
 
 impl Check {
@@ -40,14 +58,16 @@ impl Check {
     }
 
     async fn check(&self) -> Result<Checked> {
+        let chains = self.chains.access();
         match (self.log.node(), self.repair) {
-            (None, true) => Log::open(self.log.dir())?.repair(!self.no_chain).await,
+            (None, true) => Log::open(self.log.dir())?.repair(chains.as_ref()).await,
+            (None, false) => Log::open(self.log.dir())?.check(chains.as_ref()).await,
             (Some(_), true) => {
                 let error =
                     ErrorKind::Usage.error("needs_folder", "a repair needs the log's folder, not a node");
                 Err(error.hint("run it where the log is kept, with --dir"))
             }
-            (_, false) => self.log.client()?.check(!self.no_chain).await,
+            (Some(_), false) => self.log.client()?.check(chains.is_some()).await,
         }
     }
 }
@@ -74,24 +94,38 @@ pub fn report(out: Output, checked: &Checked, result: &impl Serialize, after_rep
     for damage in &checked.damage {
         out.say(format_args!("damaged: {}: {}", damage.table, damage.message));
     }
+    let chain = checked.chains.iter().max_by_key(|chain| Exit::from(Some(chain.verdict)).gravity());
+    let (verdict, code, hint) = match (way_out(checked, after_repair), chain) {
+        (Some(hint), _) => (Verdict::Invalid, Some("store_damaged"), Some(hint)),
+        (None, Some(chain)) => (chain.verdict, chain.code.as_deref(), chain.hint.as_deref()),
+        (None, None) => (Verdict::Intact, None, None),
+    };
     if checked.damage.is_empty() {
-        out.say(format_args!("intact: {}", contents(checked)));
+        let lead = if verdict == Verdict::Intact { "intact" } else { "sound in itself" };
+        out.say(format_args!("{lead}: {}", contents(checked)));
+    }
+    for ChainChecked { chain, verdict, anchors, message, .. } in &checked.chains {
+        match message {
+            Some(message) => out.say(format_args!("{verdict}: {chain}: {message}")),
+            None => out.say(format_args!("agrees with {chain}: {}", count(*anchors, "anchor"))),
+        }
     }
     checked.warnings.iter().for_each(|warning| out.warn(warning));
-    let failure = damaged(checked, after_repair);
-    let (code, hint) = failure.as_ref().map(|error| (&*error.code, error.hint.as_deref())).unzip();
-    hint.flatten().iter().for_each(|hint| out.hint(hint));
-    let verdict = if failure.is_some() { Verdict::Invalid } else { Verdict::Intact };
-    out.json(&Document { verdict, code, hint: hint.flatten(), result });
+    hint.iter().for_each(|hint| out.hint(hint));
+    out.json(&Document { verdict, code, hint, result });
     Some(verdict).into()
 }
 
-fn damaged(checked: &Checked, after_repair: bool) -> Option<Error> {
+/// What to do about the damage, if there is any.
+fn way_out(checked: &Checked, after_repair: bool) -> Option<&'static str> {
     let has = |remedy| checked.damage.iter().any(|damage| damage.remedy == remedy);
-    let hint = match checked.damage.first()? {
-        _ if has(Remedy::Repair) && !after_repair => "peaklog check --repair rebuilds what can be derived",
-        _ if has(Remedy::Repair) || has(Remedy::Restore) => RESTORE,
-        _ => "restore a backup, or give up that salt with peaklog forget --run ID or --entry N",
-    };
-    Some(ErrorKind::Invalid.error("store_damaged", "the log's store is damaged").hint(hint))
+    checked.damage.first().map(|_| {
+        if has(Remedy::Repair) && !after_repair {
+            "peaklog check --repair rebuilds what can be derived"
+        } else if has(Remedy::Repair) || has(Remedy::Restore) {
+            RESTORE
+        } else {
+            "restore a backup, or give up that salt with peaklog forget --run ID or --entry N"
+        }
+    })
 }

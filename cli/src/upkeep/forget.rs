@@ -18,6 +18,7 @@ use crate::{
     file,
     output::{self, Output, count},
     reach::FolderArgs,
+    runs::when,
 };
 
 /// How many names a line lists. `--json` has them all.
@@ -36,7 +37,7 @@ pub struct Forget {
     #[arg(long, value_name = "NAME", group = "what")]
     principal: Option<String>,
     /// The runs opened before this time; with other filters, those that pass all
-    #[arg(long, value_name = "TIME", group = "what")]
+    #[arg(long, value_name = "TIME", group = "what", value_parser = when)]
     before: Option<Timestamp>,
     /// Also the runs that those spawned, or that carry them on
     #[arg(long)]

@@ -14,13 +14,14 @@ mod runs;
 mod tiler;
 mod walk;
 
-use peaklog_prover::Hash;
+use peaklog_prover::{Hash, Verdict};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use walk::Walk;
 
 use crate::{
     ErrorKind, Log, Result,
+    chain::{Access, PerChain},
     store::{Store, blocking, custody::has_twin},
 };
 
@@ -43,6 +44,43 @@ pub struct Checked {
     pub repaired: Vec<Damage>,
     /// What needs seeing to, though no record is harmed.
     pub warnings: Vec<String>,
+    /// Each chain that was asked. None is asked about a damaged tree.
+    pub chains: Vec<ChainChecked>,
+}
+
+/// Whether a chain bears the store out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct ChainChecked {
+    /// Its name in the settings.
+    pub chain: String,
+    /// Its id.
+    pub chain_id: u64,
+    /// `intact` if its head is a prefix of the log and it holds every stored final anchor, `invalid` if not,
+    /// and `unchecked` if it could not be asked.
+    #[schema(value_type = String)]
+    pub verdict: Verdict,
+    /// How many anchors it confirmed.
+    pub anchors: u64,
+    /// The cause, unless it is intact.
+    pub code: Option<String>,
+    /// The same in words.
+    pub message: Option<String>,
+    /// The next step.
+    pub hint: Option<String>,
+}
+
+impl From<PerChain<u64>> for ChainChecked {
+    fn from(PerChain { chain, chain_id, outcome, .. }: PerChain<u64>) -> Self {
+        let (verdict, anchors, error) = match outcome {
+            Ok(anchors) => (Verdict::Intact, anchors, None),
+            Err(error) if error.kind == ErrorKind::Invalid => (Verdict::Invalid, 0, Some(error)),
+            Err(error) => (Verdict::Unchecked, 0, Some(error)),
+        };
+        let hint = error.as_ref().and_then(|error| error.hint.clone());
+        let (code, message) = error.map(|error| (error.code.into(), error.message)).unzip();
+        Self { chain, chain_id, verdict, anchors, code, message, hint }
+    }
 }
 
 /// Something wrong in the store.
@@ -90,14 +128,14 @@ fn rebuild(store: &Store) -> Result<Vec<Damage>> {
 impl Log {
     /// Recomputes the whole store and, with `chains`, compares it with each chain in the settings. It
     /// changes nothing, and holds up no writer.
-    pub async fn check(&self, chains: bool) -> Result<Checked> {
+    pub async fn check(&self, chains: Option<&Access>) -> Result<Checked> {
         let store = self.store.clone();
         self.complete(blocking(move || check_store(&store)).await?, chains).await
     }
 
     /// As [`Log::check`], but first rebuilds all that can be derived, if any of it is damaged. Writers wait
     /// meanwhile. While an entry or an event is damaged it changes nothing.
-    pub async fn repair(&self, chains: bool) -> Result<Checked> {
+    pub async fn repair(&self, chains: Option<&Access>) -> Result<Checked> {
         let store = self.store.clone();
         let repair = move || {
             let mut before = check_store(&store)?;
@@ -132,11 +170,16 @@ impl Log {
     }
 
     /// Adds what lies outside the store.
-    async fn complete(&self, mut checked: Checked, _chains: bool) -> Result<Checked> {
+    async fn complete(&self, mut checked: Checked, chains: Option<&Access>) -> Result<Checked> {
         match self.key_warnings().await {
             Ok(warnings) => checked.warnings.extend(warnings),
             Err(error) if error.kind == ErrorKind::Invalid || !checked.damage.is_empty() => {}
             Err(error) => return Err(error),
+        }
+        if let Some(access) = chains
+            && checked.damage.iter().all(|damage| damage.remedy == Remedy::Forget)
+        {
+            checked.chains = access.agreement(self).await?.into_iter().map(Into::into).collect();
         }
         Ok(checked)
     }

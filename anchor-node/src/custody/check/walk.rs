@@ -6,7 +6,7 @@ use peaklog_prover::Hash;
 
 use super::{Checked, Damage, Remedy};
 use crate::{
-    ErrorKind, Result,
+    Error, ErrorKind, Result, chain,
     store::{
         Db,
         custody::{Derived, Table},
@@ -40,6 +40,10 @@ impl<'a> Walk<'a> {
         self.attempt("schema", Remedy::Restore, Self::schema)?;
         self.attempt("file", Remedy::Restore, Self::structure)?;
         self.records()?;
+        // This part reads the tiles, so it would take their damage for its own.
+        if self.found.damage.iter().all(|damage| damage.remedy == Remedy::Forget) {
+            self.attempt("anchors", Remedy::Restore, Self::anchors)?;
+        }
         if self.found.damage.is_empty() && self.db.scrubbing_owed()?.is_some() {
             let warning =
                 "a forget was cut short, so what it destroyed may still lie in the files: run it again";
@@ -118,6 +122,13 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
+    fn anchors(&mut self) -> Result<()> {
+        for fault in chain::check_store(self.db, self.db.entry(0)?.0.commitment)? {
+            self.note("anchors", Remedy::Restore, fault);
+        }
+        Ok(())
+    }
+
     fn records(&mut self) -> Result<()> {
         // A run's events are checked against the capsules that this index finds.
         if self.attempt("entries", Remedy::Restore, |walk| walk.entries(!walk.db.is_mirror()?))?
@@ -140,7 +151,7 @@ impl<'a> Walk<'a> {
             if walk.derived.matches(table)? {
                 return Ok(());
             }
-            Err(crate::Error::damaged("its rows are not those that the entries and events give"))
+            Err(Error::damaged("its rows are not those that the entries and events give"))
         })
     }
 }

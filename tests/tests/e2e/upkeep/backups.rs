@@ -123,7 +123,10 @@ fn a_backup_of_a_busy_log_has_all_that_was_acknowledged_before_it() {
     {
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
-    assert_eq!(other.shell("ls -A .peaklog").ok().stdout, "base.rpc\nkeys\nlog.sqlite\npeaklog.toml\n");
+    assert_eq!(
+        other.shell("ls -A .peaklog").ok().stdout,
+        ".gitignore\nbase.rpc\nkeys\nlog.sqlite\npeaklog.toml\n"
+    );
     assert_eq!(other.read(".peaklog/peaklog.toml"), work.read(".peaklog/peaklog.toml"));
     promises.are_kept(&other);
     with(&other, async |_, client| client.seal("going", None).await);
@@ -146,7 +149,7 @@ fn nothing_is_overwritten_but_an_earlier_backup_by_a_sound_one() {
     backup(&["nightly", "--force"]).exit(1).because("store_damaged");
     assert!(fs::read(work.path("nightly")).unwrap() == sound);
     backup(&["as-it-is"]).exit(1).says("event 1 of the run done is missing");
-    assert_eq!(work.shell("ls -A").ok().stdout, ".peaklog\nas-it-is\nnightly\n");
+    assert_eq!(work.shell("LC_ALL=C ls -A").ok().stdout, ".peaklog\nas-it-is\nnightly\n");
 }
 
 #[test]
@@ -165,7 +168,7 @@ fn a_bad_backup_is_refused_and_leaves_no_log() {
     restore(STORE).exit(2).because("not_a_backup");
     restore("cut").exit(1).because("store_damaged");
     restore("flipped").exit(1).says("checksum");
-    assert_eq!(work.shell("ls -A new").ok().stdout, "");
+    assert_eq!(work.shell("ls -A new").ok().stdout, ".gitignore\n");
 
     work.write("new/log.sqlite-wal", "another log's");
     restore("backup").exit(2).because("log_exists");

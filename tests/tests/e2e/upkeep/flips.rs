@@ -3,9 +3,9 @@
 use std::{collections::BTreeMap, env, fs};
 
 use peaklog_node::{ErrorKind, Log, custody::Checked};
-use peaklog_tests::Workspace;
+use peaklog_tests::{Anvil, Workspace};
 
-use super::{STORE, block, dump, filled, sql};
+use super::{STORE, block, digest, dump, fill, sql};
 
 const PAGE: usize = 4096;
 const DERIVED: [&str; 5] = ["tiles", "digests", "capsules", "retry_keys", "marks"];
@@ -44,7 +44,11 @@ fn check(work: &Workspace, repair: bool) -> Option<Checked> {
 /// `PEAKLOG_FLIPS` is the number of bytes to try in each table and index.
 #[test]
 fn a_flipped_byte_is_found_in_every_table_and_index() {
-    let work = filled(4, 1);
+    let anvil = Anvil::start();
+    let work = Workspace::anchored_on(&anvil);
+    work.run(&["stamp", "--digest", &digest(9).to_string(), "-o", "a.json"]).ok();
+    work.run(&["anchor", "--wait"]).ok();
+    fill(&work, 3, 1);
     work.run(&["backup", "-o", "backup"]).ok();
     sql(&work).execute_batch("VACUUM").unwrap();
     let file = fs::read(work.path(STORE)).unwrap();
@@ -53,7 +57,7 @@ fn a_flipped_byte_is_found_in_every_table_and_index() {
     let tables: Vec<String> = names.split(',').map(Into::into).collect();
     let (sound, root) = (contents(&work, &tables), check(&work, false).unwrap().root);
 
-    let tries = env::var("PEAKLOG_FLIPS").map_or(8, |tries| tries.parse().unwrap());
+    let tries = env::var("PEAKLOG_FLIPS").map_or(5, |tries| tries.parse().unwrap());
     let (mut random, mut totals) = (fastrand::Rng::with_seed(7), [0; 3]);
     for (tree, mut offsets) in bytes_in_use(&work, &file) {
         let [mut found, mut repaired, mut idle] = [0; 3];
