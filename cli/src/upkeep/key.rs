@@ -87,13 +87,13 @@ impl Key {
                 let path = recovery_key.map_or_else(|| recovery_in_folder(&log), Ok)?;
                 let keys =
                     log.recover_keys(&change.choice("recovery")?, &path, new_recovery_key.as_deref()).await?;
-                changed(out, &log, &keys);
                 if let Some(path) = new_recovery_key {
                     out.say(format_args!(
                         "wrote the new recovery key to {}: keep it off this machine",
                         path.display()
                     ));
                 }
+                changed(out, &log, &keys);
             }
             Action::Export { id, output, force } => {
                 let keys = log.keys().await?;

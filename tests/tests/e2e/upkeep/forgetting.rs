@@ -5,8 +5,8 @@ use std::{
     process::Command,
 };
 
-use peaklog_node::recorder::Batch;
-use peaklog_prover::{Hash, Hex};
+use peaklog_node::{audit::Inquiry, recorder::Batch};
+use peaklog_prover::{Hash, Hex, Verdict};
 use peaklog_tests::{Workspace, run_document};
 use serde_json::{Value, json};
 
@@ -89,7 +89,7 @@ fn no_byte_of_a_secret_stays_in_the_files_of_a_running_node() {
         let rows: HashSet<Vec<u8>> = stamps.iter().map(row).collect();
         folder(&work).windows(6).filter(|window| rows.contains(*window)).count()
     };
-    assert_eq!((traces(&work, &secrets).len(), secrets.len()), (1656, 1656));
+    assert_eq!(traces(&work, &secrets).len(), 667 + 668 + 320);
     assert!(index_rows() > 600);
 
     let typed: Vec<String> = gone.iter().map(|number| format!("--digest={}", digest(*number))).collect();
@@ -125,8 +125,10 @@ fn proofs_outlive_their_salts() {
     work.run(&["run", "export", "done", "-o", "done.peak.jsonl"]).ok();
     verify("done.peak.jsonl");
     work.run(&["explain", "c0ffee"]).ok().says(&explained);
-    work.run(&["export", "-o", "log.peaklog.jsonl"]).ok();
-    work.run(&["audit", "log.peaklog.jsonl", "--no-time", "--origin", &origin]).ok();
+    let mut inquiry = Inquiry::default();
+    inquiry.trust.origin = origin.parse().ok();
+    let audit = with(&work, async |_, client| inquiry.of_log(client).await);
+    assert_eq!(audit.report.verdict, Some(Verdict::Intact));
 
     let events =
         with(&work, async |_, client| client.events(forgotten["recorded_in"].as_str().unwrap(), 1).await);

@@ -66,7 +66,7 @@ fn only_the_recovery_key_in_force_recovers() {
     let work = filled(0, 0);
     let recover = |args: &[&str]| work.run(&[&["key", "recover", "--json"], args].concat());
     work.shell("cp .peaklog/recovery.pem first.pem; echo nonsense > junk").ok();
-    work.run(&["status"]).says("recovery key");
+    work.run(&["status"]).notes("recovery key");
     let signing = key_files(&work);
     recover(&["--recovery-key", &signing[0]]).exit(2).because("wrong_recovery_key");
     recover(&["--recovery-key", "junk"]).exit(2).because("malformed");
