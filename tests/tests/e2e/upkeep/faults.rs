@@ -35,7 +35,11 @@ fn start(work: &Workspace, (calls, effect, onward): Fault, nth: u64, args: &[&st
     let (trace, inject) = (format!("trace={calls}"), format!("inject={calls}:{effect}:when={nth}{onward}"));
     // With -D the child is peaklog itself, so that killing it leaves nothing behind.
     let mut strace = work.program("strace");
-    strace.args(["-D", "-f", "-qq", "-o", "trace", "-e", &trace, "-e", &inject]).arg(binary()).args(args);
+    let _none_at_first = fs::remove_file(work.path("trace"));
+    strace
+        .args(["-D", "-f", "-qq", "-y", "-o", "trace", "-e", &trace, "-e", &inject])
+        .arg(binary())
+        .args(args);
     Running::start(&mut strace, b"")
 }
 
@@ -123,17 +127,19 @@ fn a_node_goes_on_after_a_fault_and_acknowledges_nothing_that_it_could_not_sync(
         // One commit with an event, a manifest and a capsule.
         let batch = json!({"steps": [{"event": {"kind": "note", "id": "n", "input": "x"}}], "seal": true});
         let acknowledged = post("/v1/series/going", batch).is_some();
-        let met = injected(&work).is_some();
-        assert!(acknowledged != met, "{:?} and yet {acknowledged}", injected(&work));
+        let call = injected(&work);
+        // SQLite syncs the folder of a WAL that it opens, and passes over a failure there.
+        let matters = call.as_ref().is_some_and(|call| fault.2 == "+" || !call.contains("/.peaklog>"));
+        assert!(acknowledged != matters, "{call:?}, and acknowledged is {acknowledged}");
         promises.events.extend(acknowledged.then(|| ("going".into(), 2, "n".into())));
-        if met && nth % 2 == 0 {
+        if matters && nth % 2 == 0 {
             let receipt = post("/v1/stamp", json!({"digest": digest(9)}));
             assert!(receipt.is_some() || fault.2 == "+", "the node did not get over one fault");
             receipt.iter().for_each(|receipt| promises.receipt(receipt));
         }
         drop(node);
         promises.are_kept(&work);
-        (met, !acknowledged)
+        (call.is_some(), !acknowledged)
     });
 }
 
