@@ -1,7 +1,7 @@
 //! The real binary, killed at random moments while several writers keep it busy.
 
 use std::{
-    env,
+    env, iter,
     sync::{
         Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -130,7 +130,7 @@ fn kill_repeatedly(kills: u64, random: &mut Rng, tally: &Tally) {
         thread::scope(|scope| {
             let writers = [Round::stamp, Round::stamp, Round::record, Round::record].map(|write| {
                 let round = &round;
-                scope.spawn(move || while !round.is_over.load(Relaxed) && write(round).is_some() {})
+                scope.spawn(move || iter::from_fn(|| write(round)).find(|()| round.is_over.load(Relaxed)))
             });
             scope.spawn(|| {
                 while !round.is_over.load(Relaxed) {
