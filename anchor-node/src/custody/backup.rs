@@ -72,6 +72,7 @@ impl Log {
             match self.keyring.secret(key) {
                 Ok(secret) => luggage
                     .push((format!("keys/{}.pem", key.id()), secret.to_pem().as_bytes().to_vec().into())),
+                Err(_) if copy.inspect(Db::is_mirror)? => {}
                 Err(error) => checked.warnings.push(format!("a signing key is left out, since {error}")),
             }
         }

@@ -134,11 +134,16 @@ impl Log {
     }
 
     /// As [`Log::check`], but first rebuilds all that can be derived, if any of it is damaged. Writers wait
-    /// meanwhile. While an entry or an event is damaged it changes nothing.
+    /// meanwhile. While an entry or an event is damaged it changes nothing. In a sound store it removes
+    /// what a crash left behind: retired keys, and stale copies of what was forgotten.
     pub async fn repair(&self, chains: Option<&Access>) -> Result<Checked> {
         let store = self.store.clone();
         let repair = move || {
             let mut before = check_store(&store)?;
+            if before.damage.is_empty() {
+                store.scrub()?;
+                before.warnings.retain(|warning| warning != walk::UNSCRUBBED);
+            }
             if !before.damage.iter().any(|damage| damage.remedy == Remedy::Repair) {
                 return Ok(before);
             }

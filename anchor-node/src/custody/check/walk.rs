@@ -18,6 +18,9 @@ const FINDINGS: usize = 10;
 /// How a finding of SQLite's own check starts.
 pub(super) const SQLITE_REPORTS: &str = "SQLite reports";
 
+pub(super) const UNSCRUBBED: &str =
+    "a forget has not finished, so what it destroyed may still lie in the files (peaklog check --repair)";
+
 pub(super) struct Walk<'a> {
     pub db: &'a Db,
     pub derived: Derived<'a>,
@@ -45,9 +48,7 @@ impl<'a> Walk<'a> {
             self.attempt("anchors", Remedy::Restore, Self::anchors)?;
         }
         if self.found.damage.is_empty() && self.db.scrubbing_owed()?.is_some() {
-            let warning =
-                "a forget was cut short, so what it destroyed may still lie in the files: run it again";
-            self.found.warnings.push(warning.into());
+            self.found.warnings.push(UNSCRUBBED.into());
         }
         Ok(self.found)
     }

@@ -175,6 +175,11 @@ fn a_forget_that_is_cut_short_is_finished_by_running_it_again() {
                 found || !lingers || !checked.warnings.is_empty(),
                 "check does not tell of the stale copies"
             );
+            // Either command finishes it.
+            if !found && outcome.code.is_some() {
+                work.run(&["check", "--repair"]).ok().hides("warning");
+                assert_eq!(traces(&work, &[secret]), [""; 0]);
+            }
             let again = work.run(&args);
             assert!(again.code == Some(0) || again.json()["code"] == "nothing_to_forget", "{again}");
         }
