@@ -12,7 +12,6 @@ mod status;
 pub use args::ChainArgs;
 use clap::Subcommand;
 use peaklog_node::Result;
-#[allow(unused_imports, reason = "for commands of other areas")]
 pub use serve::stop_signal;
 
 use crate::{Habits, exit::Exit, output::Output};
