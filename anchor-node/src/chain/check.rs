@@ -81,7 +81,6 @@ async fn confirm(log: &Log, registration: Registration, observer: &Observer) -> 
 }
 
 /// What is wrong in the tables of anchors and transactions, in words.
-#[allow(dead_code, reason = "for the check of a whole store")]
 pub(crate) fn check_store(db: &Db, origin: Hash) -> Result<Vec<String>> {
     let mut faults = Vec::new();
     for registration in db.registrations()? {

@@ -28,7 +28,6 @@ mod wallet;
 
 pub use calldata::calldata;
 pub use check::agreement;
-#[allow(unused_imports, reason = "for the check of a whole store")]
 pub(crate) use check::check_store;
 pub use observer::{Finality, Observer};
 pub use once::{Anchored, PerChain, Until, anchor, refresh};

@@ -8,7 +8,6 @@ mod owner;
 mod serve;
 mod status;
 
-#[allow(unused_imports, reason = "for commands of other areas")]
 pub use args::ChainArgs;
 use clap::Subcommand;
 use peaklog_node::Result;
