@@ -2,6 +2,7 @@
 import { visible } from "../src/fault.js";
 import { check } from "./check.js";
 import { choose, type Chosen } from "./chosen.js";
+import { offerConsole } from "./console/console.js";
 import { button, byId, el, foreign } from "./dom.js";
 import { clearOffers, offerContent, readOptions, showModeInputs, suggestEndpoints } from "./form.js";
 import { resultOf, verdictCard } from "./result.js";
@@ -87,6 +88,7 @@ let adding = Promise.resolve();
 function add(list: FileList | null | undefined): void {
   const files = [...(list ?? [])];
   if (files.length === 0) return;
+  if (byId("checker", HTMLElement).hidden) location.hash = "#check";
   begin("Reading…");
   adding = adding.then(async () => {
     const next = await choose(chosen, files);
@@ -115,3 +117,6 @@ byId("content", HTMLElement).addEventListener("change", () => void run());
 byId("mode", HTMLSelectElement).addEventListener("change", showModeInputs);
 showModeInputs();
 byId("served", HTMLElement).hidden = location.protocol === "file:";
+void offerConsole((evidence) => {
+  setChosen({ evidence });
+});

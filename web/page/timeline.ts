@@ -11,6 +11,8 @@ const MAX_FIELDS = 12;
 /** Fetches the events from position `from` up to, but not including, `to`. */
 export type LoadEvents = (from: number, to: number) => Promise<SeenEvent[]>;
 
+type Draw = (seen: SeenEvent) => HTMLLIElement;
+
 const PROBLEMS = {
   leaf_hash_mismatch: "Broken: this event does not match its fingerprint.",
   chain_broken: "Broken: this event does not follow on from the one before it.",
@@ -35,11 +37,15 @@ function wholeEvent(event: RunEvent): HTMLElement {
   return details;
 }
 
-export function eventStop({ position, event, broken }: SeenEvent): HTMLLIElement {
+export function eventStop(
+  { position, event, broken }: SeenEvent,
+  warning?: Child,
+  actions?: Child,
+): HTMLLIElement {
   const fields = Object.entries(event.body);
   const hidden = fields.length - MAX_FIELDS;
   return stop(
-    broken ? "bad" : "plain",
+    broken ? "bad" : warning ? "wait" : "plain",
     el(
       "p",
       {},
@@ -47,6 +53,7 @@ export function eventStop({ position, event, broken }: SeenEvent): HTMLLIElement
       el("strong", {}, foreign(event.kind, 80)),
     ),
     broken && el("p", { class: "problem" }, PROBLEMS[broken]),
+    warning && el("p", { class: "problem" }, warning),
     el(
       "p",
       { class: "help" },
@@ -58,39 +65,51 @@ export function eventStop({ position, event, broken }: SeenEvent): HTMLLIElement
     facts(fields.slice(0, MAX_FIELDS).map(([name, value]) => [foreign(name, 40), fieldValue(value)])),
     hidden > 0 && el("p", { class: "help" }, `${plural(hidden, "more field")} not shown`),
     wholeEvent(event),
+    actions,
   );
 }
 
-function gapStop(from: number, to: number, load: LoadEvents): HTMLLIElement {
+function gapStop(from: number, to: number, load: LoadEvents, draw: Draw): HTMLLIElement {
   const until = Math.min(to, from + PAGE_SIZE);
   const note = el("p", { class: "help" }, `${plural(to - from, "event")} not shown`);
   const more = button(`Show the next ${until - from}`, () => {
     load(from, until).then(
       (events) => {
-        const added = stopsBetween(from, to, events, load);
+        const added = stopsBetween(from, to, events, load, draw);
         gap.replaceWith(...added);
         added[0]?.setAttribute("tabindex", "-1");
         added[0]?.focus();
       },
-      () => (note.textContent = "These events could not be read. Choose the file again."),
+      () => (note.textContent = "These events could not be read. Try again, or open the record afresh."),
     );
   });
   const gap = stop("plain", note, more);
   return gap;
 }
 
-function stopsBetween(from: number, to: number, events: SeenEvent[], load: LoadEvents): HTMLLIElement[] {
+function stopsBetween(
+  from: number,
+  to: number,
+  events: SeenEvent[],
+  load: LoadEvents,
+  draw: Draw,
+): HTMLLIElement[] {
   const stops = [];
   let next = from;
   for (const seen of events) {
-    if (seen.position > next) stops.push(gapStop(next, seen.position, load));
-    stops.push(eventStop(seen));
+    if (seen.position > next) stops.push(gapStop(next, seen.position, load, draw));
+    stops.push(draw(seen));
     next = seen.position + 1;
   }
-  return next < to ? [...stops, gapStop(next, to, load)] : stops;
+  return next < to ? [...stops, gapStop(next, to, load, draw)] : stops;
 }
 
 /** A timeline of `total` events, of which `events` are at hand, in order. The rest load on request. */
-export function timeline(events: SeenEvent[], total: number, load: LoadEvents): HTMLElement {
-  return el("ol", { class: "rail" }, ...stopsBetween(0, total, events, load));
+export function timeline(
+  events: SeenEvent[],
+  total: number,
+  load: LoadEvents,
+  draw: Draw = eventStop,
+): HTMLElement {
+  return el("ol", { class: "rail" }, ...stopsBetween(0, total, events, load, draw));
 }

@@ -1,6 +1,9 @@
+export { Client } from "./client/client.js";
+export { ClientError } from "./client/error.js";
 export { verify } from "./verify.js";
 
 export type { Bytes } from "./bytes.js";
+export type { Acted, ClientOptions, Ended, Fields, Read, Recorded } from "./client/client.js";
 export type { RunEvent } from "./event.js";
 export type { Code } from "./fault.js";
 export type { VerifyOptions } from "./options.js";

@@ -9,6 +9,7 @@ import { Anvil } from "./support/anvil.js";
 import { stampWithBinary } from "./support/binary.js";
 import { inRepository, needsPeaklog, scratchFolder } from "./support/environment.js";
 import { TestLog } from "./support/log.js";
+import { startNode } from "./support/node.js";
 
 const project = scratchFolder();
 const run = (cwd: string, command: string, args: string[], env = {}): string =>
@@ -27,13 +28,17 @@ function install(): void {
   }
 }
 
-test("the packed package has types, and runs the README's example", async (t) => {
+test("the packed package has types, and runs the README's examples", async (t) => {
   install();
-  const example = /```js\n([^]*?)```/.exec(readFileSync(inRepository("web/README.md"), "utf8"))?.[1] ?? "";
+  const readme = readFileSync(inRepository("web/README.md"), "utf8");
+  const [example = "", recording = ""] = readme.match(/(?<=```js\n)[^]*?(?=```)/g) ?? [];
+  for (const name of ["recording.mjs", "recording.mts"]) writeFileSync(join(project, name), recording);
   writeFileSync(join(project, "example.mjs"), example);
   const misuse = '// @ts-expect-error: not a verdict\nexport const wrong = report.verdict === "fine";';
   writeFileSync(join(project, "typed.mts"), `${example}\n${misuse}`);
-  const flags = "--strict --noEmit --module nodenext --lib es2023 --types node typed.mts".split(" ");
+  const flags = "--strict --noEmit --module nodenext --lib es2023 --types node typed.mts recording.mts".split(
+    " ",
+  );
   run(project, process.execPath, [inRepository("web/node_modules/typescript/bin/tsc"), ...flags]);
 
   const [chain, log] = [await Anvil.start(), new TestLog("package")];
@@ -51,7 +56,14 @@ test("the packed package has types, and runs the README's example", async (t) =>
     "-e",
     'console.log(Object.keys(await import("peaklog")).join())',
   ];
-  assert.equal(run(project, process.execPath, listExports), "verify\n");
+  assert.equal(run(project, process.execPath, listExports), "Client,ClientError,verify\n");
+
+  await t.test("on a node", needsPeaklog(), async () => {
+    const node = await startNode();
+    const settings = { PEAKLOG_NODE: node.url, PEAKLOG_TOKEN: node.tokens.write };
+    assert.match(run(project, process.execPath, ["recording.mjs"], settings), /^\S+ sealed\n$/);
+    assert.equal(readFileSync(join(project, "report.txt"), "utf8"), "All is well.");
+  });
 
   await t.test("on a receipt from the peaklog binary", needsPeaklog(), async () => {
     rmSync(join(project, "report.pdf.peak.json"));

@@ -42,9 +42,6 @@ const receipt = JSON.stringify(log.receipt(stamp));
 const pair = { "contract.pdf": CONTRACT, "contract.pdf.peak.json": receipt };
 const rpc = `${chain.url}/?key=SECRET`;
 
-const fitsItsWidth = ({ page }: Reader): Promise<boolean> =>
-  page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth");
-
 test("the committed page is what the source builds", async () => {
   assert.ok(readFileSync(PAGE_PATH, "utf8") === (await buildPage()), "run `npm run build:page` in web/");
 });
@@ -174,7 +171,7 @@ test("a record's text stays text, even at phone width", needsChromium, async (t)
     assert.ok(text.includes("<img src=x onerror=alert(1)></bdi><script>alert(2)</script><U+202E><U+0007>"));
     assert.ok(!text.includes("\u202e") && !text.includes("\u0007"));
     assert.equal(await reader.page.locator("main :is(img, script, a)").count(), 0);
-    assert.ok(await fitsItsWidth(reader));
+    assert.ok(await reader.fitsItsWidth());
   }
   await reader.photograph("hostile");
   assert.equal(reader.requests.length, 0);
@@ -190,6 +187,7 @@ test(
     assert.ok(await reader.page.isVisible("#served"));
     await reader.set({ rpc });
     assert.equal(await reader.choose(pair), "Proven");
+    assert.ok(await reader.page.isHidden("#tabs"), "only a node's page offers the console");
     await assert.rejects(reader.page.evaluate("document.body.innerHTML = '<b>'"), /TrustedHTML/);
     await assert.rejects(
       reader.page.addStyleTag({ content: "p { display: none }" }),
@@ -217,7 +215,7 @@ test("on a phone, by keyboard alone", needsChromium, async (t) => {
     await page.keyboard.press("Shift+Tab");
   await page.keyboard.type(`${chain.url}\n`);
   assert.equal(await reader.label(), "Proven");
-  assert.ok(await fitsItsWidth(reader));
+  assert.ok(await reader.fitsItsWidth());
   await reader.photograph("phone");
 
   writeFileSync(join(folder, "contract.pdf"), CONTRACT.replace("31", "30"));

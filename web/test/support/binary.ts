@@ -41,7 +41,7 @@ export function flagsFor(options: VerifyOptions): string[] {
 }
 
 /** Anvil's first account, whose key is public. */
-const ANVIL_KEY = "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80";
+export const ANVIL_KEY = "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80";
 
 /** Has the binary make `report.pdf.peak.json` in `folder`, anchored on `chain`. Returns the log's origin. */
 export async function stampWithBinary(folder: string, chain: Anvil): Promise<string> {

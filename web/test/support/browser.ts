@@ -85,6 +85,10 @@ export class Reader {
     return this.page.locator("#path .state").allInnerTexts();
   }
 
+  fitsItsWidth(): Promise<boolean> {
+    return this.page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth");
+  }
+
   /** Saves a picture for people to look at, if PEAKLOG_SCREENSHOTS names a folder. */
   async photograph(name: string): Promise<void> {
     const folder = process.env.PEAKLOG_SCREENSHOTS;

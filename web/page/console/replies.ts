@@ -1,0 +1,89 @@
+/** What the console reads of a node's replies. `/openapi.json` has them in full. */
+import type { Read, RunEvent } from "../../src/index.js";
+
+export interface RunSummary {
+  run: string;
+  state: string;
+  reason: string | null;
+  count: number;
+  opened: string;
+  updated: string;
+  principal: string | null;
+  on_behalf_of: string | null;
+  parent_run: string | null;
+  continues: string | null;
+}
+
+export interface RunDetail extends RunSummary {
+  intents_without_outcome: number[];
+}
+
+export interface CommitRecord extends Pick<
+  RunSummary,
+  "principal" | "on_behalf_of" | "parent_run" | "continues"
+> {
+  commit: string;
+  run: string;
+  seq: number;
+  recorded: string;
+  source: string;
+  purpose: string | null;
+  lease: { id: string; revoked: RunEvent | null; revoked_before_commit: boolean } | null;
+  decisions: RunEvent[];
+  approvals: RunEvent[];
+  taint: RunEvent[];
+  manifest: { coverage: string[]; reads: Read[] };
+  writes: Read[];
+  anchors: { chain_id: number; time: number }[];
+  not_checked: string[];
+}
+
+export interface Explanation {
+  commit: string;
+  rewrites: { old: string[]; new: string; run: string; seq: number }[];
+  records: CommitRecord[];
+}
+
+export interface InfluencedRun {
+  run: string;
+  through: "read" | "continuation" | "write" | "spawn";
+  from_run: string | null;
+  read: Read | null;
+  from_seq: number;
+}
+
+export interface Influence {
+  runs: InfluencedRun[];
+  commits: { commit: string; rewritten_as: string[]; run: string; seq: number; recorded: string }[];
+}
+
+export interface Alarm {
+  code: string;
+  message: string;
+  hint: string;
+}
+
+export interface ChainStatus {
+  name: string;
+  chain_id: number;
+  registry: string;
+  log_id: string;
+  anchored_size: number;
+  anchored_at: number | null;
+  final_size: number;
+  waiting_entries: number;
+  waiting_events: number;
+  lag_seconds: number;
+  checked_at: number | null;
+  pending: unknown[];
+  anchors_left: number | null;
+  alarms: Alarm[];
+  warnings: Alarm[];
+}
+
+export interface Status {
+  origin: string;
+  size: number;
+  warnings: Alarm[];
+  chains: ChainStatus[];
+}
