@@ -46,7 +46,7 @@ pub fn is_evidence(path: &Path) -> bool {
 }
 
 fn ends_with(path: &Path, suffix: &str) -> bool {
-    path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes())
+    path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(suffix.as_bytes())
 }
 
 /// The evidence that the user means by `path`: itself, or the receipt beside it.

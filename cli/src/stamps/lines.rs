@@ -26,6 +26,9 @@ const BATCH_BYTES: usize = 2 << 20;
 pub async fn stamp(client: &Client, paths: &[PathBuf], out: Output) -> Result<Exit> {
     let [path] = paths else { return Err(ErrorKind::Usage.error("usage", "--lines takes one file")) };
     let digests = digests(path)?;
+    if digests.len() == 1 {
+        out.warn("the file holds one JSON value, so it is one row; `jq -c '.[]'` splits an array into rows");
+    }
     let (bar, mut entries) = (output::count_bar("stamping", digests.len() as u64), Vec::new());
     for batch in digests.chunks(ROWS_PER_REQUEST) {
         let done = bar.position();
