@@ -7,8 +7,6 @@
 //! [`Log`] is a log's folder, and [`Node`] serves one. A [`Client`] reaches either through the same
 //! routes. Every verdict is `peaklog_prover`'s.
 
-#![allow(dead_code)]
-
 pub mod agents;
 mod api;
 pub mod audit;

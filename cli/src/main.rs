@@ -4,15 +4,11 @@ mod chain;
 mod connect;
 mod copies;
 mod digest;
-#[allow(dead_code)]
 mod exit;
-#[allow(dead_code)]
 mod file;
 mod held;
-#[allow(dead_code)]
 mod output;
 mod parallel;
-#[allow(dead_code)]
 mod reach;
 mod runs;
 mod setup;

@@ -90,7 +90,6 @@ impl VerifyArgs {
     }
 
     /// As [`VerifyArgs::observer`], for look-ups that are not known yet.
-    #[allow(dead_code)]
     pub async fn any_observer(&self) -> Result<Observer> {
         self.connect(true).await
     }
