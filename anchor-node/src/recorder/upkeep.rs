@@ -6,10 +6,7 @@ use jiff::Timestamp;
 use peaklog_prover::RunState;
 
 use super::writer::RunWriter;
-use crate::{
-    ErrorKind, Log, Result, RunSettings,
-    store::{Db, runs::Run},
-};
+use crate::{ErrorKind, Log, Result, RunSettings, store::runs::Run};
 
 /// How many runs one pass reads.
 const PAGE: u64 = 512;
@@ -27,11 +24,6 @@ impl Log {
             after = Some(last.id);
             self.tend(grown, |writer| writer.cover()).await?;
         }
-    }
-
-    /// How many events no capsule covers yet.
-    pub(crate) async fn waiting_events(&self) -> Result<u64> {
-        Ok(self.store.read(Db::events_waiting).await?.0)
     }
 
     pub(crate) async fn keep_ending_runs(&self, settings: &RunSettings) -> Infallible {
