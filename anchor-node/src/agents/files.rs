@@ -10,7 +10,11 @@ use atomic_write_file::AtomicWriteFile;
 use reqwest::Url;
 
 use super::{Repository, session::variable};
-use crate::{Error, Result, recorder::Read, store::Store};
+use crate::{
+    Error, Result,
+    recorder::{Read, manifest::bare_url},
+    store::Store,
+};
 
 /// A larger file is recorded by its path alone, so that a hook ends in time.
 const MAX_HASHED: u64 = 256 << 20;
@@ -63,11 +67,7 @@ pub(super) fn url(text: &str) -> Option<Read> {
     if let Some(path) = url.to_file_path().ok().filter(|_| url.scheme() == "file") {
         return Some(file(Path::new("/"), &path.to_string_lossy()));
     }
-    let place = url.host_str().map(|host| {
-        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-        format!("//{host}{port}{}", url.path().split(';').next().unwrap_or_default())
-    });
-    Some(Read::new(clip(&format!("{}:{}", url.scheme(), place.unwrap_or_default()), MAX_NAME_BYTES)))
+    Some(Read::new(clip(&bare_url(text).unwrap_or_else(|| format!("{}:", url.scheme())), MAX_NAME_BYTES)))
 }
 
 /// The nearest log named `name`: from the agent's project upward, then from the current folder, then

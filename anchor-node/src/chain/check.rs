@@ -16,15 +16,10 @@ use super::{
 };
 use crate::{ErrorKind, Log, Result, store::Db};
 
-/// Checks on each chain that its head is a prefix of the log, and that it holds every anchor stored as
-/// final, of earlier generations too. An outcome is the number of those, or an error: of kind `Invalid` if
-/// they disagree, and `Unavailable` if the chain could not be asked.
-pub async fn agreement(log: &Log) -> Result<Vec<PerChain<u64>>> {
-    Access::default().agreement(log).await
-}
-
 impl Access {
-    /// As [`agreement`], on the chain and through the RPCs named here.
+    /// Checks on each chain that its head is a prefix of the log, and that it holds every anchor stored as
+    /// final, of earlier generations too. An outcome is the number of those, or an error: of kind `Invalid` if
+    /// they disagree, and `Unavailable` if the chain could not be asked.
     pub async fn agreement(&self, log: &Log) -> Result<Vec<PerChain<u64>>> {
         let targets = self.targets(log)?;
         Ok(join_all(targets.iter().map(async |target| target.with(agrees(log, target).await))).await)

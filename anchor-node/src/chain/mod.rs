@@ -27,7 +27,6 @@ mod units;
 mod wallet;
 
 pub use calldata::calldata;
-pub use check::agreement;
 pub(crate) use check::check_store;
 pub use observer::{Finality, Observer};
 pub use once::{Anchored, PerChain, Until, anchor, refresh};

@@ -12,7 +12,7 @@ use super::{
     Read,
     checked::Checked,
     explain::words,
-    manifest::{path_key, split_digest},
+    manifest::{bare_url, path_key, split_digest},
     marks::{commit_key, commits_in},
 };
 use crate::{
@@ -108,6 +108,10 @@ impl Log {
     pub(crate) async fn influenced(&self, of: String, transitive: bool) -> Result<Influence> {
         self.with_receipts(move |receipts| {
             let mut reads = receipts.db.reads_of(ReadKey::Path(path_key(&of)))?;
+            // Hooks and traces record a URL in this form.
+            if let Some(bare) = bare_url(&of).filter(|bare| *bare != of) {
+                reads.extend(receipts.db.reads_of(ReadKey::Path(&bare))?);
+            }
             reads.extend(reads_of_digest(receipts.db, &of)?);
             follow(&mut Checked::new(receipts), reads, transitive)
         })

@@ -1,6 +1,7 @@
 //! Reads, in the one spelling by which repeats are recognised.
 
 use peaklog_prover::{Algorithm, Hex, HexBytes, Json, json::MAX_COUNT};
+use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -58,6 +59,14 @@ fn bad_read(why: impl Into<String>) -> Error {
 /// A path as it is looked up.
 pub(super) fn path_key(path: &str) -> &str {
     path.trim_start_matches("./")
+}
+
+/// A URL with a host, less the parts that may hold a credential: user, password, parameters, query and
+/// fragment.
+pub(crate) fn bare_url(text: &str) -> Option<String> {
+    let url = Url::parse(text.trim()).ok()?;
+    let (host, port) = (url.host_str()?, url.port().map(|port| format!(":{port}")).unwrap_or_default());
+    Some(format!("{}://{host}{port}{}", url.scheme(), url.path().split(';').next()?))
 }
 
 /// The algorithm, if it is named, and the bare hex of a digest as people type it, both in lower case.

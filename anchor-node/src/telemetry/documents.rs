@@ -2,10 +2,11 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use reqwest::Url;
-
 use super::otlp::{Span, reader::Reader, schema::number::SPAN_ATTRIBUTES, wire::Value};
-use crate::{ErrorKind, Result, recorder::Read};
+use crate::{
+    ErrorKind, Result,
+    recorder::{Read, manifest::bare_url},
+};
 
 /// The most documents in one request.
 pub(super) const MAX_DOCUMENTS: usize = 200_000;
@@ -19,14 +20,6 @@ struct Retrieved {
     /// Where it came from, which names it if it has no id.
     source: Option<String>,
     digest: Option<String>,
-}
-
-/// A URL with a host, less the parts that may hold a credential: user, password, parameters, query and
-/// fragment.
-fn bare_url(text: &str) -> Option<String> {
-    let url = Url::parse(text.trim()).ok()?;
-    let (host, port) = (url.host_str()?, url.port().map(|port| format!(":{port}")).unwrap_or_default());
-    Some(format!("{}://{host}{port}{}", url.scheme(), url.path().split(';').next()?))
 }
 
 fn digest(bytes: &[u8]) -> String {

@@ -1,6 +1,6 @@
 //! Status, health, metrics and logs.
 
-use peaklog_node::{Log, chain::agreement};
+use peaklog_node::{Log, chain::Access};
 use peaklog_tests::{Anvil, Workspace, proxy::Answer, wait_for};
 use serde_json::Value;
 
@@ -95,7 +95,14 @@ fn agreement_tells_a_wrong_store_from_a_silent_chain() {
     rig.ends_provable(rig.serve());
     let (runtime, log) =
         (tokio::runtime::Runtime::new().unwrap(), Log::open(rig.work.path(".peaklog")).unwrap());
-    let outcome = || runtime.block_on(agreement(&log)).unwrap().remove(0).outcome.map_err(|error| error.code);
+    let outcome = || {
+        runtime
+            .block_on(Access::default().agreement(&log))
+            .unwrap()
+            .remove(0)
+            .outcome
+            .map_err(|error| error.code)
+    };
     assert_eq!(outcome(), Ok(1));
 
     let store = rusqlite::Connection::open(rig.work.path(".peaklog/log.sqlite")).unwrap();

@@ -53,7 +53,8 @@ fn two_variables_are_the_whole_integration() {
         work.run(&["prove", "--run", &run, "--seq", "2", "--disclose", "-o", "r.json", "--force"]).ok();
         work.run(&["verify", "r.json", "--input", "prompt", "--json"]).exit(3).because("not_anchored");
     }
-    let influence = served.node.get("/v1/influenced?read=https://wiki.example/refunds", &served.read).json();
+    let influence =
+        served.node.get("/v1/influenced?read=https://wiki.example/refunds%3Fpage%3D2", &served.read).json();
     assert_eq!(influence["runs"].as_array().unwrap().len(), 4);
     served.keeps_no("SECRET");
 }
