@@ -1,8 +1,8 @@
 //! Coding agents' hooks and git's, with real repositories.
 
 mod commits;
+mod demo;
 mod git_install;
-mod guides;
 mod hook;
 mod refusals;
 mod rewrites;

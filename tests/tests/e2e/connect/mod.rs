@@ -11,7 +11,7 @@ mod sdk;
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
-use peaklog_tests::{Node, Reply, Workspace, run_document};
+use peaklog_tests::{Node, Reply, Workspace};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -130,21 +130,4 @@ fn protobuf(number: u64, key: &str, text: &[u8]) -> Vec<u8> {
 fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap()
-}
-
-#[test]
-fn the_page_on_opentelemetry_runs() {
-    run_document("docs/opentelemetry.md");
-}
-
-#[test]
-fn the_page_on_exporting_runs() {
-    run_document("docs/exporting.md");
-}
-
-#[test]
-fn the_page_on_the_http_api_runs() {
-    let Served { node, work, write, .. } = Served::start();
-    let work = work.env("NODE", &node.url).env("TOKEN", write);
-    peaklog_tests::run_document_in("docs/http-api.md", &work);
 }

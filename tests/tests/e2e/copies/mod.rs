@@ -6,7 +6,7 @@ mod bucket;
 mod mirror;
 mod seaweed;
 
-use peaklog_tests::{Anvil, Outcome, Workspace, run_document, wait_until};
+use peaklog_tests::{Anvil, Outcome, Workspace, wait_until};
 use serde_json::{Value, json};
 
 /// Stamps `count` new digests.
@@ -82,9 +82,4 @@ fn survives_upheavals(anvil: &Anvil, work: &Workspace, audit_of_copy: impl Fn() 
     assert_eq!(step(), [2, 3, 5]);
     work.run(&["owner", "next-generation", "--broadcast"]).ok();
     assert_eq!(step(), [6]);
-}
-
-#[test]
-fn the_guide_runs() {
-    run_document("docs/copies.md");
 }

@@ -7,7 +7,7 @@ mod provenance;
 mod recording;
 mod streams;
 
-use peaklog_tests::{Workspace, run_document};
+use peaklog_tests::Workspace;
 use serde_json::Value;
 
 /// Runs `test` on a log's folder, then on another log through a node.
@@ -59,9 +59,4 @@ fn origin(work: &Workspace) -> String {
         .query_one("SELECT commitment FROM entries WHERE position = 0", [], |row| row.get(0))
         .unwrap();
     peaklog_prover::Hex(hash).to_string()
-}
-
-#[test]
-fn the_guide_runs() {
-    run_document("docs/runs.md");
 }

@@ -1,21 +1,6 @@
-//! How the binary behaves in a shell, and the pages and the demo that show it.
+//! How the binary behaves in a shell, and the demo that shows it.
 
-use peaklog_tests::{Running, Workspace, binary, root, run_document};
-
-#[test]
-fn the_readme() {
-    run_document("README.md");
-}
-
-#[test]
-fn the_stamping_guide() {
-    run_document("docs/stamping.md");
-}
-
-#[test]
-fn the_command_line_page() {
-    run_document("docs/cli.md");
-}
+use peaklog_tests::{Running, Workspace, binary, root};
 
 #[test]
 fn the_demo_takes_any_file_and_leaves_it_alone() {

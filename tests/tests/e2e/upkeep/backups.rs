@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use peaklog_tests::{Anvil, Workspace, run_document};
+use peaklog_tests::{Anvil, Workspace};
 use serde_json::json;
 
 use super::{STORE, digest, filled, promises::Promises, sql, with};
@@ -174,9 +174,4 @@ fn a_bad_backup_is_refused_and_leaves_no_log() {
     restore("backup").exit(2).because("log_exists");
     fs::remove_file(work.path("new/log.sqlite-wal")).unwrap();
     restore("backup").ok();
-}
-
-#[test]
-fn the_guide_runs() {
-    run_document("docs/backups.md");
 }

@@ -7,7 +7,7 @@ use std::{
 
 use peaklog_node::{audit::Inquiry, recorder::Batch};
 use peaklog_prover::{Hash, Hex, Verdict};
-use peaklog_tests::{Workspace, run_document};
+use peaklog_tests::Workspace;
 use serde_json::{Value, json};
 
 use super::{digest, digests, fill, filled, lines, sql, with};
@@ -206,9 +206,4 @@ fn a_mistake_destroys_nothing() {
         work.run(&[&["forget", "--json"], args].concat()).exit(2).because(code);
     }
     assert!(folder(&work) == before);
-}
-
-#[test]
-fn the_guide_runs() {
-    run_document("docs/forgetting.md");
 }

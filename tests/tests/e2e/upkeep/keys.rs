@@ -9,7 +9,7 @@ use std::{
 };
 
 use peaklog_prover::Receipt;
-use peaklog_tests::{Outcome, Workspace, run_document, skip};
+use peaklog_tests::{Outcome, Workspace, skip};
 use serde_json::{Value, json};
 
 use super::{digest, filled, promises::Promises, with};
@@ -158,9 +158,4 @@ fn key_files_are_private_and_openssl_reads_them() {
     let exported = work.run(&["key", "export"]).ok().hides("PRIVATE").stdout;
     assert_eq!(work.shell(&format!("openssl pkey -in {file} -pubout")).ok().stdout, exported);
     work.shell("openssl pkey -in new.pem -noout; peaklog key export | openssl pkey -pubin -noout").ok();
-}
-
-#[test]
-fn the_guide_runs() {
-    run_document("docs/keys.md");
 }

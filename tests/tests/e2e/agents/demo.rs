@@ -1,16 +1,6 @@
-//! The guides and the demo.
+//! The demo.
 
-use peaklog_tests::{Running, Workspace, binary, root, run_document_in};
-
-#[test]
-fn the_guide_to_coding_agents_works() {
-    run_document_in("docs/coding-agents.md", &Workspace::empty());
-}
-
-#[test]
-fn the_guide_to_git_works() {
-    run_document_in("docs/git.md", &Workspace::empty().env("GIT_CONFIG_NOSYSTEM", "1"));
-}
+use peaklog_tests::{Running, Workspace, binary, root};
 
 #[test]
 fn the_demo_finds_the_poisoned_commit_with_its_time() {

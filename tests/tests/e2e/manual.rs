@@ -1,0 +1,100 @@
+//! The manual: its `console` blocks run, its links lead somewhere, and the README lists every page.
+
+use std::fs;
+
+use peaklog_tests::{Anvil, Workspace, root, run_document, run_document_in};
+
+/// A test for each page, and the list of them.
+macro_rules! pages {
+    ($($test:ident: $page:literal => $run:expr,)*) => {
+        const RUN: &[&str] = &[$($page),*];
+        $(#[test]
+        fn $test() {
+            $run($page);
+        })*
+    };
+}
+
+pages! {
+    readme: "README.md" => run_document,
+    archive: "docs/archive.md" => run_document,
+    auditing: "docs/auditing.md" => run_document,
+    backups: "docs/backups.md" => run_document,
+    cli: "docs/cli.md" => without_a_chain,
+    coding_agents: "docs/coding-agents.md" => without_a_chain,
+    counterparty: "docs/counterparty.md" => with_a_delivery,
+    exporting: "docs/exporting.md" => without_a_chain,
+    forgetting: "docs/forgetting.md" => without_a_chain,
+    git: "docs/git.md" => without_a_chain,
+    http_api: "docs/http-api.md" => with_a_node,
+    keys: "docs/keys.md" => without_a_chain,
+    mirrors: "docs/mirrors.md" => run_document,
+    opentelemetry: "docs/opentelemetry.md" => run_document,
+    provenance: "docs/provenance.md" => without_a_chain,
+    runs: "docs/runs.md" => run_document,
+    stamping: "docs/stamping.md" => run_document,
+}
+
+fn without_a_chain(page: &str) {
+    run_document_in(page, &Workspace::empty().env("GIT_CONFIG_NOSYSTEM", "1"));
+}
+
+fn with_a_node(page: &str) {
+    let work = Workspace::with_log();
+    let (token, node) = (work.token("agent", "write"), work.serve(&[]));
+    run_document_in(page, &work.env("NODE", &node.url).env("TOKEN", token));
+}
+
+/// A file, its receipt and the pins, but no log.
+fn with_a_delivery(page: &str) {
+    let anvil = Anvil::start();
+    let work = Workspace::anchored_on(&anvil);
+    work.write("report.pdf", "Q3 results");
+    work.shell("peaklog stamp report.pdf; peaklog anchor --wait; peaklog upgrade report.pdf").ok();
+    let status = work.run(&["status", "--json"]).ok().json();
+    fs::remove_dir_all(work.path(".peaklog")).unwrap();
+    let work = (work.env("ETH_RPC_URL", Workspace::dead_url()).env("RPC", anvil.url()))
+        .env("ORIGIN", status["origin"].as_str().unwrap())
+        .env("LOG_ID", status["chains"][0]["log_id"].as_str().unwrap());
+    run_document_in(page, &work);
+}
+
+fn all_pages() -> Vec<String> {
+    let names = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
+    let docs = names.map(|name| format!("docs/{}", name.display())).filter(|page| page.ends_with(".md"));
+    docs.chain(["README.md".into(), "web/README.md".into()]).collect()
+}
+
+fn read(page: &str) -> String {
+    fs::read_to_string(root().join(page)).unwrap()
+}
+
+#[test]
+fn every_page_is_listed_and_every_transcript_runs() {
+    for page in all_pages() {
+        assert!(!page.starts_with("docs/") || read("README.md").contains(&format!("]({page}) |")), "{page}");
+        assert_eq!(read(&page).contains("```console"), RUN.contains(&page.as_str()), "{page}");
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_or_a_heading() {
+    let slug = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    for page in all_pages() {
+        let (path, text) = (root().join(&page), read(&page));
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.parent().unwrap().join(file) };
+            assert!(target.exists(), "{page} links to {link}");
+            if !heading.is_empty() {
+                let text = fs::read_to_string(target).unwrap();
+                let found = text.lines().any(|line| line.starts_with('#') && slug(line) == heading);
+                assert!(found, "{page} links to {link}");
+            }
+        }
+    }
+}
