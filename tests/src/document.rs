@@ -4,12 +4,14 @@
 //! starts with `$ ` and goes on in lines that start with `> `, after a `\`, or to the end of a here-document.
 //! The lines after it are its stdout and stderr, where `[..]` stands for any text within a line and `...` for
 //! any lines. A command that fails must show why. Blocks of other languages, such as `sh`, are not run.
+//! A page is skipped if its commands name one of a few optional programs, and that is not installed.
 
 use std::{fmt::Write, fs};
 
-use crate::{Anvil, Workspace, root};
+use crate::{Anvil, Workspace, lacks, root};
 
 const NEXT: &str = "\u{1e}";
+const OPTIONAL: [&str; 6] = ["curl", "git", "jq", "openssl", "python3", "sqlite3"];
 
 struct Step {
     line: usize,
@@ -29,6 +31,10 @@ pub fn run_document(page: &str) {
 pub fn run_document_in(page: &str, work: &Workspace) {
     let steps = steps(&fs::read_to_string(root().join(page)).unwrap());
     assert!(!steps.is_empty(), "{page} has no console block");
+    let words = || steps.iter().flat_map(|step| step.command.split([' ', '\n', '(']));
+    if OPTIONAL.into_iter().any(|program| words().any(|word| word == program) && lacks(program)) {
+        return;
+    }
     let mut script =
         String::from("set +eu +o pipefail\nexec 2>&1\ntrap 'kill $(jobs -p) 2>/dev/null; wait' EXIT\n");
     for Step { command, .. } in &steps {

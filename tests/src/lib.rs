@@ -98,6 +98,28 @@ pub fn skip(why: &str) {
     std::io::Write::write_all(&mut std::io::stderr(), format!("skipped {test}: {why}\n").as_bytes()).unwrap();
 }
 
+/// Whether a program is missing from `PATH`. If it is, the calling test is skipped and must return.
+#[track_caller]
+#[must_use]
+pub fn lacks(program: &str) -> bool {
+    let is_there =
+        env::split_paths(&env::var_os("PATH").unwrap()).any(|folder| folder.join(program).exists());
+    if !is_there {
+        skip(&format!("{program} is not on PATH"));
+    }
+    !is_there
+}
+
+/// Skips the calling test unless this program, which the README does not ask for, is on `PATH`.
+#[macro_export]
+macro_rules! needs {
+    ($program:literal) => {
+        if $crate::lacks($program) {
+            return;
+        }
+    };
+}
+
 /// A file or folder among other people's test vectors, which are in `PEAKLOG_VECTORS`. Without that, skips.
 #[track_caller]
 pub fn public_vectors(name: &str) -> Option<PathBuf> {

@@ -1,12 +1,13 @@
 //! Commits find their run, and say what they wrote.
 
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, needs};
 use serde_json::json;
 
 use super::{ask, bodies, call, digest, each, explain, git, project, runs_behind, use_tool};
 
 #[test]
 fn a_commit_carries_its_run_and_lease() {
+    needs!("git");
     let work = project();
     ask(&work, async |log| log.open_run(&json!({"id": "job", "principal": "bot", "lease": "L-7"})).await);
     git(&work, "PEAKLOG_RUN=job as ignored add a; git log -1 --format=%B")
@@ -23,6 +24,7 @@ fn a_commit_carries_its_run_and_lease() {
 
 #[test]
 fn each_agents_shell_leads_to_its_conversation() {
+    needs!("git");
     let work = project();
     git(&work, "CODEX_THREAD_ID=child CODEX_SESSION_ID=codex add a");
     assert_eq!(runs_behind(&work), ["codex"]);
@@ -44,6 +46,7 @@ fn each_agents_shell_leads_to_its_conversation() {
 
 #[test]
 fn a_trailer_is_only_a_claim() {
+    needs!("git");
     let work = project();
     git(&work, "as s add a; add mine; git log -1 --format=%B").hides("Run:");
     work.run(&["explain", "HEAD", "--json"]).exit(2).because("no_commit");
@@ -56,6 +59,7 @@ fn a_trailer_is_only_a_claim() {
 
 #[test]
 fn an_empty_message_still_aborts_and_an_edited_one_gets_trailers() {
+    needs!("git");
     let work = project();
     git(&work, "echo a >a; git add a; if as s git commit -qsv || as s git commit -qm ''; then exit 1; fi");
     git(&work, r#"GIT_EDITOR='f() { printf "Typed\n" | cat - "$1" >m; mv m "$1"; }; f' as s git commit -qv"#);
@@ -64,6 +68,7 @@ fn an_empty_message_still_aborts_and_an_edited_one_gets_trailers() {
 
 #[test]
 fn odd_files_are_listed_as_they_were_committed() {
+    needs!("git");
     let work = project();
     let script = r#"for name in $'new\nline' 'q"uo te' é -dash; do echo same >"./$name"; done
         ln -s base link; git rm -q base; git add -A
@@ -88,6 +93,7 @@ fn odd_files_are_listed_as_they_were_committed() {
 
 #[test]
 fn influence_passes_through_a_commit_even_a_huge_one_with_converted_line_endings() {
+    needs!("git");
     let work = project();
     use_tool(&work, "first", "WebFetch", json!({"url": "https://example.com/poison"}));
     let script = r#"echo 'z eol=crlf' >.gitattributes; printf 'z\r\n' >z
@@ -108,6 +114,7 @@ fn influence_passes_through_a_commit_even_a_huge_one_with_converted_line_endings
 
 #[test]
 fn merges_and_applied_patches_are_recorded_and_fast_forwards_are_not() {
+    needs!("git");
     let work = project();
     git(&work, "git switch -qc side; add a; git switch -q main; as s git merge -q side");
     work.run(&["explain", "HEAD"]).exit(2);
@@ -122,6 +129,7 @@ fn merges_and_applied_patches_are_recorded_and_fast_forwards_are_not() {
 
 #[test]
 fn root_commits_and_sha256_work() {
+    needs!("git");
     let work = super::bare_project();
     git(&work, "git init -q --object-format=sha256 new; cd new; peaklog git install; as s add a; peaklog explain HEAD")
         .says("wrote         a");
@@ -129,6 +137,7 @@ fn root_commits_and_sha256_work() {
 
 #[test]
 fn a_commit_is_made_without_the_log_and_can_be_recorded_later() {
+    needs!("git");
     let work = project();
     let script = format!(
         "echo a >a; git add a; PEAKLOG_NODE={} CLAUDE_CODE_SESSION_ID=s git commit -qm A",

@@ -1,6 +1,6 @@
 //! A repository's own hooks keep working, and come back as they were.
 
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, needs};
 
 use super::{bare_project, git, project, runs_behind};
 
@@ -17,6 +17,7 @@ fn snapshot(work: &Workspace, folder: &str) -> String {
 
 #[test]
 fn existing_hooks_keep_their_name_arguments_stdin_and_verdict() {
+    needs!("git");
     // Like a hook manager's, this one needs its own name and a file beside it.
     let dispatch = "#!/bin/sh -eu\n. \"$(dirname \"$0\")/library\"\n";
     let library = r#"name=$(basename "$0"); echo "$name $# $(cat | wc -w | tr -d ' ')" >>seen
@@ -55,6 +56,7 @@ fn existing_hooks_keep_their_name_arguments_stdin_and_verdict() {
 
 #[test]
 fn a_hook_that_was_replaced_meanwhile_is_not_lost() {
+    needs!("git");
     let work = bare_project();
     work.write(".git/hooks/post-commit", "old");
     work.run(&["git", "install"]).ok();
@@ -68,12 +70,14 @@ fn a_hook_that_was_replaced_meanwhile_is_not_lost() {
 
 #[test]
 fn a_worktree_elsewhere_uses_the_main_trees_log() {
+    needs!("git");
     git(&project(), "git worktree add -q ../elsewhere; cd ../elsewhere; as s add a; peaklog explain HEAD")
         .says("Run: s, backed");
 }
 
 #[test]
 fn git_works_on_without_peaklog() {
+    needs!("git");
     let work = project();
     let script =
         "mkdir bin; printf '#!/bin/sh\\nexit 127' >bin/peaklog; chmod +x bin/peaklog; PATH=$PWD/bin:$PATH
@@ -83,6 +87,7 @@ fn git_works_on_without_peaklog() {
 
 #[test]
 fn hooks_that_all_repositories_share_need_a_flag() {
+    needs!("git");
     let work = bare_project();
     work.shell("git config --global core.hooksPath '~/hooks'").ok();
     work.run(&["git", "install"]).exit(2).notes("--shared");

@@ -3,7 +3,7 @@
 use std::fs;
 
 use peaklog_prover::{Field, Json, Subject};
-use peaklog_tests::{Running, Workspace, binary};
+use peaklog_tests::{Running, Workspace, binary, needs};
 use serde_json::{Value, json};
 
 use super::{ask, bodies, call, digest, each, payload, use_tool};
@@ -70,6 +70,7 @@ fn a_conversation_is_a_run_that_holds_no_content() {
 
 #[test]
 fn files_are_named_from_the_repository_and_urls_lose_their_secrets() {
+    needs!("git");
     let work = super::bare_project();
     work.write("src/a b.rs", "a");
     work.write("src/shown", "b");
@@ -202,6 +203,7 @@ fn parallel_hooks_share_one_run() {
 
 #[test]
 fn a_write_token_is_enough() {
+    needs!("git");
     let work = super::bare_project();
     let (token, node) = (work.token("laptop", "write"), work.serve(&[]));
     work.run(&["git", "install", "--node", &node.url]).ok();

@@ -1,6 +1,6 @@
 //! `explain HEAD` after history is rewritten, by a person unless a test says otherwise.
 
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, needs};
 use serde_json::json;
 
 use super::{each, explain, git, project, runs_behind, use_tool};
@@ -15,6 +15,7 @@ fn branched() -> Workspace {
 
 #[test]
 fn an_amend_shows_what_it_changed() {
+    needs!("git");
     let work = branched();
     git(&work, "git commit -q --amend -m Reworded");
     assert_eq!(runs_behind(&work), ["two"]);
@@ -27,6 +28,7 @@ fn an_amend_shows_what_it_changed() {
 
 #[test]
 fn a_clean_rebase_keeps_each_commit_with_its_run() {
+    needs!("git");
     for rebase in ["git rebase -q main", "git rebase -q --apply main", "as other git rebase -q main"] {
         let work = branched();
         git(&work, &format!("{rebase}; git log --format=%B")).hides("other");
@@ -39,6 +41,7 @@ fn a_clean_rebase_keeps_each_commit_with_its_run() {
 
 #[test]
 fn whoever_resolves_a_conflict_is_behind_the_commit_too() {
+    needs!("git");
     for (start, verb) in
         [("git switch -q topic; git rebase main", "rebase"), ("git cherry-pick topic", "cherry-pick")]
     {
@@ -54,6 +57,7 @@ fn whoever_resolves_a_conflict_is_behind_the_commit_too() {
 
 #[test]
 fn a_cherry_pick_is_followed_with_hooks_and_by_its_patch_without() {
+    needs!("git");
     let work = branched();
     git(&work, "git switch -q main; git cherry-pick topic~ topic");
     assert_eq!(
@@ -69,6 +73,7 @@ fn a_cherry_pick_is_followed_with_hooks_and_by_its_patch_without() {
 
 #[test]
 fn every_kind_of_squash_keeps_all_its_runs() {
+    needs!("git");
     for squash in [
         r#"GIT_SEQUENCE_EDITOR='sed -i.old 2s/pick/squash/' git rebase -qi main"#,
         r#"GIT_SEQUENCE_EDITOR='sed -i.old 2s/pick/fixup/' git rebase -qi HEAD~2"#,
@@ -89,6 +94,7 @@ fn every_kind_of_squash_keeps_all_its_runs() {
 
 #[test]
 fn an_abandoned_squash_leaves_no_trace_on_the_next_commit() {
+    needs!("git");
     let work = branched();
     git(
         &work,
