@@ -1,20 +1,18 @@
 //! Auditing a log step by step, as it grows.
 
-use std::{
-    collections::{HashMap, HashSet},
-    fs::File,
-};
+mod chains;
+
+use std::fs::File;
 
 use peaklog_prover::{
-    Anchor, Code, Hash, Head, Release, Report, Verdict,
-    tree::Merkle,
-    verify::{Answer, AuditReport, Auditor, LogAt, Period, Time, Trust},
+    Anchor, Code, Report, Verdict,
+    verify::{Answer, AuditReport, Auditor, Period, Time, Trust},
 };
 
 use super::{
     alarm::{Alarm, Prefix, Statement},
-    anchors, lines, nodes,
-    seen::{Held, Seen},
+    lines, nodes,
+    seen::Seen,
 };
 use crate::{Client, Error, ErrorKind, Log, Result, audit::download, chain::Observer, store::TreeId};
 
@@ -92,7 +90,8 @@ impl Follower {
         self.alarm.as_ref()
     }
 
-    /// Starts from a mirror's copy, which is audited again. Its anchors were proven before they were stored.
+    /// Starts from a mirror's copy, which is audited again. Its anchors were proven before they were stored,
+    /// but under a finality that is not known, so the first step asks about the latest ones again.
     pub(super) async fn resume(&mut self, copy: &Log) -> Result<()> {
         let file = download(&Client::local(copy.clone()), 0).await?;
         let mut seen = Seen::read(Auditor::new(&self.trust), None, file)?;
@@ -187,89 +186,5 @@ impl Follower {
         };
         self.alarm = Alarm::raise([ours, theirs], prefix);
         Ok(self.alarm.as_ref().map(Alarm::finding))
-    }
-
-    /// Brings the anchors up to date, each with its chain's answer. Returns the late and the withdrawn.
-    async fn anchors(&self, seen: &mut Seen, chains: &Observer) -> Result<(Vec<Anchor>, Vec<Anchor>)> {
-        let (mut late, mut withdrawn, mut doubted) = (Vec::new(), Vec::new(), HashSet::new());
-        if let Some(before) = &self.seen {
-            let (floors, Head { size, .. }) = (before.floors(), before.checkpoint.tree());
-            doubted.extend(before.anchors.keys().filter(|(log_id, size)| floors[log_id] < *size).copied());
-            // With nothing proven yet, one that cannot be checked is worth an error.
-            let wanted = |anchor: &Anchor| {
-                self.watches(before.key(anchor).0, anchor)
-                    && (before.anchors.is_empty() || chains.chain_ids().contains(&anchor.chain_id))
-            };
-            let claims = anchors::claimed_by(&self.node, before.checkpoint.origin, floors, size, wanted);
-            for anchor in claims.await.map_err(from_node)? {
-                let (key, claim) = (seen.key(&anchor), Held::new(&anchor));
-                doubted.remove(&key);
-                match seen.anchors.get_mut(&key).filter(|held| held.anchor == claim.anchor) {
-                    Some(held) if claim.evidence_block.is_none_or(|new| held.evidence_block == Some(new)) => {
-                        continue;
-                    }
-                    Some(held) => held.evidence_block = claim.evidence_block,
-                    None => {
-                        withdrawn.extend(seen.drop_anchors(|other, _| *other == key));
-                        let proof = self.consistency(anchor.size, seen).await?;
-                        seen.auditor.push_late_anchor(&claim.anchor, &proof);
-                        seen.anchors.insert(key, claim);
-                    }
-                }
-                late.push(anchor);
-            }
-        }
-        // A node that was restored forgets anchors that still stand, so the chain decides on those it left out.
-        let open = seen.anchors.iter_mut().filter(|(key, held)| {
-            (held.answer.is_none() || doubted.contains(*key)) && self.watches(key.0, &held.anchor)
-        });
-        let open: Vec<_> = open.map(|(key, held)| (held.lookup(*key), held)).collect();
-        let mut facts = chains.facts(&open.iter().map(|(lookup, _)| *lookup).collect::<Vec<_>>()).await;
-        open.into_iter().for_each(|(lookup, held)| held.answer = facts.remove(&lookup));
-        withdrawn
-            .extend(seen.drop_anchors(|key, held| doubted.contains(key) && held.stands() == Some(false)));
-        seen.drop_earlier_generations(&self.trust.log_ids);
-        Ok((late, withdrawn))
-    }
-
-    /// The heads of the pinned log ids and of those with anchors. One below the log's size is checked here.
-    async fn heads(&self, seen: &Seen, chains: &Observer) -> Result<HashMap<LogAt, Head>> {
-        let asked = seen.anchors.iter().filter(|(key, held)| {
-            self.watches(key.0, &held.anchor) && matches!(held.answer, Some(Answer::Held { .. }))
-        });
-        let mut logs: HashSet<LogAt> = asked.map(|(key, held)| held.lookup(*key).log).collect();
-        for chain_id in chains.chain_ids() {
-            for &registry in [Release::current().address].iter().chain(&self.trust.registries) {
-                logs.extend(self.trust.log_ids.iter().map(|&log_id| LogAt { chain_id, registry, log_id }));
-            }
-        }
-        let (mut heads, ours) = (HashMap::new(), seen.checkpoint.tree());
-        for log in logs {
-            let Some(head) = chains.head(log).await? else { continue };
-            let is_known =
-                seen.anchors.get(&(log.log_id, head.size)).is_some_and(|held| held.anchor.tree() == head);
-            if head.size < ours.size
-                && !is_known
-                && !Merkle::KECCAK.is_consistent(head, ours, &self.consistency(head.size, seen).await?)
-            {
-                let message = format!(
-                    "the first {} entries do not give the root of the head on chain {}",
-                    head.size, log.chain_id
-                );
-                return Err(failure(Code::LogForked, &message));
-            }
-            heads.insert(log, head);
-        }
-        Ok(heads)
-    }
-
-    async fn consistency(&self, old: u64, seen: &Seen) -> Result<Vec<Hash>> {
-        self.node.consistency(old, seen.checkpoint.size).await.map_err(from_node)
-    }
-
-    fn watches(&self, log_id: Hash, anchor: &Anchor) -> bool {
-        let Trust { log_ids, registries, .. } = &self.trust;
-        (log_ids.is_empty() || log_ids.contains(&log_id))
-            && (anchor.registry == Release::current().address || registries.contains(&anchor.registry))
     }
 }

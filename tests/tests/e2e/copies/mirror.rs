@@ -1,7 +1,7 @@
 //! A mirror of an honest node.
 
 use peaklog_tests::{Anvil, Node, Reply, Running, Workspace, http, wait_for, wait_until};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{anchor, grow, origin, outsider, proven_sizes, sealed_run, survives_upheavals};
 
@@ -79,6 +79,7 @@ fn it_stores_nothing_that_it_could_not_check() {
     assert!(!second.path("copy/log.sqlite").exists());
 
     once(&[]).ok();
+    once(&["--rpc-url", other.url()]).exit(1).because("anchor_mismatch");
     grow(&work, 2);
     once(&["--rpc-url", &Workspace::dead_url()]).exit(4).because("chain_unreachable");
     assert_eq!(second.run(&["audit", "--dir", "copy", "--json"]).ok().json()["size"], 3);
@@ -112,6 +113,31 @@ fn it_takes_an_anchor_only_once_that_is_final_by_its_own_rule() {
     assert_eq!(copied(), [0; 0]);
     anvil.mine(12);
     assert_eq!(copied(), [2]);
+}
+
+#[test]
+fn what_it_remembers_of_an_anchor_gives_no_verdict_and_only_the_chain_takes_one_away() {
+    let anvil = Anvil::with(&["--slots-in-an-epoch", "4"]);
+    let work = Workspace::anchored_on(&anvil);
+    let second = outsider(&anvil).env("PEAKLOG_TOKEN", work.token("mirror", "audit"));
+    grow(&work, 1);
+    anchor(&work);
+    let node = quiet_node(&work);
+    let once =
+        |finality| second.run(&["mirror", &node.url, "copy", "--once", "--json", "--finality", finality]);
+    assert_eq!(once("latest").ok().json()["verdict"], "proven");
+    assert_eq!(once("finalized").ok().json()["verdict"], "pending");
+    anvil.rpc("evm_increaseTime", json!([60]));
+    anvil.mine(12);
+    let settled = once("finalized").ok().json();
+    assert_eq!(settled["verdict"], "proven");
+    assert!(!settled["not_checked"].to_string().contains("finality"), "{settled}");
+
+    // A time in the future is one that no chain has yet contradicted.
+    let store = rusqlite::Connection::open(work.path(".peaklog/log.sqlite")).unwrap();
+    assert_eq!(store.execute("UPDATE anchors SET time = time + 1000000", []).unwrap(), 1);
+    once("finalized").exit(1).because("anchor_mismatch");
+    assert_eq!(proven_sizes(&second.run(&["audit", "--dir", "copy", "--json"]).ok()), [2]);
 }
 
 #[test]
