@@ -9,7 +9,7 @@ use super::{
     rpc::{Block, Rpc, RpcError},
 };
 
-/// The predeploy that prices L1 data on every OP-stack chain. Elsewhere it has no code, and gives nothing.
+/// The predeploy that prices L1 data and the operator's fee on OP-stack chains. Elsewhere it has no code.
 const GAS_PRICE_ORACLE: Address = Hex(alloy::hex!("420000000000000000000000000000000000000f"));
 /// Stands in for the fields of an unsigned transaction besides its data. Like them, it does not compress.
 const ENVELOPE: [u8; 64] = alloy::hex!(
@@ -17,7 +17,10 @@ const ENVELOPE: [u8; 64] = alloy::hex!(
     "4c91e7a3b06d58f2c1e94a7d30b6f8251d9c4e7ab3f06821c5d94e1a7b38f062"
 );
 
-sol!(function getL1Fee(bytes transaction) returns (uint256););
+sol! {
+    function getL1Fee(bytes transaction) returns (uint256);
+    function getOperatorFee(uint256 gas) returns (uint256);
+}
 
 /// One registration of a log, through one RPC.
 #[derive(Clone, Copy)]
@@ -63,10 +66,25 @@ impl<'a> Connection<'a> {
     pub async fn price(&self, gas: u64, data: &[u8], block: &Block) -> Result<Quote, RpcError> {
         let base_fee = block.base_fee.ok_or_else(|| RpcError::Failed("its chain lacks EIP-1559".into()))?;
         let (price, tip) = self.rpc.prices().await?;
-        let ask = getL1FeeCall { transaction: [&ENVELOPE, data].concat().into() }.abi_encode();
-        let l1_fee = self.rpc.call(&request(GAS_PRICE_ORACLE, ask.into()), block.number).await?;
-        let l1_fee = U256::try_from_be_slice(&l1_fee).unwrap_or(U256::MAX).saturating_to();
-        Ok(Quote { gas, base_fee: price.saturating_sub(tip).max(base_fee.to()), tip, l1_fee })
+        let (base_fee, surcharge) =
+            (price.saturating_sub(tip).max(base_fee.to()), self.surcharge(gas, data, block.number).await?);
+        Ok(Quote { gas, base_fee, tip, surcharge })
+    }
+
+    async fn surcharge(&self, gas: u64, data: &[u8], block: u64) -> Result<u128, RpcError> {
+        let ask = async |call: Vec<u8>| self.rpc.call(&request(GAS_PRICE_ORACLE, call.into()), block).await;
+        let wei =
+            |answer: &[u8]| U256::try_from_be_slice(answer).unwrap_or(U256::MAX).saturating_to::<u128>();
+        let l1_fee =
+            ask(getL1FeeCall { transaction: [&ENVELOPE, data].concat().into() }.abi_encode()).await?;
+        if l1_fee.is_empty() {
+            return Ok(0);
+        }
+        match ask(getOperatorFeeCall { gas: U256::from(gas) }.abi_encode()).await {
+            // Before the Isthmus fork there is no such function, and no such fee.
+            Err(RpcError::Reverted(_)) => Ok(wei(&l1_fee)),
+            operator_fee => Ok(wei(&l1_fee).saturating_add(wei(&operator_fee?))),
+        }
     }
 }
 

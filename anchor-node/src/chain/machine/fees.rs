@@ -17,8 +17,8 @@ pub(crate) struct Quote {
     pub gas: u64,
     pub base_fee: u128,
     pub tip: u128,
-    /// The whole data fee of an OP-stack chain, which no field of the transaction limits.
-    pub l1_fee: u128,
+    /// An OP-stack chain's fees for L1 data and for its operator, which no field of the transaction limits.
+    pub surcharge: u128,
 }
 
 /// The least that geth takes in place of `fee`: a tenth more, and at least one wei.
@@ -34,12 +34,12 @@ impl Quote {
 
     pub fn likely_cost(&self, policy: &Policy) -> u128 {
         let price = self.base_fee.saturating_add(self.tip.max(policy.min_tip));
-        price.saturating_mul(self.gas.into()).saturating_add(self.l1_fee)
+        price.saturating_mul(self.gas.into()).saturating_add(self.surcharge)
     }
 
-    /// The most that it can cost, unless the L1 fee more than doubles.
+    /// The most that it can cost, unless the surcharge more than doubles.
     pub fn worst_cost(&self, fees: Fees) -> u128 {
-        fees.cap.saturating_mul(self.gas_limit().into()).saturating_add(self.l1_fee.saturating_mul(2))
+        fees.cap.saturating_mul(self.gas_limit().into()).saturating_add(self.surcharge.saturating_mul(2))
     }
 
     /// Fees that outlast a doubling of the base fee. `None` if the ceiling is not above the base fee.

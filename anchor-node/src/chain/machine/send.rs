@@ -227,10 +227,32 @@ impl Hint {
         let has = |words: &[&str]| words.iter().any(|word| letters.contains(word));
         match () {
             () if has(&["alreadyknown", "alreadyimported", "alreadyexists"]) => Self::Pooled,
-            () if has(&["underpriced", "feetoolow", "basefee", "replace"]) => Self::Underpriced,
+            () if letters.starts_with("knowntransaction") => Self::Pooled,
+            () if has(&["underpriced", "feetoolow", "basefee", "replace", "pricebelow"]) => Self::Underpriced,
             () if has(&["noncetoolow", "oldnonce"]) => Self::NonceSpent,
-            () if has(&["insufficientfunds"]) => Self::NoFunds,
+            () if has(&["insufficientfunds", "exceedsaccountbalance"]) => Self::NoFunds,
             () => Self::Other,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Hint;
+
+    #[test]
+    fn the_words_of_geth_and_besu_are_understood() {
+        for (text, hint) in [
+            ("already known", Hint::Pooled),
+            ("Known transaction", Hint::Pooled),
+            ("unknown transaction type", Hint::Other),
+            ("replacement transaction underpriced", Hint::Underpriced),
+            ("Gas price below configured minimum gas price", Hint::Underpriced),
+            ("Nonce too low", Hint::NonceSpent),
+            ("Nonce too high", Hint::Other),
+            ("Upfront gas cost exceeds account balance", Hint::NoFunds),
+        ] {
+            assert_eq!(Hint::of(text), hint, "{text}");
         }
     }
 }

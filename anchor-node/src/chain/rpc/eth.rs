@@ -35,8 +35,24 @@ struct Receipt {
     status: U64,
     gas_used: U128,
     effective_gas_price: U128,
-    /// On OP-stack chains.
+    // The rest are on OP-stack chains.
     l1_fee: Option<U128>,
+    operator_fee_scalar: Option<U128>,
+    operator_fee_constant: Option<U128>,
+    /// It came with the Jovian fork, which also changed the scale of the operator's fee.
+    da_footprint_gas_scalar: Option<IgnoredAny>,
+}
+
+impl Receipt {
+    fn cost(&self) -> u128 {
+        let scaled = self.gas_used.saturating_mul(self.operator_fee_scalar.unwrap_or_default());
+        let operator_fee = match self.da_footprint_gas_scalar {
+            Some(_) => scaled.saturating_mul(U128::from(100)),
+            None => scaled / U128::from(1_000_000),
+        };
+        let surcharges = [self.l1_fee, Some(operator_fee), self.operator_fee_constant].into_iter().flatten();
+        surcharges.fold(self.gas_used.saturating_mul(self.effective_gas_price), U128::saturating_add).to()
+    }
 }
 
 #[derive(Deserialize)]
@@ -107,13 +123,10 @@ impl Rpc {
     pub async fn receipt(&self, transaction: Hash) -> Result<Option<Mined>> {
         let receipt: Option<Receipt> =
             self.request("eth_getTransactionReceipt", json!([transaction])).await?;
-        Ok(receipt.map(|receipt| {
-            let execution = receipt.gas_used.saturating_mul(receipt.effective_gas_price);
-            Mined {
-                block: BlockRef { number: receipt.block_number.to(), hash: receipt.block_hash },
-                succeeded: receipt.status == 1,
-                cost: execution.saturating_add(receipt.l1_fee.unwrap_or_default()).to(),
-            }
+        Ok(receipt.map(|receipt| Mined {
+            block: BlockRef { number: receipt.block_number.to(), hash: receipt.block_hash },
+            succeeded: receipt.status == 1,
+            cost: receipt.cost(),
         }))
     }
 

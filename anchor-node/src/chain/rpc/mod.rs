@@ -60,6 +60,18 @@ struct Refusal {
     data: Value,
 }
 
+impl Refusal {
+    /// The data of a revert, if it is one. A revert can make a verdict `invalid`, so no code alone counts:
+    /// providers use 3 for their own errors too, and -32015 is also for a call that ran out of gas.
+    fn revert(&self) -> Option<Bytes> {
+        let data = self.data.as_str().unwrap_or_default().to_lowercase();
+        // Nethermind long said "VM execution error", with "revert" or "Reverted 0x…" as the data.
+        let is_revert = self.message.to_lowercase().starts_with("execution reverted")
+            || self.code == -32015 && data.starts_with("revert");
+        is_revert.then(|| data.trim_start_matches("reverted ").parse().unwrap_or_default())
+    }
+}
+
 impl Rpc {
     pub const TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -115,10 +127,11 @@ impl Rpc {
     }
 
     fn classify(&self, refusal: &Refusal) -> RpcError {
-        let text = refusal.message.to_lowercase();
-        if text.starts_with("execution reverted") {
-            RpcError::Reverted(Bytes::deserialize(&refusal.data).unwrap_or_default())
-        } else if matches!(refusal.code, 429 | -32005) || text.contains("rate limit") {
+        if let Some(data) = refusal.revert() {
+            RpcError::Reverted(data)
+        } else if matches!(refusal.code, 429 | -32005)
+            || refusal.message.to_lowercase().contains("rate limit")
+        {
             RpcError::Busy
         } else {
             RpcError::Refused(self.redactor.clean(&refusal.message))

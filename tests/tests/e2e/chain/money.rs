@@ -1,11 +1,13 @@
 //! What bounds the spending.
 
 use peaklog_tests::{Anvil, proxy::Answer};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::rig::{RECEIPT, Rig, SEND, configure, swallow, wei};
+use super::rig::{RECEIPT, Rig, SEND, configure, decode, number, swallow, wei};
 
 const GWEI: u128 = 1_000_000_000;
+const FINNEY: u128 = 1_000_000 * GWEI;
+const ORACLE: &str = "0x420000000000000000000000000000000000000f";
 
 fn set_balance(rig: &Rig, wei: u128) {
     rig.anvil.rpc("anvil_setBalance", json!([Anvil::ACCOUNT, format!("{wei:#x}")]));
@@ -92,24 +94,47 @@ fn nothing_is_signed_while_the_base_fee_is_above_the_ceiling() {
     assert!(rig.sent().is_empty());
 }
 
-#[test]
-fn l1_data_fees_count() {
-    let (rig, l1_fee) = (Rig::new(&[("daily_budget", "0.025 ether")]), GWEI * GWEI / 100);
-    rig.proxy.on("eth_call", move |call| match call.params[0]["to"].as_str() {
-        Some("0x420000000000000000000000000000000000000f") => {
-            Answer::Result(json!(format!("0x{l1_fee:064x}")))
-        }
+/// Plays an OP-stack chain. The budget has room for one anchor only if all of its surcharges count.
+fn surcharges_count(operator_fee: Answer, in_receipt: Value, charged: fn(u128) -> u128) {
+    let rig = Rig::new(&[("daily_budget", "0.025 ether")]);
+    let l1_fee = if let Answer::Result(_) = operator_fee { FINNEY } else { 10 * FINNEY };
+    rig.proxy.on("eth_call", move |call| match ["to", "data"].map(|name| call.params[0][name].as_str()) {
+        [Some(ORACLE), Some(data)] if data.starts_with("0x275aedd2") => operator_fee.clone(),
+        [Some(ORACLE), _] => word(l1_fee),
         _ => call.forward(),
     });
     rig.proxy.on(RECEIPT, move |call| {
-        call.forward().edited(|receipt| receipt["l1Fee"] = json!(format!("{l1_fee:#x}")))
+        call.forward().edited(|receipt| {
+            receipt["l1Fee"] = json!(format!("{l1_fee:#x}"));
+            receipt.as_object_mut().unwrap().extend(in_receipt.as_object().unwrap().clone());
+        })
     });
     let node = rig.serve();
     let before = wei(&rig.status(&node)["spent_wei"]);
     rig.stamp();
     rig.wait_anchored(&node);
-    rig.wait_charged(&node, rig.paid() + l1_fee);
-    assert_eq!(wei(&rig.status(&node)["spent_wei"]), before + rig.paid() + l1_fee);
+    let gas = number(&rig.anvil.rpc(RECEIPT, json!([decode(&rig.sent()[0]).hash()]))["gasUsed"]);
+    let cost = rig.paid() + l1_fee + charged(gas);
+    rig.wait_charged(&node, cost);
+    assert_eq!(wei(&rig.status(&node)["spent_wei"]), before + cost);
     rig.stamp();
     rig.alarm(&node, "budget_reached");
+}
+
+fn word(wei: u128) -> Answer {
+    Answer::Result(json!(format!("0x{wei:064x}")))
+}
+
+#[test]
+fn l1_data_fees_count() {
+    surcharges_count(Answer::refusal("execution reverted"), json!({}), |_| 0);
+}
+
+#[test]
+fn operator_fees_count_by_the_rule_of_their_fork() {
+    let mut fields =
+        json!({"operatorFeeScalar": "0x1e8480", "operatorFeeConstant": format!("{:#x}", 9 * FINNEY)});
+    surcharges_count(word(9 * FINNEY), fields.clone(), |gas| 2 * gas + 9 * FINNEY);
+    fields["daFootprintGasScalar"] = json!("0x190");
+    surcharges_count(word(9 * FINNEY), fields, |gas| 200_000_000 * gas + 9 * FINNEY);
 }

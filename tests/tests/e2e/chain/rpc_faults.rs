@@ -3,12 +3,12 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use peaklog_tests::{
-    Node,
-    proxy::{Answer, MARKER},
+    Anvil, Node, Workspace,
+    proxy::{Answer, MARKER, Proxy},
 };
 use serde_json::{Value, json};
 
-use super::rig::{BLOCK, Rig, number};
+use super::rig::{BLOCK, OTHER_KEY, Rig, number};
 
 const CHAIN_ID: &str = "eth_chainId";
 
@@ -159,6 +159,7 @@ fn an_rpc_that_cannot_answer_never_makes_a_receipt_look_forged() {
         Answer::refusal("header not found"),
         Answer::refusal("missing trie node"),
         Answer::Error(json!({"code": 3, "message": "archive requests need a paid plan"})),
+        Answer::Error(json!({"code": -32015, "message": "VM execution error.", "data": "OutOfGas"})),
         Answer::Result(Value::Null),
         Answer::Result(json!("0x00")),
         Answer::Status(502, "execution reverted".into()),
@@ -169,6 +170,25 @@ fn an_rpc_that_cannot_answer_never_makes_a_receipt_look_forged() {
         rig.proxy.on("eth_call", move |_| answer.clone());
         rig.work.run(&["verify", "1", "--json"]).exit(4).because("chain_unreachable").hides(MARKER);
     }
+}
+
+#[test]
+fn a_revert_is_known_in_the_words_of_an_older_nethermind() {
+    let anvil = Anvil::start();
+    let proxy = Proxy::before(&anvil);
+    proxy.on("*", |call| match call.forward() {
+        Answer::Error(error) if error["code"] == 3 => {
+            let data = format!("Reverted {}", error["data"].as_str().unwrap());
+            Answer::Error(json!({"code": -32015, "message": "VM execution error.", "data": data}))
+        }
+        answer => answer,
+    });
+    // With the registry there, it is a revert that says that this log is not yet in it.
+    Workspace::anchored_on(&anvil);
+    let work = Workspace::with_log().env("ETH_RPC_URL", proxy.url());
+    work.run(&["deploy", "--broadcast"]).ok();
+    let stranger = [("PEAKLOG_PRIVATE_KEY", OTHER_KEY)];
+    work.run_with_env(&["owner", "accept", "--broadcast"], &stranger).exit(2).notes("has not been offered");
 }
 
 #[test]

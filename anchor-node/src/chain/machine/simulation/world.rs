@@ -305,7 +305,7 @@ impl Chain for Simulated {
 
     async fn quote(&self, _: Address, job: &Job, block: &Block) -> Result<Quote, RpcError> {
         self.call(|world| {
-            let quote = Quote { gas: GAS, base_fee: world.base_fee, tip: 2, l1_fee: 0 };
+            let quote = Quote { gas: GAS, base_fee: world.base_fee, tip: 2, surcharge: 0 };
             job.extends(Hash::ZERO, world.seen(block.number)?.head())
                 .then_some(quote)
                 .ok_or(RpcError::Reverted([].into()))
