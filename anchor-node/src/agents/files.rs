@@ -42,14 +42,14 @@ fn project() -> Option<PathBuf> {
 }
 
 /// A file as it is now.
-pub(super) fn file(cwd: &Path, path: &str) -> Read {
+pub(super) fn file(cwd: &Path, path: impl AsRef<Path>) -> Read {
     let (path, name) = name(cwd, path);
     Read { digest: digest_of_file(&path), ..Read::new(name) }
 }
 
 /// Where a file really is, and its name: relative to its repository or else to the project, and absolute
 /// outside both.
-pub(super) fn name(cwd: &Path, path: &str) -> (PathBuf, String) {
+pub(super) fn name(cwd: &Path, path: impl AsRef<Path>) -> (PathBuf, String) {
     let path = cwd.join(path);
     let gone = || Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
     let path = fs::canonicalize(&path).ok().or_else(gone).unwrap_or(path);
@@ -65,7 +65,7 @@ pub(super) fn name(cwd: &Path, path: &str) -> (PathBuf, String) {
 pub(super) fn url(text: &str) -> Option<Read> {
     let url = Url::parse(text.trim()).ok()?;
     if let Some(path) = url.to_file_path().ok().filter(|_| url.scheme() == "file") {
-        return Some(file(Path::new("/"), &path.to_string_lossy()));
+        return Some(file(Path::new("/"), path));
     }
     Some(Read::new(clip(&bare_url(text).unwrap_or_else(|| format!("{}:", url.scheme())), MAX_NAME_BYTES)))
 }

@@ -231,10 +231,14 @@ impl Repository {
     fn has_message(&self, file: &str) -> Result<bool> {
         let path = self.cwd.join(file);
         let message = fs::read(&path).map_err(|error| Error::io(&path, &error))?;
-        let comment = self.text(&["config", "core.commentChar"]).ok().filter(|comment| comment != "auto");
+        // The setting has two names, and the last value counts.
+        let settings =
+            self.text(&["config", "--get-regexp", r"^core\.comment(char|string)$"]).unwrap_or_default();
+        let comment = settings.lines().last().and_then(|setting| Some(setting.split_once(' ')?.1));
+        let comment = comment.filter(|comment| *comment != "auto");
         // Git says so when it opens no editor. Then a line that looks like a comment is kept.
         let edited = variable("GIT_EDITOR").is_none_or(|editor| editor != ":");
-        let is_comment = |line: &str| edited && line.starts_with(comment.as_deref().unwrap_or("#"));
+        let is_comment = |line: &str| edited && line.starts_with(comment.unwrap_or("#"));
         let message = String::from_utf8_lossy(&message);
         let mut lines = message.lines().take_while(|line| !line.ends_with(SCISSORS));
         Ok(lines

@@ -53,7 +53,8 @@ impl<'a> HookCall<'a> {
         let events = self.events(Path::new(&cwd), &mut reads)?;
         session.record(client, reads, events).await?;
         if self.is_intent() && self.fields.text("tool_name").is_some_and(|tool| tool == tools::GEMINI_SHELL) {
-            Repository::find(Path::new(&cwd)).iter().for_each(|repository| repository.note_shell(&session));
+            let folder = tools::shell_folder(&self.fields.object("tool_input"), Path::new(&cwd));
+            Repository::find(&folder).iter().for_each(|repository| repository.note_shell(&session));
         }
         Ok(())
     }

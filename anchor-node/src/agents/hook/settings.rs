@@ -8,7 +8,7 @@ use std::{
 use super::splice::{Document, Item};
 use crate::{Error, ErrorKind, Result, agents::files};
 
-/// How long the host waits for a hook. Past it the tool would run, so `peaklog hook` gives up sooner.
+/// How long the host waits for a hook. Past it the tool may run, so `peaklog hook` gives up sooner.
 const HOST_SECONDS: u32 = 60;
 /// Codex allows no more as it shuts down.
 const CODEX_END_SECONDS: u32 = 3;
@@ -77,9 +77,12 @@ impl Agent {
                     (Self::Codex, "SessionEnd") => CODEX_END_SECONDS,
                     _ => HOST_SECONDS,
                 };
+                // This stops the tool even if the shell cannot start or the hook is frozen past its timeout.
+                // Releases of the agents that do not know it pass over it.
+                let guard = if event == "PreToolUse" { r#", "onFailure": "block""# } else { "" };
                 let command = serde_json::Value::from(command);
                 let handler =
-                    format!(r#"{{ "type": "command", "command": {command}, "timeout": {timeout} }}"#);
+                    format!(r#"{{ "type": "command", "command": {command}, "timeout": {timeout}{guard} }}"#);
                 let groups = groups_of(document, event)?;
                 document.append(&groups, &format!("{{\n  \"hooks\": [\n    {handler}\n  ]\n}}"));
                 Ok(())

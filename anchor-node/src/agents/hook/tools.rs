@@ -1,6 +1,6 @@
 //! What the agents' built-in tools read and write. The three agents' tool names do not clash.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::payload::Fields;
 use crate::{agents::files, recorder::Read};
@@ -42,13 +42,18 @@ fn urls(input: &Fields) -> Vec<Read> {
     }
 }
 
+/// Where a shell command runs. Only Gemini CLI says so, if that is not the agent's own folder.
+pub(super) fn shell_folder(input: &Fields, cwd: &Path) -> PathBuf {
+    cwd.join(input.text("dir_path").unwrap_or_default())
+}
+
 /// The file or URL that a call is about.
 pub(super) fn subject(tool: &str, input: &Fields, cwd: &Path) -> Option<String> {
     if FETCHERS.contains(&tool) {
         return urls(input).into_iter().next().map(|url| url.path);
     }
     let on_file = FILE_READERS.contains(&tool) || FILE_WRITERS.contains(&tool);
-    path(input).filter(|_| on_file).map(|path| files::name(cwd, &path).1)
+    path(input).filter(|_| on_file).map(|path| files::name(cwd, path).1)
 }
 
 /// Whether its result comes from outside the project's control.
@@ -62,8 +67,10 @@ pub(super) fn may_read_and_fail(tool: &str) -> bool {
 }
 
 pub(super) fn reads(tool: &str, input: &Fields, response: &Fields, cwd: &Path) -> Vec<Read> {
+    let folder = if SHELLS.contains(&tool) { shell_folder(input, cwd) } else { cwd.into() };
     let existing = |paths: Vec<String>| {
-        paths.iter().filter(|path| cwd.join(path).is_file()).map(|path| files::file(cwd, path)).collect()
+        let paths = paths.iter().map(|path| folder.join(path)).filter(|path| path.is_file());
+        paths.map(|path| files::file(cwd, path)).collect()
     };
     match tool {
         _ if FILE_READERS.contains(&tool) => path(input).iter().map(|path| files::file(cwd, path)).collect(),

@@ -62,6 +62,7 @@ fn an_empty_message_still_aborts_and_an_edited_one_gets_trailers() {
     needs!("git");
     let work = project();
     git(&work, "echo a >a; git add a; if as s git commit -qsv || as s git commit -qm ''; then exit 1; fi");
+    git(&work, "if as s git -c core.commentString=';' commit -q; then exit 1; fi");
     git(&work, r#"GIT_EDITOR='f() { printf "Typed\n" | cat - "$1" >m; mv m "$1"; }; f' as s git commit -qv"#);
     assert_eq!(git(&work, "git log -1 --format=%B").text(), "Typed\n\nRun: s");
 }

@@ -110,13 +110,14 @@ fn files_are_named_from_the_repository_and_urls_lose_their_secrets() {
 #[test]
 fn gemini_and_codex_are_understood() {
     let work = Workspace::with_log();
-    ["a", "b", "c", "unread"].iter().for_each(|name| work.write(name, name));
+    ["a", "b", "c", "unread", "sub/c"].iter().for_each(|name| work.write(name, name));
     let many =
         json!({"llmContent": [format!("--- {} ---\n\nb", work.path("b").display()), {"inlineData": {}}]});
     for (tool, input, response) in [
         ("read_file", json!({"file_path": "a"}), json!({"llmContent": "a"})),
         ("read_file", json!({"file_path": "unread"}), json!({"error": {"message": "denied"}})),
         ("read_many_files", json!({"include": ["*"]}), many),
+        ("run_shell_command", json!({"command": "cat c", "dir_path": "sub"}), json!({})),
         ("web_fetch", json!({"prompt": "compare https://a.example/x?q with HTTP://b.example"}), json!({})),
     ] {
         call(&work, "g", "BeforeTool", json!({"tool_name": tool, "tool_input": input})).ok();
@@ -131,7 +132,10 @@ fn gemini_and_codex_are_understood() {
     call(&work, "g", "Notification", json!({"notification_type": "ToolPermission", "details": {}})).ok();
     assert_eq!(bodies(&work, "g", "gate_request").len(), 1);
     assert_eq!(unanswered(&work, "g"), json!([]));
-    assert_eq!(each(&reads(&work, "g"), "path"), ["a", "b", "http://b.example/", "https://a.example/x"]);
+    assert_eq!(
+        each(&reads(&work, "g"), "path"),
+        ["a", "b", "http://b.example/", "https://a.example/x", "sub/c"]
+    );
 
     let patch = "*** Begin Patch\n*** Add File: c\n+*** Add File: no\n*** End Patch";
     use_tool(&work, "c", "apply_patch", json!({"command": patch}));

@@ -25,6 +25,12 @@ fn installed_commands_record_from_any_folder_and_fail_the_right_way() {
     ] {
         let settings = work.read_json(file);
         assert_eq!(settings["hooks"][before][0]["hooks"][0]["timeout"], timeout);
+        let guarded = settings.to_string().matches("onFailure").count();
+        assert_eq!(
+            guarded,
+            usize::from(settings["hooks"]["PreToolUse"][0]["hooks"][0]["onFailure"] == "block")
+        );
+        assert_eq!(guarded, usize::from(before == "PreToolUse"));
         let run = |setup: &str, event: &str| {
             let script = format!("{setup}; {}", command(&settings, event));
             Running::start(
