@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
-use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceResponse;
+use opentelemetry_proto::tonic::collector::trace::v1::{
+    ExportTracePartialSuccess, ExportTraceServiceResponse,
+};
 use prost::Message;
 use reqwest::{
     Response, Url,
     header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER},
 };
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
 
 use super::{Page, Rejected, otlp::transcode::to_protobuf};
 use crate::{Error, ErrorKind, Result, http, random::Random};
@@ -118,13 +121,23 @@ impl Collector {
             body.extend_from_slice(&chunk);
         }
         // Some receivers answer in JSON whatever they were sent.
-        let reply =
-            serde_json::from_slice(&body).ok().or_else(|| ExportTraceServiceResponse::decode(&*body).ok());
-        let reply = reply.ok_or_else(|| Failure::Lasting(failed("its reply is not OTLP")))?;
-        let partial = reply.partial_success.unwrap_or_default();
+        let in_protobuf =
+            || Some(ExportTraceServiceResponse::decode(&*body).ok()?.partial_success.unwrap_or_default());
+        let partial = partial_in_json(&body).or_else(in_protobuf);
+        let partial = partial.ok_or_else(|| Failure::Lasting(failed("its reply is not OTLP")))?;
         let spans = partial.rejected_spans.max(0).unsigned_abs();
         Ok(Rejected { spans, reason: (spans > 0).then_some(partial.error_message) })
     }
+}
+
+/// OTLP writes the count as a string, which the generated type would refuse.
+fn partial_in_json(reply: &[u8]) -> Option<ExportTracePartialSuccess> {
+    let reply = serde_json::from_slice(reply).ok().filter(Value::is_object)?;
+    let [spans, message] = ["rejectedSpans", "errorMessage"].map(|name| &reply["partialSuccess"][name]);
+    Some(ExportTracePartialSuccess {
+        rejected_spans: if spans.is_null() { 0 } else { spans.to_string().trim_matches('"').parse().ok()? },
+        error_message: message.as_str().unwrap_or_default().into(),
+    })
 }
 
 fn pause_asked(reply: &Response) -> Option<Duration> {

@@ -1,4 +1,10 @@
 //! The spans of an OTLP request, one at a time. A span that cannot be read costs only itself.
+//!
+//! The generated types of `opentelemetry-proto` cannot do this job. They refuse a whole request for one
+//! byte of bad UTF-8 or one lone surrogate, which SDKs send when they cut a prompt short, and a client
+//! then drops the batch. Their memory is not bounded by the request's size. And their JSON may change with
+//! any release, while a commitment to a span's [`document`] must open for good. So requests are read
+//! here, on `prost`'s and `serde_json`'s primitives, and the tests compare the result with those types.
 
 mod document;
 pub(super) mod reader;

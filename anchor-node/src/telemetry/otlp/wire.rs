@@ -1,5 +1,4 @@
-//! Protobuf, read in place. Generated types would refuse a whole request for one byte of bad UTF-8, and
-//! take a hundred times its size if it were made of empty messages.
+//! Protobuf, read in place.
 
 use prost::encoding::{WireType, decode_key, decode_varint};
 

@@ -235,6 +235,9 @@ fn a_collector_is_retried_only_where_otlp_says() {
     let partial = field(1, &[&[0x08, 1][..], &field(2, b"too old")].concat());
     export(&url, &[(200, &partial)]).exit(4).says("sent 1 event").notes("rejected 1 span: too old");
     export(&url, &[]).ok().says("sent 0 events");
+    served.record_notes("b", 1);
+    let partial = br#"{"partialSuccess": {"rejectedSpans": "2", "errorMessage": "too new"}}"#;
+    export(&url, &[(200, partial)]).exit(4).notes("rejected 2 spans: too new");
 
     let requests = &script.lock().unwrap().requests;
     assert_eq!(
