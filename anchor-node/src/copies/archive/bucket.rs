@@ -43,6 +43,12 @@ pub(super) struct Bucket {
     pub lock: Option<(LockMode, u16)>,
 }
 
+/// The root's name is checked, since any other XML would pass for an empty list, and so for a removal.
+#[derive(Deserialize)]
+enum Page {
+    ListVersionsResult(Versions),
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 struct Versions {
@@ -161,7 +167,7 @@ impl Bucket {
             ];
             let mut query = vec![("versions", ""), ("prefix", &*prefix)];
             query.extend(markers.into_iter().filter(|(_, marker)| !marker.is_empty()));
-            let next: Option<Versions> = parse(&self.read("", &query).await?);
+            let next = parse(&self.read("", &query).await?).map(|Page::ListVersionsResult(next)| next);
             let moves_on = |next: &Versions| {
                 !next.is_truncated
                     || (&next.next_key_marker, &next.next_version_id_marker)
@@ -289,7 +295,12 @@ impl Bucket {
     fn refused(&self, status: StatusCode, reply: &[u8]) -> Error {
         let code =
             parse(reply).map(|Refusal { code }| code).filter(|code| code.chars().all(char::is_alphanumeric));
-        let why = format!("HTTP {} {}", status.as_u16(), code.unwrap_or_default());
+        let why = format!("HTTP {} {}", status.as_u16(), code.as_deref().unwrap_or_default());
+        if code.as_deref() == Some("InvalidObjectState") {
+            let error = self.unavailable(format_args!("an object is in cold storage ({why})"));
+            return error
+                .hint("restore the archive's objects from Glacier or the archive tier, then try again");
+        }
         if matches!(status.as_u16(), 409 | 429 | 500..) {
             return self.unavailable(why.trim_end());
         }

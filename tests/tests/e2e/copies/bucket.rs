@@ -2,6 +2,7 @@
 
 use std::net::TcpListener;
 
+use axum::{Router, http::StatusCode, routing::get};
 use peaklog_tests::{Anvil, Reply, Workspace, wait_until};
 use reqwest::Method;
 use serde_json::json;
@@ -88,6 +89,24 @@ fn a_bucket_that_hangs_delays_nothing_and_one_that_fails_shows() {
     node.process.wait_for_line("cannot archive");
     node.get("/v1/health", "").status(200);
     node.process.so_far().hides(SECRET);
+}
+
+#[test]
+fn what_a_bucket_does_not_say_is_no_finding() {
+    let listing = "<ListVersionsResult><Version><Key>log/000000000000.jsonl</Key><VersionId>1</VersionId></Version>\
+                   </ListVersionsResult>";
+    // S3 may report an error after it has sent 200.
+    for (list, why) in
+        [("<Error><Code>InternalError</Code></Error>", "cannot be read"), (listing, "cold storage")]
+    {
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let work = with_bucket_at(Workspace::empty(), &format!("http://{}", listener.local_addr().unwrap()));
+        let cold = async || (StatusCode::FORBIDDEN, "<Error><Code>InvalidObjectState</Code></Error>");
+        let bucket = Router::new().route("/bucket/", get(async move || list)).fallback(cold);
+        runtime.spawn(axum::serve(listener, bucket).into_future());
+        work.run(&["archive", "get", "s3://bucket", "-o", "log"]).exit(4).notes(why);
+    }
 }
 
 #[test]
