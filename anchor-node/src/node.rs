@@ -30,6 +30,11 @@ impl Node {
             error.hint("choose another address with --listen")
         };
         let listener = TcpListener::bind(address).await.map_err(failed)?;
+        let store = log.store.clone();
+        // A full disk must not keep the node from serving what it has.
+        if let Err(error) = crate::store::blocking(move || store.settle()).await {
+            tracing::warn!(%error, "cannot sync what the last process left in the store");
+        }
         Ok(Self { log, settings, address: listener.local_addr().map_err(failed)?, listener })
     }
 

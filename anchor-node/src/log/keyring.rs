@@ -101,11 +101,15 @@ pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder
-        .recursive(true)
-        .create(path)
-        .and_then(|()| sync_parent(path))
-        .map_err(|error| Error::io(path, &error))
+    create_dir(&mut builder, path).map_err(|error| Error::io(path, &error))
+}
+
+/// Makes a folder and any that are missing above it, durably.
+pub(crate) fn create_dir(builder: &mut fs::DirBuilder, path: &Path) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let missing_above = path.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
+    builder.recursive(true).create(&path)?;
+    path.ancestors().take(1 + missing_above).try_for_each(sync_parent)
 }
 
 /// A new name is durable only once its folder is synced.

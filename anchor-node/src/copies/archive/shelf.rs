@@ -8,7 +8,11 @@ use std::{
 };
 
 use super::bucket::Bucket;
-use crate::{Error, Result, log::keyring::sync_parent, store::blocking};
+use crate::{
+    Error, Result,
+    log::keyring::{create_dir, sync_parent},
+    store::blocking,
+};
 
 /// No writer makes a larger object, so no more of one is read.
 pub(super) const MAX_OBJECT: usize = 128 << 20;
@@ -91,8 +95,7 @@ impl Shelf {
 fn create_file(path: &Path, bytes: &[u8]) -> io::Result<bool> {
     let folder = path.parent().unwrap_or(path);
     if !folder.is_dir() {
-        fs::create_dir_all(folder)?;
-        folder.ancestors().take(2).try_for_each(sync_parent)?;
+        create_dir(&mut fs::DirBuilder::new(), folder)?;
     }
     let mut file =
         tempfile::Builder::new().prefix(".unfinished").make_in(folder, |name| File::create_new(name))?;

@@ -82,6 +82,19 @@ fn commands(work: &Workspace, faults: &[Fault], stride: usize, args: &[&str], ju
 }
 
 #[test]
+fn every_folder_that_init_makes_is_synced() {
+    if !can_inject() {
+        return;
+    }
+    let work = Workspace::empty();
+    start(&work, ("fsync", "error=EIO", ""), 60_000, &["init", "--dir", "a/b/log"]).finish().ok();
+    let (trace, top) = (work.read("trace"), work.path("").canonicalize().unwrap());
+    for folder in top.join("a/b/log/keys").ancestors().take(5) {
+        assert!(trace.contains(&format!("<{}>", folder.display())), "{folder:?}\n{trace}");
+    }
+}
+
+#[test]
 fn a_stamp_is_stored_or_refused() {
     if !can_inject() {
         return;

@@ -8,6 +8,7 @@ mod forgetting;
 mod keys;
 mod kills;
 mod promises;
+mod storage;
 
 use std::sync::LazyLock;
 
