@@ -46,6 +46,8 @@ pub struct AnchorReport {
     pub log_id: Hash,
     /// The number of entries that it covers.
     pub size: u64,
+    /// The root over them.
+    pub root: Hash,
     /// The time that it claims, in Unix seconds: a fact only if the verdict is `proven`.
     pub time: u64,
     /// As [`Report::no_later_than`], if the verdict is `proven`.
@@ -103,6 +105,8 @@ pub enum Gap {
     OtherGenerations,
     /// That each run's events are still there.
     RunFiles,
+    /// Runs that claim to lie outside the period asked about.
+    OtherRuns,
 }
 
 impl Report {

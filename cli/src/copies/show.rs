@@ -37,7 +37,7 @@ pub fn report(out: Output, name: &str, audit: &AuditReport) -> Exit {
     }
     show::gaps(out, [&audit.report]);
     if !audit.misdated_runs.is_empty() {
-        out.warn("a misdated run claims a start that the anchors contradict");
+        out.warn("a misdated run claims a time that the anchors contradict");
     }
     hint(audit).iter().for_each(|hint| out.hint(hint));
     audit.report.verdict.into()

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::{
     LogAt, Lookup, Time, Trust,
-    capsules::{Run, Runs},
+    capsules::Runs,
+    period::{Clocks, Period},
     run,
     time::{Anchors, Pick},
 };
@@ -15,18 +16,6 @@ use crate::{
     fault::{FirstFault, require},
     json::Documents,
 };
-
-/// How far a recorder's clock may differ from a chain's, in seconds, before a claim counts as misdated.
-const CLOCK_SKEW: u64 = 900;
-
-/// The time that an audit asks about, in Unix seconds: from `from` up to, but not including, `to`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Period {
-    /// `None` for the log's start.
-    pub from: Option<i64>,
-    /// `None` for the chain's head.
-    pub to: Option<i64>,
-}
 
 /// A log that is consistent in itself. Run files and chains remain to be checked against it.
 #[must_use]
@@ -63,7 +52,7 @@ pub struct AuditReport {
     pub abandoned_runs: Vec<String>,
     /// Those without a run file, where run files were checked.
     pub missing_runs: Vec<String>,
-    /// Those whose claimed start the proven anchors contradict: backdated, postdated or unreadable.
+    /// Those whose claimed start or end the proven anchors contradict: backdated, postdated or unreadable.
     pub misdated_runs: Vec<String>,
 }
 
@@ -159,6 +148,11 @@ impl Audit {
             report.fail(fault);
         }
         self.list_gaps(report, &proven, time);
+        // The file may leave out the very anchors that would contradict a claim.
+        if let outside @ 1.. = self.runs.0.len() - audit.runs {
+            let text = format!("{outside} of the runs, which by their own claims lie outside the period");
+            report.leaves_out(Gap::OtherRuns, text);
+        }
         if self.wants_run_files && self.excuses_open_runs && !audit.open_runs.is_empty() {
             report.leaves_out(Gap::RunFiles, "the events of the runs that are still open");
         }
@@ -201,21 +195,12 @@ impl Audit {
     /// A run is in the period if the times that its capsules claim overlap it. Anchoring froze those
     /// claims, and one that the anchors contradict takes no run out of the audit.
     fn list_runs(&self, audit: &mut AuditReport, proven: &[AnchorReport], period: Period) {
-        let mut by_log: HashMap<Hash, Vec<&AnchorReport>> = HashMap::new();
-        proven.iter().for_each(|anchor| by_log.entry(anchor.log_id).or_default().push(anchor));
+        let clocks = Clocks::new(proven);
         let mut runs: Vec<_> = self.runs.0.iter().collect();
         runs.sort_by_key(|(_, run)| run.first_index);
         for (id, run) in runs {
-            let is_misdated =
-                run.claimed.0.is_none() || by_log.values().any(|anchors| contradict(anchors, run));
-            let starts_after = period.to.zip(run.claimed.0).is_some_and(|(to, opened)| opened >= to);
-            let ended = run
-                .claimed
-                .1
-                .filter(|_| run.state != RunState::Open)
-                .map(|end| run.claimed.0.unwrap_or(end).max(end));
-            let ends_before = period.from.zip(ended).is_some_and(|(from, ended)| ended < from);
-            if (starts_after || ends_before) && !is_misdated {
+            let is_misdated = clocks.misdate(run);
+            if !period.overlaps(run) && !is_misdated {
                 continue;
             }
             audit.runs += 1;
@@ -256,10 +241,27 @@ impl Audit {
         Ok(())
     }
 
+    /// What the chains may hold beyond the file, where that does not decide the verdict.
+    fn list_unseen(&self, report: &mut Report) {
+        let size = self.head.size;
+        if let Some(head) =
+            self.heads.values().flatten().map(|head| head.size).filter(|head| *head > size).max()
+        {
+            let text = format!("entries {size} to {}, which are anchored but not in the file", head - 1);
+            report.leaves_out(Gap::Completeness, text);
+        }
+        let was_read = |id: &Hash| self.heads.iter().any(|(log, head)| log.log_id == *id && head.is_ok());
+        for id in self.anchors.trust.log_ids.iter().filter(|id| !was_read(id)) {
+            report.leaves_out(Gap::Completeness, format!("what is anchored under the pinned log id {id}"));
+        }
+    }
+
     fn list_gaps(&self, report: &mut Report, proven: &[AnchorReport], time: Time<'_>) {
         self.anchors.trust.list_gaps(report);
         if let Time::Unasked = time {
             report.leaves_out(Gap::Completeness, "whether the file is complete");
+        } else {
+            self.list_unseen(report);
         }
         let anchored = proven.iter().map(|anchor| anchor.size).max().unwrap_or(0);
         if anchored < self.head.size {
@@ -272,17 +274,4 @@ impl Audit {
                 .leaves_out(Gap::RunFiles, "that each run's events can still be shown (give the run files)");
         }
     }
-}
-
-/// Whether one log's proven `anchors`, in order, contradict the time at which `run` claims to have opened.
-///
-/// It was logged before the first anchor that covers it. An anchor is sent only after the one before it
-/// was mined, so a run that an anchor leaves out was logged after the time of that earlier one.
-fn contradict(anchors: &[&AnchorReport], run: &Run) -> bool {
-    let Some(opened) = run.claimed.0.map(|opened| opened.max(0) as u64) else { return true };
-    let covering = anchors.partition_point(|anchor| anchor.size <= run.first_index);
-    let backdated =
-        covering.checked_sub(2).is_some_and(|earlier| opened + CLOCK_SKEW < anchors[earlier].time);
-    let latest = anchors.get(covering).map(|anchor| anchor.no_later_than.unwrap_or(anchor.time));
-    backdated || latest.is_some_and(|latest| opened > latest + CLOCK_SKEW)
 }

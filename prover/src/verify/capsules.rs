@@ -7,8 +7,9 @@ use crate::{Capsule, Code, Fault, Hash, Head, RunHash, RunState, Signed, fault::
 /// What an audit remembers of a run.
 #[derive(Clone, Debug)]
 pub(super) struct Run {
-    /// The position of its first capsule in the log.
+    /// The positions of its first and last capsules in the log.
     pub first_index: u64,
+    pub last_index: u64,
     /// The times that its first and last capsules claim, in Unix seconds, if they can be read.
     pub claimed: (Option<i64>, Option<i64>),
     /// The hash of its last capsule.
@@ -31,8 +32,16 @@ impl Runs {
         let time = capsule.time.parse::<jiff::Timestamp>().ok().map(jiff::Timestamp::as_second);
         let (last, tree, hash, state) = (capsule.hash_of(), capsule.tree(), capsule.hash, capsule.state);
         let Some(run) = self.0.get_mut(capsule.run.as_str()) else {
-            let run =
-                Run { first_index: index, claimed: (time, time), last, tree, hash, state, has_file: false };
+            let run = Run {
+                first_index: index,
+                last_index: index,
+                claimed: (time, time),
+                last,
+                tree,
+                hash,
+                state,
+                has_file: false,
+            };
             self.0.insert(capsule.run.as_str().into(), run);
             rule(
                 capsule.previous.is_none() && capsule.consistency.is_none(),
@@ -48,7 +57,7 @@ impl Runs {
             capsule.consistency.as_ref().is_some_and(extends),
             "does not extend the events of the one before",
         )?;
-        (run.claimed.1, run.last, run.tree, run.state) = (time, last, tree, state);
+        (run.last_index, run.claimed.1, run.last, run.tree, run.state) = (index, time, last, tree, state);
         Ok(())
     }
 }

@@ -8,13 +8,15 @@
 mod audit;
 mod auditor;
 mod capsules;
+mod period;
 mod record;
 mod run;
 mod time;
 mod trust;
 
-pub use audit::{Audit, AuditReport, Period};
+pub use audit::{Audit, AuditReport};
 pub use auditor::Auditor;
+pub use period::Period;
 pub use record::{Shown, Sound, receipt};
 pub use run::run;
 pub use time::{Answer, Facts, LogAt, Lookup, Time};

@@ -158,9 +158,9 @@ impl Anchors {
                 (fault.code.verdict().unwrap_or(Verdict::Unchecked), Some(fault.code), fault.message)
             }
         };
-        let (LogAt { chain_id, registry, log_id }, size, time) = (lookup.log, anchor.size, anchor.time);
+        let (LogAt { chain_id, registry, log_id }, &Anchor { size, root, time, .. }) = (lookup.log, anchor);
         let no_later_than = slack.map(|slack| time.saturating_add(slack));
-        AnchorReport { chain_id, registry, log_id, size, time, no_later_than, verdict, code, message }
+        AnchorReport { chain_id, registry, log_id, size, root, time, no_later_than, verdict, code, message }
     }
 }
 

@@ -102,7 +102,15 @@ fn a_period_needs_only_its_own_runs_and_anchors() {
 
     let boundary = boundary.as_second().to_string();
     fs::remove_file(work.path("runs/late.peak.jsonl")).unwrap();
-    assert_eq!(audit(&work, &["--runs", "runs", "--to", &boundary]).ok().json()["runs"], 1);
+    fs::rename(work.path("runs/early.peak.jsonl"), work.path("runs/EARLY.PEAK.JSONL")).unwrap();
+    let (known, unknown) = (log_id(&work), format!("0x{:064}", 1));
+    let early =
+        audit(&work, &["--runs", "runs", "--to", &boundary, "--log-id", &known, "--log-id", &unknown])
+            .ok()
+            .says("entries 5 to 6, which are anchored but not in the file")
+            .says(&format!("under the pinned log id {unknown}"))
+            .hides(&format!("under the pinned log id {known}"));
+    assert_eq!(early.json()["runs"], 1);
     audit(&work, &["--runs", "runs", "--from", &boundary]).exit(1).because("run_missing");
     audit(&work, &["--to", "2200-01-01"]).exit(4).because("log_incomplete");
 }
@@ -119,6 +127,33 @@ fn a_run_that_claims_an_earlier_time_than_the_anchors_allow_is_listed() {
     }
     export(&work);
     assert_eq!(audit(&work, &["--to", "2020-01-01"]).ok().json()["misdated_runs"], json!(["c"]));
+}
+
+#[test]
+fn a_backdated_end_takes_no_run_out_of_a_period() {
+    let anvil = Anvil::start();
+    let work = Workspace::anchored_on(&anvil);
+    start(&work, "long", &[], &[]);
+    work.run(&["anchor", "--wait"]).ok();
+    // The run goes on for a day by the chain's clock, and its last capsule claims that it did not.
+    anvil.rpc("evm_increaseTime", json!([86_400]));
+    for _ in 0..2 {
+        record(&work, "long", &[json!({"kind": "step"})]);
+        work.run(&["anchor", "--wait"]).ok();
+    }
+    work.run(&["run", "seal", "long"]).ok();
+    work.run(&["anchor", "--wait"]).ok();
+    export(&work);
+    fs::remove_file(work.path("runs/long.peak.jsonl")).unwrap();
+    let from = (jiff::Timestamp::now().as_second() + 43_200).to_string();
+    let period = ["--runs", "runs", "--from", &from];
+    assert_eq!(audit(&work, &period).exit(1).because("run_missing").json()["misdated_runs"], json!(["long"]));
+
+    // Without the anchors between, nothing contradicts the claim, and the verdict must say that it rests on it.
+    let file = work.read("log.peaklog.jsonl");
+    let between = file.lines().filter(|line| line.starts_with("{\"anchor")).skip(1).take(2);
+    work.write("log.peaklog.jsonl", between.fold(file.clone(), |file, line| file.replace(line, "")));
+    audit(&work, &period).ok().says("other_runs");
 }
 
 #[test]
