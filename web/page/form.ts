@@ -54,7 +54,7 @@ export function showModeInputs(): void {
 /** Offers a public endpoint for each chain that no given endpoint serves. */
 export function suggestEndpoints({ report, options }: Check): void {
   const rpc = byId("rpc", HTMLInputElement);
-  const lacking = report.anchors.filter(({ status }) => status === "no_chain" && !options.block);
+  const lacking = report.anchors.filter(({ code }) => code === "no_chain" && !options.block);
   const offers = [...PUBLIC_RPCS]
     .filter(([chainId]) => lacking.some(({ chain_id }) => chain_id === chainId))
     .map(([chainId, url]) => {

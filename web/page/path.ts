@@ -1,9 +1,8 @@
 /** Draws the way from the record to its anchors, and how far along it the checks got. */
-import type { AnchorStatus } from "../src/chain/anchors.js";
 import { chainOf, formatTime } from "../src/chain/chains.js";
 import { type Code, INVALID_CODES, type InvalidCode } from "../src/fault.js";
 import type { Receipt } from "../src/receipt.js";
-import type { AnchorReport } from "../src/report.js";
+import type { AnchorCode, AnchorReport } from "../src/report.js";
 import { pathSides } from "../src/tree.js";
 import type { Check } from "./check.js";
 import { type Child, el, plural, stop, svg, type Tone } from "./dom.js";
@@ -15,14 +14,12 @@ const BROKEN: State = ["bad", "broken"];
 const NOT_CHECKED: State = ["plain", "not checked"];
 const MAX_ANCHORS = 20;
 
-const ANCHOR_STATES: Record<AnchorStatus, State> = {
-  proven: HOLDS,
+const ANCHOR_STATES: Record<AnchorCode, State> = {
   anchor_mismatch: BROKEN,
   not_final: ["wait", "not final yet"],
   untrusted_registry: ["plain", "not checked: unknown contract"],
   no_chain: NOT_CHECKED,
   chain_unreachable: ["plain", "not checked: no answer"],
-  passed_over: ["plain", "passed over"],
 };
 
 /** Checks run in a fixed order, so the failing code tells which came before it and which never ran. */
@@ -107,15 +104,15 @@ function recordSteps({ report: { code, subject }, file, options }: Check): Child
   }
 }
 
-function anchorStep({ chain_id, size, time, status }: AnchorReport): HTMLElement {
-  const says = status === "proven" ? "The chain recorded" : "The receipt claims that the chain recorded";
+function anchorStep({ chain_id, size, time, code }: AnchorReport): HTMLElement {
+  const says = code === null ? "The chain recorded" : "The receipt claims that the chain recorded";
   const text = `${says} the root of the log's first ${plural(size, "entry", "entries")} at ${formatTime(time)}.`;
-  return step(ANCHOR_STATES[status], `The anchor on ${chainOf(chain_id).name}`, text);
+  return step(code ? ANCHOR_STATES[code] : HOLDS, `The anchor on ${chainOf(chain_id).name}`, text);
 }
 
 export function pathToAnchor(check: Check, { index, checkpoint, anchors }: Receipt): HTMLElement {
   const { code, anchors: findings } = check.report;
-  const { size } = findings.find(({ status }) => status === "proven") ?? checkpoint;
+  const { size } = findings.find(({ verdict }) => verdict === "proven") ?? checkpoint;
   const unasked = anchors.length > 0 ? step(NOT_CHECKED, "The anchor", "The chain was not asked.") : null;
   const hidden = findings.length - MAX_ANCHORS;
   return el(

@@ -50,7 +50,7 @@ function eventsSection({ report, evidence, events, eventCount, brokenCount }: Ch
 function detailsSection({ report, evidence, file, options }: Check, { genesis }: Receipt): HTMLElement {
   const { subject, time, chain_id } = report;
   const dated = report.anchors.find(
-    (it) => it.status === "proven" && it.time === time && it.chain_id === chain_id,
+    (it) => it.verdict === "proven" && it.time === time && it.chain_id === chain_id,
   );
   const codes = (...texts: (string | undefined)[]): Child =>
     texts.some(Boolean) && el("code", {}, foreign(texts.join(" ")));

@@ -1,6 +1,5 @@
 /** What `verify` returns. Field names are those of `peaklog verify --json`. */
 import type { Hex } from "./bytes.js";
-import type { AnchorStatus } from "./chain/anchors.js";
 import type { RunEvent } from "./event.js";
 import type { Code } from "./fault.js";
 import type { StampKind } from "./receipt.js";
@@ -25,15 +24,26 @@ export interface NotChecked {
   text: string;
 }
 
+export type AnchorCode = Extract<
+  Code,
+  "anchor_mismatch" | "not_final" | "untrusted_registry" | "no_chain" | "chain_unreachable"
+>;
+
 export interface AnchorReport {
   chain_id: number;
   registry: Hex;
   log_id: Hex;
   size: number;
   root: Hex;
-  /** Unix seconds. Only a claim, unless `status` is `proven`. */
+  /** Unix seconds. Only a claim, unless `verdict` is `proven`. */
   time: number;
-  status: AnchorStatus;
+  /** As in the report, if `verdict` is `proven`. */
+  no_later_than: number | null;
+  /** The verdict on this anchor alone. */
+  verdict: Verdict;
+  /** Null when it is `proven`. */
+  code: AnchorCode | null;
+  message: string;
 }
 
 /** What the evidence is about. `capsule` is a run's signed summary alone, and `run` a whole run file. */
@@ -66,6 +76,6 @@ export interface Report {
   subject: SubjectReport | null;
   /** The position of the first event that is wrong or missing, when one can be named. */
   first_bad_event: number | null;
-  /** Empty if a check failed before the chain was asked. */
+  /** Those that count under the expected log ids. Empty if no chain was to be asked, or a check failed before. */
   anchors: AnchorReport[];
 }

@@ -4,7 +4,7 @@ import { chainOf, formatTime } from "./chain/chains.js";
 import { commitmentsOf } from "./content.js";
 import { type Code, INVALID_CODES } from "./fault.js";
 import type { Trust } from "./options.js";
-import type { NotChecked, Report, SubjectReport, Verdict } from "./report.js";
+import type { AnchorReport, NotChecked, Report, SubjectReport, Verdict } from "./report.js";
 
 export interface Outcome {
   code: Code | null;
@@ -71,6 +71,20 @@ export function timesOf({ dated }: Outcome): Pick<Report, "time" | "no_later_tha
   const { time, chainId } = dated.anchor;
   const { slack } = chainOf(chainId);
   return { time, no_later_than: slack === null ? null : time + slack, chain_id: chainId };
+}
+
+/** How an anchor fared, unless it was passed over. */
+export function anchorReports(finding: Finding): AnchorReport[] {
+  const { anchor, logId, status, message } = finding;
+  if (status === "passed_over") return [];
+  const { chainId, registry, size, root, time } = anchor;
+  const code = status === "proven" ? null : status;
+  const outcome: Outcome = code ? { code, message } : { code, message, dated: finding };
+  const { no_later_than } = timesOf(outcome);
+  const verdict = verdictOf(outcome) ?? "unchecked";
+  return [
+    { chain_id: chainId, registry, log_id: logId, size, root, time, no_later_than, verdict, code, message },
+  ];
 }
 
 const NOT_CHECKED: Record<NotChecked["code"], string> = {

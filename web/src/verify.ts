@@ -11,7 +11,15 @@ import type { Report, SubjectReport } from "./report.js";
 import { checkEvent, checkRun } from "./run.js";
 import { Field } from "./shape.js";
 import { rootFromPath } from "./tree.js";
-import { notChecked, type Outcome, outcomeOf, type Scope, timesOf, verdictOf } from "./verdict.js";
+import {
+  anchorReports,
+  notChecked,
+  type Outcome,
+  outcomeOf,
+  type Scope,
+  timesOf,
+  verdictOf,
+} from "./verdict.js";
 
 type Documents = AsyncGenerator<Document, void>;
 
@@ -130,17 +138,7 @@ function reportOf(outcome: Outcome, receipt: Receipt | undefined, scope: Scope |
     index: receipt?.index ?? null,
     subject: scope?.subject ?? null,
     first_bad_event: outcome instanceof Fault ? outcome.badEvent : null,
-    anchors: (scope?.findings ?? []).map(
-      ({ anchor: { chainId, registry, size, root, time }, logId, status }) => ({
-        chain_id: chainId,
-        registry,
-        log_id: logId,
-        size,
-        root,
-        time,
-        status,
-      }),
-    ),
+    anchors: (scope?.findings ?? []).flatMap(anchorReports),
   };
 }
 

@@ -31,7 +31,9 @@ const NO_CHAIN = { rpcUrls: [await serve((_, response) => response.writeHead(404
 function answerOf(report: Report): string {
   const { verdict, time, no_later_than, chain_id, first_bad_event, not_checked } = report;
   const open = verdict === "proven" || verdict === "intact" ? not_checked.map(({ code }) => code).sort() : [];
-  return `${summary(report)} ${JSON.stringify({ time, no_later_than, chain_id, open, first_bad_event })}`;
+  const anchors = report.anchors.map((it) => [it.log_id, it.root, it.no_later_than, summary(it)]);
+  const fields = { time, no_later_than, chain_id, open, first_bad_event, anchors };
+  return `${summary(report)} ${JSON.stringify(fields)}`;
 }
 
 /** Gives `samples` to both verifiers. Returns how often each outcome came up. */

@@ -198,7 +198,7 @@ impl Served {
             "alarms": Vec::from_iter(alarm.map(|error| &error.code)),
             "behind": trouble.filter(|_| alarm.is_none()).map(|error| &error.code),
             "size": self.size,
-            "checked": self.checked.map(Timestamp::as_second),
+            "checked_at": self.checked.map(Timestamp::as_second),
         });
         (if alarm.is_none() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(health))
     }

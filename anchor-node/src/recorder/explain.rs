@@ -98,7 +98,23 @@ pub struct CommitRecord {
     #[schema(value_type = Vec<Object>)]
     pub anchors: Vec<Anchor>,
     /// What this record does not establish.
-    pub not_checked: Vec<String>,
+    pub not_checked: Vec<NotChecked>,
+}
+
+/// Something that a [`CommitRecord`] does not establish, in the shape that a verdict gives it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct NotChecked {
+    /// `completeness`, `unsigned_events`, `manifest` or `time`.
+    pub code: String,
+    /// In words, to follow "not checked: ".
+    pub text: String,
+}
+
+impl From<&str> for NotChecked {
+    fn from(text: &str) -> Self {
+        Self { code: "completeness".into(), text: text.into() }
+    }
 }
 
 /// A commit's lease.
@@ -212,10 +228,12 @@ fn record(store: &mut Checked, &Mark { run, seq, .. }: &Mark, commit: &Event) ->
     let checked = store.run(run)?;
     let (count, signed) = (checked.run.count, checked.signed.size);
     let mut not_checked = Vec::new();
+    let mut leave_out =
+        |code: &str, text: &str| not_checked.push(NotChecked { code: code.into(), text: text.into() });
     let seqs: BTreeSet<u64> = if count <= READ_WHOLE {
         (0..count).collect()
     } else {
-        not_checked.push("that this long run's index leaves no event out (peaklog check does)".into());
+        leave_out("completeness", "that this long run's index leaves no event out (peaklog check does)");
         let marks = db.marks_in(run, Role::Context, 0..seq + 1)?.into_iter().chain(db.marks_in(
             run,
             Role::Revocation,
@@ -224,8 +242,10 @@ fn record(store: &mut Checked, &Mark { run, seq, .. }: &Mark, commit: &Event) ->
         marks.map(|mark| mark.seq).chain([0]).collect()
     };
     if seq >= signed {
-        not_checked
-            .push(format!("events from {signed} on, against any signature: no capsule covers them yet"));
+        leave_out(
+            "unsigned_events",
+            &format!("events from {signed} on, against any signature: no capsule covers them yet"),
+        );
     }
     let events: Vec<Event> = seqs.into_iter().map(|seq| store.event(run, seq)).collect::<Result<_>>()?;
     let opening = events.first().ok_or_else(|| Error::damaged("a run has no event"))?.body();
@@ -236,7 +256,7 @@ fn record(store: &mut Checked, &Mark { run, seq, .. }: &Mark, commit: &Event) ->
     let manifests = before(&|event| event.kind() == "read_manifest");
     let latest = manifests.last().map(|event| Json::from(event.leaf(peaklog_prover::RunHash::STANDARD)));
     if body.get("read_manifest") != latest.as_ref() {
-        not_checked.push("the manifest that the commit names, which is not the recorder's".into());
+        leave_out("manifest", "the manifest that the commit names, which is not the recorder's");
     }
     let anchors = match db.capsule_covering(run, seq)? {
         Some(index) => {
@@ -257,7 +277,7 @@ fn record(store: &mut Checked, &Mark { run, seq, .. }: &Mark, commit: &Event) ->
     let time =
         anchors.iter().min_by_key(|anchor| (on_test_chain(anchor), anchor.time)).map(|anchor| anchor.time);
     if time.is_some() {
-        not_checked.push("the anchored time, against the chain (verify the event's receipt)".into());
+        leave_out("time", "the anchored time, against the chain (verify the event's receipt)");
     }
     Ok(CommitRecord {
         commit: body.get("subject").and_then(|subject| words(subject, "commit")).unwrap_or_default(),

@@ -21,7 +21,7 @@ pub struct Anchor {
     #[arg(long)]
     wait: bool,
     /// Give up after this long, with exit code 3 [default: never with --wait, else the chain's bump_after]
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "DURATION")]
     timeout: Option<Period>,
     #[command(flatten)]
     wallet: WalletArgs,

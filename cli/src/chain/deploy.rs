@@ -30,7 +30,7 @@ pub struct Deploy {
     #[arg(long, value_name = "ADDRESS")]
     writer: Option<Address>,
     /// How long a record may wait for its anchor, such as 10m
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "DURATION")]
     interval: Option<Period>,
     /// What makes an anchor final: finalized, or latest as on Anvil
     #[arg(long, value_name = "BLOCK")]

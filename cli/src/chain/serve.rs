@@ -35,7 +35,7 @@ pub struct NodeArgs {
     #[arg(long, value_name = "ADDRESS")]
     pub listen: Option<SocketAddr>,
     /// How long a record may wait for its anchor, on every chain, such as 10m
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "DURATION")]
     pub interval: Option<Period>,
     /// Anchor sooner, once this many records wait
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]

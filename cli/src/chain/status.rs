@@ -19,7 +19,7 @@ use crate::{
 #[derive(Args)]
 pub struct Status {
     /// For cron: exit 3 if a record has waited longer for its anchor, 1 if a chain disagrees, 4 on any other alarm
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "DURATION")]
     max_lag: Option<Period>,
     #[command(flatten)]
     chain: ChainArgs,

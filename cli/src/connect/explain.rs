@@ -78,7 +78,7 @@ impl Page {
         self.lines("recorded", [format!("{} (the recorder's claim)", record.recorded)]);
         self.lines("anchored", record.anchors.iter().map(anchor));
         self.lines("anchored", record.anchors.is_empty().then_some("not yet"));
-        self.lines("not checked", &record.not_checked);
+        self.lines("not checked", record.not_checked.iter().map(|gap| &gap.text));
     }
 
     fn lines(&self, label: &str, lines: impl IntoIterator<Item: std::fmt::Display>) {

@@ -4,14 +4,13 @@ use std::{
     env, path,
     path::{Path, PathBuf},
     process, thread,
-    time::Duration,
 };
 
 use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use peaklog_node::{Client, Error, ErrorKind, Log, Result, agents};
+use peaklog_node::{Client, Error, ErrorKind, Log, Result, agents, chain::Period};
 
 use crate::{
     exit::Exit,
@@ -26,8 +25,8 @@ pub struct Hooked {
     #[arg(long, value_name = "DIR|URL", help_heading = "Log")]
     default_log: Option<String>,
     /// Give up after this long. Keep it below the agent's own timeout, after which the tool would run
-    #[arg(long, value_name = "SECONDS", default_value_t = 45, value_parser = clap::value_parser!(u64).range(1..))]
-    timeout: u64,
+    #[arg(long, value_name = "DURATION", default_value = "45s")]
+    timeout: Period,
 }
 
 impl Hooked {
@@ -43,10 +42,10 @@ impl Hooked {
 
     /// Ends the process with what `give_up` returns once the time is over, whatever it is stuck in.
     pub fn start_clock(&self, give_up: impl FnOnce(Error) -> Exit + Send + 'static) {
-        let seconds = self.timeout;
+        let timeout = self.timeout;
         thread::spawn(move || {
-            thread::sleep(Duration::from_secs(seconds));
-            let error = ErrorKind::Unavailable.error("timeout", format!("gave up after {seconds} s"));
+            thread::sleep(timeout.0);
+            let error = ErrorKind::Unavailable.error("timeout", format!("gave up after {timeout}"));
             process::exit(give_up(error).0.into())
         });
     }

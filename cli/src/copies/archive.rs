@@ -113,7 +113,7 @@ impl Get {
             ));
         }
         out.say(format_args!("wrote {}", self.output.display()));
-        out.json(&json!({"file": self.output.to_string_lossy(), "hidden": contents.hidden()}));
+        out.json(&json!({"path": self.output.to_string_lossy(), "hidden": contents.hidden()}));
         Ok(())
     }
 }

@@ -50,7 +50,13 @@ pub struct Audit {
     #[arg(long, conflicts_with_all = ["runs", "from", "to", "block_hash"], help_heading = "Following")]
     follow: bool,
     /// How long to wait between checks
-    #[arg(long, value_name = "TIME", default_value = "30s", requires = "follow", help_heading = "Following")]
+    #[arg(
+        long,
+        value_name = "DURATION",
+        default_value = "30s",
+        requires = "follow",
+        help_heading = "Following"
+    )]
     interval: Period,
     /// Where to keep the two checkpoints, if the log forks or shrinks
     #[arg(
@@ -60,7 +66,7 @@ pub struct Audit {
         requires = "follow",
         help_heading = "Following"
     )]
-    evidence: PathBuf,
+    save_alarm: PathBuf,
     #[command(flatten)]
     verifier: VerifyArgs,
     #[command(flatten)]
@@ -70,7 +76,8 @@ pub struct Audit {
 impl Audit {
     pub async fn run(self, out: Output) -> Result<Exit> {
         if self.follow {
-            return follow::run(out, self.log.client()?, &self.verifier, self.interval, &self.evidence).await;
+            return follow::run(out, self.log.client()?, &self.verifier, self.interval, &self.save_alarm)
+                .await;
         } else if let Some(path) = &self.alarm {
             return self.check_alarm(out, path);
         } else if self.from.zip(self.to).is_some_and(|(from, to)| from >= to) {
@@ -127,7 +134,9 @@ fn run_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
         let entry = entry.map_err(|error| ErrorKind::Usage.error("bad_path", error.to_string()))?;
-        if entry.file_type().is_file() && entry.file_name().to_string_lossy().ends_with(".peak.jsonl") {
+        if entry.file_type().is_file()
+            && entry.file_name().to_string_lossy().to_ascii_lowercase().ends_with(".peak.jsonl")
+        {
             files.push(entry.into_path());
         }
     }

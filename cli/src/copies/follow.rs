@@ -63,7 +63,7 @@ impl Teller {
             show::verdict(out, "the log", audit);
         }
         for run in audit.misdated_runs.iter().filter(|run| self.misdated.insert(run.to_string())) {
-            out.warn(format_args!("run {run:?} claims a start that the anchors contradict"));
+            out.warn(format_args!("run {run:?} claims a time that the anchors contradict"));
         }
         (self.verdict, self.trouble, self.has_begun) = (verdict, None, true);
     }
@@ -84,7 +84,7 @@ pub async fn run(
     evidence: &Path,
 ) -> Result<Exit> {
     // Better to find out now that the evidence could not be kept.
-    Sink::create(out, evidence, false).map_err(|error| error.hint("name another file with --evidence"))?;
+    Sink::create(out, evidence, false).map_err(|error| error.hint("name another file with --save-alarm"))?;
     let (mut follower, mut teller) = (Follower::new(node, verifier.trust()?), Teller::default());
     let (mut stop, mut last) =
         (pin!(stop_signal()?), Err(ErrorKind::Unavailable.error("stopped", "no check had ended yet")));

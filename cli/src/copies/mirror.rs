@@ -32,7 +32,7 @@ pub struct Mirror {
     #[arg(long, value_name = "ADDRESS", default_value_t = copies::Mirror::DEFAULT_ADDRESS)]
     listen: SocketAddr,
     /// How long to wait between steps
-    #[arg(long, value_name = "TIME", default_value = "30s")]
+    #[arg(long, value_name = "DURATION", default_value = "30s")]
     interval: Period,
     #[command(flatten)]
     verifier: VerifyArgs,

@@ -89,7 +89,7 @@ impl Feed {
         self.save_cursor()?;
         drop(progress);
         let (events, cursor) = (self.events, &self.selection.cursor);
-        self.out.json(&json!({"file": path.to_string_lossy(), "events": events, "cursor": cursor}));
+        self.out.json(&json!({"path": path.to_string_lossy(), "events": events, "cursor": cursor}));
         if !file::is_dash(path) {
             self.out.say(format_args!("wrote {} to {}", count(events, "event"), path.display()));
         }

@@ -35,7 +35,7 @@ pub async fn write(
     sink.finish()?;
     drop(progress);
 
-    out.json(&json!({"file": path.to_string_lossy(), "run_files": written}));
+    out.json(&json!({"path": path.to_string_lossy(), "run_files": written}));
     if file::is_dash(path) {
         return Ok(());
     }

@@ -81,7 +81,7 @@ function recordSection(record: CommitRecord, session: Session): HTMLElement {
     ...(record.not_checked.length > 0
       ? part(
           "What the node did not check",
-          list(record.not_checked, (text) => el("li", {}, foreign(sentence(text), 600)), el("ul")),
+          list(record.not_checked, ({ text }) => el("li", {}, foreign(sentence(text), 600)), el("ul")),
         )
       : []),
   );

@@ -35,7 +35,7 @@ export interface CommitRecord extends Pick<
   manifest: { coverage: string[]; reads: Read[] };
   writes: Read[];
   anchors: { chain_id: number; time: number }[];
-  not_checked: string[];
+  not_checked: { code: string; text: string }[];
 }
 
 export interface Explanation {

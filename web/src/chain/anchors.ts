@@ -3,19 +3,13 @@ import { hash, type Hex } from "../bytes.js";
 import type { Trust } from "../options.js";
 import type { Anchor } from "../receipt.js";
 import released from "../registry.json" with { type: "json" };
+import type { AnchorCode } from "../report.js";
 import { ANVIL, chainOf } from "./chains.js";
 import { provenStorage } from "./evidence.js";
 import { holdsTime, logIdOf, slotOf } from "./registry.js";
 import { Rpc, RpcError } from "./rpc.js";
 
-export type AnchorStatus =
-  | "proven"
-  | "anchor_mismatch"
-  | "not_final"
-  | "untrusted_registry"
-  | "no_chain"
-  | "chain_unreachable"
-  | "passed_over";
+export type AnchorStatus = "proven" | AnchorCode | "passed_over";
 
 export interface Finding {
   anchor: Anchor;

@@ -36,11 +36,11 @@ fn a_silent_node_or_a_locked_log_blocks_in_time() {
         (payload(&work, "s", "PreToolUse", json!({})), format!("http://{}", silent.local_addr().unwrap()));
     work.run_with_input(&["hook", "--timeout", "1", "--node", &url], &intent)
         .exit(2)
-        .notes("gave up after 1 s");
+        .notes("gave up after 1s");
 
     let store = rusqlite::Connection::open(work.path(".peaklog/log.sqlite")).unwrap();
     store.execute_batch("BEGIN IMMEDIATE").unwrap();
-    work.run_with_input(&["hook", "--timeout", "1"], &intent).exit(2).notes("gave up after 1 s");
+    work.run_with_input(&["hook", "--timeout", "1"], &intent).exit(2).notes("gave up after 1s");
 }
 
 #[test]
