@@ -7,6 +7,7 @@ use peaklog_prover::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::later::refuse_later;
 use crate::{Error, ErrorKind, Result};
 
 const FORMAT: &str = "peaklog-alarm/1";
@@ -57,7 +58,9 @@ impl Alarm {
 
     /// Reads an alarm's file, and refuses one that does not prove what it says.
     pub fn parse(file: &[u8]) -> Result<Self> {
-        let strict = Json::parse(file).map_err(proves_nothing)?.canonical();
+        let json = Json::parse(file).map_err(proves_nothing)?;
+        refuse_later(json.text("format").unwrap_or_default(), FORMAT)?;
+        let strict = json.canonical();
         let alarm: Self =
             serde_json::from_str(&strict).map_err(|_| proves_nothing("it is not an alarm's file"))?;
         if alarm.format != FORMAT {

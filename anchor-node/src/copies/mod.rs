@@ -10,6 +10,7 @@ mod alarm;
 mod anchors;
 mod archive;
 mod follow;
+mod later;
 mod mirror;
 mod nodes;
 mod seen;

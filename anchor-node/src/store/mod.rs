@@ -66,7 +66,7 @@ impl Store {
                 self.writer.get_or_init(|| writer::Writer::start(db))
             }
         };
-        writer.run(job).await
+        writer.run(|db| db.expect_same_schema().and_then(|()| job(db))).await
     }
 
     /// Runs `job` on one snapshot, off the async threads. Keep it short: a snapshot holds back the WAL.
@@ -83,7 +83,7 @@ impl Store {
     pub fn read_now<T>(&self, job: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let db = self.connection()?;
         db.execute("BEGIN", [])?;
-        let outcome = job(&db);
+        let outcome = db.expect_same_schema().and_then(|()| job(&db));
         if db.execute("ROLLBACK", []).is_ok() {
             self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(db);
         }

@@ -3,6 +3,7 @@
 use rusqlite::{Connection, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
+use super::Db;
 use crate::{Error, ErrorKind, Result};
 
 /// A released step never changes: add another.
@@ -14,17 +15,30 @@ const STEPS: &[M<'static>] = &[M::up(concat!(
     include_str!("custody/schema.sql")
 ))];
 
+/// Refuses a store that a later release has taken further.
+pub(super) fn expect_known(version: usize) -> Result<()> {
+    if version <= STEPS.len() {
+        return Ok(());
+    }
+    let message =
+        format!("this log's store has version {version}, and this peaklog knows only up to {}", STEPS.len());
+    Err(ErrorKind::Usage.error("store_too_new", message).hint("install a later release of peaklog"))
+}
+
+impl Db {
+    /// A later release may migrate the store while this process has it open. That is no fault of a request's.
+    pub(super) fn expect_same_schema(&self) -> Result<()> {
+        let version = self.first("PRAGMA user_version", [], |row| Ok(row.get(0)?))?;
+        expect_known(version.unwrap_or_default())
+            .map_err(|error| Error { kind: ErrorKind::Unavailable, ..error })
+    }
+}
+
 pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
     let version =
         |connection: &Connection| connection.pragma_query_value(None, "user_version", |row| row.get(0));
     let (found, known): (usize, _) = (version(connection)?, STEPS.len());
-    if found > known {
-        let message =
-            format!("this log's store has version {found}, and this peaklog knows only up to {known}");
-        return Err(ErrorKind::Usage
-            .error("store_too_new", message)
-            .hint("install a later release of peaklog"));
-    }
+    expect_known(found)?;
     if found == known {
         return Ok(());
     }

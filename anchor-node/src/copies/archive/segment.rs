@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::shelf::{History, Listing, Shelf};
 use crate::{
     Error, ErrorKind, Result,
-    copies::anchors::RECENT,
+    copies::{anchors::RECENT, later::refuse_later},
     log::{export::json_line, tokens::is_name},
 };
 
@@ -52,6 +52,12 @@ pub(super) struct Withdrawn {
     pub log_id: Hash,
     pub size: u64,
     pub time: u64,
+}
+
+/// What every version has in its first line.
+#[derive(Deserialize)]
+struct Format {
+    format: String,
 }
 
 /// The last line.
@@ -122,6 +128,11 @@ pub(super) fn encode(header: Header, lines: &str) -> (Tip, Vec<u8>) {
 pub(super) async fn read(shelf: &Shelf, number: u64, history: &History) -> Result<(Tip, String)> {
     let name = name(number);
     let bytes = shelf.first(&name, history).await?;
+    // A later format need not end as this one does.
+    let first = bytes.split(|byte| *byte == b'\n').next().and_then(|line| serde_json::from_slice(line).ok());
+    first
+        .map_or(Ok(()), |Format { format }| refuse_later(&format, FORMAT))
+        .map_err(|error| error.within(&name))?;
     let whole = str::from_utf8(&bytes).ok().and_then(|text| {
         let (text, trailer) = text.split_at(text.trim_end().rfind('\n')? + 1);
         let Trailer { blake3 } = serde_json::from_str(trailer).ok()?;
@@ -129,16 +140,7 @@ pub(super) async fn read(shelf: &Shelf, number: u64, history: &History) -> Resul
     });
     let ((header, lines), hash) =
         whole.ok_or_else(|| replaced(&name, "it does not end with its own hash"))?;
-    let header: serde_json::Value = serde_json::from_str(header).unwrap_or_default();
-    if header["format"]
-        .as_str()
-        .is_some_and(|format| format != FORMAT && format.starts_with("peaklog-archive/"))
-    {
-        let error =
-            ErrorKind::Unavailable.error("unsupported_version", format!("{name} is in a later format"));
-        return Err(error.hint("install a later release of peaklog"));
-    }
-    let header = serde_json::from_value(header).ok().filter(|header: &Header| {
+    let header = serde_json::from_str(header).ok().filter(|header: &Header| {
         header.format == FORMAT && header.number == number && header.runs.keys().all(|run| is_name(run))
     });
     let header = header

@@ -12,7 +12,7 @@ use secrecy::zeroize::Zeroizing;
 
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, Store},
+    store::{Db, Store, schema},
 };
 
 /// The files that travel with a store, each by its path in the log's folder.
@@ -55,13 +55,14 @@ impl Store {
         Ok(luggage)
     }
 
-    /// Refuses a file that is no backup, going by its header.
+    /// Refuses a file that is no backup, or a later release's, going by its header.
     pub fn expect_backup(path: &Path) -> Result<()> {
         let mut header = [0; 72];
         let read = File::open(path).and_then(|mut file| file.read(&mut header));
         read.map_err(|error| Error::io(path, &error))?;
         if header.starts_with(b"SQLite format 3\0") && header.ends_with(&APPLICATION_ID) {
-            return Ok(());
+            let user_version = u32::from_be_bytes([header[60], header[61], header[62], header[63]]);
+            return schema::expect_known(user_version as usize).map_err(|error| error.within(path.display()));
         }
         Err(ErrorKind::Usage
             .error("not_a_backup", format!("{} was not made by peaklog backup", path.display())))
