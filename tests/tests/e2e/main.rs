@@ -4,6 +4,7 @@ mod agents;
 mod chain;
 mod connect;
 mod copies;
+mod frozen;
 mod manual;
 mod runs;
 mod stamps;

@@ -1,0 +1,186 @@
+PRAGMA user_version = 1;
+CREATE TABLE anchors (
+    log_id       BLOB NOT NULL,
+    size         INTEGER NOT NULL,
+    root         BLOB NOT NULL,
+    time         INTEGER NOT NULL,
+    stage        INTEGER NOT NULL,
+    block_number INTEGER NOT NULL,
+    block_hash   BLOB NOT NULL,
+    noticed_at   INTEGER NOT NULL,
+    evidence     BLOB,
+    PRIMARY KEY (log_id, size)
+) STRICT;
+CREATE INDEX anchors_by_block ON anchors (log_id, block_number, size);
+CREATE INDEX anchors_twin ON anchors (time, stage, block_hash, noticed_at);
+CREATE INDEX anchors_unsettled ON anchors (log_id, size) WHERE stage = 0 OR (stage = 1 AND evidence IS NOT NULL);
+CREATE INDEX anchors_without_evidence ON anchors (log_id, size) WHERE evidence IS NULL;
+CREATE TABLE appended (
+    position INTEGER PRIMARY KEY,
+    second   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX appended_twin ON appended (second);
+CREATE TABLE archive_trouble (
+    id      INTEGER PRIMARY KEY CHECK (id = 0),
+    since   TEXT NOT NULL,
+    message TEXT NOT NULL
+) STRICT;
+CREATE INDEX archive_trouble_twin ON archive_trouble (since, message);
+CREATE TABLE backups (
+    path    TEXT PRIMARY KEY,
+    made    INTEGER NOT NULL,  -- Unix microseconds
+    entries INTEGER NOT NULL,
+    event   INTEGER NOT NULL   -- the id of its last event
+) STRICT;
+CREATE INDEX backups_twin ON backups (made, entries, event);
+CREATE TABLE capsules (
+    run      INTEGER NOT NULL,
+    count    INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (run, count, position)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE digests (
+    span     INTEGER NOT NULL,
+    prefix   INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (span, prefix, position)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE entries (
+    position   INTEGER PRIMARY KEY,
+    kind       INTEGER NOT NULL,
+    commitment BLOB NOT NULL,
+    digest     BLOB,
+    salt       BLOB,
+    envelope   TEXT
+) STRICT;
+CREATE INDEX statements ON entries (position) WHERE kind = 16;
+CREATE TABLE events (
+    id    INTEGER PRIMARY KEY,
+    run   INTEGER NOT NULL,
+    seq   INTEGER NOT NULL,
+    leaf  BLOB NOT NULL,
+    event TEXT NOT NULL,
+    UNIQUE (run, seq)
+) STRICT;
+CREATE TABLE flights (
+    chain_id  INTEGER NOT NULL,
+    is_errand INTEGER NOT NULL,
+    sender    BLOB NOT NULL,
+    nonce     INTEGER NOT NULL,
+    ended_at  INTEGER,
+    cost      INTEGER NOT NULL,
+    paid      INTEGER NOT NULL,
+    checksum  BLOB NOT NULL,
+    flight    TEXT NOT NULL,
+    PRIMARY KEY (chain_id, is_errand, sender, nonce)
+) STRICT;
+CREATE INDEX flights_by_end ON flights (chain_id, is_errand, ended_at, cost, paid);
+CREATE TABLE marks (
+    run  INTEGER NOT NULL,
+    role INTEGER NOT NULL,
+    seq  INTEGER NOT NULL,
+    key  TEXT NOT NULL,
+    PRIMARY KEY (run, role, seq, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX marks_by_key ON marks (role, key) WHERE key != '';
+CREATE TABLE mirrored (
+    id         INTEGER PRIMARY KEY CHECK (id = 0),
+    size       INTEGER NOT NULL,
+    checkpoint TEXT NOT NULL
+) STRICT;
+CREATE INDEX mirrored_twin ON mirrored (size, checkpoint);
+CREATE TABLE reads (
+    run         INTEGER NOT NULL,
+    fingerprint BLOB NOT NULL,
+    read        TEXT NOT NULL,     -- canonical JSON
+    path        TEXT NOT NULL,
+    commit_name TEXT,
+    digest      TEXT,              -- its hex alone
+    after       INTEGER NOT NULL,  -- how many events the run had at the first such read
+    first       INTEGER NOT NULL,
+    last        INTEGER NOT NULL,
+    listed      INTEGER NOT NULL,  -- whether a manifest has it
+    UNIQUE (run, fingerprint)
+) STRICT;
+CREATE INDEX reads_by_commit ON reads (commit_name) WHERE commit_name IS NOT NULL;
+CREATE INDEX reads_by_digest ON reads (digest) WHERE digest IS NOT NULL;
+CREATE INDEX reads_by_path ON reads (path);
+CREATE INDEX reads_twin ON reads (first, last, after);
+CREATE INDEX reads_unlisted ON reads (run) WHERE listed = 0;
+CREATE TABLE registrations (
+    log_id       BLOB PRIMARY KEY,
+    chain_id     INTEGER NOT NULL,
+    registry     BLOB NOT NULL,
+    creator      BLOB NOT NULL,
+    generation   INTEGER NOT NULL,
+    is_current   INTEGER NOT NULL DEFAULT 0,
+    requested    INTEGER NOT NULL DEFAULT 0,
+    requested_at INTEGER NOT NULL DEFAULT 0,
+    state        TEXT NOT NULL DEFAULT '{}'
+) STRICT;
+CREATE INDEX registrations_twin ON registrations (is_current, requested, requested_at, state);
+CREATE TABLE retry_keys (
+    series INTEGER NOT NULL,
+    key    TEXT NOT NULL,
+    event  INTEGER NOT NULL,
+    PRIMARY KEY (series, key)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE runs (
+    id            INTEGER PRIMARY KEY,
+    name          TEXT NOT NULL UNIQUE,
+    series        TEXT NOT NULL,     -- its own name, or that of the first run that it carries on
+    state         TEXT NOT NULL,
+    count         INTEGER NOT NULL,
+    head          BLOB NOT NULL,     -- the last event's leaf
+    covered       INTEGER NOT NULL,  -- the count of its last capsule
+    manifest      BLOB,              -- the leaf of its last read_manifest
+    coverage      TEXT NOT NULL,     -- a JSON array
+    unlisted      INTEGER NOT NULL,  -- whether it has reads or coverage that no manifest lists
+    opened        INTEGER NOT NULL,
+    touched       INTEGER NOT NULL,
+    waiting_since INTEGER,           -- when it first grew past its last capsule
+    seal_at       INTEGER,
+    reason        TEXT,
+    principal     TEXT,              -- these four are from its run_open
+    on_behalf_of  TEXT,
+    parent_run    TEXT,
+    continues     TEXT
+) STRICT;
+CREATE INDEX runs_by_continues ON runs (continues) WHERE continues IS NOT NULL;
+CREATE INDEX runs_by_parent ON runs (parent_run) WHERE parent_run IS NOT NULL;
+CREATE INDEX runs_by_principal ON runs (principal) WHERE principal IS NOT NULL;
+CREATE INDEX runs_by_series ON runs (series);
+CREATE INDEX runs_open ON runs (id) WHERE state = 'open';
+CREATE INDEX runs_twin ON runs (opened, touched, waiting_since, seal_at, unlisted, coverage);
+CREATE TABLE salts (
+    event    INTEGER PRIMARY KEY,
+    salts    TEXT NOT NULL,
+    checksum INTEGER NOT NULL
+) STRICT;
+CREATE TABLE tiles (
+    tree   INTEGER NOT NULL,
+    level  INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    hashes BLOB NOT NULL,
+    PRIMARY KEY (tree, level, number)
+) STRICT;
+CREATE TABLE tokens (
+    name    TEXT PRIMARY KEY,
+    hash    BLOB NOT NULL UNIQUE,
+    scopes  INTEGER NOT NULL,
+    created TEXT NOT NULL,
+    revoked TEXT
+) STRICT;
+CREATE INDEX tokens_twin ON tokens (created, scopes, revoked);
+CREATE TABLE unscrubbed (
+    since INTEGER NOT NULL
+) STRICT;
+CREATE INDEX unscrubbed_twin ON unscrubbed (since);
+CREATE TABLE withdrawn_anchors (
+    log_id BLOB NOT NULL,
+    size   INTEGER NOT NULL,
+    root   BLOB NOT NULL,
+    time   INTEGER NOT NULL,
+    PRIMARY KEY (log_id, size, time)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX withdrawn_anchors_twin ON withdrawn_anchors (root);

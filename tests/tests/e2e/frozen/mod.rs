@@ -1,0 +1,57 @@
+//! The promises of `docs/compatibility.md`.
+
+mod newer;
+mod releases;
+mod shapes;
+mod snapshots;
+
+use std::{collections::BTreeMap, env, fs, path::Path};
+
+use peaklog_tests::{Workspace, root};
+
+/// A copy of `tests/releases/VERSION`, with the private modes that git does not keep.
+fn copy_of(release: &str) -> Workspace {
+    let work = Workspace::empty().env("FROM", root().join("tests/releases").join(release));
+    work.shell(r#"cp -R "$FROM/." . && chmod -R u+w,go= ."#).ok();
+    work
+}
+
+/// Compares with `tests/snapshots/NAME`, or writes that file if `script/snapshots` asks for it.
+#[track_caller]
+fn snapshot(name: &str, actual: &str) {
+    let path = root().join("tests/snapshots").join(name);
+    if env::var_os("PEAKLOG_WRITE_SNAPSHOTS").is_some() {
+        return fs::write(path, actual).unwrap();
+    }
+    // Shown only if the comparison fails.
+    println!("tests/snapshots/{name} differs. If docs/compatibility.md allows that, run script/snapshots");
+    snapbox::Assert::new().eq(actual, snapbox::Data::text(fs::read_to_string(path).unwrap()).raw());
+}
+
+/// The help text of `peaklog` and of each of its commands, such as `run open`.
+fn help_texts() -> BTreeMap<String, String> {
+    let work = Workspace::empty().without_env("ETH_RPC_URL");
+    let (mut texts, mut waiting) = (BTreeMap::new(), vec![String::new()]);
+    while let Some(command) = waiting.pop() {
+        let text = work.run(&words(&format!("{command} --help"))).ok().stdout;
+        let listed = text.lines().skip_while(|line| *line != "Commands:").skip(1);
+        let names = listed.map_while(|line| line.strip_prefix("  ")?.split(' ').next());
+        let names = names.filter(|name| !["", "help"].contains(name));
+        waiting.extend(names.map(|name| format!("{command} {name}").trim().to_owned()));
+        texts.insert(command, text);
+    }
+    texts
+}
+
+fn words(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
+}
+
+fn open_store(path: impl AsRef<Path>) -> rusqlite::Connection {
+    rusqlite::Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE).unwrap()
+}
+
+/// The first column of a query's rows.
+fn column(store: &rusqlite::Connection, sql: &str) -> Vec<String> {
+    store.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}

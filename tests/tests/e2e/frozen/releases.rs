@@ -1,0 +1,144 @@
+//! What each release stored, as `script/freeze` wrote it, against today's code. Nothing here depends on the date.
+
+use std::{collections::BTreeSet, fs};
+
+use peaklog_tests::{Anvil, Workspace, root};
+use serde_json::{Value, json};
+
+use super::{column, copy_of, open_store, words};
+
+fn releases() -> Vec<String> {
+    let entries = fs::read_dir(root().join("tests/releases")).unwrap().map(Result::unwrap);
+    let folders = entries.filter(|entry| entry.path().is_dir());
+    let releases: Vec<_> = folders.map(|folder| folder.file_name().into_string().unwrap()).collect();
+    assert!(releases.iter().any(|release| release == env!("CARGO_PKG_VERSION")), "run script/freeze");
+    releases
+}
+
+fn lines(work: &Workspace, file: &str) -> Vec<Value> {
+    work.read(file).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// A release's files, beside the chain that it anchored them on.
+fn on_its_chain(release: &str) -> (Workspace, Anvil) {
+    let work = copy_of(release);
+    let blocks = lines(&work, "chain.jsonl");
+    let anvil = Anvil::with(&["--no-mining", "--timestamp", &blocks[0]["time"].to_string()]);
+    for block in &blocks[1..] {
+        for transaction in block["transactions"].as_array().unwrap() {
+            anvil.rpc("eth_sendRawTransaction", json!([transaction]));
+        }
+        anvil.rpc("evm_mine", json!([block["time"]]));
+    }
+    anvil.rpc("evm_setAutomine", json!([true]));
+    (work.env("ETH_RPC_URL", anvil.url()), anvil)
+}
+
+/// Where `now` departs from `then`. An object may have gained fields.
+fn departure(then: &Value, now: &Value) -> Option<String> {
+    match (then, now) {
+        (Value::Object(then), Value::Object(now)) => then.iter().find_map(|(name, then)| {
+            let rest = now.get(name).map_or(Some(" is gone".into()), |now| departure(then, now))?;
+            Some(format!(".{name}{rest}"))
+        }),
+        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
+            (0..then.len()).find_map(|at| Some(format!("[{at}]{}", departure(&then[at], &now[at])?)))
+        }
+        _ => (then != now).then(|| format!(" was {then}, and is {now}")),
+    }
+}
+
+#[test]
+fn every_answer_is_the_same_today() {
+    for release in releases() {
+        let (work, _anvil) = on_its_chain(&release);
+        let (answers, dead) = (lines(&work, "answers.jsonl"), Workspace::dead_url());
+        assert!(answers.len() > 40);
+        for asked in answers {
+            let args = asked["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap());
+            let args: Vec<_> = args.chain(["--json"]).collect();
+            let offline = args.contains(&"--block-hash").then_some(("ETH_RPC_URL", dead.as_str()));
+            let now =
+                work.run_with_env(&args, offline.as_slice()).exit(asked["exit"].as_i64().unwrap() as i32);
+            assert_eq!(departure(&asked["answer"], &now.json()), None, "{release}: {args:?}");
+        }
+    }
+}
+
+#[test]
+fn every_table_has_rows_in_one_of_the_stores() {
+    for release in releases() {
+        let work = copy_of(&release);
+        let stores = ["log", "mirror", "crashed"].map(|log| open_store(work.path(log).join("log.sqlite")));
+        let tables = column(&stores[0], "SELECT name FROM sqlite_schema WHERE type = 'table'");
+        let is_filled = |table: &&String| {
+            stores.iter().any(|store| !column(store, &format!("SELECT 'row' FROM {table}")).is_empty())
+        };
+        let empty: BTreeSet<_> = tables.iter().filter(|table| !is_filled(table)).collect();
+        assert!(!tables.is_empty() && empty.is_empty(), "{release}: script/freeze must fill {empty:?}");
+    }
+}
+
+#[test]
+fn the_log_its_archive_and_its_mirror_go_on() {
+    for release in releases() {
+        let (work, _anvil) = on_its_chain(&release);
+        let token = work.read("token.txt");
+        let work = work.env("PEAKLOG_DIR", "log").env("PEAKLOG_TOKEN", token.trim());
+        let run = |line: &str| work.run(&words(&format!("{line} --json")));
+        let before = run("status").ok().json();
+        let (origin, log_id) = (&before["origin"], &before["chains"][0]["log_id"]);
+        let pins = format!("--origin {} --log-id {}", origin.as_str().unwrap(), log_id.as_str().unwrap());
+
+        // The cursor is at the end, and the open run still knows the id of its commit.
+        work.write(
+            "events",
+            r#"{"kind": "commit", "id": "once", "subject": {"commit": "c0ffee1"}} {"kind": "later"}"#,
+        );
+        let recorded = run("run record open events").ok().json();
+        assert_eq!([&recorded["repeated"], &recorded["stored"]], [1, 1]);
+        run("export --format jsonl --cursor cursor.json -o new.jsonl").ok();
+        assert_eq!(
+            Vec::from_iter(lines(&work, "new.jsonl").iter().map(|line| &line["event"]["kind"])),
+            ["later"]
+        );
+        run("run seal open").ok();
+        run("key rotate").ok();
+        run("key recover --recovery-key recovery.pem").ok();
+        run("stamp events").ok();
+        run("anchor --wait").ok();
+
+        // The indexes find what was stamped and recorded then, but nothing that was forgotten.
+        run("upgrade events files/pending").ok();
+        run("prove files/sha256 --kind sha256 -o again.peak.json").ok();
+        run("prove files/forgotten -o never.peak.json").exit(2);
+        run("prove --run long --seq 257 -o long.peak.json").ok();
+        run("prove --run sealed --seq 1 --disclose -o call.peak.json").ok();
+        run("run export open --force").ok();
+        run(&format!("verify events files/pending again.peak.json long.peak.json open.peak.jsonl {pins}"))
+            .ok();
+        run("verify call.peak.json --input files/prompt").ok();
+        run("check").ok();
+
+        assert!(run("archive write").ok().json()["entries"].as_u64().unwrap() < 10);
+        let node = work.serve(&["--interval", "1d"]);
+        let size = run(&format!("audit --archive archive {pins}")).ok().json()["size"].as_u64().unwrap();
+        assert!(size >= before["size"].as_u64().unwrap() + 4);
+        assert_eq!(run(&format!("mirror {} mirror --once {pins}", node.url)).ok().json()["size"], size);
+    }
+}
+
+#[test]
+fn a_backup_can_sign_and_a_forget_that_was_cut_short_is_finished() {
+    for release in releases() {
+        let work = copy_of(&release);
+        let run = |line| work.run(&words(line));
+        run("restore log.backup --no-chain").ok();
+        run("run seal open").ok();
+        run("check --no-chain").ok();
+
+        run("check --no-chain --dir crashed").ok().notes("forget");
+        run("forget --run sealed --dir crashed").ok().says("finished an earlier forget");
+        run("check --no-chain --dir crashed").ok().hides("forget");
+    }
+}
