@@ -3,7 +3,7 @@
 use std::{env, ffi::OsString, path::PathBuf};
 
 use clap::Args;
-use peaklog_node::{Client, ErrorKind, Log, Result};
+use peaklog_node::{Client, Error, ErrorKind, Log, Result};
 use secrecy::SecretString;
 
 /// For commands that work through a folder or a node alike.
@@ -51,18 +51,26 @@ impl LogArgs {
 impl FolderArgs {
     /// Opens the log.
     pub fn log(&self) -> Result<Log> {
-        Log::open(self.dir()?)
+        let node_was_meant = self.dir.is_none() && variable("PEAKLOG_NODE").is_some();
+        Log::open(self.dir()?).map_err(|error| match &*error.code {
+            "no_log" if node_was_meant => needs_folder(),
+            "no_log" => error.hint("peaklog init, or name a log with --dir"),
+            _ => error,
+        })
     }
 
     /// The log's folder.
     pub fn dir(&self) -> Result<PathBuf> {
         if self.node.is_some() {
-            let error =
-                ErrorKind::Usage.error("needs_folder", "this command needs the log's folder, not a node");
-            return Err(error.hint("run it where the log is kept, with --dir"));
+            return Err(needs_folder());
         }
         Ok(folder(self.dir.as_ref()))
     }
+}
+
+fn needs_folder() -> Error {
+    let error = ErrorKind::Usage.error("needs_folder", "this command needs the log's folder, not a node");
+    error.hint("run it where the log is kept, with --dir")
 }
 
 /// The API token.

@@ -71,6 +71,9 @@ impl<const SCOPES: u8> FromRequestParts<Log> for Allowed<SCOPES> {
         }
         let needed: Vec<String> = Scope::unpack(SCOPES).iter().map(Scope::to_string).collect();
         let message = format!("the token {name} lacks the scope {}", needed.join(" or "));
-        Err(ErrorKind::Forbidden.error("forbidden", message).hint("peaklog token create NAME --scope SCOPE"))
+        let least = needed.last().map_or("SCOPE", String::as_str);
+        let hint =
+            format!("the log's keeper makes such a token with peaklog token create NAME --scope {least}");
+        Err(ErrorKind::Forbidden.error("forbidden", message).hint(hint))
     }
 }

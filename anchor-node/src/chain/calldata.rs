@@ -6,15 +6,32 @@ use peaklog_prover::{AnchorProof, Hash, HexBytes, Receipt, Subject};
 use super::registry::Abi;
 use crate::{ErrorKind, Result};
 
-/// The whole calldata of `stampTime` or `eventTime` for `anchor`, which is one of the receipt's. Nothing is
-/// checked here: that is the contract's part.
-pub fn calldata(receipt: &Receipt, anchor: &AnchorProof) -> Result<HexBytes> {
+/// A call of `stampTime` or `eventTime`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RegistryCall {
+    /// The whole calldata.
+    pub data: HexBytes,
+    /// Each argument by its name in the interface, written as `cast` takes it.
+    pub arguments: Vec<(&'static str, String)>,
+}
+
+/// The call for `anchor`, which is one of the receipt's. Nothing is checked here: that is the contract's part.
+pub fn calldata(receipt: &Receipt, anchor: &AnchorProof) -> Result<RegistryCall> {
     let log_id = anchor.anchor.registration().log_id(receipt.keys.origin()).into();
     let entry = inclusion(receipt.index, anchor.anchor.size, &anchor.path);
     match &receipt.subject {
         Subject::Stamp(stamp) => {
             let (kind, digest, salt) = (stamp.kind as u8, stamp.digest.into(), stamp.salt.into());
-            Ok(HexBytes(Abi::stampTimeCall { logId: log_id, kind, digest, salt, entry }.abi_encode()))
+            let call = Abi::stampTimeCall { logId: log_id, kind, digest, salt, entry };
+            let arguments = vec![
+                ("logId", call.logId.to_string()),
+                ("kind", call.kind.to_string()),
+                ("digest", call.digest.to_string()),
+                ("salt", call.salt.to_string()),
+                ("entry", tuple(&call.entry)),
+            ];
+            Ok(RegistryCall { data: HexBytes(call.abi_encode()), arguments })
         }
         Subject::Event(proof) => {
             let call = Abi::eventTimeCall {
@@ -24,7 +41,14 @@ pub fn calldata(receipt: &Receipt, anchor: &AnchorProof) -> Result<HexBytes> {
                 capsuleHash: proof.capsule.hash_of().into(),
                 entry,
             };
-            Ok(HexBytes(call.abi_encode()))
+            let arguments = vec![
+                ("logId", call.logId.to_string()),
+                ("eventLeaf", call.eventLeaf.to_string()),
+                ("inRun", tuple(&call.inRun)),
+                ("capsuleHash", call.capsuleHash.to_string()),
+                ("entry", tuple(&call.entry)),
+            ];
+            Ok(RegistryCall { data: HexBytes(call.abi_encode()), arguments })
         }
         _ => Err(ErrorKind::Usage
             .error("no_calldata", "the registry dates stamps and events, and this receipt is for neither")
@@ -34,4 +58,8 @@ pub fn calldata(receipt: &Receipt, anchor: &AnchorProof) -> Result<HexBytes> {
 
 fn inclusion(index: u64, size: u64, path: &[Hash]) -> Abi::Inclusion {
     Abi::Inclusion { index, size, path: path.iter().map(|hash| (*hash).into()).collect() }
+}
+
+fn tuple(Abi::Inclusion { index, size, path }: &Abi::Inclusion) -> String {
+    format!("({index},{size},[{}])", path.iter().map(ToString::to_string).collect::<Vec<_>>().join(","))
 }

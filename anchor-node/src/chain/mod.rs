@@ -26,7 +26,7 @@ mod target;
 mod units;
 mod wallet;
 
-pub use calldata::calldata;
+pub use calldata::{RegistryCall, calldata};
 pub(crate) use check::check_store;
 pub use observer::{Finality, Observer};
 pub use once::{Anchored, PerChain, Until, anchor, refresh};

@@ -103,7 +103,7 @@ impl Log {
         }
         let error =
             ErrorKind::Conflict.error("name_taken", format!("a token named {name} exists or once did"));
-        Err(error.hint("choose another name: events are signed with it, so it is never used twice"))
+        Err(error.hint("choose another name: events carry it as their source, so it is never used twice"))
     }
 
     /// Every token, by name.

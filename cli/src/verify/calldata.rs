@@ -1,6 +1,6 @@
 //! `calldata`: a receipt, as a call to the registry.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::Args;
 use peaklog_node::{Error, ErrorKind, Result, chain};
@@ -28,6 +28,10 @@ pub struct Calldata {
     /// Use the anchor under this log id, if there are several
     #[arg(long, value_name = "HASH")]
     log_id: Option<Hash>,
+    /// Print only these arguments, for a call of your own contract: any of logId, kind, digest, salt and
+    /// entry, or for an event of logId, eventLeaf, inRun, capsuleHash and entry
+    #[arg(long = "args", value_name = "NAMES", value_delimiter = ',')]
+    names: Vec<String>,
 }
 
 pub fn run(args: Calldata, out: Output) -> Result<Exit> {
@@ -60,14 +64,28 @@ pub fn run(args: Calldata, out: Output) -> Result<Exit> {
             return Err(error.hint(format!("choose with --chain-id or --log-id; see peaklog info {word}")));
         }
     };
-    let (data, anchor) = (chain::calldata(&receipt, proof)?, &proof.anchor);
-    out.say(&data);
-    if anchor.registry == Release::current().address {
-        let chain = KnownChain::describe(anchor.chain_id);
-        out.hint(format_args!("on {chain}: cast call {} $(peaklog calldata ...)", anchor.registry));
-    } else {
-        out.warn(format_args!("{} is not a released registry, and could answer anything", anchor.registry));
+    let (call, anchor) = (chain::calldata(&receipt, proof)?, &proof.anchor);
+    let arguments = BTreeMap::from_iter(call.arguments.iter().cloned());
+    let named = args.names.iter().map(|name| {
+        arguments.get(name.as_str()).ok_or_else(|| {
+            let known: Vec<_> = call.arguments.iter().map(|(name, _)| *name).collect();
+            let error = ErrorKind::Usage.error("usage", format!("this call has no argument {name:?}"));
+            error.hint(format!("it has {}", known.join(", ")))
+        })
+    });
+    match &named.collect::<Result<Vec<_>>>()?[..] {
+        [] => out.say(&call.data),
+        named => named.iter().for_each(|value| out.say(value)),
     }
-    out.json(&json!({"chain_id": anchor.chain_id, "registry": anchor.registry, "log_id": log_id(proof), "calldata": data}));
+    if anchor.registry != Release::current().address {
+        out.warn(format_args!("{} is not a released registry, and could answer anything", anchor.registry));
+    } else if args.names.is_empty() {
+        let chain = KnownChain::describe(anchor.chain_id);
+        out.hint(format_args!("on {chain}, give that to: cast call {}", anchor.registry));
+    }
+    out.json(&json!({
+        "chain_id": anchor.chain_id, "registry": anchor.registry, "log_id": log_id(proof),
+        "calldata": call.data, "arguments": arguments,
+    }));
     Ok(Exit::DONE)
 }

@@ -22,6 +22,7 @@ pages! {
     backups: "docs/backups.md" => run_document,
     cli: "docs/cli.md" => without_a_chain,
     coding_agents: "docs/coding-agents.md" => without_a_chain,
+    contracts: "docs/contracts.md" => with_a_delivery,
     counterparty: "docs/counterparty.md" => with_a_delivery,
     exporting: "docs/exporting.md" => without_a_chain,
     forgetting: "docs/forgetting.md" => without_a_chain,

@@ -56,10 +56,16 @@ fn the_escrow_pays_once_for_the_agreed_file_logged_in_time() {
     let in_time = escrow(time + 1);
     reverts_with::<NotAnchored>(claim(in_time, &stampTimeCall::abi_decode(&other).unwrap()));
     assert_eq!(balance(), "0x0");
-    claim(in_time, &agreed).unwrap();
+    let by_cast = format!(
+        "cast send {in_time} 'claim(bytes32,(uint64,uint64,bytes32[]))' \
+         $(peaklog calldata deliverable --args salt,entry) --unlocked --from {}",
+        Anvil::ACCOUNT
+    );
+    work.shell(&by_cast).ok();
     assert_eq!(balance(), "0x3e8");
     reverts_with::<AlreadySettled>(claim(in_time, &agreed));
 
+    work.run(&["calldata", "deliverable", "--args", "salt,inRun"]).exit(2).notes("it has logId, kind");
     work.write("deliverable", "changed");
     work.run(&["calldata", "--json", "deliverable"]).exit(1).because("digest_mismatch");
 }
@@ -95,6 +101,9 @@ fn a_run_file_is_upgraded_and_one_event_is_dated_by_the_contract() {
     let answer =
         anvil.rpc("eth_call", json!([{"to": registry, "data": hex::encode_prefixed(data)}, "latest"]));
     assert_eq!(answer, format!("{time:#066x}"));
+    let by_parts = "cast calldata 'eventTime(bytes32,bytes32,(uint64,uint64,bytes32[]),bytes32,(uint64,uint64,bytes32[]))' \
+        $(peaklog calldata step.peak.json --args logId,eventLeaf,inRun,capsuleHash,entry)";
+    assert_eq!(work.shell(by_parts).ok().text(), work.run(&["calldata", "step.peak.json"]).ok().text());
 }
 
 #[test]

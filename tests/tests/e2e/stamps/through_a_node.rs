@@ -20,6 +20,7 @@ fn a_folder_and_a_node_answer_in_the_same_words() {
     let said = local.shell(script).ok().says("entry 3").says("exit 2").says("exit 3").stdout;
     assert_eq!(remote.shell(script).ok().stdout, said);
     remote.run(&["token", "list", "--json", "--node", &node.url]).exit(2).because("needs_folder");
+    remote.run(&["token", "list", "--json"]).exit(2).because("needs_folder");
     remote.run(&["stamp", "--json", "a", "--dir", "elsewhere"]).exit(2).because("no_log");
 }
 
@@ -38,6 +39,8 @@ fn a_token_does_what_its_scope_allows_until_it_is_revoked() {
     }
     assert_eq!(size(&work), 1);
     run(&write, &["stamp", "a"]).ok();
+    run(&write, &["prove", "a", "-o", "-"]).notes("--scope read");
+    run(&write, &["export", "-o", "-"]).notes("--scope audit");
     for (token, prove) in [(&write, 2), (&read, 0), (&audit, 2)] {
         run(token, &["prove", "a", "-o", "-"]).exit(prove);
         run(token, &["upgrade", "a"]).exit(3);
