@@ -7,9 +7,9 @@ use std::{
 };
 
 use peaklog_prover::{
-    Code, Fault, Hash, LogLine, Release,
+    Code, Fault, Hash, LogLine,
     json::Documents,
-    verify::{Audit, AuditReport, Auditor, Facts, LogAt, Period, Time, Trust},
+    verify::{Audit, AuditReport, Auditor, Facts, Period, Time, Trust},
 };
 
 use crate::{Client, Error, Result, chain::Observer};
@@ -56,19 +56,13 @@ impl Inquiry<'_> {
         }
     }
 
-    /// An auditor that knows the heads of the pinned log ids. A log id commits to its chain and registry,
-    /// so it is found in at most one place.
+    /// An auditor that knows the heads of the pinned log ids.
     pub(crate) async fn auditor(&self) -> Auditor {
         let mut auditor = Auditor::new(&self.trust);
         let Some(chains) = self.chains else { return auditor };
-        for chain_id in chains.chain_ids() {
-            for &registry in [Release::current().address].iter().chain(&self.trust.registries) {
-                for &log_id in &self.trust.log_ids {
-                    let log = LogAt { chain_id, registry, log_id };
-                    if let Some(head) = chains.head(log).await.transpose() {
-                        auditor.chain_head(log, head.map_err(|error| error.message));
-                    }
-                }
+        for log in self.trust.pinned_on(&chains.chain_ids()) {
+            if let Some(head) = chains.head(log).await.transpose() {
+                auditor.chain_head(log, head.map_err(|error| error.message));
             }
         }
         auditor
@@ -124,7 +118,7 @@ impl Inquiry<'_> {
 pub(crate) async fn download(log: &Client, from: u64) -> Result<File> {
     let failed = |error| Error::io(Path::new("a temporary file"), &error);
     let mut writer = BufWriter::new(tempfile::tempfile().map_err(failed)?);
-    log.export(from, &mut writer).await?;
+    log.export_log(from, &mut writer).await?;
     let mut file = writer.into_inner().map_err(|error| failed(error.into_error()))?;
     file.rewind().map_err(failed)?;
     Ok(file)

@@ -7,7 +7,7 @@ use tokio::net::TcpListener;
 
 use crate::{ErrorKind, Log, Result, Settings, api, copies};
 
-/// A log with a socket. Anchorers run beside it: see [`chain`](crate::chain).
+/// A log with a socket. [`Anchorers`](crate::Anchorers) run beside it.
 #[derive(Debug)]
 pub struct Node {
     log: Log,

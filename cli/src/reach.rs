@@ -4,7 +4,6 @@ use std::{env, ffi::OsString, path::PathBuf};
 
 use clap::Args;
 use peaklog_node::{Client, Error, ErrorKind, Log, Result};
-use secrecy::SecretString;
 
 /// For commands that work through a folder or a node alike.
 #[derive(Args, Clone)]
@@ -31,7 +30,7 @@ impl LogArgs {
     /// Reaches the log. Nothing is sent to a node yet.
     pub fn client(&self) -> Result<Client> {
         match self.node() {
-            Some(url) => Client::remote(&url, token()),
+            Some(url) => remote(&url),
             None => Log::open(self.dir()).map(Client::local),
         }
     }
@@ -73,9 +72,10 @@ fn needs_folder() -> Error {
     error.hint("run it where the log is kept, with --dir")
 }
 
-/// The API token.
-pub fn token() -> Option<SecretString> {
-    variable("PEAKLOG_TOKEN").map(|token| token.to_string_lossy().trim().into())
+/// The log behind a node, with the environment's token.
+pub fn remote(url: &str) -> Result<Client> {
+    let token = variable("PEAKLOG_TOKEN");
+    Client::remote(url, token.as_ref().map(|token| token.to_string_lossy()).as_deref())
 }
 
 fn folder(flag: Option<&PathBuf>) -> PathBuf {

@@ -8,7 +8,6 @@ use clap::{
 };
 use peaklog_node::{Log, NewLog, Result, Scope};
 use peaklog_prover::{KeyAlgorithm, PublicKey};
-use secrecy::ExposeSecret;
 use serde_json::json;
 
 use crate::{exit::Exit, output::Output, reach::FolderArgs};
@@ -91,9 +90,9 @@ pub async fn token(args: Token, out: Output) -> Result<Exit> {
     match args.action {
         TokenAction::Create { name, scope } => {
             let secret = log.create_token(&name, &scope).await?;
-            out.say(secret.expose_secret());
+            out.say(&secret);
             out.hint("put it in PEAKLOG_TOKEN; it cannot be shown again");
-            out.json(&json!({"name": name, "scopes": scope, "token": secret.expose_secret()}));
+            out.json(&json!({"name": name, "scopes": scope, "token": &secret}));
         }
         TokenAction::List => {
             let tokens = log.tokens().await?;

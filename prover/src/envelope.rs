@@ -114,6 +114,7 @@ pub struct Signed<T> {
 
 impl<T: Payload> Signed<T> {
     /// Signs `payload` with each of `keys`.
+    #[doc(hidden)]
     pub fn sign<'a>(payload: T, keys: impl IntoIterator<Item = &'a SecretKey>) -> Self {
         #[derive(Serialize)]
         struct Versioned<'a, T> {

@@ -69,6 +69,7 @@ impl Evidence {
     }
 
     /// Follows both proofs from the header to `slot` of `account`.
+    #[doc(hidden)]
     pub fn slot(&self, account: Address, slot: Hash) -> Result<Slot, Fault> {
         let account: TrieAccount = proven(self.block()?.state_root, &account.0, &self.account_proof)
             .ok_or_else(|| mismatch("does not prove the registry's account"))?;

@@ -114,24 +114,28 @@ impl<'de> Deserialize<'de> for HexBytes {
     }
 }
 
+#[doc(hidden)]
 impl<const N: usize> From<FixedBytes<N>> for Hex<N> {
     fn from(bytes: FixedBytes<N>) -> Self {
         Self(bytes.0)
     }
 }
 
+#[doc(hidden)]
 impl<const N: usize> From<Hex<N>> for FixedBytes<N> {
     fn from(bytes: Hex<N>) -> Self {
         Self(bytes.0)
     }
 }
 
+#[doc(hidden)]
 impl From<alloy_primitives::Address> for Address {
     fn from(address: alloy_primitives::Address) -> Self {
         Self(address.into_array())
     }
 }
 
+#[doc(hidden)]
 impl From<Address> for alloy_primitives::Address {
     fn from(address: Address) -> Self {
         Self::new(address.0)

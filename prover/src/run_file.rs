@@ -17,6 +17,7 @@ pub struct RunHeader {
 
 /// Any later line of a run file.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct RunLine {
     /// The event's leaf.
     pub leaf: Hash,

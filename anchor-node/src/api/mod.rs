@@ -1,6 +1,7 @@
 //! The HTTP API. A [`Client`](crate::Client) on a folder calls these same routes in process.
 
 pub(crate) mod auth;
+mod check;
 mod document;
 pub(crate) mod extract;
 pub(crate) mod log;
@@ -28,7 +29,7 @@ fn guarded() -> Routes {
         .merge(runs::guarded())
         .merge(telemetry::guarded())
         .merge(operations::guarded())
-        .merge(crate::custody::routes::guarded())
+        .merge(check::guarded())
         .merge(crate::copies::routes())
 }
 

@@ -33,6 +33,7 @@ const STATUSES: [(ErrorKind, StatusCode); 9] = [
     (ErrorKind::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
 ];
 
+#[doc(hidden)]
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let status = STATUSES.iter().find(|(kind, _)| *kind == self.kind);

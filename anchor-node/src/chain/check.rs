@@ -5,6 +5,7 @@ use peaklog_prover::{
     Hash, Registration,
     verify::{Answer, Lookup},
 };
+use secrecy::ExposeSecret;
 
 use super::{
     Access, Observer, PerChain,
@@ -29,7 +30,8 @@ impl Access {
 async fn agrees(log: &Log, target: &Target) -> Result<u64> {
     target.rpcs()?;
     let current = target.settings.registration();
-    let observer = Observer::connect(&target.urls, Some(target.settings.policy().finality)).await?;
+    let urls: Vec<_> = target.urls.iter().map(ExposeSecret::expose_secret).collect();
+    let observer = Observer::connect(&urls, Some(target.settings.policy().finality)).await?;
     let (head, books) = (observer.head(log_at(current, log.origin())).await?, Books::new(log, current));
     if let Some(head) = head
         && books.head_at(head.size).await? != Some(head)

@@ -8,7 +8,6 @@ use peaklog_prover::{
     Head, KnownChain,
     verify::{Answer, Facts, LogAt, Lookup},
 };
-use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -70,8 +69,8 @@ pub struct Observer {
 impl Observer {
     /// Asks each RPC for its chain id. Only a malformed URL is an error: an RPC that does not answer makes
     /// the chains that no other serves unreachable.
-    pub async fn connect(urls: &[SecretString], finality: Option<Finality>) -> Result<Self> {
-        let rpcs = urls.iter().map(|url| Rpc::new(url, Rpc::TIMEOUT)).collect::<Result<Vec<_>>>()?;
+    pub async fn connect(urls: &[&str], finality: Option<Finality>) -> Result<Self> {
+        let rpcs = urls.iter().map(|&url| Rpc::new(&url.into(), Rpc::TIMEOUT)).collect::<Result<Vec<_>>>()?;
         let mut observer = Self { endpoints: Vec::new(), silent: None, finality };
         for (chain_id, rpc) in join_all(rpcs.iter().map(Rpc::chain_id)).await.into_iter().zip(rpcs) {
             match chain_id {

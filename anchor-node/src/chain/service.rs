@@ -23,8 +23,14 @@ pub struct Anchorers {
 }
 
 impl Anchorers {
-    /// Opens the wallets, so that a wrong password or setting is an error at the start. `interval` and
-    /// `max_waiting` beat the settings of every chain.
+    /// Anchors on the chains in the log's `peaklog.toml`, with the keystores and RPCs that its folder names.
+    /// It opens the wallets, so that a wrong password or setting is an error at the start.
+    pub fn from_settings(log: Log) -> Result<Self> {
+        Self::new(log, Access::default(), None, None)
+    }
+
+    /// As [`Anchorers::from_settings`]. The arguments beat the settings of every chain.
+    #[doc(hidden)]
     pub fn new(log: Log, access: Access, interval: Option<Period>, max_waiting: Option<u64>) -> Result<Self> {
         let mut this = Self { log, access, interval, max_waiting, wallets: Wallets::default() };
         for target in this.targets()? {

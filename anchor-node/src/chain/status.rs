@@ -14,7 +14,7 @@ use super::{
     units::now,
 };
 use crate::{
-    Client, Error, ErrorKind, Log, Result,
+    Error, ErrorKind, Log, Result,
     log::keyring::RECOVERY_FILE,
     store::{Db, TreeId, chain::Lane},
 };
@@ -153,6 +153,7 @@ impl Status {
     }
 }
 
+#[doc(hidden)]
 impl Log {
     /// How anchoring stands.
     pub async fn status(&self) -> Result<Status> {
@@ -199,13 +200,6 @@ impl Log {
             })
         };
         self.store.read(read).await
-    }
-}
-
-impl Client {
-    /// How anchoring stands. Any token may ask.
-    pub async fn status(&self) -> Result<Status> {
-        self.get("/v1/status").await
     }
 }
 

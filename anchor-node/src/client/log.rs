@@ -35,7 +35,11 @@ fn expect(holds: bool) -> Result<()> {
 }
 
 impl Client {
-    /// See [`Log::stamp`](crate::Log::stamp).
+    /// The most receipts that one call makes or upgrades.
+    pub const MAX_RECEIPTS: usize = crate::Log::MAX_RECEIPTS;
+
+    /// Stamps all of `digests`, at most [`Client::MAX_RECEIPTS`], durably or not at all, and returns their
+    /// receipts in order.
     pub async fn stamp(&self, digests: &[Digest]) -> Result<Vec<Receipt>> {
         let request = StampsRequest { stamps: digests.into(), receipts: None };
         let StampsReply { receipts, .. } = self.post("/v1/stamps", &request).await?;
@@ -44,26 +48,25 @@ impl Client {
         Ok(receipts)
     }
 
-    /// See [`Log::stamp_without_receipts`](crate::Log::stamp_without_receipts). One request holds about
-    /// 700,000 digests.
+    /// As [`Client::stamp`] for up to about 700,000 digests, returning only their positions.
     pub async fn stamp_without_receipts(&self, digests: &[Digest]) -> Result<std::ops::Range<u64>> {
         let request = StampsRequest { stamps: digests.into(), receipts: Some(false) };
         let first = self.post::<StampsReply>("/v1/stamps", &request).await?.first.unwrap_or(0);
         Ok(first..first.saturating_add(digests.len() as u64))
     }
 
-    /// See [`Log::receipt`](crate::Log::receipt).
+    /// The receipt of entry `index`, with the anchors that are final by now.
     pub async fn receipt(&self, index: u64) -> Result<Receipt> {
         self.get(&format!("/v1/receipts/{index}")).await
     }
 
-    /// See [`Log::find`](crate::Log::find).
+    /// The receipt of the earliest stamp of `digest`, of this kind or of any.
     pub async fn find(&self, digest: Hash, kind: Option<StampKind>) -> Result<Receipt> {
         let receipt = self.get(&with_query(&format!("/v1/digests/{digest}"), &FindQuery { kind })?).await?;
         expect(is_for(&receipt, digest, kind)).map(|()| receipt)
     }
 
-    /// Each of `receipts`, at most [`Log::MAX_RECEIPTS`](crate::Log::MAX_RECEIPTS), with the anchors and
+    /// Each of `receipts`, at most [`Client::MAX_RECEIPTS`], with the anchors and
     /// evidence that it lacked. One fails alone if it is damaged, of another log, or its entry was lost.
     pub async fn upgrade(&self, receipts: &[Receipt]) -> Result<Vec<Result<Receipt>>> {
         let request = AnchorsRequest { entries: receipts.iter().map(HeldEntry::of).collect() };
@@ -83,14 +86,14 @@ impl Client {
         Ok((envelope, keys))
     }
 
-    /// See [`Log::consistency`](crate::Log::consistency).
+    /// The proof that the log at size `new` extends itself at size `old`.
     pub async fn consistency(&self, old: u64, new: u64) -> Result<Vec<Hash>> {
         Ok(self.get::<ConsistencyReply>(&with_query("/v1/consistency", &Sizes { old, new })?).await?.proof)
     }
 
     /// Writes the log file. From a position above 0 it is a continuation, which lacks the entries before
     /// that and the anchors that cover no others.
-    pub async fn export(&self, from: u64, file: &mut (impl Write + ?Sized)) -> Result<()> {
+    pub async fn export_log(&self, from: u64, file: &mut (impl Write + ?Sized)) -> Result<()> {
         self.download(&with_query("/v1/log", &LogFileQuery { from: Some(from) })?, file).await
     }
 }

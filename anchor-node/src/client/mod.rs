@@ -2,6 +2,7 @@
 
 mod feed;
 mod log;
+mod operations;
 mod runs;
 
 use std::{io::Write, time::Duration};
@@ -50,7 +51,8 @@ impl Client {
     }
 
     /// The log behind the node at `url`.
-    pub fn remote(url: &str, token: Option<SecretString>) -> Result<Self> {
+    pub fn remote(url: &str, token: Option<&str>) -> Result<Self> {
+        let token = token.map(SecretString::from);
         let url = Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| {
             ErrorKind::Usage.error("bad_url", "a node's address is a URL, such as http://127.0.0.1:7325")

@@ -16,6 +16,7 @@ use super::{Checked, check::check_store};
 use crate::{
     Error, ErrorKind, Log, Result, Settings,
     log::{
+        create::{make_room, occupied},
         keyring::{self, Keyring},
         tokens::is_name,
     },
@@ -36,6 +37,7 @@ pub struct Backup {
     pub checked: Checked,
 }
 
+#[doc(hidden)]
 impl Log {
     /// Writes a backup of the log as it is at one moment, and checks the copy. It holds up no writer.
     /// With `replace`, a sound copy may take the place of an earlier backup, but of no other file.
@@ -98,16 +100,7 @@ impl Log {
         let (backup, dir) = (backup.to_owned(), dir.to_owned());
         blocking(move || {
             Store::expect_backup(&backup)?;
-            // SQLite would play another store's WAL into this one.
-            let remains = ["", "-wal", "-journal"].map(|ending| dir.join(format!("{}{ending}", Store::FILE)));
-            if let Some(file) = remains.iter().find(|file| file.exists()) {
-                return Err(occupied(file));
-            }
-            let is_new = !dir.exists();
-            keyring::create_private_dir(&dir)?;
-            if is_new {
-                fs::write(dir.join(".gitignore"), "*\n").map_err(|error| Error::io(&dir, &error))?;
-            }
+            make_room(&dir)?;
             let mut draft = draft_in(&dir).map_err(|error| Error::io(&dir, &error))?;
             let mut source = File::open(&backup).map_err(|error| Error::io(&backup, &error))?;
             io::copy(&mut source, draft.as_file_mut()).map_err(|error| Error::io(&dir, &error))?;
@@ -118,7 +111,7 @@ impl Log {
             })?;
             unpack(&luggage, &dir)?;
             // The commit point: until now the folder has no log, and a second try may reuse the files above.
-            let [store, ..] = &remains;
+            let store = &dir.join(Store::FILE);
             match File::open(&draft)
                 .and_then(|file| file.sync_all())
                 .and_then(|()| place(draft, store, false))
@@ -184,11 +177,4 @@ fn place(draft: TempPath, path: &Path, replace: bool) -> io::Result<()> {
 fn exists(path: &Path) -> Error {
     let error = ErrorKind::Conflict.error("file_exists", format!("{} already exists", path.display()));
     error.hint("choose another name, or replace an earlier backup with --force")
-}
-
-fn occupied(file: &Path) -> Error {
-    let message = format!("{} exists, and a restore never replaces a log", file.display());
-    ErrorKind::Conflict
-        .error("log_exists", message)
-        .hint("move that folder aside, or choose another with --dir")
 }

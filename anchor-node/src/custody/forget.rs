@@ -82,6 +82,7 @@ struct Plan {
     outcome: Forgotten,
 }
 
+#[doc(hidden)]
 impl Log {
     /// Destroys salts and digests, records that in the day's run, and rewrites the store so that no copy
     /// stays in its files. Writers wait meanwhile. If it is cut short, calling it again completes it.

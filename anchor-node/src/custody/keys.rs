@@ -53,6 +53,7 @@ enum Authority {
     Recovery(Arc<SecretKey>, Option<PathBuf>),
 }
 
+#[doc(hidden)]
 impl Log {
     /// Replaces the signing keys, with their own consent, and returns the history with that change.
     /// A running node follows from its next signature on.

@@ -5,7 +5,6 @@ mod backup;
 mod check;
 mod forget;
 mod keys;
-pub(crate) mod routes;
 
 pub use backup::Backup;
 pub use check::{ChainChecked, Checked, Damage, Remedy};

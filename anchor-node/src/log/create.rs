@@ -52,15 +52,10 @@ impl Log {
         if dir.join(Store::FILE).exists() {
             return Err(exists(dir));
         }
+        make_room(dir)?;
         let algorithms = [KeyAlgorithm::Ed25519].into_iter().chain(new.post_quantum);
         let signing: Vec<SecretKey> = algorithms.map(keyring::generate).collect::<Result<_>>()?;
         let recovery = keyring::generate(new.post_quantum.unwrap_or(KeyAlgorithm::Ed25519))?;
-        let is_new = !dir.exists();
-        keyring::create_private_dir(dir)?;
-        if is_new {
-            // The folder often lies in a project, where one `git add -A` would publish its keys.
-            fs::write(dir.join(".gitignore"), "*\n").map_err(|error| Error::io(dir, &error))?;
-        }
         keyring::write_key(&new.recovery_path(dir), &recovery)?;
         signing.iter().try_for_each(|key| Keyring::new(dir).add(key))?;
 
@@ -91,6 +86,29 @@ impl Log {
             Ok(()) => Self::open(dir),
         }
     }
+}
+
+/// Makes `dir` ready for a store, which it must not have, nor the remains of one.
+pub(crate) fn make_room(dir: &Path) -> Result<()> {
+    // SQLite would play another store's WAL into this one.
+    let remains = ["", "-wal", "-journal"].map(|ending| dir.join(format!("{}{ending}", Store::FILE)));
+    if let Some(file) = remains.iter().find(|file| file.exists()) {
+        return Err(occupied(file));
+    }
+    let is_new = !dir.exists();
+    keyring::create_private_dir(dir)?;
+    if is_new {
+        // The folder often lies in a project, where one `git add -A` would publish its keys.
+        fs::write(dir.join(".gitignore"), "*\n").map_err(|error| Error::io(dir, &error))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn occupied(file: &Path) -> Error {
+    let message = format!("{} exists, and a log is never replaced", file.display());
+    ErrorKind::Conflict
+        .error("log_exists", message)
+        .hint("move that folder aside, or choose another with --dir")
 }
 
 fn exists(dir: &Path) -> Error {

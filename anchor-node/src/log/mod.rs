@@ -7,7 +7,7 @@
 //! peaklog.toml    settings
 //! ```
 
-mod create;
+pub(crate) mod create;
 pub(crate) mod export;
 pub(crate) mod keyring;
 mod receipts;
@@ -80,26 +80,31 @@ impl Log {
     }
 
     /// Its `peaklog.toml`, as it is now.
+    #[doc(hidden)]
     pub fn settings(&self) -> Result<Settings> {
         Settings::load(&self.dir)
     }
 
     /// Its genesis and changes of keys.
+    #[doc(hidden)]
     pub async fn keys(&self) -> Result<KeyHistory> {
         self.store.read(Db::key_history).await
     }
 
     /// Its size and root.
+    #[doc(hidden)]
     pub async fn head(&self) -> Result<Head> {
         self.store.read(|db| db.tree(TreeId::LOG).head(db.size()?)).await
     }
 
     /// Its size and root, signed.
+    #[doc(hidden)]
     pub async fn checkpoint(&self) -> Result<Signed<Checkpoint>> {
         self.with_receipts(|receipts| Ok(receipts.checkpoint().clone())).await
     }
 
     /// The proof that the log at size `new` extends itself at size `old`.
+    #[doc(hidden)]
     pub async fn consistency(&self, old: u64, new: u64) -> Result<Vec<Hash>> {
         let prove = move |db: &Db| match db.size()? {
             size if 0 < old && old <= new && new <= size => db.tree(TreeId::LOG).consistency(old, new),

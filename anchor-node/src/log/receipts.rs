@@ -92,6 +92,7 @@ impl<'a> Receipts<'a> {
     }
 }
 
+#[doc(hidden)]
 impl Log {
     /// The receipt of entry `index`, with the anchors that are final by now.
     pub async fn receipt(&self, index: u64) -> Result<Receipt> {

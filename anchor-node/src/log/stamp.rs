@@ -21,6 +21,7 @@ pub struct Digest {
     pub digest: Hash,
 }
 
+#[doc(hidden)]
 impl Log {
     /// The most receipts that one call makes or upgrades.
     pub const MAX_RECEIPTS: usize = 10_000;

@@ -4,7 +4,6 @@ use std::{fmt, str::FromStr};
 
 use jiff::Timestamp;
 use peaklog_prover::{Algorithm, Hash};
-use secrecy::SecretString;
 use serde::Serialize;
 
 use super::{Log, claimed};
@@ -82,7 +81,7 @@ fn hash(secret: &str) -> Hash {
 
 impl Log {
     /// Makes a token. This is the only time that its secret can be seen.
-    pub async fn create_token(&self, name: &str, scopes: &[Scope]) -> Result<SecretString> {
+    pub async fn create_token(&self, name: &str, scopes: &[Scope]) -> Result<String> {
         if !is_name(name) || name.eq_ignore_ascii_case(LOCAL) {
             return Err(ErrorKind::Usage
                 .error("bad_name", format!("a token's name {NAME_RULE}, and is not {LOCAL:?}")));
@@ -99,7 +98,7 @@ impl Log {
         };
         let hash = hash(&secret);
         if self.store.write(move |db| db.add_token(&token, &hash)).await? {
-            return Ok(secret.into());
+            return Ok(secret);
         }
         let error =
             ErrorKind::Conflict.error("name_taken", format!("a token named {name} exists or once did"));

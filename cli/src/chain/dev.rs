@@ -13,7 +13,6 @@ use peaklog_node::{
     Error, ErrorKind, Log, NewLog, Node, Result, Scope,
     chain::{Access, Anchorers, Deployment},
 };
-use secrecy::ExposeSecret;
 use serde_json::json;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -70,7 +69,7 @@ impl Dev {
         let anchorers = Anchorers::new(log.clone(), access, self.node.interval, self.node.max_waiting)?;
         self.node.start_logging()?;
 
-        let (url, token) = (format!("http://{}", node.address()), token.expose_secret());
+        let (url, token) = (format!("http://{}", node.address()), token.as_str());
         out.say(format_args!("export ETH_RPC_URL={rpc_url}"));
         out.say(format_args!("export PEAKLOG_NODE={url}"));
         out.say(format_args!("export PEAKLOG_TOKEN={token}"));

@@ -32,9 +32,7 @@ pub struct Hooked {
 impl Hooked {
     pub fn client(&self, log: &LogArgs) -> Result<Client> {
         match self.default_log.as_ref().filter(|_| !is_named(log)) {
-            Some(url) if url.starts_with("http://") || url.starts_with("https://") => {
-                Client::remote(url, reach::token())
-            }
+            Some(url) if url.starts_with("http://") || url.starts_with("https://") => reach::remote(url),
             Some(dir) => Log::open(dir).map(Client::local),
             None => client(log),
         }

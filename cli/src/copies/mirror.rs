@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use clap::Args;
-use peaklog_node::{Client, ErrorKind, Result, chain::Period, copies};
+use peaklog_node::{ErrorKind, Result, chain::Period, copies};
 use peaklog_prover::{
     Verdict,
     verify::{Facts, Time},
@@ -44,7 +44,7 @@ impl Mirror {
             let error = ErrorKind::Usage.error("usage", "one block cannot vouch for a log that grows");
             return Err(error.hint("give --rpc-url, or copy without anchors with --no-time"));
         }
-        let (node, trust) = (Client::remote(&self.source, reach::token())?, self.verifier.trust()?);
+        let (node, trust) = (reach::remote(&self.source)?, self.verifier.trust()?);
         let mut mirror = copies::Mirror::open(&self.folder, node, trust).await?;
         if self.once {
             let audit = mirror.step(chains(&self.verifier).await?.as_ref()).await.map_err(with_code)?;

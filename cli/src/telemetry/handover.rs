@@ -25,7 +25,7 @@ pub async fn write(
     }
     let progress = output::spinner("exporting");
     // The log comes first, so that no run file is older than its last capsule there.
-    let fetched = client.export(0, &mut sink).await;
+    let fetched = client.export_log(0, &mut sink).await;
     // If writing was what failed, this fails again, and tells a closed pipe from a full disk.
     sink.flush().map_err(|error| file::write_error(path, &error)).and(fetched)?;
     let written = match runs {

@@ -14,7 +14,7 @@ use peaklog_prover::{
     Address, Hash, HexBytes,
     verify::{Facts, Lookup, Time, Trust},
 };
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
 /// Where a plain `anvil` listens, and its chain id.
 const ANVIL: (&str, u64) = ("http://127.0.0.1:8545", 31337);
@@ -99,12 +99,13 @@ impl VerifyArgs {
         if self.no_time || self.block_hash.is_some() {
             return none.await;
         } else if !self.rpc_url.is_empty() {
-            return Observer::connect(&self.rpc_url, self.finality).await;
+            let urls: Vec<_> = self.rpc_url.iter().map(ExposeSecret::expose_secret).collect();
+            return Observer::connect(&urls, self.finality).await;
         } else if let Some(url) = env::var("ETH_RPC_URL").ok().filter(|url| !url.is_empty()) {
-            return Observer::connect(&[url.into()], self.finality).await;
+            return Observer::connect(&[&url], self.finality).await;
         } else if try_anvil {
             // Nobody chose this RPC, so it may speak for the development chain alone.
-            let local = Observer::connect(&[ANVIL.0.into()], self.finality).await?;
+            let local = Observer::connect(&[ANVIL.0], self.finality).await?;
             if local.chain_ids() == [ANVIL.1] {
                 return Ok(local);
             }

@@ -109,6 +109,7 @@ impl Auditor {
 
     /// Takes an anchor that became final after its entries were taken. `proof` leads from it to all the
     /// entries so far. Returns what [`Auditor::push`] would.
+    #[doc(hidden)]
     pub fn push_late_anchor(&mut self, anchor: &Anchor, proof: &[Hash]) -> Option<LogAt> {
         let holds =
             self.peaks.head().is_some_and(|head| Merkle::KECCAK.is_consistent(anchor.tree(), head, proof));
@@ -119,6 +120,7 @@ impl Auditor {
     }
 
     /// Forgets the anchors that `keep` refuses, as if the file had left them out.
+    #[doc(hidden)]
     pub fn retain_anchors(&mut self, keep: impl FnMut(&Anchor) -> bool) {
         self.anchors.retain(keep);
     }
@@ -167,8 +169,7 @@ impl Auditor {
         let place = self.anchors.partition_point(|held| held.size <= anchor.size);
         self.anchors.insert(place, anchor.clone());
         let log = LogAt::of(anchor, self.keys.as_ref()?.origin());
-        if !self.trust.counts(log.log_id) || !self.trust.trusts(log.registry) || self.heads.contains_key(&log)
-        {
+        if !self.trust.accepts(log.log_id, log.registry) || self.heads.contains_key(&log) {
             return None;
         }
         self.heads.insert(log, Err("it was not asked".into()));

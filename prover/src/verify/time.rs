@@ -29,6 +29,7 @@ pub struct Lookup {
 
 /// What a chain said.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Answer {
     /// It answered.
     Held {

@@ -1,5 +1,6 @@
 //! What the verifier knows from elsewhere.
 
+use super::LogAt;
 use crate::{Address, Code, Fault, Gap, Hash, HexBytes, KeyHistory, Release, Report, fault::require};
 
 /// The verifier's pins. The default has none, and can still prove a time.
@@ -17,6 +18,23 @@ pub struct Trust {
 }
 
 impl Trust {
+    /// Whether an anchor under this log id, in this registry, can prove a time.
+    pub fn accepts(&self, log_id: Hash, registry: Address) -> bool {
+        self.counts(log_id) && self.trusts(registry)
+    }
+
+    /// Where on these chains the pinned log ids may be. Each commits to its chain and registry, so it is
+    /// found in at most one place.
+    pub fn pinned_on(&self, chain_ids: &[u64]) -> Vec<LogAt> {
+        let mut logs = Vec::new();
+        for &chain_id in chain_ids {
+            for &registry in [Release::current().address].iter().chain(&self.registries) {
+                logs.extend(self.log_ids.iter().map(|&log_id| LogAt { chain_id, registry, log_id }));
+            }
+        }
+        logs
+    }
+
     pub(super) fn check_keeper(&self, keys: &KeyHistory) -> Result<(), Fault> {
         if let Some(origin) = self.origin {
             require(origin == keys.origin(), Code::SignatureInvalid, || {

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use peaklog_prover::{
-    Anchor, Code, Hash, Head, Release,
+    Anchor, Code, Hash, Head,
     tree::Merkle,
-    verify::{Answer, LogAt, Trust},
+    verify::{Answer, LogAt},
 };
 
 use super::{Follower, failure, from_node};
@@ -41,7 +41,7 @@ impl Follower {
             before.anchors.keys().filter(|(log_id, size)| floors[log_id] < *size).copied().collect();
         // With nothing proven yet, one that cannot be checked is worth an error.
         let wanted = |anchor: &Anchor| {
-            self.watches(before.key(anchor).0, anchor)
+            self.trust.accepts(before.key(anchor).0, anchor.registry)
                 && (before.anchors.is_empty() || chains.chain_ids().contains(&anchor.chain_id))
         };
         let claims = anchors::claimed_by(&self.node, before.checkpoint.origin, floors, size, wanted);
@@ -92,7 +92,7 @@ impl Follower {
             anchors.sort_by_key(|(_, held)| held.anchor.time);
             for (key, held) in anchors.into_iter().rev() {
                 let is_final = matches!(held.answer, Some(Answer::Held { finalized: Some(_), .. }));
-                if is_final || !self.watches(log_id, &held.anchor) {
+                if is_final || !self.trust.accepts(log_id, held.anchor.registry) {
                     break;
                 }
                 let lookup = held.lookup(*key);
@@ -114,7 +114,7 @@ impl Follower {
         let open = seen
             .anchors
             .iter_mut()
-            .filter(|(key, held)| which(key, held) && self.watches(key.0, &held.anchor));
+            .filter(|(key, held)| which(key, held) && self.trust.accepts(key.0, held.anchor.registry));
         let open: Vec<_> = open.map(|(key, held)| (held.lookup(*key), held)).collect();
         let mut facts = chains.facts(&open.iter().map(|(lookup, _)| *lookup).collect::<Vec<_>>()).await;
         open.into_iter().for_each(|(lookup, held)| held.answer = facts.remove(&lookup));
@@ -123,14 +123,11 @@ impl Follower {
     /// The heads of the pinned log ids and of those with anchors. One below the log's size is checked here.
     pub(super) async fn heads(&self, seen: &Seen, chains: &Observer) -> Result<HashMap<LogAt, Head>> {
         let asked = seen.anchors.iter().filter(|(key, held)| {
-            self.watches(key.0, &held.anchor) && matches!(held.answer, Some(Answer::Held { .. }))
+            self.trust.accepts(key.0, held.anchor.registry)
+                && matches!(held.answer, Some(Answer::Held { .. }))
         });
         let mut logs: HashSet<LogAt> = asked.map(|(key, held)| held.lookup(*key).log).collect();
-        for chain_id in chains.chain_ids() {
-            for &registry in [Release::current().address].iter().chain(&self.trust.registries) {
-                logs.extend(self.trust.log_ids.iter().map(|&log_id| LogAt { chain_id, registry, log_id }));
-            }
-        }
+        logs.extend(self.trust.pinned_on(&chains.chain_ids()));
         let (mut heads, ours) = (HashMap::new(), seen.checkpoint.tree());
         for log in logs {
             let Some(head) = chains.head(log).await? else { continue };
@@ -153,11 +150,5 @@ impl Follower {
 
     async fn consistency(&self, old: u64, seen: &Seen) -> Result<Vec<Hash>> {
         self.node.consistency(old, seen.checkpoint.size).await.map_err(from_node)
-    }
-
-    fn watches(&self, log_id: Hash, anchor: &Anchor) -> bool {
-        let Trust { log_ids, registries, .. } = &self.trust;
-        (log_ids.is_empty() || log_ids.contains(&log_id))
-            && (anchor.registry == Release::current().address || registries.contains(&anchor.registry))
     }
 }

@@ -125,6 +125,7 @@ fn rebuild(store: &Store) -> Result<Vec<Damage>> {
     Ok(obstacles)
 }
 
+#[doc(hidden)]
 impl Log {
     /// Recomputes the whole store and, with `chains`, compares it with each chain in the settings. It
     /// changes nothing, and holds up no writer.

@@ -175,3 +175,12 @@ fn a_bad_backup_is_refused_and_leaves_no_log() {
     fs::remove_file(work.path("new/log.sqlite-wal")).unwrap();
     restore("backup").ok();
 }
+
+#[test]
+fn no_log_is_made_beside_the_wal_of_another() {
+    let work = Workspace::empty();
+    std::fs::create_dir(work.path(".peaklog")).unwrap();
+    work.write(".peaklog/log.sqlite-wal", "the last records of a store that was moved away");
+    work.run(&["init", "--json"]).exit(2).because("log_exists").says("log.sqlite-wal");
+    assert_eq!(std::fs::read_dir(work.path(".peaklog")).unwrap().count(), 1);
+}

@@ -6,17 +6,13 @@ use tokio::sync::Mutex;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::Checked;
-use crate::{
-    Client, ErrorKind, Log, Result,
-    api::{Routes, auth::Auditor, extract::Query, problem::Problem},
-    chain::Access,
-};
+use super::{Routes, auth::Auditor, extract::Query, problem::Problem};
+use crate::{ErrorKind, Log, Result, chain::Access, custody::Checked};
 
 /// A check reads the whole store, so callers take turns.
 static TURN: Mutex<()> = Mutex::const_new(());
 
-pub(crate) fn guarded() -> Routes {
+pub(super) fn guarded() -> Routes {
     Routes::new().routes(routes!(check))
 }
 
@@ -40,11 +36,4 @@ async fn check(_: Auditor, State(log): State<Log>, Query(query): Query<CheckQuer
     });
     let cut_short = |_| ErrorKind::Unavailable.error("internal", "the check was cut short");
     work.await.map_err(cut_short)?.map(Json)
-}
-
-impl Client {
-    /// See [`Log::check`]. A node asks the RPCs that are saved in its folder. The `audit` scope is enough.
-    pub async fn check(&self, chains: bool) -> Result<Checked> {
-        self.get(&format!("/v1/check?chains={chains}")).await
-    }
 }
