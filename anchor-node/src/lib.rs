@@ -23,6 +23,7 @@ pub mod recorder;
 mod settings;
 mod store;
 pub mod telemetry;
+mod turn;
 
 pub use client::Client;
 pub use error::{Error, ErrorKind, Result};

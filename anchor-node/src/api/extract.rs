@@ -1,6 +1,6 @@
 //! Reading requests under the limits, with refusals in the API's own form.
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use axum::{
     body::Bytes,
@@ -16,7 +16,11 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-use crate::{Error, ErrorKind, Log, Result};
+use crate::{
+    Error, ErrorKind, Log, Result,
+    recorder::limits::check_values,
+    turn::{SMALL_BYTES, Turn},
+};
 
 /// How far a body may fall behind [`MIN_RATE`] bytes a second. Being ahead earns it no more than this.
 const GRACE: Duration = Duration::from_secs(10);
@@ -110,28 +114,42 @@ impl<S: Sync> FromRequest<S> for Upload {
     }
 }
 
+fn text(body: &[u8]) -> Result<Cow<'_, str>> {
+    match encoding_rs::UTF_8.decode(body) {
+        (_, encoding, true) => Err(bad_request(format_args!("the body is not valid {}", encoding.name()))),
+        (text, ..) => Ok(text),
+    }
+}
+
+/// The text of a request that may hold values of any size, if they are few enough.
+pub(crate) fn bounded(body: &[u8]) -> Result<Cow<'_, str>> {
+    text(body).and_then(|text| check_values(&text).map(|()| text))
+}
+
 /// A request of a fixed shape. Anything to be hashed must be a `peaklog_prover::Json` in it.
 pub(crate) fn json<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    let (text, encoding, damaged) = encoding_rs::UTF_8.decode(body);
-    if damaged {
-        return Err(bad_request(format_args!("the body is not valid {}", encoding.name())));
-    }
-    serde_json::from_str(&text).map_err(bad_request)
+    serde_json::from_str(&bounded(body)?).map_err(bad_request)
+}
+
+/// As [`json`], for a shape that takes no more memory than its text, so that values need no counting.
+pub(crate) fn fixed<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    serde_json::from_str(&text(body)?).map_err(bad_request)
 }
 
 impl Upload {
-    /// See [`json`].
+    /// See [`fixed`].
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        json(&self.bytes)
+        fixed(&self.bytes)
     }
 
-    /// Does `work` on the body, off the async threads if it is large enough to hold them up.
+    /// Does `work` on the body in its turn, off the async threads if it is large enough to hold them up.
     pub async fn prepare<T: Send + 'static>(
         &self,
         work: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let bytes = self.bytes.clone();
-        if bytes.len() < 16 << 10 { work(&bytes) } else { crate::store::blocking(move || work(&bytes)).await }
+    ) -> Result<(T, Turn)> {
+        let (turn, bytes) = (Turn::take(self.bytes.len()).await, self.bytes.clone());
+        let work = move || Ok((work(&bytes)?, turn));
+        if self.bytes.len() < SMALL_BYTES { work() } else { crate::store::blocking(work).await }
     }
 }
 

@@ -9,16 +9,17 @@ use utoipa_axum::routes;
 use super::{
     Routes,
     auth::{Allowed, Reader, Writer},
-    extract::{Path, Query, Upload, bad_request},
+    extract::{Path, Query, Upload, bad_request, bounded},
     log::json_lines,
     problem::Problem,
 };
 use crate::{
     Log, Result,
     recorder::{
-        Batch, Ended, Explanation, Influence, Intake, NewStep, Reads, Recorded, RunDetail, RunFilter,
+        Batch, Ended, Explanation, Influence, Intake, NewRun, NewStep, Reads, Recorded, RunDetail, RunFilter,
         RunSummary, Step, Target,
     },
+    turn::Turn,
 };
 
 pub(super) fn guarded() -> Routes {
@@ -47,14 +48,18 @@ pub(crate) struct Opened {
 #[utoipa::path(post, path = "/v1/runs", security(("token" = ["write"])), request_body = Object,
     responses((status = OK, body = Opened), (status = "default", body = Problem)))]
 async fn open(Allowed(source): Writer, State(log): State<Log>, upload: Upload) -> Result<Json<Opened>> {
-    let body = if upload.bytes.is_empty() { &b"{}"[..] } else { &upload.bytes };
-    let peaklog_prover::Json::Object(body) = peaklog_prover::Json::parse(body)? else {
-        return Err(bad_request("expected a JSON object"));
+    let prepare = move |text: &[u8]| {
+        let text = bounded(if text.is_empty() { b"{}" } else { text })?;
+        let peaklog_prover::Json::Object(body) = peaklog_prover::Json::parse(text.as_bytes())? else {
+            return Err(bad_request("expected a JSON object"));
+        };
+        NewRun::of(&source, body)
     };
-    Ok(Json(Opened { run: log.open_run(&source, body).await? }))
+    let (run, turn) = upload.prepare(prepare).await?;
+    Ok(Json(Opened { run: log.open_run(run, turn).await? }))
 }
 
-async fn event_steps(source: String, upload: &Upload) -> Result<Vec<NewStep>> {
+async fn event_steps(source: String, upload: &Upload) -> Result<(Vec<NewStep>, Turn)> {
     upload
         .prepare(move |text| {
             Ok(Intake::new(&source)?.events(text)?.into_iter().map(NewStep::Event).collect())
@@ -71,7 +76,8 @@ async fn record(
     Path(run): Path<String>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
-    log.record(Target::Run(run), event_steps(source, &upload).await?).await.map(Json)
+    let (steps, turn) = event_steps(source, &upload).await?;
+    log.record(Target::Run(run), steps, turn).await.map(Json)
 }
 
 /// Record events that belong to no run, in the run of this day (UTC), which is sealed when the day ends.
@@ -82,9 +88,9 @@ async fn record_today(
     State(log): State<Log>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
-    let (mut steps, (today, seal)) = (event_steps(source, &upload).await?, Target::today()?);
+    let ((mut steps, turn), (today, seal)) = (event_steps(source, &upload).await?, Target::today()?);
     steps.push(seal);
-    log.record(today, steps).await.map(Json)
+    log.record(today, steps, turn).await.map(Json)
 }
 
 /// Record events and reads in a run that is opened on first use, and carried on if it has ended.
@@ -105,8 +111,8 @@ async fn record_series(
         });
         Ok((target, steps.chain(seal.then_some(Ok(NewStep::Seal))).collect::<Result<_>>()?))
     };
-    let (target, steps) = upload.prepare(prepare).await?;
-    log.record(target, steps).await.map(Json)
+    let ((target, steps), turn) = upload.prepare(prepare).await?;
+    log.record(target, steps, turn).await.map(Json)
 }
 
 /// Add reads to a run's manifest. A repeated read takes no more space.
@@ -118,8 +124,8 @@ async fn read(
     Path(run): Path<String>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
-    let step = upload.prepare(|text| NewStep::reads(super::extract::json(text)?)).await?;
-    log.record(Target::Run(run), vec![step]).await.map(Json)
+    let (step, turn) = upload.prepare(|text| NewStep::reads(super::extract::json(text)?)).await?;
+    log.record(Target::Run(run), vec![step], turn).await.map(Json)
 }
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]

@@ -9,15 +9,21 @@ use peaklog_prover::{
 use tokio::sync::mpsc;
 
 use super::Client;
-use crate::{Error, ErrorKind, Result, api::extract::bad_request, recorder::Fed};
+use crate::{
+    Error, ErrorKind, Result,
+    api::extract::bad_request,
+    recorder::{Fed, limits::fits_a_request},
+};
 
 /// About how much goes into one request, once the input is split.
 const BATCH_BYTES: usize = 2 << 20;
+/// What a shorter document counts for, so that no batch passes the limit on events.
+const LEAST_BYTES: usize = 16;
 /// How many documents are read ahead while a request is under way.
 const READ_AHEAD: usize = 256;
 
 impl Client {
-    /// As [`Client::record`], from a reader. Input up to the request limit is stored whole or not at all.
+    /// As [`Client::record`], from a reader. Input within the limits of a request is stored whole or not at all.
     /// Longer input goes in batches, as does any with `follow`, which stores events as they arrive.
     ///
     /// `fed` is kept up to date. After a refusal in batches, all before the refused line is stored.
@@ -35,7 +41,7 @@ impl Client {
                 Ok((start, input))
             })
             .await?;
-            if start.len() <= MAX_BYTES {
+            if fits_a_request(&start) {
                 return self.record(run, start).await.map(|recorded| fed.add(recorded));
             }
         }
@@ -43,7 +49,7 @@ impl Client {
         fed.add(self.record(run, "").await?);
         let (sender, documents) = mpsc::channel(READ_AHEAD);
         std::thread::spawn(move || {
-            Documents::new(Cursor::new(start).chain(input)).try_for_each(|d| sender.blocking_send(d))
+            Documents::of_events(Cursor::new(start).chain(input)).try_for_each(|d| sender.blocking_send(d))
         });
         self.record_batches(run, documents, follow, fed).await.map_err(|error| {
             let (stored, line) = (fed.stored + fed.repeated, fed.lines);
@@ -69,7 +75,8 @@ impl Client {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         loop {
             let next = documents.recv().await.transpose();
-            let length = next.iter().flatten().map(|document| document.text().len()).sum::<usize>();
+            let length =
+                next.iter().flatten().map(|document| document.text().len().max(LEAST_BYTES)).sum::<usize>();
             if bytes + length > BATCH_BYTES {
                 self.record_batch(run, &std::mem::take(&mut batch), fed).await?;
                 bytes = 0;

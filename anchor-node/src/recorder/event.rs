@@ -8,7 +8,7 @@ use peaklog_prover::{
     json::{Document, Documents, MAX_DEPTH, Object},
 };
 
-use super::{bad_event, marks::marks_of};
+use super::{bad_event, limits, marks::marks_of};
 use crate::{
     Error, ErrorKind, Result,
     log::{claimed, export::json_line},
@@ -17,7 +17,10 @@ use crate::{
 };
 
 const LINES_AT_ONCE: usize = 4096;
+const BYTES_AT_ONCE: usize = 2 << 20;
 const MIN_LINES_PER_THREAD: usize = 128;
+/// No commitment is written in fewer bytes.
+const COMMITMENT_BYTES: usize = 96;
 
 /// The fields that the recorder adds to a `commit`, if the caller gave none.
 const ADDED: [&str; 5] = ["principal", "on_behalf_of", "lease", "purpose", "read_manifest"];
@@ -32,8 +35,10 @@ pub(crate) struct NewEvent {
     /// The JSON of its salts.
     pub salts: Option<String>,
     /// The unsalted digests of its content, to compare a retry by. They are never stored.
-    digests: Vec<(Field, Form, Hash)>,
+    digests: Box<[(Field, Form, Hash)]>,
     pub marks: Vec<(Role, String)>,
+    /// How many salted values it has, and commits if it is a rewrite.
+    parts: usize,
     /// The line of the request on which it starts, or 0.
     line: u64,
 }
@@ -52,42 +57,53 @@ impl Intake {
 
     /// Events as JSON Lines, an array or one object, in any layout. Many lines are shared among the cores.
     pub fn events(&mut self, text: &[u8]) -> Result<Vec<NewEvent>> {
-        let (mut documents, mut events) = (Documents::new(text), Vec::new());
+        limits::check_events(text)?;
+        let (mut documents, mut events, mut parts) = (Documents::of_events(text), Vec::new(), 0);
         loop {
-            let batch: Vec<_> = documents.by_ref().take(LINES_AT_ONCE).collect();
-            if batch.len() < 2 * MIN_LINES_PER_THREAD {
-                events.extend(self.documents(&batch)?);
-                return Ok(events);
+            let (mut batch, mut bytes, known) = (Vec::new(), 0, events.len());
+            while batch.len() < LINES_AT_ONCE
+                && bytes < BYTES_AT_ONCE
+                && let Some(document) = documents.next()
+            {
+                bytes += document.as_ref().map_or(0, |document| document.text().len());
+                batch.push(document);
             }
-            let threads = thread::available_parallelism().map_or(1, NonZero::get);
-            let shares = batch.chunks(batch.len().div_ceil(threads).max(MIN_LINES_PER_THREAD));
-            let Self { source, recorded, .. } = &*self;
-            let work = |share| {
-                Self { source: source.clone(), recorded: recorded.clone(), random: Random::new()? }
-                    .documents(share)
-            };
-            thread::scope(|scope| {
-                let workers: Vec<_> = shares.map(|share| scope.spawn(move || work(share))).collect();
-                let mut shares =
-                    workers.into_iter().map(|worker| worker.join().expect("intake does not panic"));
-                shares.try_for_each(|share| share.map(|share| events.extend(share)))
-            })?;
+            match batch.len() {
+                0 => return Ok(events),
+                few if few < 2 * MIN_LINES_PER_THREAD => events.extend(self.documents(&batch)?),
+                _ => self.on_all_cores(&batch, &mut events)?,
+            }
+            parts += events[known..].iter().map(|event: &NewEvent| event.parts).sum::<usize>();
+            limits::check_parts(parts)?;
         }
+    }
+
+    fn on_all_cores(&self, batch: &[Result<Document, Fault>], events: &mut Vec<NewEvent>) -> Result<()> {
+        let threads = thread::available_parallelism().map_or(1, NonZero::get);
+        let shares = batch.chunks(batch.len().div_ceil(threads).max(MIN_LINES_PER_THREAD));
+        let Self { source, recorded, .. } = self;
+        let work = |share| {
+            Self { source: source.clone(), recorded: recorded.clone(), random: Random::new()? }
+                .documents(share)
+        };
+        thread::scope(|scope| {
+            let workers: Vec<_> = shares.map(|share| scope.spawn(move || work(share))).collect();
+            let mut shares = workers.into_iter().map(|worker| worker.join().expect("intake does not panic"));
+            shares.try_for_each(|share| share.map(|share| events.extend(share)))
+        })
     }
 
     fn documents(&mut self, documents: &[Result<Document, Fault>]) -> Result<Vec<NewEvent>> {
         let mut events = Vec::with_capacity(documents.len());
         for document in documents {
             let document = document.as_ref().map_err(Fault::clone)?;
-            let (json, line) = (document.parse()?, document.line());
-            let in_array = json.as_array().is_some();
-            let items = if let Json::Array(items) = json { items } else { vec![json] };
-            for (at, item) in items.into_iter().enumerate() {
-                let place = || {
-                    if in_array { format!("line {line}, item {}", at + 1) } else { format!("line {line}") }
-                };
-                events.push(NewEvent { line, ..self.event(item).map_err(|error| error.within(place()))? });
-            }
+            let line = document.line();
+            let blame = |error: Error| match document.item() {
+                Some(item) => error.within(format_args!("line {line}, item {item}")),
+                None => error.within(format_args!("line {line}")),
+            };
+            limits::check_values(document.text()).map_err(blame)?;
+            events.push(NewEvent { line, ..self.event(document.parse()?).map_err(blame)? });
         }
         Ok(events)
     }
@@ -124,15 +140,16 @@ impl Intake {
                 "the event is nested deeper than the limit of {MAX_DEPTH} levels"
             )));
         }
-        let retry_key = body.get("id").map(|id| id.canonical().into());
+        let (retry_key, marks) = (body.get("id").map(|id| id.canonical().into()), marks_of(kind, &body));
         Ok(NewEvent {
             kind: kind.into(),
+            parts: digests.len() + if kind == "rewrite" { marks.len() } else { 0 },
             draft: EventDraft::new(nonce, &self.recorded, &self.source, kind, &body),
             nonce,
             salts: (!digests.is_empty()).then(|| json_line(&salts).trim_end().into()),
-            digests: if retry_key.is_some() || kind == "run_open" { digests } else { Vec::new() },
+            digests: if retry_key.is_some() || kind == "run_open" { digests.into() } else { Box::default() },
             retry_key,
-            marks: marks_of(kind, &body),
+            marks,
             line: 0,
         })
     }
@@ -140,6 +157,12 @@ impl Intake {
 
 pub(super) fn object(json: Json) -> Result<Object> {
     if let Json::Object(members) = json { Ok(members) } else { Err(bad_event("expected a JSON object")) }
+}
+
+fn too_large(bytes: impl std::fmt::Display) -> Error {
+    let message =
+        format!("the event would take {bytes} bytes, and the limit is {} KiB", Event::MAX_BYTES >> 10);
+    ErrorKind::TooLarge.error("too_large", message)
 }
 
 /// Takes all content out of `body`, and returns its digests.
@@ -153,8 +176,9 @@ fn take_content(body: &mut Object) -> Result<Vec<(Field, Form, Hash)>> {
                 (None, None) => continue,
                 (Some(content), None) => Form::digest_of(&content),
                 (None, Some(digest)) => {
-                    let digest =
-                        digest.as_str().and_then(|text| text.trim_start_matches("blake3:").parse().ok());
+                    let digest = digest
+                        .as_str()
+                        .and_then(|text| text.to_lowercase().trim_start_matches("blake3:").parse().ok());
                     (
                         Form::Bytes,
                         digest.ok_or_else(|| {
@@ -171,6 +195,11 @@ fn take_content(body: &mut Object) -> Result<Vec<(Field, Form, Hash)>> {
     if let Some(private) = body.get("private").filter(|private| **private != Json::Null) {
         let members =
             private.as_object().ok_or_else(|| bad_event("private must be an object of named values"))?;
+        let least = members.iter().len() * COMMITMENT_BYTES;
+        if least > Event::MAX_BYTES {
+            let error = too_large(format_args!("over {least}"));
+            return Err(error.hint("each member of private takes a commitment; group them under fewer names"));
+        }
         digests.extend(members.iter().map(|(name, content)| {
             let (form, digest) = Form::digest_of(content);
             (Field::Private(name.into()), form, digest)
@@ -246,13 +275,8 @@ impl NewEvent {
         if text.len() <= Event::MAX_BYTES {
             return Ok(text);
         }
-        let message = format!(
-            "the event would take {} bytes, and the limit is {} KiB",
-            text.len(),
-            Event::MAX_BYTES >> 10
-        );
         let hint = "put large values under input, output or private, which are hashed and not stored";
-        Err(self.blame(ErrorKind::TooLarge.error("too_large", message).hint(hint)))
+        Err(self.blame(too_large(text.len()).hint(hint)))
     }
 
     /// `error`, with this event's line in front.

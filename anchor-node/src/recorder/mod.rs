@@ -11,6 +11,7 @@ mod event;
 mod explain;
 mod files;
 mod influence;
+pub(crate) mod limits;
 pub(crate) mod manifest;
 pub(crate) mod marks;
 mod query;
@@ -24,7 +25,7 @@ pub use influence::{Influence, InfluencedCommit, InfluencedRun, Through};
 pub use manifest::{Read, Reads};
 pub use query::{RunDetail, RunFilter, RunSummary};
 pub use record::{Batch, Ended, Fed, Recorded, Step};
-pub(crate) use record::{NewStep, Target};
+pub(crate) use record::{NewRun, NewStep, Target};
 
 use crate::{
     Error, ErrorKind, Result,

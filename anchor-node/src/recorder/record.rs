@@ -17,6 +17,7 @@ use crate::{
     log::{keyring::Keyring, tokens::LOCAL},
     random::Random,
     store::Db,
+    turn::Turn,
 };
 
 /// A reason is in a capsule, which every auditor gets.
@@ -232,17 +233,29 @@ fn open_next<'a>(
     RunWriter::open(db, keyring, &name, series, &opening)
 }
 
-impl Log {
-    /// Opens a run. `body` is that of its `run_open`, but for `id`, which is the run's if it is given.
-    /// Opening it again in the same words is harmless while it is open.
-    pub(crate) async fn open_run(&self, source: &str, mut body: Object) -> Result<String> {
+/// A run that is ready to be opened.
+pub(crate) struct NewRun {
+    id: String,
+    opening: NewEvent,
+}
+
+impl NewRun {
+    /// `body` is that of its `run_open`, but for `id`, which is the run's if it is given.
+    pub fn of(source: &str, mut body: Object) -> Result<Self> {
         let id = match body.remove("id").filter(|id| *id != Json::Null) {
             Some(id) => {
                 check_run_id(id.as_str().ok_or_else(|| bad_event("id must be a string"))?)?.to_owned()
             }
             None => Random::new()?.bytes::<12>().to_string().replacen("0x", "run_", 1),
         };
-        let (opening, keyring) = (Intake::new(source)?.of_kind("run_open", body)?, self.keyring.clone());
+        Ok(Self { id, opening: Intake::new(source)?.of_kind("run_open", body)? })
+    }
+}
+
+impl Log {
+    /// Opens a run. Opening it again in the same words is harmless while it is open.
+    pub(crate) async fn open_run(&self, NewRun { id, opening }: NewRun, turn: Turn) -> Result<String> {
+        let keyring = self.keyring.clone();
         let open = move |db: &Db| match db.run(&id)? {
             None => RunWriter::open(db, &keyring, &id, &id, &opening)?.save().map(|run| run.name),
             Some(run) if run.state == RunState::Open && opening.repeats(&db.event(run.id, 0)?)? => Ok(id),
@@ -252,12 +265,12 @@ impl Log {
                 Err(error.hint("choose another id, or leave it out"))
             }
         };
-        self.store.write(open).await
+        self.store.write(move |db| turn.ends_after(open(db))).await
     }
 
-    pub(crate) async fn record(&self, target: Target, steps: Vec<NewStep>) -> Result<Recorded> {
+    pub(crate) async fn record(&self, target: Target, steps: Vec<NewStep>, turn: Turn) -> Result<Recorded> {
         let keyring = self.keyring.clone();
-        self.store.write(move |db| target.write(db, &keyring, steps)).await
+        self.store.write(move |db| turn.ends_after(target.write(db, &keyring, steps))).await
     }
 
     /// Ends a run. Ending it again in the same way is harmless.

@@ -13,7 +13,7 @@ use crate::{Client, Error, ErrorKind, Result, api::telemetry::ImportQuery, clien
 
 type Input = Box<dyn Read + Send>;
 
-/// A file of traces: OTLP/JSON requests one after another, one protobuf request, or protobuf requests that
+/// A file of traces: OTLP/JSON requests, in an array or not, one protobuf request, or protobuf requests that
 /// each follow their length in four big-endian bytes. Any of them may be gzipped. It is read on the
 /// calling thread, one request at a time.
 pub struct Capture {
@@ -59,7 +59,7 @@ impl Capture {
         let requests = match start.first() {
             Some(0..=4) => Requests::Framed(input),
             Some(b'\n') if !is_text => Requests::Whole(input),
-            _ => Requests::Json(Documents::new(input).into()),
+            _ => Requests::Json(Documents::of_events(input).into()),
         };
         Ok(Self { requests, count: 0 })
     }

@@ -6,7 +6,6 @@ use axum::body::Bytes;
 use jiff::Timestamp;
 use peaklog_prover::{RunState, json::Object};
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
 use utoipa::ToSchema;
 
 use super::{
@@ -19,15 +18,11 @@ use crate::{
     log::keyring::Keyring,
     recorder::{Intake, NewEvent, NewStep, Reads, Target, writer::RunWriter},
     store::{Db, blocking},
+    turn::Turn,
 };
 
 /// The coverage of these reads: what the spans report, and no more.
 const COVERAGE: &str = "retrieval_spans";
-
-/// An event takes many times the bytes of a tiny span, so only this many bytes of requests are worked on
-/// at once. A large request, which its own limits bound, takes half.
-const WORKING_BYTES: usize = 4 << 20;
-static WORKING: Semaphore = Semaphore::const_new(WORKING_BYTES);
 
 /// What became of the spans of one request.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -137,8 +132,7 @@ impl Log {
         request: Bytes,
         encoding: Encoding,
     ) -> Result<Imported> {
-        // The turn goes along with the work, which carries on if the caller leaves.
-        let turn = WORKING.acquire_many(request.len().min(WORKING_BYTES / 2) as u32).await;
+        let turn = Turn::take(request.len()).await;
         let (log, keyring) = (self.clone(), self.keyring.clone());
         let prepare = move || Ok((prepare(&source, &request, encoding)?, log.seal_trace_after(), turn));
         let ((traces, mut imported), delay, turn) = blocking(prepare).await?;
@@ -160,8 +154,7 @@ impl Log {
                     Err(error) => return Err(error),
                 }
             }
-            drop(turn);
-            Ok(imported)
+            turn.ends_after(Ok(imported))
         };
         self.store.write(write).await
     }

@@ -59,20 +59,16 @@ pub async fn stamp(client: &Client, paths: &[PathBuf], out: Output) -> Result<Ex
 }
 
 fn digests(path: &Path) -> Result<Vec<Digest>> {
-    let within = |fault| Error::from(fault).within(path.display()).hint("mend that row: no row was stamped");
-    let mut rows = Documents::new(digest::bar([path]).wrap_read(file::open(path)?));
-    let (mut digests, mut last_line) = (Vec::new(), 0);
+    let within = |fault| {
+        Error::from(fault).within(path.display()).hint("no row was stamped; mend the file and try again")
+    };
+    let mut rows = Documents::of_rows(digest::bar([path]).wrap_read(file::open(path)?));
+    let mut digests = Vec::new();
     loop {
         let (mut batch, mut bytes) = (Vec::<Document>::new(), 0);
         while bytes < BATCH_BYTES
             && let Some(row) = rows.next().transpose().map_err(within)?
         {
-            if std::mem::replace(&mut last_line, row.line()) == row.line() {
-                let message = format!("{}: line {last_line} goes on after its row ends", path.display());
-                return Err(ErrorKind::Usage
-                    .error("malformed", message)
-                    .hint("put each row on a line of its own"));
-            }
             bytes += row.text().len() + size_of::<Document>();
             batch.push(row);
         }
@@ -91,7 +87,7 @@ fn digests(path: &Path) -> Result<Vec<Digest>> {
 
 /// The row that starts on this line, counted from 1.
 pub fn row(path: &Path, line: u64) -> Result<Document> {
-    let mut rows = Documents::new(file::open(path)?);
+    let mut rows = Documents::of_rows(file::open(path)?);
     let row = rows.find(|row| !row.as_ref().is_ok_and(|row| row.line() < line)).transpose();
     let row =
         row.map_err(|fault| Error::from(fault).within(path.display()))?.filter(|row| row.line() == line);

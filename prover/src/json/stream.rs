@@ -12,13 +12,26 @@ use crate::{Code, Fault, Receipt};
 pub struct Document {
     text: String,
     line: u64,
+    /// How many characters stand before it on that line.
+    indent: usize,
+    item: Option<u64>,
     max_depth: usize,
 }
 
 impl Document {
     /// The value, by the strict reader.
     pub fn parse(&self) -> Result<Json, Fault> {
-        parse::parse(&self.text, self.max_depth, self.line)
+        parse::parse(&self.text, self.max_depth, self.line).map_err(|fault| self.placed(fault))
+    }
+
+    /// The parser counts columns from the document's start, which need not be that of its line.
+    fn placed(&self, fault: Fault) -> Fault {
+        let place = format!("line {}, column ", self.line);
+        let parts = fault.message.strip_prefix(&place).and_then(|rest| rest.split_once(':'));
+        match parts.and_then(|(column, why)| Some((column.parse::<usize>().ok()?, why))) {
+            Some((column, why)) => fault.code.because(format!("{place}{}:{why}", self.indent + column)),
+            None => fault,
+        }
     }
 
     /// The text, as UTF-8.
@@ -31,9 +44,31 @@ impl Document {
         self.line
     }
 
+    /// Its position, from 1, in an array that [`Documents::of_events`] has split.
+    pub fn item(&self) -> Option<u64> {
+        self.item
+    }
+
     pub(crate) fn read<T: super::Shape>(&self) -> Result<T, Fault> {
         T::read(&self.parse()?).map_err(|fault| fault.within(format_args!("line {}", self.line)))
     }
+}
+
+/// What may stand between two documents, besides white space.
+#[derive(Clone, Copy)]
+enum Layout {
+    Free,
+    /// Each must start on a later line than the last did.
+    Rows {
+        last_line: u64,
+    },
+    /// An array may open here.
+    Events,
+    /// Inside such an array.
+    Array {
+        items: u64,
+        after_item: bool,
+    },
 }
 
 /// Splits a stream into documents, holding one at a time. It never reads past a complete object or
@@ -49,6 +84,9 @@ pub struct Documents<R> {
     /// What stopped the input. It is reported after the text before it.
     failure: Option<Fault>,
     line: u64,
+    /// How many characters of that line have been given out.
+    column: usize,
+    layout: Layout,
     max_bytes: usize,
     max_depth: usize,
 }
@@ -57,6 +95,16 @@ impl<R: Read> Documents<R> {
     /// Documents that users wrote, each under the limits of [`Json::parse`].
     pub fn new(reader: R) -> Self {
         Self::with_limits(reader, MAX_BYTES, MAX_DEPTH)
+    }
+
+    /// As [`Documents::new`], where a document is known by its line, so that no two may share one.
+    pub fn of_rows(reader: R) -> Self {
+        Self { layout: Layout::Rows { last_line: 0 }, ..Self::new(reader) }
+    }
+
+    /// As [`Documents::new`], but an array stands for its items, and may be of any length.
+    pub fn of_events(reader: R) -> Self {
+        Self { layout: Layout::Events, ..Self::new(reader) }
     }
 
     /// The documents of a run file or a log file.
@@ -74,6 +122,8 @@ impl<R: Read> Documents<R> {
             used: 0,
             failure: None,
             line: 1,
+            column: 0,
+            layout: Layout::Free,
             max_bytes,
             max_depth,
         }
@@ -112,22 +162,73 @@ impl<R: Read> Documents<R> {
     fn take(&mut self, length: usize) -> &str {
         let text = &self.text[self.used..self.used + length];
         self.used += length;
-        self.line += text.bytes().filter(|&byte| byte == b'\n').count() as u64;
+        match text.rsplit_once('\n') {
+            Some((before, last)) => {
+                self.line += 1 + before.bytes().filter(|&byte| byte == b'\n').count() as u64;
+                self.column = last.chars().count();
+            }
+            None => self.column += text.chars().count(),
+        }
         text
     }
 
-    fn next_document(&mut self) -> Result<Option<Document>, Fault> {
+    fn refuse<T>(&self, why: &str) -> Result<T, Fault> {
+        Err(Code::Malformed.because(format!("line {}, column {}: {why}", self.line, self.column + 1)))
+    }
+
+    /// Goes to the start of the next document. Returns whether there is one.
+    fn skip_to_document(&mut self) -> Result<bool, Fault> {
+        let mut passed_return = false;
         loop {
             let rest = &self.text.as_bytes()[self.used..];
-            self.take(rest.iter().take_while(|&&byte| parse::is_space(byte)).count());
-            if self.used < self.text.len() {
-                break;
-            }
-            if !self.fill()? {
-                return Ok(None);
-            }
+            let space = rest.iter().take_while(|&&byte| parse::is_space(byte)).count();
+            passed_return |= self.take(space).contains('\r');
+            let Some(&next) = self.text.as_bytes().get(self.used) else {
+                match (self.fill()?, self.layout) {
+                    (true, _) => continue,
+                    (false, Layout::Array { .. }) => {
+                        return self.refuse("the array has no end; is the text cut short?");
+                    }
+                    (false, _) => return Ok(false),
+                }
+            };
+            self.layout = match (self.layout, next) {
+                (Layout::Rows { last_line }, _) if last_line == self.line && passed_return => {
+                    return self
+                        .refuse("a row ends with CR alone; save the file with LF or CRLF line endings");
+                }
+                (Layout::Rows { last_line }, _) if last_line == self.line => {
+                    return self
+                        .refuse("the line goes on after its row ends; put each row on a line of its own");
+                }
+                (Layout::Events, b'[') => Layout::Array { items: 0, after_item: false },
+                (Layout::Array { items: 0, .. } | Layout::Array { after_item: true, .. }, b']') => {
+                    Layout::Events
+                }
+                (Layout::Array { items, after_item: true }, b',') => {
+                    Layout::Array { items, after_item: false }
+                }
+                (Layout::Array { after_item: true, .. }, _) => return self.refuse("expected ',' or ']'"),
+                _ => return Ok(true),
+            };
+            self.take(1);
         }
-        let mut frame = Frame::default();
+    }
+
+    fn next_document(&mut self) -> Result<Option<Document>, Fault> {
+        if !self.skip_to_document()? {
+            return Ok(None);
+        }
+        let mut item = None;
+        match &mut self.layout {
+            Layout::Rows { last_line } => *last_line = self.line,
+            Layout::Array { items, after_item } => {
+                (*items, *after_item) = (*items + 1, true);
+                item = Some(*items);
+            }
+            Layout::Free | Layout::Events => {}
+        }
+        let mut frame = Frame { in_array: item.is_some(), ..Frame::default() };
         while !frame.scan(&self.text.as_bytes()[self.used..])
             && frame.length <= self.max_bytes
             && self.fill()?
@@ -135,8 +236,8 @@ impl<R: Read> Documents<R> {
         if frame.length > self.max_bytes {
             return Err(too_large(self.max_bytes).within(format_args!("line {}", self.line)));
         }
-        let (line, max_depth) = (self.line, self.max_depth);
-        Ok(Some(Document { text: self.take(frame.length).into(), line, max_depth }))
+        let (line, indent, max_depth) = (self.line, self.column, self.max_depth);
+        Ok(Some(Document { text: self.take(frame.length).into(), line, indent, item, max_depth }))
     }
 }
 
@@ -147,6 +248,7 @@ impl<R: Read> Iterator for Documents<R> {
         let next = self.next_document();
         if next.is_err() {
             (self.decoder, self.failure, self.used) = (None, None, self.text.len());
+            self.layout = Layout::Free;
         }
         next.transpose()
     }
@@ -155,6 +257,7 @@ impl<R: Read> Iterator for Documents<R> {
 /// Finds where a document ends, by brackets and quotes alone. The parser judges what lies between.
 #[derive(Default)]
 struct Frame {
+    in_array: bool,
     length: usize,
     depth: usize,
     in_string: bool,
@@ -178,6 +281,10 @@ impl Frame {
             match byte {
                 b'"' => self.in_string = true,
                 b'{' | b'[' => self.depth += 1,
+                b',' | b']' if self.in_array && self.depth == 0 && self.length > 1 => {
+                    self.length -= 1;
+                    return true;
+                }
                 b'}' | b']' if self.depth <= 1 => return true,
                 b'}' | b']' => self.depth -= 1,
                 b'\n' if self.depth == 0 => return true,
