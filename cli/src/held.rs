@@ -7,7 +7,7 @@ use std::{
 };
 
 use peaklog_node::{Error, ErrorKind, Result};
-use peaklog_prover::{Json, Receipt, RunHeader, json::Documents};
+use peaklog_prover::{Receipt, RunHeader, json::Documents};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{
@@ -49,27 +49,32 @@ fn ends_with(path: &Path, suffix: &str) -> bool {
     path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(suffix.as_bytes())
 }
 
-/// The evidence that the user means by `path`: itself, or the receipt beside it.
+/// The evidence that the user means by `path`: the receipt beside it, or else itself, under any name.
 pub fn locate(path: &Path) -> Result<PathBuf> {
     let receipt = receipt_of(path);
-    if file::is_stream(path) || is_evidence(path) {
+    if file::is_dash(path) || is_evidence(path) {
         return Ok(path.into());
     } else if receipt.exists() {
         return Ok(receipt);
     }
-    // Whoever can edit a file can also delete its receipt and put another in the file's place. So evidence
-    // under another name counts only if it could not pass for a document of some other kind.
-    let input = file::open(path)?;
-    let may_be_json = path.extension().is_none_or(|end| end == "json" || end == "jsonl");
-    let fields = ["format", "keys", "subject", "index", "checkpoint", "anchors", "receipt"];
-    let is_bare = |json: Json| {
-        json.text("format").is_some_and(|format| format.starts_with("peaklog-"))
-            && json.as_object().is_some_and(|members| members.iter().all(|(name, _)| fields.contains(&name)))
-    };
-    if may_be_json && first_document(input).is_some_and(is_bare) {
-        return Ok(path.into());
+    (file::is_stream(path) || family(file::open(path)?).is_some())
+        .then(|| path.into())
+        .ok_or_else(|| no_receipt(path))
+}
+
+/// As [`locate`], where `path` may be the file whose bytes the user wants proven. Whoever can edit a file can
+/// also delete its receipt, and put an honest receipt for something else in its place. So only a name can
+/// make it evidence, and never its content.
+pub fn locate_by_name(path: &Path) -> Result<PathBuf> {
+    let evidence = locate(path)?;
+    let by_content = evidence == path && !is_evidence(path) && !file::is_stream(path);
+    if !by_content || family(file::open(path)?).is_some_and(|family| family == "peaklog-log") {
+        return Ok(evidence);
     }
-    Err(no_receipt(path))
+    let word = shell_word(path);
+    let hint =
+        format!("it looks like evidence itself; if it is meant to be: peaklog verify --receipt {word}");
+    Err(no_receipt(path).hint(hint))
 }
 
 /// The error for a file without a receipt beside it.
@@ -79,8 +84,11 @@ pub fn no_receipt(path: &Path) -> Error {
     ErrorKind::NotFound.error("no_receipt", message).hint(hint)
 }
 
-fn first_document(input: impl Read) -> Option<Json> {
-    Documents::of_export(input).next()?.ok()?.parse().ok()
+/// The `format` of one of our files, without its version.
+fn family(input: impl Read) -> Option<String> {
+    let first = Documents::of_export(input).next()?.ok()?.parse().ok()?;
+    let (family, _) = first.text("format")?.split_once('/')?;
+    family.starts_with("peaklog-").then(|| family.into())
 }
 
 impl Held {
@@ -94,8 +102,7 @@ impl Held {
             Ok(receipt) => return Ok(Self::Receipt(Box::new(receipt))),
             Err(fault) => fault,
         };
-        let first = first_document(&start[..]);
-        match first.as_ref().and_then(|json| json.text("format")?.split_once('/')).map(|(family, _)| family) {
+        match family(&start[..]).as_deref() {
             Some("peaklog-log") => Err(ErrorKind::Usage
                 .error("malformed", format!("{} is a log file, not a receipt or a run file", path.display()))
                 .hint(format!("peaklog audit {}", shell_word(path)))),
@@ -116,7 +123,7 @@ impl Held {
 }
 
 /// Takes the first document of a run file.
-pub fn header(path: &Path, documents: &mut Documents<impl Read>) -> Result<RunHeader> {
+fn header(path: &Path, documents: &mut Documents<impl Read>) -> Result<RunHeader> {
     let empty = || ErrorKind::Usage.error("malformed", format!("{} is empty", path.display()));
     let first = documents.next().ok_or_else(empty)?;
     first.and_then(|first| RunHeader::parse(&first)).map_err(|fault| unreadable(path, fault))

@@ -3,6 +3,7 @@
 mod lines;
 mod plan;
 pub mod prove;
+mod splice;
 pub mod stamp;
 mod tally;
 pub mod upgrade;

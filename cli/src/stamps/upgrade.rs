@@ -6,11 +6,11 @@ use std::{
 };
 
 use clap::Args;
-use peaklog_node::{Client, Error, ErrorKind, Result};
-use peaklog_prover::{Receipt, RunHeader, json::Documents};
+use peaklog_node::{Client, ErrorKind, Result};
+use peaklog_prover::{Receipt, json::Documents};
 
 use super::{
-    BATCH,
+    BATCH, splice,
     tally::Tally,
     wait::{Wait, WaitArgs, anchor_words, refresh},
 };
@@ -149,22 +149,20 @@ async fn upgrade_batch(client: &Client, files: &[Waiting], out: Output) -> Resul
 }
 
 fn rewrite(path: &Path, receipt: &Receipt, is_run: bool, out: Output) -> Result<Option<PathBuf>> {
-    let mut sink = Sink::create(out, path, true)?;
-    if !is_run {
-        sink.put(receipt.to_file().as_bytes())?;
-        return sink.place();
-    }
+    let unreadable = |fault| held::unreadable(path, fault);
     let mut documents = Documents::of_export(file::open(path)?);
-    if held::header(path, &mut documents)?.receipt.subject != receipt.subject {
-        return Err(
+    let first = documents.next().transpose().map_err(unreadable)?;
+    let first =
+        first.and_then(|first| splice::with_anchors(first.text(), is_run, receipt)).ok_or_else(|| {
             ErrorKind::Conflict.error("file_changed", format!("{} changed meanwhile", path.display()))
-        );
+        })?;
+    if first.len() >= Receipt::MAX_BYTES {
+        let message = format!("with its anchors, {} would pass the limit of 4 MiB", path.display());
+        return Err(ErrorKind::TooLarge.error("too_large", message).hint("take out what was added to it"));
     }
-    sink.put(output::json_text(&RunHeader { receipt: receipt.clone() }).as_bytes())?;
-    for document in documents {
-        sink.put(b"\n")?;
-        sink.put(document.map_err(|fault| Error::from(fault).within(path.display()))?.text().as_bytes())?;
-    }
-    sink.put(b"\n")?;
+    let mut sink = Sink::create(out, path, true)?;
+    let mut put = |text: &str| sink.put(text.as_bytes()).and_then(|()| sink.put(b"\n"));
+    put(&first)?;
+    documents.try_for_each(|document| put(document.map_err(unreadable)?.text()))?;
     sink.place()
 }

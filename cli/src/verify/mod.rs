@@ -31,7 +31,7 @@ pub struct Verify {
     /// Take every file in folders. One without a receipt is an error
     #[arg(short, long)]
     recursive: bool,
-    /// The receipt of the one file given, if it is kept elsewhere
+    /// A receipt or run file under any name; with PATH, the receipt of that file
     #[arg(long, value_name = "PATH", conflicts_with = "recursive")]
     receipt: Option<PathBuf>,
     /// Check that this file is the event's input
@@ -59,7 +59,7 @@ impl Verify {
         let Some(receipt) = &self.receipt else {
             return Ok(held::expand(&self.paths, self.recursive, out)
                 .into_iter()
-                .filter_map(Target::of)
+                .filter_map(|found| Target::of(found, self.content_files().next().is_some()))
                 .collect());
         };
         if self.paths.len() > 1 {

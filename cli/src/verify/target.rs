@@ -30,12 +30,14 @@ pub struct Examined {
 }
 
 impl Target {
-    /// `None` for a receipt in a folder, if its file is there to bring it up.
-    pub fn of(Found { path, in_folder, error }: Found) -> Option<Self> {
+    /// `None` for a receipt in a folder, if its file is there to bring it up. With `is_event`, the user
+    /// has said that the path is an event's receipt.
+    pub fn of(Found { path, in_folder, error }: Found, is_event: bool) -> Option<Self> {
         let beside = held::file_of(&path).filter(|file| file.is_file());
         let evidence = match error {
             Some(error) => Err(error),
-            None if !in_folder => held::locate(&path),
+            None if !in_folder && is_event => held::locate(&path),
+            None if !in_folder => held::locate_by_name(&path),
             None if beside.as_deref().is_some_and(|file| !held::is_evidence(file) && !file.is_symlink()) => {
                 return None;
             }

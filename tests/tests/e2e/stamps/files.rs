@@ -23,7 +23,7 @@ fn each_kind_gives_the_known_digest_from_a_file_or_stdin() {
         assert_eq!(serde_json::from_str::<Value>(&piped.stdout).unwrap()["subject"]["digest"], digest);
 
         let typed = digest.as_str().unwrap()[2..].to_uppercase();
-        let receipt = format!("{kind}-digest.json");
+        let receipt = format!("{kind}-digest.peak.json");
         work.run(&["stamp", "--digest", &typed, "--kind", kind, "-o", &receipt]).ok();
         let pin = ["--no-time", "--origin", &origin(&work, kind)];
         work.run_with_input(&[&["verify", "-", "--receipt", &receipt], &pin[..]].concat(), content)
@@ -154,14 +154,13 @@ fn a_receipt_in_a_files_place_does_not_prove_that_file() {
     let work = Workspace::with_log();
     work.write("a", "a");
     work.run(&["stamp", "a"]).ok();
-    let mut receipt = work.read_json("a.peak.json");
-    work.write("report.pdf", receipt.to_string());
-    receipt["admin"] = true.into();
-    work.write("config.json", receipt.to_string());
-    for name in ["report.pdf", "config.json"] {
-        work.run(&["verify", "--json", name, "--no-time", "--origin", &origin(&work, "a")])
-            .exit(2)
-            .because("no_receipt");
+    let (receipt, origin) = (work.read("a.peak.json"), origin(&work, "a"));
+    for name in ["report.pdf", "config.json", "rows.jsonl", "install"] {
+        work.write(name, &receipt);
+        let refusal = work.run(&["verify", "--json", name, "--no-time", "--origin", &origin]).exit(2);
+        assert!(refusal.because("no_receipt").json()["hint"].as_str().unwrap().contains("--receipt"));
+        work.run(&["verify", "--receipt", name, "--no-time", "--origin", &origin]).ok().says("digest");
+        work.run(&["info", name]).ok();
     }
 }
 
