@@ -70,7 +70,7 @@ impl Error {
     pub fn io(path: &Path, error: &io::Error) -> Self {
         use io::ErrorKind::*;
         let (kind, code) = match error.kind() {
-            NotFound | PermissionDenied | IsADirectory | NotADirectory | InvalidFilename => {
+            NotFound | PermissionDenied | IsADirectory | NotADirectory | InvalidFilename | InvalidData => {
                 (ErrorKind::Usage, "bad_path")
             }
             _ => (ErrorKind::Unavailable, "disk"),

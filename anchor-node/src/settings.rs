@@ -3,9 +3,9 @@
 use std::{collections::BTreeMap, fs, io, net::SocketAddr, path::Path};
 
 use jiff::SignedDuration;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, chain::Period};
 
 /// A log's settings. An unknown key is an error.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -28,9 +28,21 @@ pub struct Settings {
 #[non_exhaustive]
 pub struct RunSettings {
     /// A run that gets nothing for this long is abandoned.
+    #[serde(deserialize_with = "length")]
     pub abandon_after: SignedDuration,
     /// A trace's run is sealed this long after its root span arrives.
+    #[serde(deserialize_with = "length")]
     pub seal_trace_after: SignedDuration,
+}
+
+/// Written as every other length of time is, but it may be zero.
+fn length<'de, D: Deserializer<'de>>(from: D) -> Result<SignedDuration, D::Error> {
+    let text = String::deserialize(from)?;
+    if text == "0" || text.parse().is_ok_and(|length: SignedDuration| length.is_zero()) {
+        return Ok(SignedDuration::ZERO);
+    }
+    let Period(length) = text.parse().map_err(de::Error::custom)?;
+    length.try_into().map_err(de::Error::custom)
 }
 
 impl Default for RunSettings {
@@ -54,8 +66,8 @@ impl Settings {
             let line = 1 + text[..error.span().map_or(0, |span| span.start)].matches('\n').count();
             invalid(dir, format_args!("line {line}: {}", without_strings(error.message())))
         })?;
-        if !settings.runs.abandon_after.is_positive() || settings.runs.seal_trace_after.is_negative() {
-            return Err(invalid(dir, "the times under [runs] must be positive"));
+        if settings.runs.abandon_after.is_zero() {
+            return Err(invalid(dir, "abandon_after must be above zero"));
         }
         Ok(settings)
     }
@@ -64,7 +76,16 @@ impl Settings {
     pub(crate) fn text(dir: &Path) -> Result<String> {
         let path = dir.join(Self::FILE);
         match fs::read(&path) {
-            Ok(bytes) => Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned()),
+            Ok(bytes) => match encoding_rs::UTF_8.decode(&bytes) {
+                (text, _, false) => Ok(text.into_owned()),
+                (text, encoding, true) => {
+                    let line = text.split('\u{fffd}').next().unwrap_or_default().split('\n').count();
+                    Err(invalid(
+                        dir,
+                        format_args!("line {line}: not valid {}; save it as UTF-8", encoding.name()),
+                    ))
+                }
+            },
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
             Err(error) => Err(Error::io(&path, &error)),
         }

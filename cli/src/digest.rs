@@ -11,7 +11,7 @@ use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
 use peaklog_node::{Error, Result};
-use peaklog_prover::{Hash, Hex, Json, StampKind, json};
+use peaklog_prover::{Hash, Hex, StampKind};
 
 use crate::{file, output, parallel};
 
@@ -42,14 +42,9 @@ pub fn of(path: &Path, kind: StampKind, bar: &ProgressBar) -> Result<Hash> {
     if let (StampKind::Blake3, Some(size)) = (kind, size.filter(|size| *size > PIECE)) {
         return blake3_on_all_cores(path, size, bar).map_err(failed);
     }
-    let mut input = bar.wrap_read(file::open(path)?);
+    let input = bar.wrap_read(file::open(path)?);
     let Some(algorithm) = kind.algorithm() else {
-        // UTF-16 takes up to twice the limit's bytes. The reader refuses whatever is cut here.
-        let mut bytes = Vec::new();
-        input.by_ref().take(2 * json::MAX_BYTES as u64 + 3).read_to_end(&mut bytes).map_err(failed)?;
-        return Json::parse(&bytes)
-            .map(|json| json.digest())
-            .map_err(|fault| Error::from(fault).within(path.display()));
+        return file::read_json(path, input).map(|json| json.digest());
     };
     let mut hasher = algorithm.hasher();
     io::copy(&mut BufReader::with_capacity(BUFFER, input), &mut hasher).map_err(failed)?;

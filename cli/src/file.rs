@@ -3,14 +3,15 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Read, Write},
+    io::{self, BufWriter, IsTerminal, Read, Write},
     path::{Path, PathBuf},
 };
 
 use peaklog_node::{Error, ErrorKind, Result};
+use peaklog_prover::{Json, json};
 use tempfile::TempPath;
 
-use crate::output::Output;
+use crate::{escape::SafeJson, output::Output};
 
 /// The code of the error for a pipe that its reader closed. The command ends quietly.
 pub const READER_LEFT: &str = "reader_left";
@@ -60,11 +61,32 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Reads the one JSON document in `input`, which is from `path`.
+pub fn read_json(path: &Path, input: impl Read) -> Result<Json> {
+    // UTF-16 takes up to twice the limit's bytes. The reader refuses whatever is cut here.
+    let mut bytes = Vec::new();
+    input
+        .take(2 * json::MAX_BYTES as u64 + 3)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::io(path, &error))?;
+    Json::parse(&bytes).map_err(|fault| Error::from(fault).within(path.display()))
+}
+
 /// Writes a whole file, or stdout.
 pub fn write(out: Output, path: &Path, force: bool, bytes: &[u8]) -> Result<()> {
     let mut sink = Sink::create(out, path, force)?;
     sink.put(bytes)?;
     sink.finish()
+}
+
+/// Prints bytes that are hashed as they are. Only a terminal gets them escaped.
+pub fn print_exactly(out: Output, bytes: &[u8]) -> Result<()> {
+    let (path, mut stdout) = (Path::new("-"), io::stdout());
+    if stdout.is_terminal() {
+        return write(out, path, false, bytes);
+    }
+    out.take_stdout()?;
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|error| write_error(path, &error))
 }
 
 /// A file being written. Dropped before [`Sink::finish`], it leaves nothing and replaces nothing.
@@ -91,7 +113,7 @@ impl Sink {
         let stream =
             |stream| Self { path: path.into(), to: To::Stream(BufWriter::with_capacity(1 << 16, stream)) };
         if is_dash(path) {
-            return out.take_stdout().map(|()| stream(Box::new(io::stdout())));
+            return out.take_stdout().map(|()| stream(Box::new(SafeJson::new(io::stdout()))));
         }
         let old = fs::metadata(path).ok();
         let target = match &old {

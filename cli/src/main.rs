@@ -4,6 +4,7 @@ mod chain;
 mod connect;
 mod copies;
 mod digest;
+mod escape;
 mod exit;
 mod file;
 mod held;

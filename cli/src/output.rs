@@ -3,7 +3,7 @@
 //! Every line is escaped on its way out, so callers may put users' text in it as it is.
 
 use std::{
-    fmt::{Display, Write as _},
+    fmt::Display,
     io::{self, Write},
     path::Path,
     sync::{
@@ -19,6 +19,8 @@ use peaklog_node::{Error, ErrorKind, Result};
 use peaklog_prover::Verdict;
 use serde::Serialize;
 use serde_json::{Value, json};
+
+pub use crate::escape::{escape, json_text};
 
 /// Rises when a field of `--json` goes away or changes its meaning.
 const SCHEMA_VERSION: u32 = 1;
@@ -167,33 +169,6 @@ fn print(text: String) {
 fn print_aside(line: impl Display) {
     // There is nowhere left to report a broken stderr.
     let _ = io::stderr().write_all((escape(line) + "\n").as_bytes());
-}
-
-/// Whether a character can move the cursor, start a line or reorder what is shown.
-fn misleads(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn spell_out(text: String, spell: impl Fn(&mut String, char) -> std::fmt::Result) -> String {
-    if !text.contains(misleads) {
-        return text;
-    }
-    text.chars().fold(String::new(), |mut safe, c| {
-        let _ = if misleads(c) { spell(&mut safe, c) } else { safe.write_char(c) };
-        safe
-    })
-}
-
-/// `text` on one line, with control and bidirectional characters spelled out.
-pub fn escape(text: impl Display) -> String {
-    spell_out(text.to_string(), |safe, c| write!(safe, "{}", c.escape_default()))
-}
-
-/// JSON on one line that is safe to show. Such characters occur only inside strings, so its value is unchanged.
-pub fn json_text(value: &impl Serialize) -> String {
-    let text = serde_json::to_string(value).expect("results are objects with string keys");
-    spell_out(text, |safe, c| write!(safe, "\\u{:04x}", c as u32))
 }
 
 /// Unix seconds as `2026-03-02 09:14:23 UTC`.

@@ -179,8 +179,11 @@ impl SecretKey {
     /// Reads an unencrypted PKCS#8 key.
     pub fn from_pem(pem: &str) -> Result<Self, Fault> {
         fn decode<K: DecodePrivateKey>(pem: &str) -> Option<Box<K>> {
-            K::from_pkcs8_pem(pem.trim()).ok().map(Box::new)
+            K::from_pkcs8_pem(pem).ok().map(Box::new)
         }
+        // A key that was pasted from where it is kept may have gained spaces and blank lines.
+        let lines: Vec<_> = pem.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
+        let pem = &Zeroizing::new(lines.join("\n"));
         let secret = (decode(pem).map(Secret::Ed25519))
             .or_else(|| decode(pem).map(Secret::MlDsa44))
             .or_else(|| decode(pem).map(Secret::MlDsa65))

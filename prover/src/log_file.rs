@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use crate::{
-    Anchor, Capsule, Checkpoint, Entry, Envelope, Fault, Hash, Json, Kind, Signed, StampKind,
+    Anchor, Capsule, Checkpoint, Code, Entry, Envelope, Fault, Hash, Json, Kind, Signed, StampKind,
     json::{Document, Shape},
 };
 
@@ -60,6 +60,11 @@ impl Shape for LogLine {
         }
         if let Some(checkpoint) = json.optional("checkpoint")? {
             return Ok(Self::Checkpoint(checkpoint));
+        }
+        if json.get("format").is_none() {
+            return Err(Code::Malformed.because(format!(
+                "expected \"format\": {FORMAT:?}, or else a \"kind\", \"anchor\" or \"checkpoint\""
+            )));
         }
         json.format(FORMAT).map(|()| Self::Header)
     }

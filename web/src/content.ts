@@ -1,5 +1,6 @@
 /** What the caller hands in beside a receipt: the stamped file, or an event's disclosed content. */
-import { type Bytes, chunks, hash, type Hex, hashStream } from "./bytes.js";
+import { utf8ToBytes } from "@noble/hashes/utils.js";
+import { type Bytes, hash, type Hex, hashStream } from "./bytes.js";
 import { textOf } from "./documents.js";
 import type { RunEvent } from "./event.js";
 import { Fault, malformed, quote } from "./fault.js";
@@ -9,20 +10,16 @@ import { Field } from "./shape.js";
 
 const MAX_JSON_BYTES = 64 << 20;
 
-async function* limited(source: Bytes | string, tooLarge: Fault): AsyncGenerator<Uint8Array> {
-  let total = 0;
-  for await (const chunk of chunks(source)) {
-    if ((total += chunk.length) > MAX_JSON_BYTES) throw tooLarge;
-    yield chunk;
-  }
-}
-
 /** The digest of `source` as a JSON document, or the reason why it is not one. */
 async function jsonDigest(source: Bytes | string): Promise<Hex | Fault> {
   const tooLarge = malformed("a JSON document is larger than the limit of 64 MiB");
   try {
     let text = "";
-    for await (const piece of textOf(limited(source, tooLarge))) text += piece;
+    let bytes = 0;
+    for await (const piece of textOf(source)) {
+      if ((bytes += utf8ToBytes(piece).length) > MAX_JSON_BYTES) throw tooLarge;
+      text += piece;
+    }
     return hash("blake3", jcs(parseJson(text, DOCUMENT_DEPTH)));
   } catch (error) {
     if (error instanceof Fault && error !== tooLarge) return error;

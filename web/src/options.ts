@@ -3,7 +3,7 @@ import { malformed, quote } from "./fault.js";
 import registry from "./registry.json" with { type: "json" };
 import type { SeenEvent } from "./run.js";
 
-/** Hashes and addresses are `0x` hex, in either case. */
+/** Hashes and addresses are hex in either case, with or without `0x`. */
 export interface VerifyOptions {
   /** The stamped file's contents. Without it, only the digest in the receipt is dated. */
   file?: Bytes | undefined;
@@ -71,11 +71,11 @@ function refuseUnknown(given: object, known: string[]): void {
 }
 
 function hex(given: unknown, what: string, length?: number): Hex {
-  const text = typeof given === "string" ? given.trim().toLowerCase() : "";
-  if (!new RegExp(`^0x(?:[0-9a-f]{2}){${length ?? "32,"}}$`).test(text)) {
-    throw malformed(`${what} must be 0x and ${length ? length * 2 : "at least 64"} hex digits`);
+  const digits = typeof given === "string" ? given.trim().toLowerCase().replace(/^0x/, "") : "";
+  if (!new RegExp(`^(?:[0-9a-f]{2}){${length ?? "32,"}}$`).test(digits)) {
+    throw malformed(`${what} must be ${length ? length * 2 : "at least 64"} hex digits, with or without 0x`);
   }
-  return text as Hex;
+  return `0x${digits}`;
 }
 
 function each<Item>(given: unknown, name: string, read: (item: unknown) => Item): Item[] {

@@ -44,6 +44,13 @@ test("an option that cannot mean what its writer meant is refused", async () => 
   assert.equal(await outcome(log.runFile(run), { file: Buffer.from("text") }), "malformed");
 });
 
+test("a pin may be in either case, with or without 0x", async () => {
+  for (const origin of [log.origin.toUpperCase(), log.origin.slice(2)]) {
+    const report = await verify(JSON.stringify(log.receipt(stamp)), { origin, noTime: true });
+    assert.equal(report.verdict, "intact");
+  }
+});
+
 test("a file of the wrong shape is unreadable, and the message says where", async () => {
   const receipt = log.receipt(stamp);
   const upper = { ...receipt.subject, salt: log.origin.toUpperCase() };

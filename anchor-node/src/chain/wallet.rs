@@ -110,7 +110,10 @@ fn unlock(keystore: &Path, password_file: Option<&Path>, access: &Access) -> Res
 
 /// The text of a file, however an editor saved it.
 pub(super) fn read_secret(path: &Path) -> io::Result<SecretString> {
-    Ok(encoding_rs::UTF_8.decode(&Zeroizing::new(fs::read(path)?)).0.into_owned().into())
+    match encoding_rs::UTF_8.decode(&Zeroizing::new(fs::read(path)?)) {
+        (text, _, false) => Ok(text.into_owned().into()),
+        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not valid text; save it as UTF-8")),
+    }
 }
 
 impl Signer for Wallet {

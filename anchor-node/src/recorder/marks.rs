@@ -9,7 +9,7 @@ pub(super) const DECISIONS: [&str; 3] = ["gate_decision", "guardrail_decision", 
 
 /// A commit's name as it is looked up.
 pub(super) fn commit_key(name: &str) -> String {
-    name.trim().to_lowercase()
+    name.trim().to_lowercase().trim_start_matches("0x").into()
 }
 
 /// The commits that a field of `body` names, as one string or as a list.

@@ -1,10 +1,6 @@
 //! `peaklog serve`.
 
-use std::{
-    env,
-    io::{self, IsTerminal},
-    net::SocketAddr,
-};
+use std::{env, net::SocketAddr};
 
 use clap::{Args, ValueEnum};
 use peaklog_node::{
@@ -16,7 +12,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
 use super::args::WalletArgs;
-use crate::{exit::Exit, output::Output, reach::FolderArgs};
+use crate::{escape::SafeLog, exit::Exit, output::Output, reach::FolderArgs};
 
 #[derive(Args)]
 pub struct Serve {
@@ -83,12 +79,12 @@ impl NodeArgs {
             |_| ErrorKind::Usage.error("usage", "PEAKLOG_LOG is off, error, warn, info, debug or trace");
         let ours =
             tracing_subscriber::registry().with(Targets::new().with_target("peaklog", level.map_err(bad)?));
-        let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+        let lines = fmt::layer().with_writer(|| SafeLog).with_target(false).log_internal_errors(false);
         match self.log_format {
-            LogFormat::Text => ours.with(lines.with_ansi(io::stderr().is_terminal())).init(),
+            LogFormat::Text => ours.with(lines.with_ansi(false)).init(),
             LogFormat::Json => {
                 let lines = fmt::layer().json().flatten_event(true).with_span_list(false);
-                ours.with(lines.with_writer(io::stderr).with_target(false).log_internal_errors(false)).init();
+                ours.with(lines.with_writer(|| SafeLog).with_target(false).log_internal_errors(false)).init();
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use peaklog_node::{
     Client, ErrorKind, Result,
     recorder::{Ended, Fed, Read, Reads},
 };
-use peaklog_prover::{Json, StampKind, json::MAX_BYTES};
+use peaklog_prover::{Json, StampKind};
 use serde_json::json;
 
 use crate::{
@@ -47,16 +47,12 @@ pub struct Open {
 
 impl Open {
     pub async fn run(self, log: &Client, out: Output) -> Result<()> {
-        let mut body = match self
-            .body
-            .as_deref()
-            .map(|path| Ok::<_, peaklog_node::Error>(Json::parse(&file::read(path, MAX_BYTES)?)?))
-        {
-            None => Default::default(),
-            Some(Ok(Json::Object(body))) => body,
-            Some(Ok(_)) => return Err(ErrorKind::Usage.error("bad_event", "--body must hold a JSON object")),
-            Some(Err(error)) => return Err(error),
-        };
+        let mut body =
+            match self.body.as_deref().map(|path| file::read_json(path, file::open(path)?)).transpose()? {
+                None => Default::default(),
+                Some(Json::Object(body)) => body,
+                Some(_) => return Err(ErrorKind::Usage.error("bad_event", "--body must hold a JSON object")),
+            };
         let Self { id, principal, on_behalf_of, lease, purpose, parent_run, continues, .. } = self;
         let names = ["id", "principal", "on_behalf_of", "lease", "purpose", "parent_run", "continues"];
         for (name, value) in

@@ -12,6 +12,7 @@ use peaklog_node::{
     recorder::Batch,
     telemetry::{Capture, Rejected},
 };
+use peaklog_prover::Hex;
 use serde::Serialize;
 
 use crate::{
@@ -35,7 +36,7 @@ pub struct Import {
     seal: bool,
     /// Record nothing; print what this span's event commits to, for verify --private span=FILE
     #[arg(long, value_name = "SPAN_ID", conflicts_with = "seal")]
-    extract: Option<String>,
+    extract: Option<Hex<8>>,
     #[command(flatten)]
     log: LogArgs,
 }
@@ -79,12 +80,13 @@ impl Import {
         Ok(tally.report(out))
     }
 
-    fn extract(&self, out: Output, span: &str) -> Result<Exit> {
+    fn extract(&self, out: Output, span: &Hex<8>) -> Result<Exit> {
+        let span = &span.to_string().split_off(2);
         for path in &self.files {
             if let Some(document) =
                 open(path)?.document_of(span).map_err(|error| error.within(path.display()))?
             {
-                return file::write(out, Path::new("-"), false, document.as_bytes()).map(|()| Exit::DONE);
+                return file::print_exactly(out, document.as_bytes()).map(|()| Exit::DONE);
             }
         }
         let error = ErrorKind::NotFound.error("no_span", format!("there is no span {span} in the input"));

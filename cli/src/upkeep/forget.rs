@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 use jiff::Timestamp;
 use peaklog_node::{
-    Error, ErrorKind, Result,
+    ErrorKind, Result,
     custody::{Forgetting, Forgotten},
     recorder::RunFilter,
 };
-use peaklog_prover::{Hash, Receipt, StampKind, Subject};
+use peaklog_prover::{Hash, StampKind, Subject};
 use serde::Serialize;
 
 use crate::{
     digest,
     exit::Exit,
-    file,
+    held::Held,
     output::{self, Output, count},
     reach::FolderArgs,
     runs::when,
@@ -99,10 +99,7 @@ impl Forget {
             what.digests.push(digest::of(path, self.kind, &bar)?);
         }
         for path in &self.receipt {
-            let receipt = Receipt::parse(&file::read(path, Receipt::MAX_BYTES)?);
-            let Subject::Stamp(stamp) =
-                receipt.map_err(|fault| Error::from(fault).within(path.display()))?.subject
-            else {
+            let Subject::Stamp(stamp) = Held::receipt_in(path)?.0.subject else {
                 let error =
                     ErrorKind::Usage.error("usage", format!("{} is not a stamp's receipt", path.display()));
                 return Err(error.hint("peaklog forget --run ID"));

@@ -5,8 +5,8 @@ use super::{
     time::{Anchors, Pick},
 };
 use crate::{
-    Code, EventProof, Fault, Field, Gap, Hash, Head, Receipt, Report, Subject, Verdict, fault::require,
-    tree::Merkle,
+    Code, EventProof, Fault, Field, Form, Gap, Hash, Head, Receipt, Report, Subject, Verdict, fault::require,
+    json::MAX_BYTES, tree::Merkle,
 };
 
 /// What the holder of a receipt shows beside it.
@@ -102,10 +102,14 @@ fn check_event(proof: &EventProof, shown: &Shown) -> Result<Option<(Gap, &'stati
         let missing = |what| Code::Malformed.because(format!("the receipt {what} {field}"));
         let content = event.content(field).ok_or_else(|| missing("is for an event with no"))?;
         let salt = salts.as_ref().and_then(|salts| salts.get(field));
-        Ok((
-            field,
-            content.is_opened_by(&salt.ok_or_else(|| missing("does not disclose the salt of"))?, file),
-        ))
+        let opens =
+            content.is_opened_by(&salt.ok_or_else(|| missing("does not disclose the salt of"))?, file);
+        // Indenting can take honest content past what can be read, which is no tampering.
+        let readable = opens || content.form != Form::Json || file.len() <= MAX_BYTES;
+        require(readable, Code::Malformed, || {
+            format!("the JSON given as {field} is larger than the limit of {} MiB", MAX_BYTES >> 20)
+        })?;
+        Ok((field, opens))
     });
     let openings: Vec<_> = openings.collect::<Result<_, Fault>>()?;
 

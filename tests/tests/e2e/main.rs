@@ -5,6 +5,7 @@ mod chain;
 mod connect;
 mod copies;
 mod frozen;
+mod input;
 mod manual;
 mod runs;
 mod stamps;

@@ -60,7 +60,7 @@ fn a_bad_file_is_named_with_its_cause() {
     assert_eq!(events(&work, TRACE).len(), 2, "the line before the bad one");
     let mixed = request(&[span(0, &[]), span(3, &[])]).to_string();
     work.run_with_input(&["import"], mixed).exit(2).says("imported 1 span").notes("span id is zero");
-    work.run_with_input(&["import", "--extract", "00"], good).exit(2).notes("no span 00");
+    work.run_with_input(&["import", "--extract", "00000000000000ff"], good).exit(2).notes("no span 00");
 }
 
 #[test]
