@@ -18,7 +18,7 @@ mod seen;
 pub use alarm::Alarm;
 pub(crate) use anchors::routes;
 pub(crate) use archive::keep_archiving;
-pub use archive::{Archive, ArchiveSettings, Archived, Contents, LockMode};
+pub use archive::{Archive, ArchiveSettings, Archived, ArchivedRun, Contents, LockMode};
 pub use follow::Follower;
 pub use mirror::Mirror;
 

@@ -1,23 +1,33 @@
 //! `peaklog archive`.
 
-use std::path::PathBuf;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use clap::{Args, Subcommand};
-use peaklog_node::{ErrorKind, Result, copies::Archive};
+use jiff::Timestamp;
+use peaklog_node::{
+    Error, ErrorKind, Result,
+    copies::{Archive, Contents},
+};
+use peaklog_prover::verify::Period;
 use serde_json::json;
 
 use super::show;
 use crate::{
-    file::Sink,
+    file::{self, Sink},
     output::{self, Output, count},
     reach::FolderArgs,
+    runs::when,
+    telemetry::handover::FileNames,
 };
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Add what is new to the archive, once, for cron; serve does it as the log grows
     Write(Write),
-    /// Get the log file or a run file out of an archive
+    /// Get the log file or run files out of an archive
     Get(Get),
 }
 
@@ -36,10 +46,19 @@ pub struct Get {
     /// This closed run's file, and not the log file
     #[arg(long, value_name = "ID")]
     run: Option<String>,
+    /// Beside the log file, write each closed run's file into this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "run")]
+    runs: Option<PathBuf>,
+    /// Only runs that had not ended before this time
+    #[arg(long, value_name = "TIME", value_parser = when, requires = "runs", conflicts_with = "run")]
+    from: Option<Timestamp>,
+    /// Only runs opened before this time
+    #[arg(long, value_name = "TIME", value_parser = when, requires = "runs", conflicts_with = "run")]
+    to: Option<Timestamp>,
     /// Where to write; - is stdout
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
-    /// Replace a file that exists
+    /// Replace files that exist
     #[arg(long)]
     force: bool,
 }
@@ -97,13 +116,23 @@ impl Write {
 
 impl Get {
     async fn run(self, out: Output) -> Result<()> {
+        if self.from.zip(self.to).is_some_and(|(from, to)| from >= to) {
+            return Err(ErrorKind::Usage.error("usage", "--from must be before --to"));
+        }
         let mut sink = Sink::create(out, &self.output, self.force)?;
         let spinner = output::spinner("reading the archive");
         let mut contents = Archive::at(&self.place)?.read().await?;
         match &self.run {
-            Some(run) => contents.run_file(run, &mut sink).await?,
+            Some(id) => {
+                let run = contents.run(id)?;
+                contents.run_file(&run, &mut sink).await?;
+            }
             None => contents.log_file(&mut sink)?,
         }
+        let written = match &self.runs {
+            Some(folder) => Some(self.write_runs(&mut contents, folder, out).await?),
+            None => None,
+        };
         sink.finish()?;
         drop(spinner);
         if !contents.hidden().is_empty() {
@@ -113,7 +142,22 @@ impl Get {
             ));
         }
         out.say(format_args!("wrote {}", self.output.display()));
-        out.json(&json!({"path": self.output.to_string_lossy(), "hidden": contents.hidden()}));
+        if let Some((folder, written)) = self.runs.as_ref().zip(written) {
+            out.say(format_args!("wrote {} into {}", count(written, "run file"), folder.display()));
+        }
+        out.json(&json!({"path": self.output.to_string_lossy(), "run_files": written, "hidden": contents.hidden()}));
         Ok(())
+    }
+
+    async fn write_runs(&self, contents: &mut Contents, folder: &Path, out: Output) -> Result<usize> {
+        let [from, to] = [self.from, self.to].map(|time| time.map(Timestamp::as_second));
+        let (runs, mut names) = (contents.runs(Period { from, to }).await?, FileNames::default());
+        fs::create_dir_all(folder).map_err(|error| Error::io(folder, &error))?;
+        for run in &runs {
+            let mut sink = Sink::create(out, &folder.join(names.of(run.id())), self.force)?;
+            contents.run_file(run, &mut sink).await?;
+            sink.place()?;
+        }
+        file::sync_folder(folder).map(|()| runs.len())
     }
 }

@@ -82,6 +82,10 @@ impl Audit {
             return self.check_alarm(out, path);
         } else if self.from.zip(self.to).is_some_and(|(from, to)| from >= to) {
             return Err(ErrorKind::Usage.error("usage", "--from must be before --to"));
+        } else if let Some(folder) = self.file.as_ref().filter(|path| path.is_dir()) {
+            let error = ErrorKind::Usage
+                .error("bad_path", format!("{} is a folder, not a log file", folder.display()));
+            return Err(error.hint("name an archive with --archive, or a log's folder with --dir"));
         }
         let mut inquiry = Inquiry::default();
         inquiry.trust = self.verifier.trust()?;

@@ -72,10 +72,10 @@ async fn write_runs(
 
 /// Names that stay apart on any file system, including those that ignore case or refuse a colon.
 #[derive(Default)]
-struct FileNames(HashMap<String, u32>);
+pub struct FileNames(HashMap<String, u32>);
 
 impl FileNames {
-    fn of(&mut self, run: &str) -> String {
+    pub fn of(&mut self, run: &str) -> String {
         let spell = |byte: u8| match byte {
             b'.' | b'_' | b'-' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
             _ => format!("%{byte:02X}"),

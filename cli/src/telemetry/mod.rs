@@ -2,7 +2,7 @@
 
 mod export;
 mod feed;
-mod handover;
+pub mod handover;
 mod import;
 
 use clap::Subcommand;

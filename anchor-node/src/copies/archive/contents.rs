@@ -9,10 +9,8 @@ use std::{
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use peaklog_prover::{
-    Anchor, AnchorProof, Checkpoint, Hash, LogLine, RunHeader, Signed,
-    json::Documents,
-    tree::Merkle,
-    verify::{self, Answer, AuditReport, LogAt, Lookup},
+    Anchor, Checkpoint, Fault, Hash, LogLine, Signed,
+    verify::{Answer, Audit, AuditReport, LogAt, Lookup},
 };
 
 use super::{
@@ -24,7 +22,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Result,
     audit::Inquiry,
-    copies::{lines, nodes, rewound, spool, spool_failed},
+    copies::{lines, rewound, spool, spool_failed},
     log::export::json_line,
 };
 
@@ -37,7 +35,7 @@ pub struct Contents {
     shelf: Shelf,
     checkpoint: Signed<Checkpoint>,
     /// The entries' lines.
-    entries: File,
+    pub(super) entries: File,
     /// The anchors' lines. Evidence makes them too large for memory.
     anchor_lines: File,
     /// By size and log id, each without its evidence, and where its line is.
@@ -52,7 +50,7 @@ fn removed(name: &str) -> Error {
     ErrorKind::Invalid.error("object_removed", format!("{name} was removed"))
 }
 
-fn not_written(error: io::Error) -> Error {
+pub(super) fn not_written(error: io::Error) -> Error {
     ErrorKind::Unavailable.error("disk", format!("cannot write the output: {error}"))
 }
 
@@ -147,7 +145,7 @@ impl Archive {
     }
 }
 
-fn parse_anchor(line: &[u8]) -> Option<Anchor> {
+pub(super) fn parse_anchor(line: &[u8]) -> Option<Anchor> {
     if let LogLine::Anchor(anchor) = lines(line).next()?.ok()? { Some(anchor) } else { None }
 }
 
@@ -164,15 +162,10 @@ impl Contents {
     /// Audits the log, and the file of each closed run in the period. It takes no other run files.
     pub async fn audit(&mut self, inquiry: &Inquiry<'_>) -> Result<AuditReport> {
         self.doubt_withdrawals(inquiry).await;
-        let (mut file, mut auditor) = (spool()?, inquiry.auditor().await);
-        self.assemble(&inquiry.trust.log_ids, &mut file, spool_failed)?;
-        let mut audit = match inquiry.feed(&mut auditor, rewound(file)?).await.and_then(|()| auditor.finish())
-        {
+        let mut audit = match self.audit_of_log(inquiry).await? {
             Ok(audit) => audit,
             Err(fault) => return Ok(fault.into()),
         };
-        audit.want_run_files();
-        audit.excuse_open_runs();
         let facts = inquiry.facts(&audit).await;
         let wanted = audit.conclude(inquiry.time(&facts), inquiry.period).missing_runs;
         let this = &*self;
@@ -189,40 +182,21 @@ impl Contents {
         Ok(audit.conclude(inquiry.time(&facts), inquiry.period))
     }
 
+    /// The audit of the entries alone, in which each closed run still lacks its file.
+    pub(super) async fn audit_of_log(&self, inquiry: &Inquiry<'_>) -> Result<Result<Audit, Fault>> {
+        let (mut file, mut auditor) = (spool()?, inquiry.auditor().await);
+        self.assemble(&inquiry.trust.log_ids, &mut file, spool_failed)?;
+        let audit = inquiry.feed(&mut auditor, rewound(file)?).await.and_then(|()| auditor.finish());
+        Ok(audit.map(|mut audit| {
+            audit.want_run_files();
+            audit.excuse_open_runs();
+            audit
+        }))
+    }
+
     /// Writes the log file.
     pub fn log_file(&mut self, out: &mut (impl Write + ?Sized)) -> Result<()> {
         self.assemble(&[], out, not_written)
-    }
-
-    /// Writes the file of a closed run, with the anchors that were archived after it.
-    pub async fn run_file(&mut self, run: &str, out: &mut (impl Write + ?Sized)) -> Result<()> {
-        let (mut file, mut first) = (BufReader::new(self.fetch(run).await?), Vec::new());
-        file.read_until(b'\n', &mut first).map_err(spool_failed)?;
-        let document =
-            Documents::of_export(&first[..]).next().ok_or_else(|| replaced(run, "its file is empty"))?;
-        let RunHeader { mut receipt } = RunHeader::parse(&document?)?;
-
-        let (mut earliest, index) = (BTreeMap::new(), receipt.index);
-        for ((_, log_id), (_, place)) in self.standing().filter(|((size, _), _)| *size > index) {
-            earliest.entry(*log_id).or_insert(place);
-        }
-        let anchors = earliest.into_values().map(|place| Ok(parse_anchor(&self.anchor_line(place)?)));
-        let anchors: Vec<Option<Anchor>> = anchors.collect::<Result<_>>()?;
-        (&self.entries).rewind().map_err(spool_failed)?;
-        let leaves =
-            lines(&self.entries).filter_map(|line| line.map(|line| Some(line.entry()?.leaf())).transpose());
-        receipt.anchors = nodes::prove(leaves, |nodes| {
-            let prove = |anchor: &Anchor| {
-                Ok(AnchorProof {
-                    path: Merkle::KECCAK.path(nodes, index, anchor.size)?,
-                    anchor: anchor.clone(),
-                })
-            };
-            anchors.iter().flatten().map(prove).collect()
-        })?;
-        drop(verify::receipt(&receipt, &Default::default(), &Default::default())?);
-        out.write_all(json_line(&RunHeader { receipt }).as_bytes()).map_err(not_written)?;
-        io::copy(&mut file, out).map(|_| ()).map_err(not_written)
     }
 
     /// A withdrawal is only the archive's word, so an anchor that its chain holds is kept.
@@ -240,7 +214,7 @@ impl Contents {
         });
     }
 
-    fn standing(&self) -> impl Iterator<Item = (&(u64, Hash), &(Anchor, Range<u64>))> {
+    pub(super) fn standing(&self) -> impl Iterator<Item = (&(u64, Hash), &(Anchor, Range<u64>))> {
         self.anchors.iter().filter(|((size, log_id), (anchor, _))| {
             !self.withdrawn.contains(&Withdrawn { log_id: *log_id, size: *size, time: anchor.time })
         })
@@ -276,7 +250,7 @@ impl Contents {
         out.write_all(json_line(&LogLine::Checkpoint(self.checkpoint.clone())).as_bytes()).map_err(failed)
     }
 
-    fn anchor_line(&self, place: &Range<u64>) -> Result<Vec<u8>> {
+    pub(super) fn anchor_line(&self, place: &Range<u64>) -> Result<Vec<u8>> {
         let (mut file, mut line) = (&self.anchor_lines, vec![0; (place.end - place.start) as usize]);
         file.seek(SeekFrom::Start(place.start))
             .and_then(|_| file.read_exact(&mut line))
@@ -285,7 +259,7 @@ impl Contents {
     }
 
     /// A run's file as it was archived.
-    async fn fetch(&self, run: &str) -> Result<File> {
+    pub(super) async fn fetch(&self, run: &str) -> Result<File> {
         let parts = self.runs.get(run).ok_or_else(|| {
             ErrorKind::NotFound.error("no_run", format!("the archive has no closed run {run:?}"))
         })?;

@@ -11,6 +11,7 @@
 
 mod bucket;
 mod contents;
+mod runs;
 mod segment;
 mod shelf;
 mod upkeep;
@@ -23,6 +24,7 @@ use std::{
 
 use bucket::Bucket;
 pub use contents::Contents;
+pub use runs::ArchivedRun;
 use serde::{Deserialize, Deserializer, de};
 use shelf::Shelf;
 pub(crate) use upkeep::keep_archiving;

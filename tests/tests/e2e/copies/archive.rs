@@ -35,6 +35,31 @@ fn forge(work: &Workspace, name: &str, edit: impl Fn(&str) -> String) {
 }
 
 #[test]
+fn a_period_of_runs_comes_out_with_the_anchors_that_followed() {
+    let anvil = Anvil::start();
+    let work = Workspace::anchored_on(&anvil);
+    for run in ["job:1", "job:2"] {
+        sealed_run(&work, run);
+        write(&work);
+        anchor(&work);
+    }
+    work.run(&["run", "open", "--id", "unfinished"]).ok();
+    write(&work);
+
+    let auditor = handed_over(&work, &anvil);
+    let get = |period: &[&str]| {
+        let all = ["archive", "get", "archive", "-o", "log", "--runs", "runs", "--force", "--json"];
+        auditor.run(&[&all, period].concat()).ok().json()["run_files"].take()
+    };
+    assert_eq!([get(&["--to", "2001-01-01"]), get(&["--from", "2101-01-01"])], [0, 0]);
+    assert_eq!(get(&["--from", "2001-01-01", "--to", "2101-01-01"]), 2);
+    for (file, size) in [("runs/job%3A1.peak.jsonl", 3), ("runs/job%3A2.peak.jsonl", 5)] {
+        assert_eq!(proven_sizes(&auditor.run(&["verify", file, "--json"]).ok()), [size]);
+    }
+    auditor.run(&["audit", "archive"]).exit(2).notes("--archive");
+}
+
+#[test]
 fn it_answers_alone_and_holds_no_secret() {
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
