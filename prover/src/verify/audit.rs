@@ -238,7 +238,17 @@ impl Audit {
                 })?,
             }
         }
-        Ok(())
+        // Else a file could end early by leaving out the anchors on a chain that cannot be asked.
+        let is_settled = |log_id: &Hash| {
+            self.heads.iter().any(|(log, head)| log.log_id == *log_id && head.is_ok())
+                || proven.iter().any(|anchor| anchor.log_id == *log_id && ends_period(&anchor))
+        };
+        match self.anchors.trust.log_ids.iter().find(|log_id| !is_settled(log_id)) {
+            Some(log_id) if !proven.is_empty() => Err(Code::LogIncomplete.because(format!(
+                "no RPC gave the head of the pinned log id {log_id}, so the file may end early"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// What the chains may hold beyond the file, where that does not decide the verdict.

@@ -70,6 +70,32 @@ fn each_chain_has_its_own_interval_and_outcome() {
 }
 
 #[test]
+fn an_audit_is_not_proven_while_a_pinned_chain_cannot_be_asked() {
+    let (slow, quick) = (Anvil::start(), Anvil::with(&["--chain-id", "777"]));
+    let work = deployed_on(&[slow.url(), quick.url()]);
+    configure(&work, "chain-777", &[("poll", "20ms")]);
+    work.run(&["anchor", "--wait", "--chain", "anvil"]).ok();
+    work.run(&["export", "-o", "short"]).ok();
+    work.write("b", "b");
+    work.run(&["stamp", "b"]).ok();
+    work.run(&["anchor", "--wait", "--chain", "chain-777"]).ok();
+    work.run(&["export", "-o", "whole"]).ok();
+
+    let chains = work.run(&["status", "--json"]).json()["chains"].take();
+    let [a, b] = [0, 1].map(|at| chains[at]["log_id"].as_str().unwrap());
+    let audit = |file, url: &str| {
+        let rpcs = ["--rpc-url", slow.url(), "--rpc-url", url, "--finality", "latest"];
+        work.run(&[&["audit", file, "--json", "--log-id", a, "--log-id", b], &rpcs[..]].concat())
+    };
+    audit("whole", quick.url()).ok();
+    let busy = Proxy::before(&quick);
+    busy.on("eth_call", |_| Answer::refusal("try again later"));
+    for url in [quick.url(), busy.url(), &Workspace::dead_url(), slow.url()] {
+        audit("short", url).exit(4).because("log_incomplete");
+    }
+}
+
+#[test]
 fn a_fallback_takes_over_from_a_dead_or_foreign_rpc() {
     let (anvil, foreign) = (Anvil::start(), Anvil::with(&["--chain-id", "1"]));
     let work = deployed_on(&[anvil.url()]);
