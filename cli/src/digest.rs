@@ -10,7 +10,7 @@ use std::{
 use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
-use peaklog_node::{Error, Result};
+use peaklog_node::{Error, ErrorKind, Log, Result};
 use peaklog_prover::{Hash, Hex, StampKind};
 
 use crate::{file, output, parallel};
@@ -35,6 +35,10 @@ pub fn bar<'a>(paths: impl IntoIterator<Item = &'a Path>) -> ProgressBar {
 /// The digest of a file, or of stdin. Only a `json` document is held in memory.
 pub fn of(path: &Path, kind: StampKind, bar: &ProgressBar) -> Result<Hash> {
     let failed = |error| Error::io(path, &error);
+    if path.ends_with(Log::LOCKS_FILE) {
+        let message = format!("{} holds a log's locks, and cannot be read safely", path.display());
+        return Err(ErrorKind::Usage.error("bad_path", message).hint("stamp a copy from peaklog backup"));
+    }
     let size = fs::metadata(path)
         .ok()
         .filter(|found| found.is_file() && !file::is_dash(path))

@@ -11,7 +11,7 @@ use reqwest::Url;
 
 use super::{Repository, session::variable};
 use crate::{
-    Error, Result,
+    Error, Log, Result,
     recorder::{Read, manifest::bare_url},
     store::Store,
 };
@@ -26,7 +26,11 @@ pub(super) fn digest(content: impl io::Read) -> io::Result<String> {
 }
 
 /// The digest of a regular file. A pipe or a device is not opened, since that may block or consume it.
+/// Nor is [`Log::LOCKS_FILE`].
 pub(super) fn digest_of_file(path: &Path) -> Option<String> {
+    if path.ends_with(Log::LOCKS_FILE) {
+        return None;
+    }
     let fits = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= MAX_HASHED);
     fits.then(|| File::open(path).and_then(digest).ok())?
 }

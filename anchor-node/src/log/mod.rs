@@ -50,6 +50,10 @@ pub(crate) fn claimed(time: Timestamp) -> String {
 }
 
 impl Log {
+    /// The file that holds SQLite's locks. A process that opens and closes it loses its own.
+    #[doc(hidden)]
+    pub const LOCKS_FILE: &str = "log.sqlite-shm";
+
     /// Opens the log in `dir`. Only [`Log::create`] makes one.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         let dir = dir.as_ref();

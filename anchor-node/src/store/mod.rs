@@ -30,6 +30,9 @@ use crate::{ErrorKind, Result};
 const READERS: usize = 8;
 /// How long to wait for another process's write, in steps of a millisecond.
 const BUSY_STEPS: i32 = 60_000;
+/// A WAL grows while a long read holds it back, and SQLite would keep it at that size while a node runs.
+/// It is cut back to this, which ordinary work does not reach.
+const KEPT_WAL_BYTES: i64 = 256 << 20;
 
 /// The store's file, with one writer and a few readers.
 pub(crate) struct Store {
@@ -122,6 +125,7 @@ impl Db {
         // In WAL mode only FULL syncs at each commit, and on macOS only fullfsync reaches the disk.
         connection
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
+        connection.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?;
         connection.set_prepared_statement_cache_capacity(128);
         Ok(Self(connection))
     }
