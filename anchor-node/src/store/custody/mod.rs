@@ -23,7 +23,8 @@ impl Store {
     /// Syncs what is in the WAL, and writes it anew into the main file. After a crash or a failed sync,
     /// SQLite takes up commits that may lie only in the system's cache, and later ones would rest on them.
     pub fn settle(&self) -> Result<()> {
-        self.connection()?.first("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())).map(|_| ())
+        // Not on the pool's only connection: closing that would remove the WAL, and the next read make it anew.
+        Db::connect(&self.path)?.first("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())).map(|_| ())
     }
 
     /// Runs `job` on one snapshot, through a new connection: an old one would answer from its cache.

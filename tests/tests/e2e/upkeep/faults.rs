@@ -147,7 +147,11 @@ fn a_node_goes_on_after_a_fault_and_acknowledges_nothing_that_it_could_not_sync(
         promises.events.extend(acknowledged.then(|| ("going".into(), 2, "n".into())));
         if matters && nth % 2 == 0 {
             let receipt = post("/v1/stamp", json!({"digest": digest(9)}));
-            assert!(receipt.is_some() || fault.2 == "+", "the node did not get over one fault");
+            assert!(
+                receipt.is_some() || fault.2 == "+",
+                "the node did not get over one fault\n{}",
+                work.read("trace")
+            );
             receipt.iter().for_each(|receipt| promises.receipt(receipt));
         }
         drop(node);
