@@ -104,12 +104,15 @@ fn a_period_needs_only_its_own_runs_and_anchors() {
     fs::remove_file(work.path("runs/late.peak.jsonl")).unwrap();
     fs::rename(work.path("runs/early.peak.jsonl"), work.path("runs/EARLY.PEAK.JSONL")).unwrap();
     let (known, unknown) = (log_id(&work), format!("0x{:064}", 1));
-    let early =
-        audit(&work, &["--runs", "runs", "--to", &boundary, "--log-id", &known, "--log-id", &unknown])
-            .ok()
-            .says("entries 5 to 6, which are anchored but not in the file")
-            .says(&format!("under the pinned log id {unknown}"))
-            .hides(&format!("under the pinned log id {known}"));
+    let pinned = ["--runs", "runs", "--to", &boundary, "--log-id", &known];
+    audit(&work, &[&pinned[..], &["--log-id", &unknown]].concat())
+        .exit(4)
+        .because("log_incomplete")
+        .says(&format!("the pinned log id {unknown}"));
+    let early = audit(&work, &pinned)
+        .ok()
+        .says("entries 5 to 6, which are anchored but not in the file")
+        .hides("under the pinned log id");
     assert_eq!(early.json()["runs"], 1);
     audit(&work, &["--runs", "runs", "--from", &boundary]).exit(1).because("run_missing");
     audit(&work, &["--to", "2200-01-01"]).exit(4).because("log_incomplete");
