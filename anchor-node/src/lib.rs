@@ -5,14 +5,41 @@
 //! ```
 //!
 //! [`Log`] is a log's folder, and [`Node`] serves one. A [`Client`] reaches either through the same
-//! routes. Every verdict is `peaklog_prover`'s.
+//! routes. [`Anchorers`] put a log on its chains, and an [`Observer`] reads them. Every verdict is
+//! `peaklog_prover`'s. Hidden items serve the `peaklog` command, and may change in any release.
+//!
+//! ```
+//! use peaklog_node::{Client, Log, NewLog};
+//! use serde_json::json;
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let dir = tempfile::tempdir()?;
+//! let log = Client::local(Log::create(&dir, &NewLog::default()).await?);
+//! let run = log.open_run(&json!({"principal": "build-agent"})).await?;
+//!
+//! // The action runs only once its intent is on disk.
+//! let pay = async || ("paid", json!({"status": "ok"}));
+//! let (result, recorded) = log.act(&run, &json!({"tool": "pay"}), pay).await?;
+//! recorded?;
+//!
+//! assert_eq!(result, "paid");
+//! assert_eq!(log.run(&run).await?.summary.count, 3);
+//! log.seal(&run, None).await?;
+//! # Ok(())
+//! # }
+//! ```
 
+#[doc(hidden)]
 pub mod agents;
 mod api;
 pub mod audit;
+#[doc(hidden)]
 pub mod chain;
 mod client;
+#[doc(hidden)]
 pub mod copies;
+#[doc(hidden)]
 pub mod custody;
 mod error;
 mod http;
@@ -22,11 +49,15 @@ mod random;
 pub mod recorder;
 mod settings;
 mod store;
+#[doc(hidden)]
 pub mod telemetry;
 mod turn;
 
+#[doc(inline)]
+pub use chain::{Anchorers, Finality, Observer};
 pub use client::Client;
 pub use error::{Error, ErrorKind, Result};
 pub use log::{Digest, Log, NewLog, Scope, Token};
 pub use node::Node;
+#[doc(hidden)]
 pub use settings::{RunSettings, Settings};

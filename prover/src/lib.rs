@@ -35,14 +35,18 @@ pub mod verify;
 pub use chains::KnownChain;
 pub use entry::{Entry, Kind, Stamp, StampKind, commit};
 pub use envelope::{Envelope, Payload, Signed, signed_bytes};
-pub use event::{Content, Event, EventDraft, Field, Form, Salts};
+#[doc(hidden)]
+pub use event::EventDraft;
+pub use event::{Content, Event, Field, Form, Salts};
 pub use evidence::{Block, Evidence, Slot};
 pub use fault::{Code, Fault, Verdict};
 pub use hash::{Algorithm, Hasher};
 pub use hex::{Address, Hash, Hex, HexBytes, HexError};
 pub use history::{KeyHistory, KeySet};
 pub use json::Json;
-pub use key::{KeyAlgorithm, PublicKey, SecretKey};
+#[doc(hidden)]
+pub use key::SecretKey;
+pub use key::{KeyAlgorithm, PublicKey};
 pub use log_file::LogLine;
 pub use receipt::{Anchor, AnchorProof, CheckpointProof, EventProof, Receipt, Subject};
 pub use registry::{Registration, Release};

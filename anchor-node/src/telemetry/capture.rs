@@ -113,6 +113,7 @@ impl Capture {
     }
 }
 
+#[doc(hidden)]
 impl Client {
     /// Records the spans of the next request in `capture`, as the node's OTLP receiver would. Gives
     /// nothing after the last. A span that was stored before is not stored again.

@@ -211,6 +211,7 @@ impl Log {
     }
 }
 
+#[doc(hidden)]
 impl Client {
     /// The next page of events for another system.
     pub async fn export_page(&self, selection: &Selection) -> Result<Page> {
