@@ -21,4 +21,11 @@ impl Random {
         self.0.fill(&mut bytes.0);
         bytes
     }
+
+    /// As `count` calls of [`Random::bytes`], but on wide vectors.
+    pub fn many<const N: usize>(&mut self, count: usize) -> impl Iterator<Item = Hex<N>> + use<N> {
+        let mut bytes = vec![[0; N]; count];
+        self.0.fill(bytes.as_flattened_mut());
+        bytes.into_iter().map(Hex)
+    }
 }

@@ -26,6 +26,10 @@ use tokio::runtime;
 
 use crate::{exit::Exit, output::Output};
 
+/// The system's allocator took a third of the time that recording takes.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXIT_CODES: &str = "\
 Exit codes:
   0  done, or proven

@@ -132,6 +132,14 @@ impl Entry {
         Self { kind: Kind::Stamp(stamp.kind), commitment: commit(&stamp.salt, &stamp.digest) }
     }
 
+    /// [`Entry::stamp`] of each, several at a time.
+    #[doc(hidden)]
+    pub fn stamps(stamps: &[Stamp]) -> Vec<Self> {
+        let pairs: Vec<_> = stamps.iter().map(|stamp| [stamp.salt, stamp.digest]).collect();
+        let entry = |(stamp, commitment): (&Stamp, _)| Self { kind: Kind::Stamp(stamp.kind), commitment };
+        stamps.iter().zip(crate::tree::commitments(&pairs)).map(entry).collect()
+    }
+
     /// The entry of the statement whose envelope has this hash.
     pub fn statement(envelope_hash: Hash) -> Self {
         Self { kind: Kind::Statement, commitment: envelope_hash }

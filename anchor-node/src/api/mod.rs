@@ -11,7 +11,10 @@ pub(crate) mod runs;
 pub(crate) mod server;
 pub(crate) mod telemetry;
 
-use axum::{Router, middleware};
+use std::sync::{Arc, LazyLock};
+
+use axum::{Router, extract::Request, middleware};
+use tower::ServiceExt;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::{ErrorKind, Log};
@@ -37,4 +40,12 @@ pub(crate) fn router(log: Log) -> Router {
     let guarded = guarded().route_layer(middleware::from_fn_with_state(log.clone(), auth::authenticate));
     let no_route = async || ErrorKind::NotFound.error("no_route", "no such route").hint("see /openapi.json");
     Router::from(open().merge(guarded)).merge(document::routes()).fallback(no_route).with_state(log)
+}
+
+/// [`router`], for calls within the process. Building it takes as long as all else that a hook does, so a
+/// hook's one route comes first, and the rest is built when it is needed.
+pub(crate) fn local_router(log: Log) -> Router {
+    let first = Router::from(runs::series()).with_state(log.clone());
+    let rest = Arc::new(LazyLock::new(|| router(log)));
+    first.fallback(move |request: Request| Router::clone(&rest).oneshot(request))
 }

@@ -22,13 +22,16 @@ use crate::{
     turn::Turn,
 };
 
+pub(super) fn series() -> Routes {
+    Routes::new().routes(routes!(record_series))
+}
+
 pub(super) fn guarded() -> Routes {
-    Routes::new()
+    series()
         .routes(routes!(open, list))
         .routes(routes!(show))
         .routes(routes!(record, events))
         .routes(routes!(record_today))
-        .routes(routes!(record_series))
         .routes(routes!(read))
         .routes(routes!(seal))
         .routes(routes!(abandon))

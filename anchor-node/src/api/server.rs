@@ -53,12 +53,9 @@ pub(crate) async fn serve(listener: TcpListener, router: Router, stop: impl Futu
 }
 
 async fn serve_within(limits: Limits, listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
-    let router = router
-        .layer(RequestDecompressionLayer::new())
-        .layer(middleware::from_fn(explain_refusal))
-        .layer(middleware::from_fn_with_state(Arc::new(Semaphore::new(limits.requests)), admit))
-        .layer(middleware::from_fn(speak_otlp))
-        .layer(middleware::from_fn(observe));
+    let room = Arc::new(Semaphore::new(limits.requests));
+    let router =
+        router.layer(RequestDecompressionLayer::new()).layer(middleware::from_fn_with_state(room, attend));
     let (connections, mut seats, budget) =
         (GracefulShutdown::new(), Seats::new(limits.connections), Budget::default());
     let (mut http, mut stop) = (http1::Builder::new(), pin!(stop));
@@ -99,15 +96,21 @@ async fn serve_within(limits: Limits, listener: TcpListener, router: Router, sto
     let _ = time::timeout(DRAIN, connections.shutdown()).await;
 }
 
-/// Takes on a request if there is room, and keeps its connection from eviction until it is answered.
-async fn admit(
+/// All that is done around a route. It is one layer, since each layer clones all that it wraps for every request.
+async fn attend(
     State(room): State<Arc<Semaphore>>,
     Extension(seat): Extension<Arc<Seat>>,
     request: Request,
     next: Next,
-) -> Result<Response> {
+) -> Response {
+    let admitted = |request| async { admit(room, seat.clone(), request, next).await.into_response() };
+    observe(&seat, request, |request| speak_otlp(request, admitted)).await
+}
+
+/// Takes on a request if there is room, and keeps its connection from eviction until it is answered.
+async fn admit(room: Arc<Semaphore>, seat: Arc<Seat>, request: Request, next: Next) -> Result<Response> {
     let busy = (room.try_acquire_owned().map_err(|_| overloaded())?, seat.busy());
-    let response = next.run(request).await;
+    let response = explain_refusal(next.run(request).await);
     if response.body().size_hint().exact().is_some() {
         return Ok(response);
     }
@@ -115,8 +118,7 @@ async fn admit(
 }
 
 /// The router and the decompressor refuse with a bare status.
-async fn explain_refusal(request: Request, next: Next) -> Response {
-    let response = next.run(request).await;
+fn explain_refusal(response: Response) -> Response {
     let error = match response.status() {
         _ if response.headers().contains_key(header::CONTENT_TYPE) => return response,
         StatusCode::METHOD_NOT_ALLOWED => ErrorKind::Usage
@@ -133,10 +135,14 @@ async fn explain_refusal(request: Request, next: Next) -> Response {
 }
 
 /// Logs the route and not the path, which may hold a digest.
-async fn observe(Extension(seat): Extension<Arc<Seat>>, request: Request, next: Next) -> Response {
+async fn observe<F: Future<Output = Response>>(
+    seat: &Seat,
+    request: Request,
+    next: impl FnOnce(Request) -> F,
+) -> Response {
     let (method, route) = (request.method().clone(), request.extensions().get::<MatchedPath>().cloned());
     let (started, has_body) = (time::Instant::now(), !request.body().is_end_stream());
-    let mut response = next.run(request).await;
+    let mut response = next(request).await;
     let (route, status) = (route.as_ref().map(MatchedPath::as_str), response.status().as_u16());
     tracing::debug!(%method, route, status, elapsed = ?started.elapsed(), "request");
     let headers = response.headers_mut();

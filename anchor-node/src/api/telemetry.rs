@@ -4,7 +4,6 @@ use axum::{
     Json, body,
     extract::{Request, State},
     http::{HeaderMap, HeaderValue, StatusCode, header},
-    middleware::Next,
     response::{IntoResponse, Response},
 };
 use opentelemetry_proto::tonic::collector::trace::v1::{
@@ -85,13 +84,16 @@ struct Status {
 }
 
 /// Gives every failure on OTLP's paths the form that its clients expect, wherever it arose.
-pub(super) async fn speak_otlp(request: Request, next: Next) -> Response {
+pub(super) async fn speak_otlp<F: Future<Output = Response>>(
+    request: Request,
+    next: impl FnOnce(Request) -> F,
+) -> Response {
     let is_traces = request.uri().path() == "/v1/traces";
     if !is_traces && !matches!(request.uri().path(), "/v1/logs" | "/v1/metrics") {
-        return next.run(request).await;
+        return next(request).await;
     }
     let encoding = encoding_of(request.headers()).unwrap_or(Encoding::Json);
-    let response = next.run(request).await;
+    let response = next(request).await;
     if response.status().is_success() {
         return response;
     }

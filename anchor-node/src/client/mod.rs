@@ -47,7 +47,7 @@ pub(crate) fn with_query(path: &str, query: &impl Serialize) -> Result<String> {
 impl Client {
     /// The log in a folder, with every scope. Its events have the source `local`.
     pub fn local(log: Log) -> Self {
-        Self(Transport::Folder(api::router(log)))
+        Self(Transport::Folder(api::local_router(log)))
     }
 
     /// The log behind the node at `url`.

@@ -44,7 +44,7 @@ impl Log {
     }
 
     async fn append_stamps(&self, stamps: &[Stamp]) -> Result<Range<u64>> {
-        let entries: Vec<NewEntry> = stamps.iter().copied().map(NewEntry::stamp).collect();
+        let entries = NewEntry::stamps(stamps);
         let first = self.store.write(move |db| db.append(&entries)).await?;
         Ok(first..first + stamps.len() as u64)
     }
@@ -59,6 +59,10 @@ pub(super) fn within_receipt_limit(count: usize) -> Result<()> {
 }
 
 fn salted(digests: &[Digest]) -> Result<Vec<Stamp>> {
-    let mut random = Random::new()?;
-    Ok(digests.iter().map(|&Digest { kind, digest }| Stamp { kind, digest, salt: random.bytes() }).collect())
+    let salts = Random::new()?.many(digests.len());
+    Ok(digests
+        .iter()
+        .zip(salts)
+        .map(|(&Digest { kind, digest }, salt)| Stamp { kind, digest, salt })
+        .collect())
 }

@@ -3,9 +3,12 @@
 use std::ops::Range;
 
 use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, Signed, Stamp, StampKind};
-use rusqlite::{Row, params};
+use rusqlite::{Row, params, types::Null};
 
-use super::{Db, TreeId, hash};
+use super::{
+    Db, TreeId, hash,
+    rows::{Rows, blob},
+};
 use crate::{Error, Result};
 
 /// A span of the digest index has `1 << SPAN_BITS` positions.
@@ -32,8 +35,9 @@ impl NewEntry {
         Self { entry, leaf: entry.leaf(), record }
     }
 
-    pub fn stamp(stamp: Stamp) -> Self {
-        Self::new(Entry::stamp(&stamp), Record::Stamp(stamp))
+    pub fn stamps(stamps: &[Stamp]) -> Vec<Self> {
+        let entries = Entry::stamps(stamps).into_iter().zip(stamps);
+        entries.map(|(entry, stamp)| Self::new(entry, Record::Stamp(*stamp))).collect()
     }
 
     pub fn statement(envelope: &Envelope) -> Self {
@@ -77,28 +81,24 @@ impl Db {
     pub fn append(&self, entries: &[NewEntry]) -> Result<u64> {
         let first = self.size()?;
         self.check_room(first + entries.len() as u64)?;
-        let mut insert = self.0.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)")?;
-        let mut digests = Vec::new();
-        for (position, NewEntry { entry, record, .. }) in (first..).zip(entries) {
-            let (stamp, envelope) = match record {
-                Record::Stamp(stamp) => (Some(stamp), None),
-                Record::Forgotten => (None, None),
-                Record::Envelope(envelope) => (None, Some(envelope.canonical())),
+        let (mut rows, mut digests) = (Rows::into(self, "entries"), Vec::new());
+        for (position, NewEntry { entry, record, .. }) in (first as i64..).zip(entries) {
+            let (digest, salt, envelope) = match record {
+                Record::Stamp(stamp) => {
+                    digests.push([position >> SPAN_BITS, prefix(&stamp.digest).into(), position]);
+                    (blob(&stamp.digest), blob(&stamp.salt), Null.into())
+                }
+                Record::Forgotten => (Null.into(), Null.into(), Null.into()),
+                Record::Envelope(envelope) => (Null.into(), Null.into(), envelope.canonical().into()),
             };
-            let (digest, salt) = stamp.map(|stamp| (&stamp.digest.0, &stamp.salt.0)).unzip();
-            insert.execute(params![
-                position,
-                entry.kind.byte(),
-                entry.commitment.0,
-                digest,
-                salt,
-                envelope
-            ])?;
-            digests.extend(stamp.map(|stamp| (position >> SPAN_BITS, prefix(&stamp.digest), position)));
+            let commitment = blob(&entry.commitment);
+            rows.push([position.into(), entry.kind.byte().into(), commitment, digest, salt, envelope])?;
         }
+        rows.finish()?;
         digests.sort_unstable();
-        let mut index = self.0.prepare_cached("INSERT INTO digests VALUES (?, ?, ?)")?;
-        digests.into_iter().try_for_each(|row| index.execute(row).map(|_| ()))?;
+        let mut rows = Rows::into(self, "digests");
+        digests.into_iter().try_for_each(|row| rows.push(row.map(Into::into)))?;
+        rows.finish()?;
         let leaves: Vec<Hash> = entries.iter().map(|entry| entry.leaf).collect();
         self.extend_level(TreeId::LOG, 0, first, &leaves)?;
         let now = jiff::Timestamp::now().as_second();

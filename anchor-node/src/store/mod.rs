@@ -4,6 +4,7 @@ pub(crate) mod chain;
 pub(crate) mod copies;
 pub(crate) mod custody;
 mod entries;
+mod rows;
 pub(crate) mod runs;
 mod schema;
 pub(crate) mod telemetry;
@@ -69,7 +70,7 @@ impl Store {
                 self.writer.get_or_init(|| writer::Writer::start(db))
             }
         };
-        writer.run(|db| db.expect_same_schema().and_then(|()| job(db))).await
+        writer.run(job).await
     }
 
     /// Runs `job` on one snapshot, off the async threads. Keep it short: a snapshot holds back the WAL.

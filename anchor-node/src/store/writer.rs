@@ -16,6 +16,8 @@ use crate::{Error, ErrorKind, Result};
 const QUEUE: usize = 4096;
 /// A transaction takes on no more jobs after this long, so that the first is not kept waiting.
 const PATIENCE: Duration = Duration::from_millis(10);
+/// How many pages the WAL may hold before they are moved into the main file.
+const WAL_PAGES: i64 = 4096;
 
 trait Job: Send {
     /// Does the work, and keeps its outcome until the commit is known.
@@ -81,6 +83,9 @@ impl Drop for Writer {
 }
 
 fn serve(db: &Db, jobs: &Receiver<Box<dyn Job>>) {
+    // The cache holds a whole batch. SQLite's own checkpoints would come between a commit and its replies.
+    let _only_slower_without =
+        db.0.execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 0");
     while let Ok(first) = jobs.recv() {
         let mut batch = vec![first];
         let commit = transact(db, &mut batch, jobs);
@@ -88,12 +93,23 @@ fn serve(db: &Db, jobs: &Receiver<Box<dyn Job>>) {
             let _ = db.execute("ROLLBACK", []);
         }
         batch.into_iter().for_each(|job| job.reply(commit.clone()));
+        // The WAL is durable, so a failure loses nothing, and the next commit tries again.
+        let _ = checkpoint(db);
     }
+}
+
+fn checkpoint(db: &Db) -> Result<()> {
+    let pages = db.first("PRAGMA wal_checkpoint(NOOP)", [], |row| Ok(row.get(1)?))?;
+    if pages >= Some(WAL_PAGES) {
+        db.first("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+    }
+    Ok(())
 }
 
 fn transact(db: &Db, batch: &mut Vec<Box<dyn Job>>, waiting: &Receiver<Box<dyn Job>>) -> Result<()> {
     // IMMEDIATE takes the lock first, so each job reads the log's true end, whoever wrote last.
     db.execute("BEGIN IMMEDIATE", [])?;
+    db.expect_same_schema()?;
     let started = Instant::now();
     batch[0].run(db)?;
     while started.elapsed() < PATIENCE

@@ -16,6 +16,7 @@ mod check;
 mod memory;
 mod prove;
 
+pub(crate) use batch::commitments;
 pub use memory::{Mmr, Peaks};
 pub use prove::Nodes;
 use serde::{Deserialize, Serialize};

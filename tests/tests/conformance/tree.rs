@@ -1,7 +1,7 @@
 //! The tree against a slow, obvious twin: the recursive definitions of RFC 9162, section 2.1.
 
 use peaklog_prover::{
-    Algorithm, Hash,
+    Algorithm, Entry, Hash, Stamp, StampKind,
     tree::{Merkle, Mmr, Peaks},
 };
 
@@ -67,6 +67,16 @@ fn batches_of_any_length_at_any_place_give_the_scalar_root() {
         tree.extend(&leaves[..before]);
         tree.extend(&leaves[before..before + batch]);
         assert_eq!(tree.head().unwrap().root, roots[before + batch - 1], "{batch} after {before}");
+    }
+}
+
+#[test]
+fn batches_of_stamps_give_the_scalar_entries() {
+    let stamp =
+        |(n, pair): (usize, &[Hash])| Stamp { kind: StampKind::ALL[n % 4], digest: pair[0], salt: pair[1] };
+    let stamps: Vec<_> = leaves(40).chunks(2).enumerate().map(stamp).collect();
+    for batch in (0..=stamps.len()).map(|length| &stamps[..length]) {
+        assert_eq!(Entry::stamps(batch), Vec::from_iter(batch.iter().map(Entry::stamp)));
     }
 }
 
