@@ -1,0 +1,125 @@
+//! One event at a time: over HTTP, and from a hook.
+
+use std::{
+    env,
+    fs::{self, File},
+    path::Path,
+    process::Command,
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+use peaklog_node::Client;
+use serde_json::json;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+    task::JoinSet,
+};
+
+use crate::{
+    events::event,
+    measure::{Figure, ROUNDS, Row, Target, micros_each, rate, side_by_side},
+    process::{self, Server, new_log, peaklog, wait},
+};
+
+const CLIENTS: usize = 64;
+const REQUESTS: usize = 400;
+
+/// Runs `bare-commits`. Returns the rate.
+fn bare_commits(dir: &Path, count: usize) -> Result<f64> {
+    let mut command = Command::new(env::current_exe()?.with_file_name("bare-commits"));
+    rate(count, || process::run(command.arg(dir.join("bare.sqlite")).arg(count.to_string())))
+}
+
+/// Sends one request after another on a connection. Returns how many milliseconds each took.
+async fn client(address: String, request: String) -> Result<Vec<f64>> {
+    let (mut socket, mut reply, mut times) =
+        (TcpStream::connect(address).await?, Vec::with_capacity(1024), Vec::new());
+    socket.set_nodelay(true)?;
+    for _ in 0..REQUESTS {
+        let started = Instant::now();
+        socket.write_all(request.as_bytes()).await?;
+        reply.clear();
+        while !reply.ends_with(b"}") {
+            ensure!(socket.read_buf(&mut reply).await? > 0, "the node hung up");
+        }
+        ensure!(reply.starts_with(b"HTTP/1.1 200"), "{}", String::from_utf8_lossy(&reply));
+        times.push(started.elapsed().as_secs_f64() * 1e3);
+    }
+    Ok(times)
+}
+
+pub fn events(dir: &Path) -> Result<Vec<Row>> {
+    let log = Client::local(new_log(&dir.join(".peaklog"))?);
+    let runs: Vec<String> = (0..CLIENTS).map(|_| wait(log.open_run(&json!({})))).collect::<Result<_, _>>()?;
+    let token = peaklog(dir, &["token", "create", "agent", "--scope", "write"])
+        .stdout(std::process::Stdio::piped())
+        .output()?;
+    let token = String::from_utf8(token.stdout)?;
+    let node = Server::start(&mut peaklog(dir, &["serve", "--listen", "127.0.0.1:0"]))?;
+
+    let mut p99 = Vec::new();
+    let load = async |times: &mut Vec<f64>| {
+        let request = |run| {
+            format!(
+                "POST /v1/runs/{run}/events HTTP/1.1\r\nhost: node\r\nauthorization: Bearer {}\r\ncontent-length: 400\r\n\r\n{}",
+                token.trim(),
+                event(0)
+            )
+        };
+        let clients: JoinSet<_> = runs.iter().map(|run| client(node.address.clone(), request(run))).collect();
+        clients.join_all().await.into_iter().try_for_each(|taken| taken.map(|taken| times.extend(taken)))
+    };
+    let [ours, bare] = side_by_side(
+        "/s",
+        [
+            &mut || {
+                let mut times = Vec::new();
+                let rate = rate(CLIENTS * REQUESTS, || wait(load(&mut times)))?;
+                times.sort_by(f64::total_cmp);
+                p99.push(times[times.len() * 99 / 100]);
+                Ok(rate)
+            },
+            &mut || bare_commits(dir, 3000),
+        ],
+    )?;
+    let stored = wait(log.run(runs.first().context("no run")?))?.summary.count;
+    ensure!(stored as usize == 1 + (ROUNDS + 1) * REQUESTS, "the node stored {stored} events of a run");
+    Ok(vec![
+        Row::new(
+            "Durable events over HTTP, one a request, 64 clients with a run each",
+            ours,
+            "bare SQLite, one commit a row",
+            bare,
+            Target::AtLeast(4.0),
+        ),
+        Row::alone("Their 99th percentile", Figure::of("ms", p99.split_off(1)), Target::AtMost(50.0)),
+    ])
+}
+
+pub fn hook(dir: &Path) -> Result<Vec<Row>> {
+    new_log(&dir.join(".peaklog"))?;
+    let (input, mut calls) = (dir.join("input.json"), 0);
+    let mut hook = |_| {
+        calls += 1;
+        let call = json!({"hook_event_name": "PreToolUse", "session_id": "bench", "cwd": dir, "tool_name": "Bash",
+                          "tool_use_id": format!("call-{calls}"), "tool_input": {"command": "cargo test"}});
+        fs::write(&input, call.to_string())?;
+        micros_each(1, |_| process::run(peaklog(dir, &["hook"]).stdin(File::open(&input)?)))
+    };
+    let bare = |_| bare_commits(dir, 1);
+    let [ours, bare] = side_by_side(
+        "ms",
+        [&mut || Ok((0..100).map(&mut hook).sum::<Result<f64>>()? / 1e5), &mut || {
+            Ok(micros_each(100, bare)? / 1e3)
+        }],
+    )?;
+    Ok(vec![Row::new(
+        "One `peaklog hook` call",
+        ours,
+        "a process that makes one bare SQLite commit",
+        bare,
+        Target::AtMost(3.0),
+    )])
+}
