@@ -22,6 +22,9 @@ use serde_json::{Value, json};
 
 pub use crate::escape::{escape, json_text};
 
+/// Past this many files, only the totals and the failures are told in words.
+pub const MAX_LINES: usize = 20;
+
 /// Rises when a field of `--json` goes away or changes its meaning.
 const SCHEMA_VERSION: u32 = 1;
 

@@ -8,11 +8,8 @@ use serde_json::{Value, json};
 
 use crate::{
     exit::Exit,
-    output::{self, Output},
+    output::{self, MAX_LINES, Output},
 };
-
-/// Past this many files, only the totals and the failures are told in words.
-const MAX_LINES: usize = 20;
 
 /// The outcomes so far, by the position of the file among the arguments.
 pub struct Tally {

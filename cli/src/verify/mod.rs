@@ -160,8 +160,10 @@ fn document(target: &Target, outcome: &Outcome) -> Value {
 }
 
 fn tell(out: Output, targets: &[Target], outcomes: &[Outcome]) {
+    let mut alike = Vec::new();
     for outcome in outcomes {
         match outcome {
+            Ok((_, report)) if outcomes.len() > output::MAX_LINES && is_routine(report) => alike.push(report),
             Ok((what, report)) => show::verdict(out, what, report),
             Err(error) if error.kind == ErrorKind::Unavailable => {
                 out.say(format_args!("unchecked: {error} ({})", error.code));
@@ -169,6 +171,7 @@ fn tell(out: Output, targets: &[Target], outcomes: &[Outcome]) {
             Err(error) => out.note(format_args!("error: {error}")),
         }
     }
+    show::verdicts(out, alike);
     let reports = || outcomes.iter().flatten().map(|(_, report)| report);
     show::gaps(out, reports());
     if outcomes.len() > 1 {
@@ -201,7 +204,20 @@ fn tell(out: Output, targets: &[Target], outcomes: &[Outcome]) {
             .map_err(|error| error.code.clone())
     };
     let firsts = targets.iter().zip(outcomes).filter(|(_, outcome)| seen.insert(code(outcome)));
-    firsts.filter_map(|(target, outcome)| hint(target, outcome)).for_each(|hint| out.hint(hint));
+    for (target, outcome) in firsts {
+        let hint = match code(outcome) {
+            Ok(code) if code == Some(Code::NotAnchored as u8) && outcomes.len() > 1 => {
+                Some("run peaklog upgrade --wait on the same paths".into())
+            }
+            _ => hint(target, outcome),
+        };
+        hint.into_iter().for_each(|hint| out.hint(hint));
+    }
+}
+
+/// Whether a report needs no line of its own among many.
+fn is_routine(report: &Report) -> bool {
+    (report.holds() && !is_digest_only(report)) || report.code == Some(Code::NotAnchored)
 }
 
 fn is_digest_only(report: &Report) -> bool {

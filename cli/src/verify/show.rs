@@ -38,6 +38,22 @@ pub fn verdict(out: Output, what: impl Display, report: &Report) {
     }
 }
 
+/// One answer for all the reports of a verdict and a chain, with the latest of their times.
+pub fn verdicts(out: Output, mut reports: Vec<&Report>) {
+    let group = |report: &Report| (report.verdict.map(|verdict| verdict as u8), report.chain_id);
+    reports.sort_by_key(|report| (group(report), report.time));
+    for alike in reports.chunk_by(|a, b| group(a) == group(b)) {
+        let (latest, records) = (alike[alike.len() - 1], output::count(alike.len(), "record"));
+        match latest.verdict {
+            Some(Verdict::Pending) => {
+                out.say(format_args!("pending: {records} logged, but not anchored yet"))
+            }
+            _ if alike.len() == 1 => verdict(out, records, latest),
+            _ => verdict(out, format_args!("each of {records}"), latest),
+        }
+    }
+}
+
 /// What the reports that hold did not cover, each thing once.
 pub fn gaps<'a>(out: Output, reports: impl IntoIterator<Item = &'a Report>) {
     let mut seen = HashSet::new();

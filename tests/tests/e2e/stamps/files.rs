@@ -90,6 +90,7 @@ fn a_folder_is_stamped_upgraded_and_verified_across_batches() {
     std::os::unix::fs::symlink(".", work.path("data/loop")).unwrap();
     work.run(&["stamp", "data"]).exit(2).notes("-r");
     work.run(&["stamp", "-r", "."]).ok().says("1010 in all: 1010 stamped").notes("links");
+    work.run(&["verify", "-r", "data"]).exit(3).says("pending: 1010 records").notes("on the same paths");
     work.run(&["anchor", "--wait"]).ok();
     work.run(&["upgrade", "-r", "data"]).ok().says("1010 upgraded");
     work.run(&["stamp", "-r", "data/0"]).ok().says("145 unchanged");
@@ -110,6 +111,12 @@ fn a_folder_is_stamped_upgraded_and_verified_across_batches() {
         json!(["./data/1/added.txt", "no_receipt"]),
     ];
     assert_eq!((results.len(), &odd[..]), (1011, &expected[..]));
+    work.run(&["verify", "-r", "."])
+        .exit(1)
+        .says("invalid: ./data/1/8.txt")
+        .says("proven: the blake3 digest")
+        .says("proven: each of 1008 records existed by")
+        .hides("data/0");
 }
 
 #[test]
