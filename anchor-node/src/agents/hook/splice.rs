@@ -57,8 +57,7 @@ impl Document {
 
     /// Adds `item`, which is indented by two spaces a level, at the end of an object or an array.
     pub fn append(&mut self, parent: &Item, item: &str) {
-        let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let outer = self.indent(parent.start);
+        let (newline, outer) = (self.newline(), self.indent(parent.start));
         let (at, indent, before, after) = match self.items(parent).last() {
             Some(last) if !self.text[parent.start..last.start].contains('\n') => {
                 (last.value.end, format!("{outer}  "), ",", String::new())
@@ -89,8 +88,10 @@ impl Document {
                 self.replace(gone, "");
             }
             (None, None) => {
-                let rest = &self.text[gone.end..];
-                gone.end += rest.len() - rest.trim_start_matches(['\r', '\n']).len();
+                // As much as `append` puts after a first item.
+                let outer = self.indent(self.plain[..item.start].trim_end().len());
+                let closing = format!("{}{outer}", self.newline());
+                gone.end += if self.text[gone.end..].starts_with(&closing) { closing.len() } else { 0 };
                 self.replace(gone, "");
             }
         }
@@ -105,6 +106,10 @@ impl Document {
     fn span(&self, part: &str) -> Range<usize> {
         let start = part.as_ptr().addr() - self.plain.as_ptr().addr();
         start..start + part.len()
+    }
+
+    fn newline(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
     }
 
     /// The white space that starts the line of this position.

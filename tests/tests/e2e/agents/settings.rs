@@ -62,6 +62,8 @@ fn settings_come_back_byte_for_byte() {
         "\u{feff}{\r\n\t\"model\": \"é\\\"\"\r\n}\r\n".into(),
         "// Ours.\n{\n  /* é */ \"a\": 1 // Why.\n}".into(),
         "{ // Nothing yet.\n}\n".into(),
+        "{\n  // Nothing yet.\n}\n".into(),
+        " {\n\n // Nothing yet.\n }".into(),
     ] {
         work.write(CLAUDE, &original);
         work.run(&["hook", "install"]).ok().says("added");
