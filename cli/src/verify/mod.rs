@@ -160,10 +160,14 @@ fn document(target: &Target, outcome: &Outcome) -> Value {
 }
 
 fn tell(out: Output, targets: &[Target], outcomes: &[Outcome]) {
-    let mut alike = Vec::new();
-    for outcome in outcomes {
+    let mut listed: Vec<_> = targets.iter().zip(outcomes).collect();
+    if listed.len() > output::MAX_LINES {
+        let files = listed.extract_if(.., |(target, outcome)| is_routine(target, outcome));
+        show::verdicts(out, files.flat_map(|(_, outcome)| outcome).map(|(_, report)| report).collect());
+        listed.sort_by_key(|(_, outcome)| exit(outcome).gravity());
+    }
+    for (_, outcome) in listed {
         match outcome {
-            Ok((_, report)) if outcomes.len() > output::MAX_LINES && is_routine(report) => alike.push(report),
             Ok((what, report)) => show::verdict(out, what, report),
             Err(error) if error.kind == ErrorKind::Unavailable => {
                 out.say(format_args!("unchecked: {error} ({})", error.code));
@@ -171,7 +175,6 @@ fn tell(out: Output, targets: &[Target], outcomes: &[Outcome]) {
             Err(error) => out.note(format_args!("error: {error}")),
         }
     }
-    show::verdicts(out, alike);
     let reports = || outcomes.iter().flatten().map(|(_, report)| report);
     show::gaps(out, reports());
     if outcomes.len() > 1 {
@@ -215,9 +218,10 @@ fn tell(out: Output, targets: &[Target], outcomes: &[Outcome]) {
     }
 }
 
-/// Whether a report needs no line of its own among many.
-fn is_routine(report: &Report) -> bool {
-    (report.holds() && !is_digest_only(report)) || report.code == Some(Code::NotAnchored)
+/// Whether a file was hashed and found good or unanchored, so that among many it needs no line of its own.
+fn is_routine(target: &Target, outcome: &Outcome) -> bool {
+    let is_sound = |(_, report): &(_, Report)| report.holds() || report.code == Some(Code::NotAnchored);
+    target.file.is_some() && outcome.as_ref().is_ok_and(is_sound)
 }
 
 fn is_digest_only(report: &Report) -> bool {

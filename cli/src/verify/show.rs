@@ -38,18 +38,16 @@ pub fn verdict(out: Output, what: impl Display, report: &Report) {
     }
 }
 
-/// One answer for all the reports of a verdict and a chain, with the latest of their times.
+/// One answer for all the files of a verdict and a chain, with the latest of their times.
 pub fn verdicts(out: Output, mut reports: Vec<&Report>) {
     let group = |report: &Report| (report.verdict.map(|verdict| verdict as u8), report.chain_id);
     reports.sort_by_key(|report| (group(report), report.time));
     for alike in reports.chunk_by(|a, b| group(a) == group(b)) {
-        let (latest, records) = (alike[alike.len() - 1], output::count(alike.len(), "record"));
+        let (latest, files) = (alike[alike.len() - 1], output::count(alike.len(), "file"));
         match latest.verdict {
-            Some(Verdict::Pending) => {
-                out.say(format_args!("pending: {records} logged, but not anchored yet"))
-            }
-            _ if alike.len() == 1 => verdict(out, records, latest),
-            _ => verdict(out, format_args!("each of {records}"), latest),
+            Some(Verdict::Pending) => out.say(format_args!("pending: {files} logged, but not anchored yet")),
+            _ if alike.len() == 1 => verdict(out, files, latest),
+            _ => verdict(out, format_args!("each of {files}"), latest),
         }
     }
 }

@@ -12,6 +12,7 @@ use peaklog_prover::{
 use crate::{
     digest, file,
     held::{self, Found, Held},
+    output::shell_word,
 };
 
 /// A receipt or run file, and the file that it is said to be for.
@@ -67,13 +68,17 @@ impl Target {
     ) -> Result<Examined> {
         let evidence = self.evidence.as_ref().map_err(Error::clone)?;
         let name = if file::is_dash(&self.path) { "stdin".into() } else { self.path.display().to_string() };
-        // A file that only lies beside the receipt of a run or an event has nothing to do with it.
         let named_file = *evidence != self.path;
+        // Whoever edits a file could put a run's or an event's honest evidence in place of its receipt.
+        let for_file = named_file || (self.file.is_some() && content.is_empty());
         let refuse =
             |what| ErrorKind::Usage.error("malformed", format!("{} is not {what}", evidence.display()));
         let receipt = match Held::open(evidence)? {
-            Held::Receipt(receipt) if !named_file || matches!(receipt.subject, Subject::Stamp(_)) => receipt,
-            _ if named_file => return Err(refuse("the receipt of a file")),
+            Held::Receipt(receipt) if !for_file || matches!(receipt.subject, Subject::Stamp(_)) => receipt,
+            _ if for_file => {
+                let hint = format!("to check it alone: peaklog verify --receipt {}", shell_word(evidence));
+                return Err(refuse("the receipt of a file").hint(hint));
+            }
             Held::Run(input) if content.is_empty() => {
                 let checked = verify::run(bar.wrap_read(input), trust);
                 let capsule = checked.as_ref().ok().and_then(|(header, _)| header.capsule().ok());

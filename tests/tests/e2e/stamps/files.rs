@@ -90,7 +90,7 @@ fn a_folder_is_stamped_upgraded_and_verified_across_batches() {
     std::os::unix::fs::symlink(".", work.path("data/loop")).unwrap();
     work.run(&["stamp", "data"]).exit(2).notes("-r");
     work.run(&["stamp", "-r", "."]).ok().says("1010 in all: 1010 stamped").notes("links");
-    work.run(&["verify", "-r", "data"]).exit(3).says("pending: 1010 records").notes("on the same paths");
+    work.run(&["verify", "-r", "data"]).exit(3).says("pending: 1010 files").notes("on the same paths");
     work.run(&["anchor", "--wait"]).ok();
     work.run(&["upgrade", "-r", "data"]).ok().says("1010 upgraded");
     work.run(&["stamp", "-r", "data/0"]).ok().says("145 unchanged");
@@ -115,8 +115,19 @@ fn a_folder_is_stamped_upgraded_and_verified_across_batches() {
         .exit(1)
         .says("invalid: ./data/1/8.txt")
         .says("proven: the blake3 digest")
-        .says("proven: each of 1008 records existed by")
+        .says("proven: each of 1008 files existed by")
         .hides("data/0");
+}
+
+#[test]
+fn a_run_file_in_place_of_a_receipt_does_not_pass_for_it() {
+    let work = Workspace::with_log();
+    work.shell(
+        "echo edited >a; peaklog run open --id r; peaklog run seal r; peaklog run export r -o a.peak.json",
+    )
+    .ok();
+    work.run(&["verify", "a.peak.json"]).exit(2).notes("not the receipt of a file");
+    work.run(&["verify", "--receipt", "a.peak.json"]).exit(3);
 }
 
 #[test]
