@@ -52,14 +52,14 @@ impl Client {
             Documents::of_events(Cursor::new(start).chain(input)).try_for_each(|d| sender.blocking_send(d))
         });
         self.record_batches(run, documents, follow, fed).await.map_err(|error| {
-            let (stored, line) = (fed.stored + fed.repeated, fed.lines);
+            let (stored, line) = (fed.stored + fed.repeated, place(fed.lines, fed.item));
             let rest = if error.kind == ErrorKind::Unavailable {
                 "the next batch may or may not be"
             } else {
                 "no others"
             };
             Error {
-                message: format!("{error}; {stored} events, through line {line}, are stored, and {rest}"),
+                message: format!("{error}; {stored} events, through {line}, are stored, and {rest}"),
                 ..error
             }
         })
@@ -109,19 +109,23 @@ impl Client {
             let error = match self.record(run, request).await {
                 Ok(recorded) => {
                     fed.add(recorded);
-                    fed.lines = last.line() + line_breaks(last);
+                    (fed.lines, fed.item) = (last.line() + line_breaks(last), last.item());
                     break;
                 }
                 Err(error) => error,
             };
             let Some((line, rest)) = named_line(&error.message) else { return Err(error) };
             let refused = lines.partition_point(|start| *start <= line).saturating_sub(1);
-            let message =
-                format!("line {}{rest}", batch[refused].line() + line.saturating_sub(lines[refused]));
+            let line = batch[refused].line() + line.saturating_sub(lines[refused]);
+            let message = place(line, batch[refused].item()) + rest;
             (outcome, batch) = (Err(Error { message, ..error }), &batch[..refused]);
         }
         outcome
     }
+}
+
+fn place(line: u64, item: Option<u64>) -> String {
+    item.map_or(format!("line {line}"), |item| format!("line {line}, item {item}"))
 }
 
 fn line_breaks(document: &Document) -> u64 {

@@ -58,6 +58,9 @@ pub struct Fed {
     /// The last line that is stored, once the input is split into batches.
     #[serde(skip)]
     pub(crate) lines: u64,
+    /// The last item that is stored, if it is one of an array, whose line may hold more.
+    #[serde(skip)]
+    pub(crate) item: Option<u64>,
 }
 
 impl Fed {

@@ -95,5 +95,5 @@ fn an_array_of_more_events_than_a_request_holds_goes_in_batches() {
     let work = Workspace::with_log();
     let events = format!("[\n{{\"kind\":\"a\"}},\n{{\"kind\":\"b\"}}{}]", ",\n{}".repeat(250_000));
     let outcome = work.run_with_input(&["run", "record"], events).exit(2);
-    outcome.notes("line 4: an event needs").notes("2 events, through line 3, are stored");
+    outcome.notes("line 4, item 3: an event needs").notes("2 events, through line 3, item 2, are stored");
 }
