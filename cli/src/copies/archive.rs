@@ -151,7 +151,14 @@ impl Get {
 
     async fn write_runs(&self, contents: &mut Contents, folder: &Path, out: Output) -> Result<usize> {
         let [from, to] = [self.from, self.to].map(|time| time.map(Timestamp::as_second));
-        let (runs, mut names) = (contents.runs(Period { from, to }).await?, FileNames::default());
+        let ((runs, open), mut names) = (contents.runs(Period { from, to }).await?, FileNames::default());
+        if !open.is_empty() {
+            out.warn(format_args!(
+                "an archive has no file of a run that is still open: {}",
+                show::some_of(&open)
+            ));
+            out.hint("audit it with --archive, since audit --runs would call those runs missing");
+        }
         fs::create_dir_all(folder).map_err(|error| Error::io(folder, &error))?;
         for run in &runs {
             let mut sink = Sink::create(out, &folder.join(names.of(run.id())), self.force)?;

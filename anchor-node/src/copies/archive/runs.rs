@@ -45,11 +45,11 @@ impl Contents {
         self.locate(&[id.into()]).map(|mut runs| runs.remove(0))
     }
 
-    /// The closed runs that claim to have been open in `period`. No chain is asked, so an audit may
-    /// want misdated ones as well.
-    pub async fn runs(&mut self, period: Period) -> Result<Vec<ArchivedRun>> {
-        let audit = self.audit_of_log(&Inquiry::default()).await??;
-        self.locate(&audit.conclude(Time::Unasked, period).missing_runs)
+    /// The runs that claim to have been open in `period`: those that have ended, and the ids of the rest,
+    /// which have no file. No chain is asked, so an audit may want misdated ones as well.
+    pub async fn runs(&mut self, period: Period) -> Result<(Vec<ArchivedRun>, Vec<String>)> {
+        let audit = self.audit_of_log(&Inquiry::default()).await??.conclude(Time::Unasked, period);
+        Ok((self.locate(&audit.missing_runs)?, audit.open_runs))
     }
 
     /// Writes a run's file.

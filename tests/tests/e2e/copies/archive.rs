@@ -56,6 +56,7 @@ fn a_period_of_runs_comes_out_with_the_anchors_that_followed() {
     for (file, size) in [("runs/job%3A1.peak.jsonl", 3), ("runs/job%3A2.peak.jsonl", 5)] {
         assert_eq!(proven_sizes(&auditor.run(&["verify", file, "--json"]).ok()), [size]);
     }
+    auditor.run(&["archive", "get", "archive", "-o", "all", "--runs", "closed"]).ok().notes("unfinished");
     auditor.run(&["audit", "archive"]).exit(2).notes("--archive");
 }
 
