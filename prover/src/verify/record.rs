@@ -102,14 +102,7 @@ fn check_event(proof: &EventProof, shown: &Shown) -> Result<Option<(Gap, &'stati
         let missing = |what| Code::Malformed.because(format!("the receipt {what} {field}"));
         let content = event.content(field).ok_or_else(|| missing("is for an event with no"))?;
         let salt = salts.as_ref().and_then(|salts| salts.get(field));
-        let opens =
-            content.is_opened_by(&salt.ok_or_else(|| missing("does not disclose the salt of"))?, file);
-        // Indenting can take honest content past what can be read, which is no tampering.
-        let readable = opens || content.form != Form::Json || file.len() <= MAX_BYTES;
-        require(readable, Code::Malformed, || {
-            format!("the JSON given as {field} is larger than the limit of {} MiB", MAX_BYTES >> 20)
-        })?;
-        Ok((field, opens))
+        Ok((field, content, salt.ok_or_else(|| missing("does not disclose the salt of"))?, file))
     });
     let openings: Vec<_> = openings.collect::<Result<_, Fault>>()?;
 
@@ -125,15 +118,25 @@ fn check_event(proof: &EventProof, shown: &Shown) -> Result<Option<(Gap, &'stati
     )?;
     let root = capsule.hash.merkle().root_from_path(event.leaf(capsule.hash), seq, capsule.count, path);
     rule(root == Some(capsule.root), Code::RootMismatch, "and its path do not give the capsule's root")?;
-    for (field, opened) in &openings {
-        rule(*opened, Code::ContentMismatch, &format!("committed to another {field}"))?;
+    for (field, content, salt, file) in openings {
+        // Indenting can take honest content past what can be read, which is no tampering.
+        let is_readable = content.form != Form::Json || encoding_rs::UTF_8.decode(file).0.len() <= MAX_BYTES;
+        require(is_readable, Code::Malformed, || {
+            format!("the JSON given as {field} is larger than the limit of {} MiB", MAX_BYTES >> 20)
+        })?;
+        rule(
+            content.is_opened_by(&salt, file),
+            Code::ContentMismatch,
+            &format!("committed to another {field}"),
+        )?;
     }
 
     let private = event.body().get("private").and_then(|private| private.as_object());
     let private =
         private.into_iter().flat_map(|members| members.iter().map(|(name, _)| Field::Private(name.into())));
     let mut fields = [Field::Input, Field::Output].into_iter().chain(private);
-    let hidden = fields.any(|field| event.content(&field).is_some() && !openings.contains(&(&field, true)));
+    let was_shown = |field: &Field| shown.content.iter().any(|(opened, _)| opened == field);
+    let hidden = fields.any(|field| event.content(&field).is_some() && !was_shown(&field));
     Ok(hidden.then_some((Gap::Content, "content of the event that was not shown")))
 }
 
