@@ -35,7 +35,7 @@ pub fn bar<'a>(paths: impl IntoIterator<Item = &'a Path>) -> ProgressBar {
 /// The digest of a file, or of stdin. Only a `json` document is held in memory.
 pub fn of(path: &Path, kind: StampKind, bar: &ProgressBar) -> Result<Hash> {
     let failed = |error| Error::io(path, &error);
-    if path.ends_with(Log::LOCKS_FILE) {
+    if fs::canonicalize(path).is_ok_and(|real| real.ends_with(Log::LOCKS_FILE)) {
         let message = format!("{} holds a log's locks, and cannot be read safely", path.display());
         return Err(ErrorKind::Usage.error("bad_path", message).hint("stamp a copy from peaklog backup"));
     }

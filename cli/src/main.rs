@@ -18,7 +18,7 @@ mod telemetry;
 mod upkeep;
 mod verify;
 
-use std::{env, ffi::OsString, panic, process::ExitCode};
+use std::{env, ffi::OsString, panic, process::ExitCode, time::Duration};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use peaklog_node::{ErrorKind, Result};
@@ -156,8 +156,9 @@ fn start(command: Command, out: Output, habits: Habits) -> Result<Exit> {
             Command::Copies(command) => copies::run(command, out).await,
         }
     });
-    // A task that still waits for stdin or a name server must not hold up the exit.
-    runtime.shutdown_background();
+    // A task that still waits for stdin or a name server must not hold up the exit. But tasks on other
+    // threads need a moment to let go of the store, whose last holder moves the WAL into the main file.
+    runtime.shutdown_timeout(Duration::from_secs(habits.threads.into()));
     outcome
 }
 

@@ -59,7 +59,10 @@ fn an_rpc_without_proofs_still_anchors_and_warns() {
     rig.proxy.on(PROOF, |_| Answer::Error(json!({"code": -32601, "message": "method not found"})));
     rig.stamp();
     rig.work.run(&["anchor", "--timeout", "2m"]).ok().notes("warning: anvil: no offline evidence");
-    let status = rig.ends_provable(rig.serve());
+    let node = rig.serve();
+    let metrics = node.get("/metrics", &rig.token).status(200).body;
+    assert!(metrics.contains(r#"peaklog_warning{chain="anvil",code="no_evidence"} 1.0"#), "{metrics}");
+    let status = rig.ends_provable(node);
     assert_eq!(status["warnings"][0]["code"], "no_evidence");
     assert_eq!(rig.work.read_json("1.peak.json")["anchors"][0].get("evidence"), None);
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use peaklog_tests::Workspace;
+use peaklog_tests::{Anvil, Workspace};
 
 use super::{STORE, digests, sql, with};
 
@@ -20,6 +20,16 @@ fn a_node_starts_by_settling_what_a_killed_one_left() {
     assert_eq!(in_main_file("before"), 1);
     let _node = work.serve(&[]);
     assert_eq!(in_main_file("after"), 2);
+}
+
+#[test]
+fn a_node_that_is_stopped_leaves_all_in_the_main_file() {
+    let anvil = Anvil::start();
+    let work = Workspace::anchored_on(&anvil);
+    let node = work.serve(&[]);
+    work.run(&["stamp", "--digest", &digests(0..1)[0].digest.to_string()]).ok();
+    node.process.stop().ok();
+    assert!(!work.path(format!("{STORE}-wal")).exists());
 }
 
 #[test]
@@ -41,7 +51,8 @@ fn a_write_ahead_log_that_grew_shrinks_again() {
 fn the_file_that_holds_the_locks_is_never_hashed() {
     let (work, locks) = (Workspace::with_log(), format!("{STORE}-shm"));
     let _node = work.serve(&[]);
-    work.run(&["stamp", &locks, "-o", "receipt"]).exit(2).notes("locks");
+    std::os::unix::fs::symlink(&locks, work.path("link")).unwrap();
+    work.run(&["stamp", "link"]).exit(2).notes("locks");
     let call = serde_json::json!({"session_id": "s", "hook_event_name": "PostToolUse", "tool_name": "Read",
         "tool_input": {"file_path": locks}});
     work.run_with_input(&["hook"], call.to_string()).ok();
