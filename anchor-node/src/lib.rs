@@ -39,6 +39,7 @@ pub mod chain;
 mod client;
 #[doc(hidden)]
 pub mod copies;
+mod cores;
 #[doc(hidden)]
 pub mod custody;
 mod error;

@@ -48,7 +48,10 @@ struct Cli {
     command: Command,
 }
 
+// Only the chosen command's arguments are built, which a hook feels. A doc comment on an `Args` struct
+// would then replace its command's summary, so those have plain comments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Create a log, its signing key and a recovery key to keep elsewhere
     Init(setup::Init),

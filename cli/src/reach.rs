@@ -5,7 +5,7 @@ use std::{env, ffi::OsString, path::PathBuf};
 use clap::Args;
 use peaklog_node::{Client, Error, ErrorKind, Log, Result};
 
-/// For commands that work through a folder or a node alike.
+// For commands that work through a folder or a node alike.
 #[derive(Args, Clone)]
 pub struct LogArgs {
     /// The log's folder [env: PEAKLOG_DIR] [default: .peaklog]
@@ -16,7 +16,7 @@ pub struct LogArgs {
     node: Option<String>,
 }
 
-/// For commands that touch keys, tokens or the wallet.
+// For commands that touch keys, tokens or the wallet.
 #[derive(Args, Clone)]
 pub struct FolderArgs {
     /// The log's folder [env: PEAKLOG_DIR] [default: .peaklog]

@@ -40,11 +40,8 @@ CREATE TABLE capsules (
     PRIMARY KEY (run, count, position)
 ) STRICT, WITHOUT ROWID;
 CREATE TABLE digests (
-    span     INTEGER NOT NULL,
-    prefix   INTEGER NOT NULL,
-    position INTEGER NOT NULL,
-    PRIMARY KEY (span, prefix, position)
-) STRICT, WITHOUT ROWID;
+    key INTEGER PRIMARY KEY
+) STRICT;
 CREATE TABLE entries (
     position   INTEGER PRIMARY KEY,
     kind       INTEGER NOT NULL,

@@ -6,7 +6,9 @@ use peaklog_prover::{Hash, Receipt, Stamp, StampKind, Subject};
 use serde::{Deserialize, Serialize};
 
 use super::Log;
-use crate::{ErrorKind, Result, random::Random, store::NewEntry};
+use crate::{ErrorKind, Result, cores, random::Random, store::NewEntry};
+
+const MIN_STAMPS_PER_THREAD: usize = 1024;
 
 /// Something to stamp.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -44,7 +46,8 @@ impl Log {
     }
 
     async fn append_stamps(&self, stamps: &[Stamp]) -> Result<Range<u64>> {
-        let entries = NewEntry::stamps(stamps);
+        let shares = cores::in_shares(stamps, MIN_STAMPS_PER_THREAD, NewEntry::stamps);
+        let entries: Vec<_> = shares.into_iter().flatten().collect();
         let first = self.store.write(move |db| db.append(&entries)).await?;
         Ok(first..first + stamps.len() as u64)
     }

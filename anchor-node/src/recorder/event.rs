@@ -1,7 +1,5 @@
 //! From what a caller sent to an event that holds no content. All of this runs outside the writer.
 
-use std::{num::NonZero, thread};
-
 use jiff::Timestamp;
 use peaklog_prover::{
     Content, Event, EventDraft, Fault, Field, Form, Hash, Hex, Json, Salts, commit,
@@ -10,7 +8,7 @@ use peaklog_prover::{
 
 use super::{bad_event, limits, marks::marks_of};
 use crate::{
-    Error, ErrorKind, Result,
+    Error, ErrorKind, Result, cores,
     log::{claimed, export::json_line},
     random::Random,
     store::runs::{Role, StoredEvent},
@@ -56,7 +54,7 @@ impl Intake {
     }
 
     /// Events as JSON Lines, an array or one object, in any layout. Many lines are shared among the cores.
-    pub fn events(&mut self, text: &[u8]) -> Result<Vec<NewEvent>> {
+    pub fn events(&self, text: &[u8]) -> Result<Vec<NewEvent>> {
         limits::check_events(text)?;
         let (mut documents, mut events, mut parts) = (Documents::of_events(text), Vec::new(), 0);
         loop {
@@ -68,29 +66,19 @@ impl Intake {
                 bytes += document.as_ref().map_or(0, |document| document.text().len());
                 batch.push(document);
             }
-            match batch.len() {
-                0 => return Ok(events),
-                few if few < 2 * MIN_LINES_PER_THREAD => events.extend(self.documents(&batch)?),
-                _ => self.on_all_cores(&batch, &mut events)?,
+            if batch.is_empty() {
+                return Ok(events);
+            }
+            let work = |share: &[_]| {
+                let (source, recorded) = (self.source.clone(), self.recorded.clone());
+                Self { source, recorded, random: Random::new()? }.documents(share)
+            };
+            for share in cores::in_shares(&batch, MIN_LINES_PER_THREAD, work) {
+                events.extend(share?);
             }
             parts += events[known..].iter().map(|event: &NewEvent| event.parts).sum::<usize>();
             limits::check_parts(parts)?;
         }
-    }
-
-    fn on_all_cores(&self, batch: &[Result<Document, Fault>], events: &mut Vec<NewEvent>) -> Result<()> {
-        let threads = thread::available_parallelism().map_or(1, NonZero::get);
-        let shares = batch.chunks(batch.len().div_ceil(threads).max(MIN_LINES_PER_THREAD));
-        let Self { source, recorded, .. } = self;
-        let work = |share| {
-            Self { source: source.clone(), recorded: recorded.clone(), random: Random::new()? }
-                .documents(share)
-        };
-        thread::scope(|scope| {
-            let workers: Vec<_> = shares.map(|share| scope.spawn(move || work(share))).collect();
-            let mut shares = workers.into_iter().map(|worker| worker.join().expect("intake does not panic"));
-            shares.try_for_each(|share| share.map(|share| events.extend(share)))
-        })
     }
 
     fn documents(&mut self, documents: &[Result<Document, Fault>]) -> Result<Vec<NewEvent>> {

@@ -1,18 +1,15 @@
-//! The log's entries, and finding a stamp by its digest.
+//! The log's entries.
 
 use std::ops::Range;
 
-use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, Signed, Stamp, StampKind};
+use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, Signed, Stamp};
 use rusqlite::{Row, params, types::Null};
 
 use super::{
-    Db, TreeId, hash,
+    Db, TreeId, digests, hash,
     rows::{Rows, blob},
 };
 use crate::{Error, Result};
-
-/// A span of the digest index has `1 << SPAN_BITS` positions.
-pub(super) const SPAN_BITS: u32 = 16;
 
 /// What stands behind an entry.
 #[derive(Clone, Debug)]
@@ -49,11 +46,6 @@ impl NewEntry {
     }
 }
 
-pub(super) fn prefix(digest: &Hash) -> i32 {
-    let [a, b, c, d, ..] = digest.0;
-    i32::from_be_bytes([a, b, c, d])
-}
-
 fn envelope(text: &str) -> Result<Envelope> {
     Envelope::parse(text).map_err(|fault| Error::damaged(format_args!("an envelope cannot be read: {fault}")))
 }
@@ -81,24 +73,28 @@ impl Db {
     pub fn append(&self, entries: &[NewEntry]) -> Result<u64> {
         let first = self.size()?;
         self.check_room(first + entries.len() as u64)?;
-        let (mut rows, mut digests) = (Rows::into(self, "entries"), Vec::new());
-        for (position, NewEntry { entry, record, .. }) in (first as i64..).zip(entries) {
+        let (mut rows, mut keys) = (Rows::into(self, "entries"), Vec::new());
+        for (position, NewEntry { entry, record, .. }) in (first..).zip(entries) {
             let (digest, salt, envelope) = match record {
                 Record::Stamp(stamp) => {
-                    digests.push([position >> SPAN_BITS, prefix(&stamp.digest).into(), position]);
+                    keys.push(digests::key(position, &stamp.digest));
                     (blob(&stamp.digest), blob(&stamp.salt), Null.into())
                 }
                 Record::Forgotten => (Null.into(), Null.into(), Null.into()),
                 Record::Envelope(envelope) => (Null.into(), Null.into(), envelope.canonical().into()),
             };
             let commitment = blob(&entry.commitment);
-            rows.push([position.into(), entry.kind.byte().into(), commitment, digest, salt, envelope])?;
+            rows.push([
+                (position as i64).into(),
+                entry.kind.byte().into(),
+                commitment,
+                digest,
+                salt,
+                envelope,
+            ])?;
         }
         rows.finish()?;
-        digests.sort_unstable();
-        let mut rows = Rows::into(self, "digests");
-        digests.into_iter().try_for_each(|row| rows.push(row.map(Into::into)))?;
-        rows.finish()?;
+        self.index_digests(keys)?;
         let leaves: Vec<Hash> = entries.iter().map(|entry| entry.leaf).collect();
         self.extend_level(TreeId::LOG, 0, first, &leaves)?;
         let now = jiff::Timestamp::now().as_second();
@@ -128,21 +124,6 @@ impl Db {
     /// The entry at `position`, which must exist.
     pub fn entry(&self, position: u64) -> Result<(Entry, Record)> {
         Ok(self.entries(position..position + 1)?.remove(0))
-    }
-
-    /// The position of the earliest stamp of `digest`. Probes each span once.
-    pub fn find_stamp(&self, digest: &Hash, kind: Option<StampKind>) -> Result<Option<u64>> {
-        let mut probe = self.0.prepare_cached(
-            "SELECT d.position FROM digests d CROSS JOIN entries e ON e.position = d.position
-             WHERE span = ?1 AND prefix = ?2 AND digest = ?3 AND (?4 IS NULL OR kind = ?4) ORDER BY d.position",
-        )?;
-        let kind = kind.map(|kind| Kind::Stamp(kind).byte());
-        for span in 0..=self.size()? >> SPAN_BITS {
-            if let Some(row) = probe.query(params![span, prefix(digest), digest.0, kind])?.next()? {
-                return Ok(Some(row.get(0)?));
-            }
-        }
-        Ok(None)
     }
 
     /// The genesis and every change of keys.

@@ -3,6 +3,7 @@
 pub(crate) mod chain;
 pub(crate) mod copies;
 pub(crate) mod custody;
+mod digests;
 mod entries;
 mod rows;
 pub(crate) mod runs;

@@ -25,14 +25,10 @@ CREATE TABLE tiles (
     PRIMARY KEY (tree, level, number)
 ) STRICT;
 
--- Derived. Stamps by the first bytes of their digest. One B-tree on random keys slows as it grows, so
--- each span of positions has its own range of keys, and appends only ever touch the last.
+-- Derived. Stamps by the first bytes of their digest: see `digests.rs`.
 CREATE TABLE digests (
-    span     INTEGER NOT NULL,
-    prefix   INTEGER NOT NULL,
-    position INTEGER NOT NULL,
-    PRIMARY KEY (span, prefix, position)
-) STRICT, WITHOUT ROWID;
+    key INTEGER PRIMARY KEY
+) STRICT;
 
 -- A revoked token keeps its row: its name is the `source` of past events, and is never given out again.
 CREATE TABLE tokens (

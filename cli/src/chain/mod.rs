@@ -16,6 +16,7 @@ pub use serve::stop_signal;
 use crate::{Habits, exit::Exit, output::Output};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Put the log on a chain: show the cost, and with --broadcast register it and save the chain
     Deploy(Box<deploy::Deploy>),

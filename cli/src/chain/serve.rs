@@ -24,7 +24,7 @@ pub struct Serve {
     folder: FolderArgs,
 }
 
-/// What `serve` and `dev` share.
+// What `serve` and `dev` share.
 #[derive(Args)]
 pub struct NodeArgs {
     /// Where to listen; port 0 picks a free one [default: 127.0.0.1:7325]

@@ -18,7 +18,7 @@ use crate::{
     reach::{self, LogArgs},
 };
 
-/// How a hook reaches its log, and how long it may take.
+// How a hook reaches its log, and how long it may take.
 #[derive(Args)]
 pub struct Hooked {
     /// The folder or node to use if neither flags nor the environment name one

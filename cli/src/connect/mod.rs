@@ -12,6 +12,7 @@ use peaklog_node::Result;
 use crate::{Habits, exit::Exit, output::Output};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show the run, authority, decisions and reads behind a commit
     Explain(explain::Explain),

@@ -12,6 +12,7 @@ use peaklog_node::Result;
 use crate::{Habits, exit::Exit, output::Output};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Check that a log's history is whole: from a log file, a folder, a node or an archive
     Audit(Box<audit::Audit>),

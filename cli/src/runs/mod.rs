@@ -11,6 +11,7 @@ use peaklog_node::Result;
 use crate::{Habits, exit::Exit, output::Output, reach::LogArgs};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Record an agent's run, list runs, or export one
     Run(RunArgs),

@@ -11,6 +11,7 @@ use peaklog_node::Result;
 use crate::{Habits, exit::Exit, output::Output};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Record OpenTelemetry traces from files, each as a run
     Import(import::Import),

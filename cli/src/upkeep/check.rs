@@ -30,7 +30,7 @@ pub struct Check {
     log: LogArgs,
 }
 
-/// Which chains a check asks.
+// Which chains a check asks.
 #[derive(Args)]
 pub struct Chains {
     /// Check the store alone, and ask no chain

@@ -11,6 +11,7 @@ use peaklog_node::Result;
 use crate::{Habits, exit::Exit, output::Output};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Recompute the whole store, and compare it with the chain
     Check(check::Check),

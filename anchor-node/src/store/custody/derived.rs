@@ -6,11 +6,7 @@ use rusqlite::{params_from_iter, types::ValueRef};
 use crate::{
     Result,
     recorder::manifest::NewRead,
-    store::{
-        Db, TreeId,
-        entries::{SPAN_BITS, prefix},
-        runs::Role,
-    },
+    store::{Db, TreeId, digests, runs::Role},
 };
 
 /// A table whose rows can be derived.
@@ -45,7 +41,7 @@ impl Table {
     fn insert(self) -> &'static str {
         match self {
             Self::Tiles => "INSERT INTO tiles VALUES (?, ?, ?, ?)",
-            Self::Digests => "INSERT INTO digests VALUES (?, ?, ?)",
+            Self::Digests => "INSERT INTO digests VALUES (?)",
             Self::Capsules => "INSERT INTO capsules VALUES (?, ?, ?)",
             Self::RetryKeys => "INSERT OR IGNORE INTO retry_keys VALUES (?, ?, ?)",
             Self::Marks => "INSERT INTO marks VALUES (?, ?, ?, ?)",
@@ -139,8 +135,7 @@ impl<'a> Derived<'a> {
     }
 
     pub fn digest(&mut self, position: u64, digest: &Hash) -> Result<()> {
-        let prefix = ValueRef::Integer(prefix(digest).into());
-        self.row(Table::Digests, &[number(position >> SPAN_BITS), prefix, number(position)])
+        self.row(Table::Digests, &[ValueRef::Integer(digests::key(position, digest))])
     }
 
     pub fn capsule(&mut self, run: TreeId, count: u64, position: u64) -> Result<()> {

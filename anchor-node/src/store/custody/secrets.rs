@@ -8,10 +8,7 @@ use rusqlite::params;
 
 use crate::{
     ErrorKind, Result,
-    store::{
-        Db, Store, TreeId,
-        entries::{SPAN_BITS, prefix},
-    },
+    store::{Db, Store, TreeId},
 };
 
 /// How long a reader may keep old pages alive before scrubbing gives up.
@@ -55,11 +52,7 @@ impl Db {
     /// Destroys a stamp's digest and salt, and its row in the index.
     pub fn destroy_stamp(&self, position: u64, digest: Option<&Hash>) -> Result<()> {
         self.execute("UPDATE entries SET digest = NULL, salt = NULL WHERE position = ?", [position])?;
-        let sql = match digest {
-            Some(_) => "DELETE FROM digests WHERE span = ?1 AND position = ?2 AND prefix = ?3",
-            None => "DELETE FROM digests WHERE span = ?1 AND position = ?2 AND ?3 IS NULL",
-        };
-        self.execute(sql, params![position >> SPAN_BITS, position, digest.map(prefix)]).map(|_| ())
+        self.unindex_digest(position, digest)
     }
 
     /// Notes that stale copies of something destroyed may lie in the files.

@@ -46,7 +46,7 @@ fn what_can_be_derived_is_rebuilt_when_asked() {
         ("DELETE FROM tiles WHERE tree = 0 AND level = 0 AND number = 1", "tiles:"),
         ("UPDATE tiles SET hashes = zeroblob(32) WHERE tree = 1", "tiles:"),
         ("DELETE FROM tiles", "tiles:"),
-        ("UPDATE digests SET prefix = prefix + 1 WHERE position = 9", "digests:"),
+        ("UPDATE digests SET key = key + 65536 WHERE key % 65536 = 9", "digests:"),
         ("DELETE FROM capsules WHERE run = 2", "capsules:"),
         ("DELETE FROM retry_keys WHERE key = '7'", "retry_keys:"),
         ("INSERT INTO marks VALUES (1, 1, 3, 'decade')", "marks:"),

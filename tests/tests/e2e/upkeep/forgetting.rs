@@ -81,10 +81,12 @@ fn no_byte_of_a_secret_stays_in_the_files_of_a_running_node() {
     drop(store);
     let of_stamps = stamps.iter().flat_map(|(number, _, salt)| [digest(*number), *salt]);
     let secrets: Vec<Hash> = of_stamps.chain(salts_of(&work, "alice")).collect();
-    // A row of the digest index ends in the digest's first four bytes and the position.
+    // A key of the digest index is the digest's first three bytes and the position, as SQLite's varint.
     let index_rows = || {
         let row = |(number, position, _): &(u64, u16, Hash)| {
-            [&digest(*number).0[..4], &position.to_be_bytes()].concat()
+            let key =
+                u64::from_be_bytes(digest(*number).0.as_chunks().0[0]) >> 40 << 16 | u64::from(*position);
+            (0..6).rev().map(|group| (key >> (7 * group)) as u8 & 0x7f | u8::from(group > 0) << 7).collect()
         };
         let rows: HashSet<Vec<u8>> = stamps.iter().map(row).collect();
         folder(&work).windows(6).filter(|window| rows.contains(*window)).count()
@@ -206,4 +208,22 @@ fn a_mistake_destroys_nothing() {
         work.run(&[&["forget", "--json"], args].concat()).exit(2).because(code);
     }
     assert!(folder(&work) == before);
+}
+
+#[test]
+fn digests_are_found_and_forgotten_on_both_sides_of_a_span_of_the_index() {
+    let work = Workspace::with_log();
+    // Entry n + 1 is of `all[n]`. The first of the second span repeats entry 8, and the next starts like it.
+    let mut all = digests(0..65_540);
+    (all[65_535], all[65_536]) = (all[7], all[7]);
+    all[65_536].digest.0[31] ^= 1;
+    with(&work, async |log, _| log.stamp_without_receipts(&all).await);
+    let found = |n: usize| {
+        with(&work, async |log, _| Ok(log.find(all[n].digest, None).await.ok().map(|found| found.index)))
+    };
+    assert_eq!([7, 65_534, 65_536, 65_539].map(found), [8, 65_535, 65_537, 65_540].map(Some));
+
+    forget(&work, &["--digest", &all[7].digest.to_string()]);
+    assert_eq!([7, 65_536].map(found), [None, Some(65_537)]);
+    work.run(&["check"]).ok();
 }

@@ -26,8 +26,8 @@ fn a_node_starts_by_settling_what_a_killed_one_left() {
 fn a_node_that_is_stopped_leaves_all_in_the_main_file() {
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
-    let node = work.serve(&[]);
-    work.run(&["stamp", "--digest", &digests(0..1)[0].digest.to_string()]).ok();
+    let (token, node) = (work.token("agent", "write"), work.serve(&["--interval", "1h"]));
+    node.post("/v1/stamp", &token, &serde_json::json!(digests(0..1)[0])).status(200);
     node.process.stop().ok();
     assert!(!work.path(format!("{STORE}-wal")).exists());
 }
