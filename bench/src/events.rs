@@ -51,7 +51,10 @@ fn lines(numbers: Range<usize>, event: fn(usize) -> String) -> String {
 }
 
 fn parse_and_canonicalise(lines: impl BufRead) -> Result<()> {
-    lines.lines().try_for_each(|line| Ok(drop(black_box(Json::parse(line?.as_bytes())?.canonical()))))
+    for line in lines.lines() {
+        black_box(Json::parse(line?.as_bytes())?.canonical());
+    }
+    Ok(())
 }
 
 /// Records events in batches, one request at a time. Returns the rate.
