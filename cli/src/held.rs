@@ -115,7 +115,12 @@ impl Held {
 
     /// The receipt in a file of either kind, and whether that is a run file.
     pub fn receipt_in(path: &Path) -> Result<(Receipt, bool)> {
-        match Self::open(path)? {
+        Self::open(path)?.into_receipt(path)
+    }
+
+    /// As [`Self::receipt_in`], for the file that was opened at `path`.
+    pub fn into_receipt(self, path: &Path) -> Result<(Receipt, bool)> {
+        match self {
             Self::Receipt(receipt) => Ok((*receipt, false)),
             Self::Run(input) => Ok((header(path, &mut Documents::of_export(input))?.receipt, true)),
         }

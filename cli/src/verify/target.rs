@@ -75,7 +75,9 @@ impl Target {
             |what| ErrorKind::Usage.error("malformed", format!("{} is not {what}", evidence.display()));
         let receipt = match Held::open(evidence)? {
             Held::Receipt(receipt) if !for_file || matches!(receipt.subject, Subject::Stamp(_)) => receipt,
-            _ if for_file => {
+            other if for_file => {
+                // A later version is answered as such, since we cannot say what it proves.
+                other.into_receipt(evidence)?;
                 let hint = format!("to check it alone: peaklog verify --receipt {}", shell_word(evidence));
                 return Err(refuse("the receipt of a file").hint(hint));
             }
