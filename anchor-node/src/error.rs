@@ -99,11 +99,18 @@ impl From<Fault> for Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::{Error::*, ErrorCode::*};
+        use rusqlite::{Error::*, ErrorCode::*, ffi};
         match (&error, error.sqlite_error_code()) {
             (_, Some(DatabaseCorrupt | NotADatabase))
             | (FromSqlConversionFailure(..) | InvalidColumnType(..) | IntegralValueOutOfRange(..), _)
             | (QueryReturnedNoRows | Utf8Error(..), _) => Self::damaged(error),
+            // What we bind has its column's type, so only a row that was already spoilt breaks these rules.
+            (SqliteFailure(failure, _), _)
+                if [ffi::SQLITE_CONSTRAINT_DATATYPE, ffi::SQLITE_CONSTRAINT_NOTNULL]
+                    .contains(&failure.extended_code) =>
+            {
+                Self::damaged(error)
+            }
             (_, Some(DiskFull)) => ErrorKind::Unavailable
                 .error("disk_full", "the disk that holds the log is full")
                 .hint("free some space and try again"),

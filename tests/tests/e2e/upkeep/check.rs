@@ -98,6 +98,23 @@ fn a_changed_or_lost_record_is_named_and_never_papered_over() {
 }
 
 #[test]
+fn a_value_of_the_wrong_type_stops_a_repair_as_damage() {
+    let work = filled(3, 3);
+    let define = |from: &str, to: &str| {
+        let edit =
+            format!("UPDATE sqlite_schema SET sql = replace(sql, '{from}', '{to}') WHERE name = 'reads'");
+        sql(&work).execute_batch(&format!("PRAGMA writable_schema = ON; {edit}")).unwrap();
+    };
+    define(") STRICT", ") /* lax */");
+    sql(&work).execute_batch("UPDATE reads SET after = 'text'").unwrap();
+    define(") /* lax */", ") STRICT");
+    let edited = contents(&work);
+    work.run(&["check"]).exit(1).says("reads.after");
+    work.run(&["check", "--repair"]).exit(1).says("reads.after").notes("peaklog restore");
+    assert!(contents(&work) == edited, "a failed repair changed the store");
+}
+
+#[test]
 fn a_damaged_salt_can_be_given_up() {
     let work = filled(3, 3);
     let damage = "UPDATE salts SET salts = replace(salts, 'input', 'inpot') WHERE event = 2;
