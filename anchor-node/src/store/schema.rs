@@ -6,14 +6,26 @@ use rusqlite_migration::{M, Migrations};
 use super::Db;
 use crate::{Error, ErrorKind, Result};
 
-/// A released step never changes: add another.
-const STEPS: &[M<'static>] = &[M::up(concat!(
+/// The schema of release 0.1.0.
+const STEP_1: &str = concat!(
     include_str!("schema.sql"),
     include_str!("runs/schema.sql"),
     include_str!("chain/schema.sql"),
     include_str!("copies/schema.sql"),
     include_str!("custody/schema.sql")
-))];
+);
+
+/// What has been added since, with one file for each subject.
+const STEP_2: &str = concat!(
+    include_str!("step2/access.sql"),
+    include_str!("step2/provenance.sql"),
+    include_str!("step2/copies.sql"),
+    include_str!("step2/custody.sql")
+);
+
+/// A released step never changes: add another. A new store takes every step too, so its definitions are
+/// the same, letter for letter, as those of a migrated one. `check` relies on that.
+const STEPS: &[M<'static>] = &[M::up(STEP_1), M::up(STEP_2)];
 
 /// Refuses a store that a later release has taken further.
 pub(super) fn expect_known(version: usize) -> Result<()> {

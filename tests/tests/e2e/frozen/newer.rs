@@ -8,8 +8,11 @@ use walkdir::WalkDir;
 
 use super::{copy_of, open_store, words};
 
+/// The last release's files, with the log's store migrated to today's schema.
 fn this_release() -> Workspace {
-    copy_of(env!("CARGO_PKG_VERSION"))
+    let work = copy_of(env!("CARGO_PKG_VERSION"));
+    work.run(&["key", "list", "--dir", "log"]).ok();
+    work
 }
 
 fn contents(work: &Workspace) -> BTreeSet<(PathBuf, Option<String>)> {
@@ -33,8 +36,10 @@ fn refuses(work: &Workspace, exit: i32, code: &str, commands: &[&str]) {
 }
 
 fn take_a_schema_step(work: &Workspace, store: &str) {
+    let fresh = Workspace::with_log();
+    let today = open_store(fresh.path(".peaklog/log.sqlite"));
+    let version: u32 = today.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
     let store = open_store(work.path(store));
-    let version: u32 = store.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
     store.execute_batch(&format!("CREATE TABLE later (a); PRAGMA user_version = {}", version + 1)).unwrap();
 }
 

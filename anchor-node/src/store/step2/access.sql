@@ -1,0 +1,1 @@
+-- Who may write to a run, and who sent what it holds.

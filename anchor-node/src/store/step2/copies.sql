@@ -1,0 +1,1 @@
+-- What audits, mirrors and archives need.

@@ -1,0 +1,1 @@
+-- What questions of provenance need.
