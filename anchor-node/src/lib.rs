@@ -43,6 +43,8 @@ mod cores;
 #[doc(hidden)]
 pub mod custody;
 mod error;
+#[doc(hidden)]
+pub mod evidence;
 mod http;
 mod log;
 mod node;
