@@ -41,9 +41,13 @@ enum TokenAction {
     Create {
         /// It becomes the source of the events sent with the token
         name: String,
-        /// write: stamp and record. read: receipts, runs and salts. audit: the log file. May be repeated
-        #[arg(long, required = true, value_delimiter = ',', value_parser = scope_parser())]
+        /// write: stamp, and record in its own runs. approve: approvals, gate decisions and leases in any run.
+        /// read: receipts, runs and salts. audit: the log file. May be repeated
+        #[arg(long, required_unless_present = "replaces", value_delimiter = ',', value_parser = scope_parser())]
         scope: Vec<Scope>,
+        /// Inherit the runs of this token and, without --scope, its scopes
+        #[arg(long, value_name = "OLD")]
+        replaces: Option<String>,
     },
     /// List the tokens
     List,
@@ -61,7 +65,7 @@ pub fn post_quantum_parser() -> impl TypedValueParser<Value = KeyAlgorithm> {
 }
 
 fn scope_parser() -> impl TypedValueParser<Value = Scope> {
-    PossibleValuesParser::new(["write", "read", "audit"]).try_map(|name| name.parse::<Scope>())
+    PossibleValuesParser::new(["write", "approve", "read", "audit"]).try_map(|name| name.parse::<Scope>())
 }
 
 pub async fn init(args: Init, out: Output) -> Result<Exit> {
@@ -88,10 +92,21 @@ pub async fn init(args: Init, out: Output) -> Result<Exit> {
 pub async fn token(args: Token, out: Output) -> Result<Exit> {
     let log = args.folder.log()?;
     match args.action {
-        TokenAction::Create { name, scope } => {
-            let secret = log.create_token(&name, &scope).await?;
+        TokenAction::Create { name, mut scope, replaces } => {
+            let tokens = log.tokens().await?;
+            let old = tokens.iter().find(|token| Some(&token.name) == replaces.as_ref());
+            if let Some(old) = old.filter(|_| scope.is_empty()) {
+                scope.clone_from(&old.scopes);
+            }
+            let secret = match &replaces {
+                Some(old) => log.create_token_replacing(&name, &scope, old).await?,
+                None => log.create_token(&name, &scope).await?,
+            };
             out.say(&secret);
             out.hint("put it in PEAKLOG_TOKEN; it cannot be shown again");
+            if let Some(old) = old.filter(|old| old.revoked.is_none()) {
+                out.hint(format!("the old token works until: peaklog token revoke {}", old.name));
+            }
             out.json(&json!({"name": name, "scopes": scope, "token": &secret}));
         }
         TokenAction::List => {
@@ -99,9 +114,10 @@ pub async fn token(args: Token, out: Output) -> Result<Exit> {
             let rows = tokens.iter().map(|token| {
                 let scopes: Vec<_> = token.scopes.iter().map(Scope::to_string).collect();
                 let revoked = token.revoked.clone().unwrap_or_default();
-                vec![token.name.clone(), scopes.join(","), token.created.clone(), revoked]
+                let replaces = token.replaces.clone().unwrap_or_default();
+                vec![token.name.clone(), scopes.join(","), token.created.clone(), revoked, replaces]
             });
-            out.table(&["NAME", "SCOPES", "CREATED", "REVOKED"], rows);
+            out.table(&["NAME", "SCOPES", "CREATED", "REVOKED", "REPLACES"], rows);
             out.json(&json!({"tokens": tokens}));
         }
         TokenAction::Revoke { name } => {

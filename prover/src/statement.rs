@@ -79,6 +79,9 @@ pub struct Capsule {
     /// Why the run ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The token that ended the run, or `local`. No verdict depends on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_by: Option<String>,
 }
 
 /// Where a run stands.
@@ -189,6 +192,7 @@ impl Shape for Capsule {
             previous: json.optional("previous")?,
             consistency: json.optional("consistency")?,
             reason: json.optional("reason")?,
+            ended_by: json.text("ended_by").map(Into::into),
         })
     }
 }

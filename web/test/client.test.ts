@@ -102,6 +102,21 @@ test("with a real node", needsPeaklog(), async (t) => {
     await assert.rejects(new Client({ url: node.url, token: node.tokens.read }).open(), refusal("forbidden"));
   });
 
+  await t.test("a run takes events only from its opener, its writers and approvers", async () => {
+    const withToken = async (name: string, scope: string): Promise<Client> =>
+      new Client({ url: node.url, token: await node.command(`token create ${name} --scope ${scope}`) });
+    const partner = await withToken("partner", "write");
+    const other = await withToken("other", "write");
+    const gate = await withToken("gate", "approve");
+    const run = await client.open({ writers: ["partner"] });
+    const action = mock.fn();
+    await partner.record(run, { kind: "note" });
+    await gate.record(run, { kind: "human_approval" });
+    await assert.rejects(other.act(run, {}, action), { status: 403, code: "not_a_writer" });
+    await assert.rejects(partner.seal(run), { status: 403, code: "not_the_opener" });
+    assert.deepEqual([(await eventsOf(run)).length, action.mock.callCount()], [3, 0]);
+  });
+
   await t.test("a node that dies loses the outcome of one action, and stops the next", async () => {
     const [run, action] = [await client.open(), mock.fn()];
     const { status, outcomeError } = await client.act(run, {}, node.stop);

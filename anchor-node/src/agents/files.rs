@@ -12,7 +12,7 @@ use reqwest::Url;
 use super::{Repository, session::variable};
 use crate::{
     Error, Log, Result,
-    recorder::{Read, manifest::bare_url},
+    recorder::{Read, url::without_secrets},
     store::Store,
 };
 
@@ -54,6 +54,10 @@ pub(super) fn file(cwd: &Path, path: impl AsRef<Path>) -> Read {
 /// Where a file really is, and its name: relative to its repository or else to the project, and absolute
 /// outside both.
 pub(super) fn name(cwd: &Path, path: impl AsRef<Path>) -> (PathBuf, String) {
+    // An agent may hand a URL to a tool for files.
+    if let Some(url) = path.as_ref().to_str().filter(|text| text.contains("://")) {
+        return (cwd.join(url), clip(&without_secrets(url), MAX_NAME_BYTES).into());
+    }
     let path = cwd.join(path);
     let gone = || Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
     let path = fs::canonicalize(&path).ok().or_else(gone).unwrap_or(path);
@@ -64,14 +68,17 @@ pub(super) fn name(cwd: &Path, path: impl AsRef<Path>) -> (PathBuf, String) {
     (path, clip(&name, MAX_NAME_BYTES).into())
 }
 
-/// A URL without the parts in which secrets travel: user, password, parameters, query and fragment.
-/// One with no host, such as `data:`, is content itself, and only its scheme is kept.
+/// A URL without its secrets. One with no host, such as `data:`, is content itself, and only its scheme is
+/// kept.
 pub(super) fn url(text: &str) -> Option<Read> {
     let url = Url::parse(text.trim()).ok()?;
     if let Some(path) = url.to_file_path().ok().filter(|_| url.scheme() == "file") {
         return Some(file(Path::new("/"), path));
     }
-    Some(Read::new(clip(&bare_url(text).unwrap_or_else(|| format!("{}:", url.scheme())), MAX_NAME_BYTES)))
+    if !url.has_host() {
+        return Some(Read::new(format!("{}:", clip(url.scheme(), MAX_NAME_BYTES))));
+    }
+    Some(Read::new(clip(&without_secrets(text), MAX_NAME_BYTES)))
 }
 
 /// The nearest log named `name`: from the agent's project upward, then from the current folder, then

@@ -4,6 +4,7 @@ use peaklog_prover::{Json, json::Object};
 
 use crate::{
     Client, Result,
+    api::problem::not_a_node,
     log::tokens::is_name,
     recorder::{Batch, Read, Reads, Step},
 };
@@ -42,39 +43,58 @@ impl Session {
         name
     }
 
-    /// Records `reads`, then `events`.
+    /// Records `reads`, then `events`. An event that the run has already, under the same `id`, is not stored
+    /// twice.
+    pub async fn record(&self, client: &Client, reads: Reads, events: Vec<Object>) -> Result<()> {
+        self.record_once(client, &reads, &events).await.map(|_| ())
+    }
+
+    /// Records `reads`, then the `events` of one call of a hook, of which at most one has an `id`.
     ///
-    /// A host may use a tool call's id again. That must not stop the work, so such events are stored
-    /// without it.
-    pub async fn record(&self, client: &Client, reads: Reads, mut events: Vec<Object>) -> Result<()> {
-        match self.send(client, &reads, &events).await {
+    /// No agent calls a hook twice for one step, but some use a tool call's id again. So an event that looks
+    /// like an earlier one is another action, and gets a record of its own.
+    pub async fn record_call(&self, client: &Client, reads: Reads, events: Vec<Object>) -> Result<()> {
+        let mut stored = self.record_once(client, &reads, &events).await?;
+        if stored < events.len() {
+            let repeated = events.iter().filter(|event| event.get("id").is_some());
+            let repeated: Vec<Object> = repeated.map(with_reused_id).collect();
+            stored += self.send(client, &Reads::default(), &repeated).await?;
+        }
+        if stored == events.len() { Ok(()) } else { Err(not_a_node("it does not acknowledge the record")) }
+    }
+
+    /// Returns how many events were stored. An `id` that the run has with other content must not stop the
+    /// work, so it becomes a `reused_id`.
+    async fn record_once(&self, client: &Client, reads: &Reads, events: &[Object]) -> Result<usize> {
+        match self.send(client, reads, events).await {
             Err(error) if error.code == "id_conflict" => {
-                events.iter_mut().for_each(|event| _ = (event.remove("id"), event.remove("intent")));
-                self.send(client, &reads, &events).await
+                let events: Vec<Object> = events.iter().map(with_reused_id).collect();
+                self.send(client, reads, &events).await
             }
             outcome => outcome,
         }
     }
 
-    async fn send(&self, client: &Client, reads: &Reads, events: &[Object]) -> Result<()> {
+    async fn send(&self, client: &Client, reads: &Reads, events: &[Object]) -> Result<usize> {
         let reads = Some(reads).filter(|reads| **reads != Reads::default());
         let events = events.iter().cloned().map(Json::Object);
-        match self {
+        let recorded = match self {
             Self::Given(run) => {
                 if let Some(reads) = reads {
                     client.record_reads(run, reads).await?;
                 }
-                if events.len() > 0 {
-                    client.record(Some(run), Json::Array(events.collect()).canonical()).await?;
+                if events.len() == 0 {
+                    return Ok(0);
                 }
+                client.record(Some(run), Json::Array(events.collect()).canonical()).await?
             }
             Self::Conversation(name, agent) => {
                 let steps = reads.cloned().map(Step::Reads).into_iter().chain(events.map(Step::Event));
                 let batch = Batch { open: Some(opening(*agent)), steps: steps.collect(), seal: false };
-                client.record_series(name, &batch).await?;
+                client.record_series(name, &batch).await?
             }
-        }
-        Ok(())
+        };
+        Ok(recorded.stored as usize)
     }
 
     /// Seals a conversation's run, if one is open.
@@ -84,6 +104,15 @@ impl Session {
         }
         Ok(())
     }
+}
+
+/// The event with its `id` as `reused_id`, which an outcome can still name, but which marks no retry.
+fn with_reused_id(event: &Object) -> Object {
+    let mut event = event.clone();
+    if let Some(id) = event.remove("id") {
+        event.insert("reused_id", id);
+    }
+    event
 }
 
 fn opening(agent: Option<&str>) -> Json {

@@ -7,18 +7,21 @@ use axum::{
     response::Response,
 };
 
-use crate::{Error, ErrorKind, Log, Result, Scope, log::tokens::LOCAL};
+use crate::{Error, ErrorKind, Log, Result, Scope, log::tokens::LOCAL, recorder::Sender};
 
 const WRITE: u8 = Scope::Write as u8;
+const APPROVE: u8 = Scope::Approve as u8;
 const READ: u8 = Scope::Read as u8;
 const AUDIT: u8 = Scope::Audit as u8;
 
-/// A caller with one of `SCOPES`, by the name that is the `source` of their events.
-pub(crate) struct Allowed<const SCOPES: u8>(pub String);
+/// A caller with one of `SCOPES`.
+pub(crate) struct Allowed<const SCOPES: u8>(pub Sender);
 
 pub(crate) type Writer = Allowed<WRITE>;
+pub(crate) type WriterOrApprover = Allowed<{ WRITE | APPROVE }>;
 pub(crate) type Reader = Allowed<READ>;
 pub(crate) type Auditor = Allowed<{ AUDIT | READ }>;
+/// Any token but one that can only approve.
 pub(crate) type AnyToken = Allowed<{ WRITE | AUDIT | READ }>;
 
 /// A request's extension, which nothing on the wire can set.
@@ -31,7 +34,7 @@ pub(crate) struct Caller {
 impl Caller {
     /// Whoever holds the log's folder.
     pub fn local() -> Self {
-        Self { name: LOCAL.into(), scopes: WRITE | AUDIT | READ }
+        Self { name: LOCAL.into(), scopes: WRITE | APPROVE | AUDIT | READ }
     }
 }
 
@@ -67,11 +70,12 @@ impl<const SCOPES: u8> FromRequestParts<Log> for Allowed<SCOPES> {
         let Caller { name, scopes } =
             parts.extensions.remove().ok_or_else(|| unauthorized("this needs a token"))?;
         if scopes & SCOPES != 0 {
-            return Ok(Self(name));
+            return Ok(Self(Sender::new(name, &Scope::unpack(scopes))));
         }
         let needed: Vec<String> = Scope::unpack(SCOPES).iter().map(Scope::to_string).collect();
         let message = format!("the token {name} lacks the scope {}", needed.join(" or "));
-        let least = needed.last().map_or("SCOPE", String::as_str);
+        let least = if SCOPES & APPROVE == 0 { needed.last() } else { needed.first() };
+        let least = least.map_or("SCOPE", String::as_str);
         let hint =
             format!("the log's keeper makes such a token with peaklog token create NAME --scope {least}");
         Err(ErrorKind::Forbidden.error("forbidden", message).hint(hint))

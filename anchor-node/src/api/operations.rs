@@ -59,14 +59,14 @@ async fn health(State(log): State<Log>) -> (StatusCode, Json<Health>) {
 }
 
 /// The log's size, and for each chain its lag, money and alarms.
-#[utoipa::path(get, path = "/v1/status", security(("token" = [])),
+#[utoipa::path(get, path = "/v1/status", security(("token" = ["write"]), ("token" = ["read"]), ("token" = ["audit"])),
     responses((status = OK, description = "As `peaklog status --json`", body = Object), (status = "default", body = Problem)))]
 async fn status(_: AnyToken, State(log): State<Log>) -> Result<Json<Status>> {
     log.status().await.map(Json)
 }
 
 /// The same figures, for Prometheus.
-#[utoipa::path(get, path = "/metrics", security(("token" = [])),
+#[utoipa::path(get, path = "/metrics", security(("token" = ["write"]), ("token" = ["read"]), ("token" = ["audit"])),
     responses((status = OK, body = String, content_type = "application/openmetrics-text"), (status = "default", body = Problem)))]
 async fn metrics(_: AnyToken, State(log): State<Log>) -> Result<impl IntoResponse> {
     let mut page = String::new();

@@ -8,7 +8,7 @@ use utoipa_axum::routes;
 
 use super::{
     Routes,
-    auth::{Allowed, Reader, Writer},
+    auth::{Allowed, Reader, Writer, WriterOrApprover},
     extract::{Path, Query, Upload, bad_request, bounded},
     log::json_lines,
     problem::Problem,
@@ -17,7 +17,7 @@ use crate::{
     Log, Result,
     recorder::{
         Batch, Ended, Explanation, Influence, Intake, NewRun, NewStep, Reads, Recorded, RunDetail, RunFilter,
-        RunSummary, Step, Target,
+        RunSummary, Sender, Step, Target,
     },
     turn::Turn,
 };
@@ -48,15 +48,16 @@ pub(crate) struct Opened {
 }
 
 /// Open a run. The body is that of its `run_open`, but for `id`, which is the run's own if it is given.
+/// `writers` lists the other tokens that may record in it.
 #[utoipa::path(post, path = "/v1/runs", security(("token" = ["write"])), request_body = Object,
     responses((status = OK, body = Opened), (status = "default", body = Problem)))]
-async fn open(Allowed(source): Writer, State(log): State<Log>, upload: Upload) -> Result<Json<Opened>> {
+async fn open(Allowed(sender): Writer, State(log): State<Log>, upload: Upload) -> Result<Json<Opened>> {
     let prepare = move |text: &[u8]| {
         let text = bounded(if text.is_empty() { b"{}" } else { text })?;
         let peaklog_prover::Json::Object(body) = peaklog_prover::Json::parse(text.as_bytes())? else {
             return Err(bad_request("expected a JSON object"));
         };
-        NewRun::of(&source, body)
+        NewRun::of(&sender, body)
     };
     let (run, turn) = upload.prepare(prepare).await?;
     Ok(Json(Opened { run: log.open_run(run, turn).await? }))
@@ -71,46 +72,49 @@ async fn event_steps(source: String, upload: &Upload) -> Result<(Vec<NewStep>, T
 }
 
 /// Record events, as JSON Lines, an array or one object: all of them, or none.
-#[utoipa::path(post, path = "/v1/runs/{run}/events", security(("token" = ["write"])), params(("run" = String, Path)),
+#[utoipa::path(post, path = "/v1/runs/{run}/events", security(("token" = ["write"]), ("token" = ["approve"])), params(("run" = String, Path)),
     request_body = Object, responses((status = OK, body = Recorded), (status = "default", body = Problem)))]
 async fn record(
-    Allowed(source): Writer,
+    Allowed(sender): WriterOrApprover,
     State(log): State<Log>,
     Path(run): Path<String>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
-    let (steps, turn) = event_steps(source, &upload).await?;
-    log.record(Target::Run(run), steps, turn).await.map(Json)
+    let (steps, turn) = event_steps(sender.name.clone(), &upload).await?;
+    log.record(Target::run(run, sender), steps, turn).await.map(Json)
 }
 
 /// Record events that belong to no run, in the run of this day (UTC), which is sealed when the day ends.
-#[utoipa::path(post, path = "/v1/events", security(("token" = ["write"])), request_body = Object,
+#[utoipa::path(post, path = "/v1/events", security(("token" = ["write"]), ("token" = ["approve"])), request_body = Object,
     responses((status = OK, body = Recorded), (status = "default", body = Problem)))]
 async fn record_today(
-    Allowed(source): Writer,
+    Allowed(sender): WriterOrApprover,
     State(log): State<Log>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
-    let ((mut steps, turn), (today, seal)) = (event_steps(source, &upload).await?, Target::today()?);
+    let (mut steps, turn) = event_steps(sender.name.clone(), &upload).await?;
+    let (today, seal) = Target::today_for(sender)?;
     steps.push(seal);
     log.record(today, steps, turn).await.map(Json)
 }
 
 /// Record events and reads in a run that is opened on first use, and carried on if it has ended.
-#[utoipa::path(post, path = "/v1/series/{name}", security(("token" = ["write"])), params(("name" = String, Path)),
+#[utoipa::path(post, path = "/v1/series/{name}", security(("token" = ["write"]), ("token" = ["approve"])), params(("name" = String, Path)),
     request_body = Batch, responses((status = OK, body = Recorded), (status = "default", body = Problem)))]
 async fn record_series(
-    Allowed(source): Writer,
+    Allowed(sender): WriterOrApprover,
     State(log): State<Log>,
     Path(name): Path<String>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
     let prepare = move |text: &[u8]| {
-        let (Batch { open, steps, seal }, mut intake) = (super::extract::json(text)?, Intake::new(&source)?);
-        let target = Target::series(&name, &mut intake, open)?;
+        let Batch { open, steps, seal } = super::extract::json(text)?;
+        let source = sender.name.clone();
+        let mut intake = Intake::new(&source)?;
+        let target = Target::series(&name, sender, &mut intake, open)?;
         let steps = steps.into_iter().map(|step| match step {
             Step::Event(event) => intake.event(event).map(NewStep::Event),
-            Step::Reads(reads) => NewStep::reads(reads),
+            Step::Reads(reads) => NewStep::reads(&source, reads),
         });
         Ok((target, steps.chain(seal.then_some(Ok(NewStep::Seal))).collect::<Result<_>>()?))
     };
@@ -122,13 +126,15 @@ async fn record_series(
 #[utoipa::path(post, path = "/v1/runs/{run}/reads", security(("token" = ["write"])), params(("run" = String, Path)),
     request_body = Reads, responses((status = OK, body = Recorded), (status = "default", body = Problem)))]
 async fn read(
-    _: Writer,
+    Allowed(sender): Writer,
     State(log): State<Log>,
     Path(run): Path<String>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
-    let (step, turn) = upload.prepare(|text| NewStep::reads(super::extract::json(text)?)).await?;
-    log.record(Target::Run(run), vec![step], turn).await.map(Json)
+    let source = sender.name.clone();
+    let (step, turn) =
+        upload.prepare(move |text| NewStep::reads(&source, super::extract::json(text)?)).await?;
+    log.record(Target::run(run, sender), vec![step], turn).await.map(Json)
 }
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
@@ -138,33 +144,39 @@ pub(crate) struct Ending {
     pub reason: Option<String>,
 }
 
-async fn end(log: &Log, run: String, state: RunState, upload: &Upload) -> Result<Json<Ended>> {
+async fn end(
+    log: &Log,
+    sender: Sender,
+    run: String,
+    state: RunState,
+    upload: &Upload,
+) -> Result<Json<Ended>> {
     let Ending { reason } = if upload.bytes.is_empty() { Ending::default() } else { upload.json()? };
-    log.end_run(run, state, reason).await.map(Json)
+    log.end_run(sender, run, state, reason).await.map(Json)
 }
 
-/// End a run as it should end.
+/// End a run as it should end. Only its opener may.
 #[utoipa::path(post, path = "/v1/runs/{run}/seal", security(("token" = ["write"])), params(("run" = String, Path)),
     request_body = Option<Ending>, responses((status = OK, body = Ended), (status = "default", body = Problem)))]
 async fn seal(
-    _: Writer,
+    Allowed(sender): Writer,
     State(log): State<Log>,
     Path(run): Path<String>,
     upload: Upload,
 ) -> Result<Json<Ended>> {
-    end(&log, run, RunState::Sealed, &upload).await
+    end(&log, sender, run, RunState::Sealed, &upload).await
 }
 
-/// Give a run up.
+/// Give a run up. Only its opener may.
 #[utoipa::path(post, path = "/v1/runs/{run}/abandon", security(("token" = ["write"])), params(("run" = String, Path)),
     request_body = Option<Ending>, responses((status = OK, body = Ended), (status = "default", body = Problem)))]
 async fn abandon(
-    _: Writer,
+    Allowed(sender): Writer,
     State(log): State<Log>,
     Path(run): Path<String>,
     upload: Upload,
 ) -> Result<Json<Ended>> {
-    end(&log, run, RunState::Abandoned, &upload).await
+    end(&log, sender, run, RunState::Abandoned, &upload).await
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

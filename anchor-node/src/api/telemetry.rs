@@ -56,7 +56,7 @@ fn reply(encoding: Encoding, message: &impl Message, json: &Value) -> Response {
     responses((status = OK, description = "An ExportTraceServiceResponse, in the request's encoding"),
         (status = "default", description = "A google.rpc.Status, in the request's encoding")))]
 async fn traces(
-    Allowed(source): Writer,
+    Allowed(sender): Writer,
     State(log): State<Log>,
     headers: HeaderMap,
     upload: Upload,
@@ -66,7 +66,7 @@ async fn traces(
             ErrorKind::Usage.error("bad_media_type", format!("Content-Type must be {PROTOBUF} or {JSON}"));
         return Ok((StatusCode::UNSUPPORTED_MEDIA_TYPE, error).into_response());
     };
-    let Rejected { spans, reason } = log.import(source, upload.bytes, encoding).await?.rejected;
+    let Rejected { spans, reason } = log.import(sender, upload.bytes, encoding).await?.rejected;
     let Some(reason) = reason else {
         return Ok(reply(encoding, &ExportTraceServiceResponse::default(), &json!({})));
     };
@@ -132,12 +132,12 @@ pub(crate) struct ImportQuery {
         content((Object = "application/json"), (String = "application/x-protobuf"))),
     responses((status = OK, body = Imported), (status = "default", body = Problem)))]
 async fn import(
-    Allowed(source): Writer,
+    Allowed(sender): Writer,
     State(log): State<Log>,
     Query(query): Query<ImportQuery>,
     upload: Upload,
 ) -> Result<Json<Imported>> {
-    log.import(source, upload.bytes, query.encoding).await.map(Json)
+    log.import(sender, upload.bytes, query.encoding).await.map(Json)
 }
 
 /// Events for another system, a page at a time, in the order of storing.

@@ -32,7 +32,7 @@ fn body_of(value: &impl Serialize) -> Result<Object> {
 
 impl Client {
     /// Opens a run and returns its id. `body` is that of its `run_open`, but for `id`, which is the run's
-    /// own if it is given.
+    /// own if it is given. The run is this client's token's: `writers` lists the others that may record in it.
     pub async fn open_run(&self, body: &impl Serialize) -> Result<String> {
         Ok(self.post::<Opened>("/v1/runs", body).await?.run)
     }
@@ -85,12 +85,12 @@ impl Client {
         Ok((result, recorded.await))
     }
 
-    /// Ends a run as it should end.
+    /// Ends a run as it should end. Only its opener and the log's folder may.
     pub async fn seal(&self, run: &str, reason: Option<&str>) -> Result<Ended> {
         self.post(&run_path(run, "/seal")?, &Ending { reason: reason.map(Into::into) }).await
     }
 
-    /// Gives a run up.
+    /// Gives a run up. Only its opener and the log's folder may.
     pub async fn abandon(&self, run: &str, reason: Option<&str>) -> Result<Ended> {
         self.post(&run_path(run, "/abandon")?, &Ending { reason: reason.map(Into::into) }).await
     }

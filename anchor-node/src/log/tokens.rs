@@ -14,16 +14,18 @@ use crate::{Error, ErrorKind, Result, random::Random};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Scope {
-    /// Stamp and record. It reads no record.
+    /// Stamp, and record in its own runs. It reads no record.
     Write = 1,
     /// Read runs, receipts and salts, and all that `audit` can.
     Read = 2,
     /// Read the log file: no event, and no stamped digest.
     Audit = 4,
+    /// Record approvals, gate decisions and leases in any run, and nothing else.
+    Approve = 8,
 }
 
 impl Scope {
-    const ALL: [Self; 3] = [Self::Write, Self::Read, Self::Audit];
+    const ALL: [Self; 4] = [Self::Write, Self::Approve, Self::Read, Self::Audit];
 
     pub(crate) fn pack(scopes: &[Self]) -> u8 {
         scopes.iter().fold(0, |bits, scope| bits | *scope as u8)
@@ -45,7 +47,7 @@ impl FromStr for Scope {
 
     fn from_str(name: &str) -> Result<Self> {
         let known = Self::ALL.into_iter().find(|scope| scope.to_string() == name);
-        known.ok_or_else(|| ErrorKind::Usage.error("bad_scope", "a scope is write, read or audit"))
+        known.ok_or_else(|| ErrorKind::Usage.error("bad_scope", "a scope is write, approve, read or audit"))
     }
 }
 
@@ -61,6 +63,9 @@ pub struct Token {
     pub created: String,
     /// When it was revoked.
     pub revoked: Option<String>,
+    /// The token whose runs it inherits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
 }
 
 /// The source of whatever came through the log's folder, and so no token's name.
@@ -79,15 +84,35 @@ fn hash(secret: &str) -> Hash {
     Algorithm::Blake3.hash(&[secret.as_bytes()])
 }
 
+fn no_token(name: &str) -> Error {
+    ErrorKind::NotFound
+        .error("no_token", format!("there is no token named {name:?}"))
+        .hint("peaklog token list")
+}
+
 impl Log {
     /// Makes a token. This is the only time that its secret can be seen.
     pub async fn create_token(&self, name: &str, scopes: &[Scope]) -> Result<String> {
+        self.add_token(name, scopes, None).await
+    }
+
+    /// Makes a token that may do in every run what `old` may. `old` works until it is revoked, and may be
+    /// revoked already.
+    pub async fn create_token_replacing(&self, name: &str, scopes: &[Scope], old: &str) -> Result<String> {
+        let old_name = old.to_owned();
+        let old = self.store.read(move |db| db.token(&old_name)).await?.ok_or_else(|| no_token(old))?;
+        self.add_token(name, scopes, Some(old.name)).await
+    }
+
+    async fn add_token(&self, name: &str, scopes: &[Scope], replaces: Option<String>) -> Result<String> {
         if !is_name(name) || name.eq_ignore_ascii_case(LOCAL) {
             return Err(ErrorKind::Usage
                 .error("bad_name", format!("a token's name {NAME_RULE}, and is not {LOCAL:?}")));
         }
         if scopes.is_empty() {
-            return Err(ErrorKind::Usage.error("bad_scope", "a token needs a scope: write, read or audit"));
+            return Err(
+                ErrorKind::Usage.error("bad_scope", "a token needs a scope: write, approve, read or audit")
+            );
         }
         let secret = Random::new()?.bytes::<32>().to_string().replacen("0x", "peaklog_", 1);
         let token = Token {
@@ -95,6 +120,7 @@ impl Log {
             scopes: scopes.into(),
             created: claimed(Timestamp::now()),
             revoked: None,
+            replaces,
         };
         let hash = hash(&secret);
         if self.store.write(move |db| db.add_token(&token, &hash)).await? {
@@ -116,9 +142,7 @@ impl Log {
         if self.store.write(move |db| db.revoke_token(&owned, &now)).await? {
             return Ok(());
         }
-        Err(ErrorKind::NotFound
-            .error("no_token", format!("there is no token named {name:?}"))
-            .hint("peaklog token list"))
+        Err(no_token(name))
     }
 
     pub(crate) fn live_token(&self, secret: &str) -> Result<Option<Token>> {

@@ -6,7 +6,7 @@ use peaklog_prover::{
     json::{Document, Documents, MAX_DEPTH, Object},
 };
 
-use super::{bad_event, limits, marks::marks_of};
+use super::{bad_event, limits, marks::marks_of, url::without_secrets};
 use crate::{
     Error, ErrorKind, Result, cores,
     log::{claimed, export::json_line},
@@ -112,6 +112,10 @@ impl Intake {
     /// An event of any kind, the recorder's own too.
     pub fn of_kind(&mut self, kind: &str, mut body: Object) -> Result<NewEvent> {
         let digests = take_content(&mut body)?;
+        // The reads in a manifest were cleaned when they came, and must stay equal to their rows.
+        if kind != "read_manifest" {
+            remove_secrets_from_urls(&mut body);
+        }
         let mut salts = Salts::default();
         for (field, ..) in &digests {
             let salt = self.random.bytes();
@@ -151,6 +155,27 @@ fn too_large(bytes: impl std::fmt::Display) -> Error {
     let message =
         format!("the event would take {bytes} bytes, and the limit is {} KiB", Event::MAX_BYTES >> 10);
     ErrorKind::TooLarge.error("too_large", message)
+}
+
+/// Cleans the URLs in the fields that name what an event is about, read or wrote.
+fn remove_secrets_from_urls(body: &mut Object) {
+    for field in ["subject", "reads", "writes"] {
+        if let Some(value) = body.remove(field) {
+            body.insert(field, with_clean_urls(&value));
+        }
+    }
+}
+
+fn with_clean_urls(value: &Json) -> Json {
+    match value {
+        Json::Array(items) => Json::Array(items.iter().map(with_clean_urls).collect()),
+        Json::Object(members) => {
+            let mut cleaned = Object::default();
+            members.iter().for_each(|(name, value)| cleaned.insert(name, with_clean_urls(value)));
+            cleaned.into()
+        }
+        _ => value.as_str().map_or_else(|| value.clone(), |text| Json::from(&*without_secrets(text))),
+    }
 }
 
 /// Takes all content out of `body`, and returns its digests.
@@ -228,6 +253,15 @@ impl NewEvent {
             .into_iter()
             .filter(|(name, _)| event.body().get(name).is_none())
             .for_each(|(n, v)| body.insert(n, v));
+        self.draft = EventDraft::new(self.nonce, event.recorded(), event.source(), &self.kind, &body.into());
+        Ok(())
+    }
+
+    /// Gives the body this field, in place of any that it has.
+    pub fn set(&mut self, name: &str, value: Json) -> Result<()> {
+        let event = self.unplaced()?;
+        let mut body = object(event.body().clone())?;
+        body.insert(name, value);
         self.draft = EventDraft::new(self.nonce, event.recorded(), event.source(), &self.kind, &body.into());
         Ok(())
     }

@@ -12,8 +12,9 @@ use super::{
     Read,
     checked::Checked,
     explain::words,
-    manifest::{bare_url, path_key, split_digest},
+    manifest::{path_key, split_digest},
     marks::{commit_key, commits_in},
+    url::without_secrets,
 };
 use crate::{
     Error, Log, Result,
@@ -109,7 +110,8 @@ impl Log {
         self.with_receipts(move |receipts| {
             let mut reads = receipts.db.reads_of(ReadKey::Path(path_key(&of)))?;
             // Hooks and traces record a URL in this form.
-            if let Some(bare) = bare_url(&of).filter(|bare| *bare != of) {
+            let bare = without_secrets(&of);
+            if bare != of {
                 reads.extend(receipts.db.reads_of(ReadKey::Path(&bare))?);
             }
             reads.extend(reads_of_digest(receipts.db, &of)?);

@@ -1,7 +1,6 @@
 //! Reads, in the one spelling by which repeats are recognised.
 
 use peaklog_prover::{Algorithm, Hex, HexBytes, Json, json::MAX_COUNT};
-use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -28,6 +27,10 @@ pub struct Read {
     /// `ALGORITHM:hex` of the whole, unsalted so that it can be searched for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// The token that reported the read, or `local`. The recorder sets it, whatever a caller sends. It is
+    /// absent from a write, and from a read that release 0.1.0 stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 /// Reads, and which ways of reading they are complete for.
@@ -59,14 +62,6 @@ fn bad_read(why: impl Into<String>) -> Error {
 /// A path as it is looked up.
 pub(super) fn path_key(path: &str) -> &str {
     path.trim_start_matches("./")
-}
-
-/// A URL with a host, less the parts that may hold a credential: user, password, parameters, query and
-/// fragment.
-pub(crate) fn bare_url(text: &str) -> Option<String> {
-    let url = Url::parse(text.trim()).ok()?;
-    let (host, port) = (url.host_str()?, url.port().map(|port| format!(":{port}")).unwrap_or_default());
-    Some(format!("{}://{host}{port}{}", url.scheme(), url.path().split(';').next()?))
 }
 
 /// The algorithm, if it is named, and the bare hex of a digest as people type it, both in lower case.
@@ -129,6 +124,7 @@ impl Read {
                 commit,
                 ranges: ranges.collect(),
                 digest,
+                source: json.text("source").filter(|_| field == "reads").map(Into::into),
             })
         };
         body.get(field).and_then(Json::as_array).unwrap_or_default().iter().filter_map(read).collect()

@@ -39,6 +39,7 @@ pub(crate) fn marks_of(kind: &str, body: &Json) -> Vec<(Role, String)> {
             marks.extend(commits_in(body, "old").into_iter().map(|name| (Role::RewriteFrom, name)));
         }
         "lease_revoked" => marks.push((Role::Revocation, canonical("lease"))),
+        "intent" if body.get("reused_id").is_some() => marks.push((Role::Intent, canonical("reused_id"))),
         "intent" => marks.push((Role::Intent, canonical("id"))),
         "outcome" => marks.push((Role::Outcome, canonical("intent"))),
         _ => {}

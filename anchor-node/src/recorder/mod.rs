@@ -6,6 +6,7 @@
 //!         canonicalised        inside the commit
 //! ```
 
+pub(crate) mod access;
 mod checked;
 mod event;
 mod explain;
@@ -16,16 +17,20 @@ pub(crate) mod manifest;
 pub(crate) mod marks;
 mod query;
 mod record;
+mod target;
 mod upkeep;
+pub(crate) mod url;
 pub(crate) mod writer;
 
+pub(crate) use access::{Access, Sender};
 pub(crate) use event::{Intake, NewEvent};
 pub use explain::{CommitRecord, Explanation, Lease, Rewrite};
 pub use influence::{Influence, InfluencedCommit, InfluencedRun, Through};
 pub use manifest::{Read, Reads};
 pub use query::{RunDetail, RunFilter, RunSummary};
 pub use record::{Batch, Ended, Fed, Recorded, Step};
-pub(crate) use record::{NewRun, NewStep, Target};
+pub(crate) use record::{NewRun, NewStep};
+pub(crate) use target::Target;
 
 use crate::{
     Error, ErrorKind, Result,

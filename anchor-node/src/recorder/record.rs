@@ -1,29 +1,22 @@
 //! Opening, recording and ending: each one write, stored whole or not at all.
 
-use jiff::{Timestamp, ToSpan, tz::TimeZone};
+use jiff::Timestamp;
 use peaklog_prover::{Hash, Json, RunState, json::Object};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Intake, NewEvent, Read, Reads, bad_event, check_run_id,
-    event::object,
-    find_run,
+    Access, Intake, NewEvent, Read, Reads, Sender, Target,
+    access::check_writers,
+    bad_event, check_run_id, find_run,
     manifest::NewRead,
+    url::without_secrets,
     writer::{RunWriter, capsule_at},
 };
-use crate::{
-    Error, ErrorKind, Log, Result,
-    log::{keyring::Keyring, tokens::LOCAL},
-    random::Random,
-    store::Db,
-    turn::Turn,
-};
+use crate::{Error, ErrorKind, Log, Result, random::Random, store::Db, turn::Turn};
 
 /// A reason is in a capsule, which every auditor gets.
 const MAX_REASON_BYTES: usize = 1024;
-/// Leaves room for the number of a continuation.
-const MAX_SERIES_NAME: usize = 116;
 
 /// What a request stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -126,114 +119,19 @@ pub(crate) enum NewStep {
     SealAt(Timestamp),
 }
 
-/// The run that steps are for.
-pub(crate) enum Target {
-    /// This one, which must exist.
-    Run(String),
-    /// The latest of this series, and the `run_open` for a new one.
-    Series(String, Box<NewEvent>),
-}
-
 impl NewStep {
-    pub fn reads(Reads { mut coverage, reads }: Reads) -> Result<Self> {
+    /// The reads that `source` sent, with no secret in their URLs.
+    pub fn reads(source: &str, Reads { mut coverage, reads }: Reads) -> Result<Self> {
         if coverage.is_empty() && !reads.is_empty() {
             coverage.push("explicit".into());
         }
-        let prepare =
-            |(at, read): (usize, Read)| read.prepare().map_err(|e| e.within(format_args!("read {}", at + 1)));
+        let prepare = |(at, read): (usize, Read)| {
+            let path = without_secrets(&read.path).into_owned();
+            let read = Read { path, source: Some(source.into()), ..read };
+            read.prepare().map_err(|error| error.within(format_args!("read {}", at + 1)))
+        };
         Ok(Self::Reads(coverage, reads.into_iter().enumerate().map(prepare).collect::<Result<_>>()?))
     }
-}
-
-impl Target {
-    pub fn series(name: &str, intake: &mut Intake, opening: Option<Json>) -> Result<Self> {
-        if check_run_id(name)?.len() > MAX_SERIES_NAME {
-            let message = format!("the name of a series has at most {MAX_SERIES_NAME} characters");
-            return Err(ErrorKind::Usage.error("bad_run_id", message));
-        }
-        let mut body = opening.map(object).transpose()?.unwrap_or_default();
-        body.remove("id");
-        Ok(Self::Series(name.into(), intake.of_kind("run_open", body)?.into()))
-    }
-
-    /// Today's run, by UTC, and the step that has it sealed when the day ends.
-    pub fn today() -> Result<(Self, NewStep)> {
-        let today = Timestamp::now().to_zoned_datetime(TimeZone::UTC);
-        let tomorrow =
-            today.start_of_day().and_then(|start| start.checked_add(1.day())).map_err(Error::damaged)?;
-        let target = Self::series(&format!("day-{}", today.date()), &mut Intake::new(LOCAL)?, None)?;
-        Ok((target, NewStep::SealAt(tomorrow.timestamp())))
-    }
-
-    /// Stores `steps`. A run of a series is opened only for a step that has something new.
-    pub fn write(
-        self,
-        db: &Db,
-        keyring: &Keyring,
-        steps: impl IntoIterator<Item = NewStep>,
-    ) -> Result<Recorded> {
-        let (name, latest, mut opening) = match self {
-            Self::Run(id) => (id.clone(), Some(find_run(db, &id)?), None),
-            Self::Series(name, opening) => {
-                (name.clone(), db.series_end(&name)?.map(|(run, _)| run), Some(opening))
-            }
-        };
-        let mut writer = latest.map(|run| RunWriter::resume(db, keyring, run)).transpose()?;
-        let mut recorded = Recorded::default();
-        for step in steps {
-            if let (NewStep::Event(event), Some(writer)) = (&step, &writer)
-                && let Some(seq) = writer.repeated(event)?
-            {
-                recorded.seqs.push(seq);
-                recorded.repeated += 1;
-                continue;
-            }
-            if writer.as_ref().is_none_or(|writer| writer.run.state != RunState::Open) {
-                if matches!(step, NewStep::Seal | NewStep::SealAt(_)) {
-                    continue;
-                }
-                if let Some(opening) = opening.take() {
-                    writer.take().map(RunWriter::save).transpose()?;
-                    writer = Some(open_next(db, keyring, &name, *opening)?);
-                }
-            }
-            let Some(writer) = &mut writer else { continue };
-            match step {
-                NewStep::Event(event) => {
-                    recorded.seqs.push(writer.push(event)?);
-                    recorded.stored += 1;
-                }
-                NewStep::Reads(coverage, reads) => {
-                    recorded.new_reads += writer.note_reads(coverage, &reads)?
-                }
-                NewStep::Seal => writer.end(RunState::Sealed, None)?,
-                NewStep::SealAt(time) => _ = writer.run.seal_at.get_or_insert(time),
-            }
-        }
-        recorded.run = writer.map(RunWriter::save).transpose()?.map_or(name, |run| run.name);
-        Ok(recorded)
-    }
-}
-
-fn open_next<'a>(
-    db: &'a Db,
-    keyring: &'a Keyring,
-    series: &str,
-    mut opening: NewEvent,
-) -> Result<RunWriter<'a>> {
-    let (mut name, mut number) = (series.to_owned(), 1);
-    if let Some((latest, length)) = db.series_end(series)? {
-        opening.fill_in([("continues", latest.name.as_str().into())])?;
-        number = length;
-    } else if db.run(series)?.is_some() {
-        let message = format!("the run {series} carries on another, so it cannot start a series");
-        return Err(ErrorKind::Conflict.error("run_exists", message));
-    }
-    while db.run(&name)?.is_some() {
-        number += 1;
-        name = format!("{series}.{number}");
-    }
-    RunWriter::open(db, keyring, &name, series, &opening)
 }
 
 /// A run that is ready to be opened.
@@ -244,14 +142,17 @@ pub(crate) struct NewRun {
 
 impl NewRun {
     /// `body` is that of its `run_open`, but for `id`, which is the run's if it is given.
-    pub fn of(source: &str, mut body: Object) -> Result<Self> {
+    pub fn of(sender: &Sender, mut body: Object) -> Result<Self> {
         let id = match body.remove("id").filter(|id| *id != Json::Null) {
             Some(id) => {
                 check_run_id(id.as_str().ok_or_else(|| bad_event("id must be a string"))?)?.to_owned()
             }
             None => Random::new()?.bytes::<12>().to_string().replacen("0x", "run_", 1),
         };
-        Ok(Self { id, opening: Intake::new(source)?.of_kind("run_open", body)? })
+        check_writers(body.get("writers"))?;
+        let opening = Intake::new(&sender.name)?.of_kind("run_open", body)?;
+        sender.check_may_open(&id, opening.unplaced()?.body())?;
+        Ok(Self { id, opening })
     }
 }
 
@@ -277,7 +178,13 @@ impl Log {
     }
 
     /// Ends a run. Ending it again in the same way is harmless.
-    pub(crate) async fn end_run(&self, id: String, state: RunState, reason: Option<String>) -> Result<Ended> {
+    pub(crate) async fn end_run(
+        &self,
+        sender: Sender,
+        id: String,
+        state: RunState,
+        reason: Option<String>,
+    ) -> Result<Ended> {
         if reason.as_ref().is_some_and(|reason| reason.len() > MAX_REASON_BYTES) {
             return Err(ErrorKind::TooLarge
                 .error("too_large", format!("a reason has at most {MAX_REASON_BYTES} bytes")));
@@ -285,8 +192,9 @@ impl Log {
         let keyring = self.keyring.clone();
         let end = move |db: &Db| {
             let mut writer = RunWriter::resume(db, &keyring, find_run(db, &id)?)?;
+            Access::of_run(db, &writer.run)?.check_may_end(db, &sender)?;
             if writer.run.state != state {
-                writer.end(state, reason)?;
+                writer.end_for(&sender.name, state, reason)?;
             }
             let index =
                 db.last_capsule(writer.save()?.id)?.ok_or_else(|| Error::damaged("a run has no capsule"))?;

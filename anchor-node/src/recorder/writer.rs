@@ -1,5 +1,7 @@
 //! Writing to one run, inside a transaction.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use peaklog_prover::{Capsule, Hash, Json, RunHash, RunState, Signed, json::Object, tree::Merkle};
 
@@ -64,7 +66,7 @@ impl<'a> RunWriter<'a> {
         let run = db.add_run(name, series, db.entry(0)?.0.commitment, &opener, Timestamp::now())?;
         let mut writer = Self::resume(db, keyring, run)?;
         writer.store(opening)?;
-        writer.log_capsule()?;
+        writer.log_capsule(None)?;
         Ok(writer)
     }
 
@@ -121,17 +123,22 @@ impl<'a> RunWriter<'a> {
     pub fn cover(&mut self) -> Result<()> {
         if self.run.waiting_since.is_some() {
             self.list_reads(false)?;
-            self.log_capsule()?;
+            self.log_capsule(None)?;
         }
         Ok(())
     }
 
-    /// Ends the run with its final capsule.
+    /// Ends the run on the recorder's own account, as when its time has come.
     pub fn end(&mut self, state: RunState, reason: Option<String>) -> Result<()> {
+        self.end_for(LOCAL, state, reason)
+    }
+
+    /// Ends the run with its final capsule, which names `sender`.
+    pub fn end_for(&mut self, sender: &str, state: RunState, reason: Option<String>) -> Result<()> {
         self.touch()?;
         self.list_reads(true)?;
         (self.run.state, self.run.reason) = (state, reason);
-        self.log_capsule()
+        self.log_capsule(Some(sender))
     }
 
     pub fn save(self) -> Result<Run> {
@@ -168,25 +175,38 @@ impl<'a> RunWriter<'a> {
         if !owed {
             return Ok(());
         }
-        let mut intake = Intake::new(LOCAL)?;
         loop {
             let reads = self.db.take_unlisted_reads(self.run.id, MANIFEST_BYTES)?;
             if reads.is_empty() && !owed {
                 self.run.unlisted = false;
                 return Ok(());
             }
-            let mut body = Object::default();
-            body.insert("coverage", Json::of(&self.run.coverage)?);
-            body.insert(
-                "reads",
-                Json::parse(format!("[{}]", reads.join(",")).as_bytes()).map_err(Error::damaged)?,
-            );
-            self.store(&intake.of_kind("read_manifest", body)?)?;
-            (self.run.manifest, owed) = (Some(self.run.head), false);
+            if reads.is_empty() {
+                self.store_manifest(LOCAL, Vec::new())?;
+            }
+            let mut by_sender = BTreeMap::<String, Vec<Json>>::new();
+            for read in reads {
+                let read = Json::parse(read.as_bytes()).map_err(Error::damaged)?;
+                by_sender.entry(read.text("source").unwrap_or(LOCAL).into()).or_default().push(read);
+            }
+            for (sender, reads) in by_sender {
+                self.store_manifest(&sender, reads)?;
+            }
+            owed = false;
         }
     }
 
-    fn log_capsule(&mut self) -> Result<()> {
+    /// Appends a manifest of one sender's reads, with that sender as its source.
+    fn store_manifest(&mut self, sender: &str, reads: Vec<Json>) -> Result<()> {
+        let mut body = Object::default();
+        body.insert("coverage", Json::of(&self.run.coverage)?);
+        body.insert("reads", Json::Array(reads));
+        self.store(&Intake::new(sender)?.of_kind("read_manifest", body)?)?;
+        self.run.manifest = Some(self.run.head);
+        Ok(())
+    }
+
+    fn log_capsule(&mut self, ended_by: Option<&str>) -> Result<()> {
         let (db, run) = (self.db, &mut self.run);
         let (keys, mut tree) = (db.key_history()?, db.tree(run.id));
         let head = tree.head(run.count)?;
@@ -216,6 +236,7 @@ impl<'a> RunWriter<'a> {
             previous,
             consistency,
             reason: run.reason.clone(),
+            ended_by: ended_by.map(Into::into),
         };
         let position = db.append(&[NewEntry::capsule(&self.keyring.sign(&keys, capsule)?)])?;
         (run.covered, run.waiting_since) = (run.count, None);

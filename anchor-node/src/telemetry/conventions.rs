@@ -10,6 +10,7 @@ use peaklog_prover::{
 };
 
 use super::otlp::{Span, schema::number::*, wire::Value};
+use crate::recorder::url::without_secrets;
 
 /// A readable value is a name. Anything longer is more likely content under the wrong key.
 const MAX_NAME_BYTES: usize = 200;
@@ -141,7 +142,7 @@ pub(super) fn name(value: Value<'_>) -> Option<&str> {
 
 fn readable(holds: Holds, value: Value) -> Option<Json> {
     match holds {
-        Holds::Name => name(value).map(Json::from),
+        Holds::Name => name(value).map(|name| Json::from(&*without_secrets(name))),
         Holds::Count => Json::of(&value.int().filter(|count| (0..=MAX_COUNT as i64).contains(count))?).ok(),
         Holds::Names => {
             let names = [value].into_iter().chain(value.items()).filter_map(name).take(MAX_NAMES);
@@ -156,7 +157,7 @@ pub(super) fn event_of(span: &Span) -> (&'static str, Object) {
     let mut put = |field, value: Option<Json>| value.into_iter().for_each(|value| body.insert(field, value));
     put("id", Some(span.id.as_str().into()));
     put("parent_span", span.parent.as_deref().map(Json::from));
-    put("service", span.service.and_then(name).map(Json::from));
+    put("service", span.service.and_then(|service| readable(Holds::Name, service)));
     for (field, number) in [("started", START), ("ended", END)] {
         let time = span.message.number(number).filter(|nanos| *nanos > 0);
         let time = time.and_then(|nanos| Timestamp::from_nanosecond(nanos.into()).ok());

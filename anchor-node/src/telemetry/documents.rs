@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 use super::otlp::{Span, reader::Reader, schema::number::SPAN_ATTRIBUTES, wire::Value};
 use crate::{
     ErrorKind, Result,
-    recorder::{Read, manifest::bare_url},
+    recorder::{Read, url::without_secrets},
 };
 
 /// The most documents in one request.
@@ -28,9 +28,7 @@ fn digest(bytes: &[u8]) -> String {
 
 fn path(id: &[u8]) -> Option<String> {
     let text = str::from_utf8(id).ok().filter(|text| !text.starts_with("data:"));
-    // What looks like a URL and is none may still hold a password.
-    let is_plain = |text: &str| !(text.contains("://") && text.contains(['@', '?', ';', '#']));
-    let text = text.and_then(|text| bare_url(text).map(Cow::from).or(is_plain(text).then_some(text.into())));
+    let text = text.map(without_secrets);
     let name = text.filter(|text| text.len() <= MAX_PATH_BYTES && !text.contains(char::is_control));
     (!id.is_empty()).then(|| name.map_or_else(|| digest(id), Cow::into_owned))
 }

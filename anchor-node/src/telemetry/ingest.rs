@@ -15,8 +15,11 @@ use super::{
 };
 use crate::{
     ErrorKind, Log, Result,
-    log::keyring::Keyring,
-    recorder::{Intake, NewEvent, NewStep, Reads, Target, writer::RunWriter},
+    log::{keyring::Keyring, tokens::LOCAL},
+    recorder::{
+        Access, Intake, NewEvent, NewStep, Reads, Sender, Target, access::TRACE_PREFIX, url::without_secrets,
+        writer::RunWriter,
+    },
     store::{Db, blocking},
     turn::Turn,
 };
@@ -40,7 +43,7 @@ pub struct Imported {
 
 struct NewTrace {
     id: String,
-    target: Target,
+    opening: NewEvent,
     spans: Vec<NewSpan>,
 }
 
@@ -62,9 +65,11 @@ fn prepare(source: &str, request: &[u8], encoding: Encoding) -> Result<(Vec<NewT
             Entry::Vacant(place) => {
                 let mut opening = Object::default();
                 opening.insert("trace", span.trace.as_str());
-                span.service.and_then(name).into_iter().for_each(|name| opening.insert("principal", name));
-                let target = Target::series(&span.trace, &mut intake, Some(opening.into()))?;
-                traces.push(NewTrace { id: span.trace.clone(), target, spans: Vec::new() });
+                if let Some(service) = span.service.and_then(name) {
+                    opening.insert("principal", &*without_secrets(service));
+                }
+                let opening = intake.of_kind("run_open", opening)?;
+                traces.push(NewTrace { id: span.trace.clone(), opening, spans: Vec::new() });
                 *place.insert(traces.len() - 1)
             }
         };
@@ -76,7 +81,8 @@ fn prepare(source: &str, request: &[u8], encoding: Encoding) -> Result<(Vec<NewT
                 first.insert(digest);
                 let ((kind, body), reads) = (event_of(&span), reads_of(&span, &mut room)?);
                 let reads = (!reads.is_empty()).then(|| Reads { coverage: vec![COVERAGE.into()], reads });
-                let (event, reads) = (intake.of_kind(kind, body)?, reads.map(NewStep::reads).transpose()?);
+                let reads = reads.map(|reads| NewStep::reads(source, reads)).transpose()?;
+                let event = intake.of_kind(kind, body)?;
                 traces[place].spans.push(NewSpan {
                     id: span.id,
                     event,
@@ -96,9 +102,20 @@ fn conflict(trace: &str, span: &str) -> String {
 }
 
 impl NewTrace {
-    fn write(self, db: &Db, keyring: &Keyring, seal_at: Timestamp) -> Result<Imported> {
+    /// The series that takes the spans. It is named by the trace's id, unless another token has opened a
+    /// run of its own under that id. So no token can keep a trace out, or draw it into its own run.
+    fn series(&self, db: &Db, sender: &Sender) -> Result<String> {
+        let spare = format!("{TRACE_PREFIX}{}", self.id);
+        let Some((run, _)) = db.series_end(&self.id)? else { return Ok(self.id.clone()) };
+        let access = Access::of_run(db, &run)?;
+        let is_usable = access.is_common || access.opener == LOCAL || access.is_opener(db, &sender.name)?;
+        Ok(if is_usable && db.run(&spare)?.is_none() { self.id.clone() } else { spare })
+    }
+
+    fn write(self, db: &Db, keyring: &Keyring, sender: &Sender, seal_at: Timestamp) -> Result<Imported> {
+        let series = self.series(db, sender)?;
         let latest =
-            db.series_end(&self.id)?.map(|(run, _)| RunWriter::resume(db, keyring, run)).transpose()?;
+            db.series_end(&series)?.map(|(run, _)| RunWriter::resume(db, keyring, run)).transpose()?;
         // A run that carries on a sealed one will see no root span of its own.
         let mut is_whole = latest.as_ref().is_some_and(|latest| latest.run.state == RunState::Sealed);
         let (mut steps, mut imported) = (Vec::new(), Imported::default());
@@ -117,9 +134,10 @@ impl NewTrace {
         }
         if !steps.is_empty() {
             steps.extend(is_whole.then_some(NewStep::SealAt(seal_at)));
-            imported.stored = self.target.write(db, keyring, steps)?.stored;
+            let target = Target::common(series.clone(), sender.clone(), self.opening);
+            imported.stored = target.write(db, keyring, steps)?.stored;
         }
-        imported.traces.extend((imported.stored + imported.repeated > 0).then_some(self.id));
+        imported.traces.extend((imported.stored + imported.repeated > 0).then_some(series));
         Ok(imported)
     }
 }
@@ -128,12 +146,13 @@ impl Log {
     /// Records the spans of an OTLP request, in one commit. If it fails, nothing was stored.
     pub(crate) async fn import(
         &self,
-        source: String,
+        sender: Sender,
         request: Bytes,
         encoding: Encoding,
     ) -> Result<Imported> {
         let turn = Turn::take(request.len()).await;
         let (log, keyring) = (self.clone(), self.keyring.clone());
+        let source = sender.name.clone();
         let prepare = move || Ok((prepare(&source, &request, encoding)?, log.seal_trace_after(), turn));
         let ((traces, mut imported), delay, turn) = blocking(prepare).await?;
         let delay = delay?;
@@ -141,14 +160,19 @@ impl Log {
             let seal_at = Timestamp::now().checked_add(delay).unwrap_or(Timestamp::MAX);
             for trace in traces {
                 let (id, spans) = (trace.id.clone(), trace.spans.len() as u64);
-                match db.attempt(|| trace.write(db, &keyring, seal_at))? {
+                match db.attempt(|| trace.write(db, &keyring, &sender, seal_at))? {
                     Ok(Imported { stored, repeated, rejected, traces }) => {
                         imported.stored += stored;
                         imported.repeated += repeated;
                         imported.rejected.merge(rejected);
                         imported.traces.extend(traces);
                     }
-                    Err(error) if matches!(error.kind, ErrorKind::Conflict | ErrorKind::TooLarge) => {
+                    Err(error)
+                        if matches!(
+                            error.kind,
+                            ErrorKind::Conflict | ErrorKind::TooLarge | ErrorKind::Forbidden
+                        ) =>
+                    {
                         imported.rejected.note(spans, || format!("the trace {id}: {error}"));
                     }
                     Err(error) => return Err(error),

@@ -1,9 +1,9 @@
 //! `exec`: record first, then act.
 
-use std::{ffi::OsString, io, path::Path, process::ExitStatus, time::Instant};
+use std::{env, ffi::OsString, io, path::Path, process::ExitStatus, time::Instant};
 
 use clap::Args;
-use peaklog_node::{Error, Result};
+use peaklog_node::{Error, ErrorKind, Result};
 use serde_json::{Value, json};
 use tokio::process::{Child, Command};
 
@@ -11,7 +11,7 @@ use crate::{exit::Exit, output::Output, reach::LogArgs};
 
 #[derive(Args)]
 #[command(
-    after_help = "The program's name stays readable, and the whole command line is committed to as the intent's \
+    after_help = "The name of a program that exists stays readable, and the whole command line is committed to as the intent's \
 input. The exit code is the command's. If the intent cannot be recorded, the command does not run."
 )]
 pub struct Exec {
@@ -40,8 +40,10 @@ impl Exec {
         let word =
             |word: &OsString| word.to_str().map_or_else(|| json!(word.as_encoded_bytes()), Value::from);
         let words: Vec<Value> = self.command.iter().map(word).collect();
-        let mut intent =
-            json!({"tool": program.file_name().unwrap_or_default().to_string_lossy(), "input": words});
+        let mut intent = json!({"input": words});
+        if let Some(name) = program.file_name().filter(|_| is_program(program)) {
+            intent["tool"] = name.to_string_lossy().into();
+        }
         for (name, value) in [("purpose", &self.purpose), ("id", &self.id)] {
             value.as_ref().inspect(|value| intent[name] = value.as_str().into());
         }
@@ -51,7 +53,7 @@ impl Exec {
             let (exit, mut outcome) = match self.spawn_and_wait().await {
                 Ok(status) => ended(status),
                 Err(error) => {
-                    out.error(&Error::io(program, &error));
+                    out.error(&not_started(program, &error));
                     let exit = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
                     (exit, json!({"started": false, "error": error.kind().to_string()}))
                 }
@@ -78,6 +80,28 @@ impl Exec {
         };
         outlive(|| command.spawn()).await
     }
+}
+
+/// Whether the command's first word names a file, by its path or on `PATH`. Any other word may be a secret,
+/// such as `API_KEY=...` or a whole command line in quotes.
+fn is_program(word: &Path) -> bool {
+    let exists =
+        |path: &Path| path.is_file() || path.with_added_extension(env::consts::EXE_EXTENSION).is_file();
+    if word.components().count() > 1 {
+        return exists(word);
+    }
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| exists(&folder.join(word)))
+}
+
+/// Why a command did not start. A word that was meant for a shell is not repeated, as it may hold a secret.
+fn not_started(program: &Path, error: &io::Error) -> Error {
+    let is_for_a_shell = program.to_string_lossy().contains(|c: char| c == '=' || c.is_whitespace());
+    if is_program(program) || !is_for_a_shell {
+        return Error::io(program, error);
+    }
+    ErrorKind::Usage
+        .error("bad_path", format!("the command's first word is no program: {error}"))
+        .hint("exec runs no shell: write env NAME=VALUE COMMAND, or sh -c 'COMMAND LINE'")
 }
 
 /// Waits for the child through any signal that would end both, so that the outcome is recorded.

@@ -40,6 +40,9 @@ pub struct Open {
     /// The ended run that this one carries on
     #[arg(long, value_name = "RUN")]
     continues: Option<String>,
+    /// Another token that may record in the run, or * for every write token; may be repeated
+    #[arg(long = "writer", value_name = "NAME", value_delimiter = ',')]
+    writers: Vec<String>,
     /// A JSON object with more fields for the run's first event, or - for stdin
     #[arg(long, value_name = "FILE")]
     body: Option<PathBuf>,
@@ -53,6 +56,9 @@ impl Open {
                 Some(Json::Object(body)) => body,
                 Some(_) => return Err(ErrorKind::Usage.error("bad_event", "--body must hold a JSON object")),
             };
+        if !self.writers.is_empty() {
+            body.insert("writers", Json::of(&self.writers)?);
+        }
         let Self { id, principal, on_behalf_of, lease, purpose, parent_run, continues, .. } = self;
         let names = ["id", "principal", "on_behalf_of", "lease", "purpose", "parent_run", "continues"];
         for (name, value) in
@@ -105,7 +111,7 @@ pub struct ReadPaths {
     /// The run
     #[arg(value_name = "ID")]
     run: String,
-    /// Files, which are hashed, or URLs. Each is recorded as it is typed, and stays readable
+    /// Files, which are hashed, or URLs. Each stays readable, but a URL loses its password, query and tokens
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<String>,
     /// The commit at which they were read

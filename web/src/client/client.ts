@@ -6,7 +6,7 @@ import { exact } from "./exact.js";
 export interface ClientOptions {
   /** The node's address, such as `http://127.0.0.1:7325`. */
   url: string;
-  /** A token with the `write` scope. */
+  /** A token with the `write` scope, or with `approve` to record only approvals, gate decisions and leases. */
   token: string;
   /** How long a request may take. Two minutes by default. */
   timeoutMs?: number;
@@ -17,7 +17,7 @@ export type Fields = Record<string, unknown>;
 
 /** Something that a run read. */
 export interface Read {
-  /** A path or a URL. */
+  /** A path or a URL. The node drops a URL's password, query and fragment, and hashes tokens in its path. */
   path: string;
   /** The commit at which it was read. */
   commit?: string;
@@ -63,7 +63,10 @@ export class Client {
     this.#timeoutMs = timeoutMs;
   }
 
-  /** Opens a run and returns its id. `fields` are those of its `run_open`, but `id` names the run. */
+  /**
+   * Opens a run and returns its id. `fields` are those of its `run_open`, but `id` names the run. The run is
+   * this token's: `writers` names the other tokens that may record in it.
+   */
   async open(fields: Fields = {}): Promise<string> {
     const { run } = await this.#post("/v1/runs", exact(fields));
     if (typeof run !== "string") throw notANode("it names no run");
@@ -118,12 +121,12 @@ export class Client {
     }
   }
 
-  /** Ends a run as it should end. Every auditor can read `reason`. */
+  /** Ends a run as it should end, if this token opened it. Every auditor can read `reason`. */
   seal(run: string, reason?: string): Promise<Ended> {
     return this.#end(run, "/seal", reason);
   }
 
-  /** Gives a run up. Every auditor can read `reason`. */
+  /** Gives a run up, if this token opened it. Every auditor can read `reason`. */
   abandon(run: string, reason?: string): Promise<Ended> {
     return this.#end(run, "/abandon", reason);
   }

@@ -16,7 +16,10 @@ use super::{
     files::{self, clip},
     session::{Session, event, object, split_writes},
 };
-use crate::{Client, ErrorKind, Result, recorder::Reads};
+use crate::{
+    Client, ErrorKind, Result,
+    recorder::{Reads, url::without_secrets},
+};
 
 /// The most bytes kept of a name that stays readable.
 const MAX_LABEL: usize = 256;
@@ -51,7 +54,7 @@ impl<'a> HookCall<'a> {
         let cwd = self.fields.text("cwd").unwrap_or_else(|| ".".into());
         let mut reads = Reads { coverage: tools::COVERAGE.map(Into::into).into(), reads: Vec::new() };
         let events = self.events(Path::new(&cwd), &mut reads)?;
-        session.record(client, reads, events).await?;
+        session.record_call(client, reads, events).await?;
         if self.is_intent() && self.fields.text("tool_name").is_some_and(|tool| tool == tools::GEMINI_SHELL) {
             let folder = tools::shell_folder(&self.fields.object("tool_input"), Path::new(&cwd));
             Repository::find(&folder).iter().for_each(|repository| repository.note_shell(&session));
@@ -66,8 +69,7 @@ impl<'a> HookCall<'a> {
         let subject = || tools::subject(&tool, &input, cwd).map(|path| object([("path", (*path).into())]));
         let subject = || subject().map(Json::from).unwrap_or_default();
         let call = |kind, members: &[(&'static str, Json)]| {
-            let common =
-                [("tool", label("tool_name")), ("subject", subject()), ("agent_id", label("agent_id"))];
+            let common = [tool_field(&tool), ("subject", subject()), ("agent_id", label("agent_id"))];
             event(kind, common.into_iter().chain(members.iter().cloned()))
         };
         let outcome = |status: &str| {
@@ -148,7 +150,18 @@ impl<'a> HookCall<'a> {
     /// A short string that stays readable, or null.
     fn label(&self, name: &str) -> Json {
         let text = self.fields.text(name).filter(|text| !text.is_empty());
-        text.map(|text| clip(&text, MAX_LABEL).into()).unwrap_or_default()
+        text.map(|text| clip(&without_secrets(&text), MAX_LABEL).into()).unwrap_or_default()
+    }
+}
+
+/// The field that names a tool. A model can put anything in a tool's name, even a command line, so what does
+/// not look like a name is only committed to.
+fn tool_field(tool: &str) -> (&'static str, Json) {
+    let is_name = tool.chars().all(|c| c.is_alphanumeric() || "_-.:/".contains(c)) && !tool.contains("://");
+    match tool {
+        "" => ("tool", Json::Null),
+        _ if is_name => ("tool", clip(tool, MAX_LABEL).into()),
+        _ => ("private", object([("tool", tool.into())]).into()),
     }
 }
 

@@ -1,1 +1,3 @@
--- Who may write to a run, and who sent what it holds.
+-- The token whose runs this one inherits.
+ALTER TABLE tokens ADD COLUMN replaces TEXT;
+CREATE INDEX tokens_replaces_twin ON tokens (name, replaces);

@@ -53,7 +53,7 @@ fn a_conversation_is_a_run_that_holds_no_content() {
     assert_eq!(events[0]["body"]["on_behalf_of"], "ops");
     assert_eq!(
         events[3]["body"]["reads"],
-        json!([{"path": "notes.md", "digest": digest("MARKER in a file")}])
+        json!([{"path": "notes.md", "digest": digest("MARKER in a file"), "source": "local"}])
     );
     assert!(events[3]["body"]["coverage"].to_string().contains("not shell commands"));
     assert_eq!(each(&bodies(&work, "s", "outcome").into(), "status"), ["denied", "error"]);
@@ -89,11 +89,11 @@ fn files_are_named_from_the_repository_and_urls_lose_their_secrets() {
     assert_eq!(
         reads(&work, "s"),
         json!([
-            {"path": "src/a b.rs", "digest": digest("a")},
-            {"path": "pipe"},
-            {"path": "src/shown", "digest": digest("b")},
-            {"path": "https://example.com:8443/p"},
-            {"path": "data:"},
+            {"path": "src/a b.rs", "digest": digest("a"), "source": "local"},
+            {"path": "pipe", "source": "local"},
+            {"path": "src/shown", "digest": digest("b"), "source": "local"},
+            {"path": "https://example.com:8443/p", "source": "local"},
+            {"path": "data:", "source": "local"},
         ])
     );
     assert!(!ask(&work, async |log| log.events("s", 0).await).to_string().contains("SECRET"));
@@ -189,8 +189,22 @@ fn odd_and_reused_ids_do_not_stop_work() {
     let [run] = &each(&ask(&work, async |log| log.runs(&Default::default()).await), "run")[..] else {
         panic!()
     };
-    assert_eq!(bodies(&work, run, "intent").len(), 2);
+    assert_eq!(bodies(&work, run, "intent").len(), 3);
+    assert_eq!(bodies(&work, run, "outcome").len(), 3);
     assert_eq!(unanswered(&work, run), json!([]));
+}
+
+#[test]
+fn an_outcome_answers_the_latest_intent_with_its_id() {
+    let work = Workspace::with_log().env("PEAKLOG_RUN", "given");
+    work.run(&["run", "open", "--id", "given"]).ok();
+    let tool = |id| json!({"tool_name": "Bash", "tool_use_id": id, "tool_input": {"command": "pay"}});
+    for id in ["reused", "reused", "another"] {
+        call(&work, "s", "PreToolUse", tool(id)).ok();
+    }
+    call(&work, "s", "PostToolUse", tool("reused")).ok();
+    assert_eq!(unanswered(&work, "given"), json!([2, 4]));
+    work.run(&["check"]).ok();
 }
 
 #[test]

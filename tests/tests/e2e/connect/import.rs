@@ -111,7 +111,7 @@ fn retrieved_documents_become_reads_without_their_secrets() {
 
     let work = Workspace::with_log();
     work.run_with_input(&["import", "--seal"], request(&spans).to_string()).ok();
-    let expected = json!([
+    let mut expected = json!([
         {"path": "docs/a.md#3"},
         {"path": "s3://b/c", "digest": digest("SECRET 1")},
         {"path": digest("SECRET 2"), "digest": digest("SECRET 2")},
@@ -121,6 +121,7 @@ fn retrieved_documents_become_reads_without_their_secrets() {
         {"path": "7"}, {"path": "http://h.example/p"}, {"path": "last"},
         {"path": "structured"},
     ]);
+    expected.as_array_mut().unwrap().iter_mut().for_each(|read| read["source"] = "local".into());
     assert_eq!(events(&work, TRACE)[4]["body"]["reads"], expected);
 }
 

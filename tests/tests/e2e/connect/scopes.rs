@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Served;
 
-const SCOPES: [&str; 3] = ["write", "read", "audit"];
+const SCOPES: [&str; 4] = ["write", "approve", "read", "audit"];
 
 /// For each `METHOD /path`, the scopes that may use it, or none if it needs no token.
 fn documented() -> BTreeMap<String, BTreeSet<&'static str>> {
@@ -16,8 +16,7 @@ fn documented() -> BTreeMap<String, BTreeSet<&'static str>> {
         .lines()
         .map(|line| line.split('|').map(|cell| cell.trim_matches([' ', '`'])).collect::<Vec<_>>());
     let rows = rows.filter(|cells| cells.len() == 5 && cells[1].contains(" /"));
-    let scopes =
-        |cell: &str| SCOPES.into_iter().filter(|scope| cell == "any" || cell.contains(scope)).collect();
+    let scopes = |cell: &str| SCOPES.into_iter().filter(|scope| cell.contains(scope)).collect();
     rows.map(|cells| (cells[1].to_owned(), scopes(cells[2]))).collect()
 }
 
@@ -58,10 +57,10 @@ fn every_route_takes_its_scopes_and_no_other() {
     let writers_read = with(|route, scopes| route.starts_with("GET") && scopes.contains("write"));
     assert_eq!(writers_read, ["GET /metrics", "GET /v1/consistency", "GET /v1/status"]);
 
-    let [write, read, audit] = SCOPES.map(|scope| (scope, served.work.token(scope, scope)));
+    let [write, approve, read, audit] = SCOPES.map(|scope| (scope, served.work.token(scope, scope)));
     let revoked = served.work.token("revoked", "read");
     served.work.run(&["token", "revoke", "revoked"]).ok();
-    let callers = [write, read, audit, ("", String::new()), ("", "guessed".into()), ("", revoked)];
+    let callers = [write, approve, read, audit, ("", String::new()), ("", "guessed".into()), ("", revoked)];
     for (route, scopes) in &routes {
         let (method, path) = route.split_once(' ').unwrap();
         let path = path

@@ -46,8 +46,11 @@ fn two_variables_are_the_whole_integration() {
         assert_eq!([&body(2)["model"], &body(2)["input_tokens"]], [&json!("gpt-4.1"), &json!(12)]);
         assert_eq!([&body(3)["tool"], &body(3)["status"]], ["refund", "error"]);
         assert_eq!(body(4)["parent_span"], body(5)["id"]);
-        let page = json!({"path": "https://wiki.example/refunds", "digest": format!("blake3:{}", blake3::hash(b"SECRET page"))});
-        assert_eq!(*body(6), json!({"coverage": ["retrieval_spans"], "reads": [page, {"path": "policy-7"}]}));
+        let page = json!({"path": "https://wiki.example/refunds", "digest": format!("blake3:{}", blake3::hash(b"SECRET page")), "source": "agent"});
+        assert_eq!(
+            *body(6),
+            json!({"coverage": ["retrieval_spans"], "reads": [page, {"path": "policy-7", "source": "agent"}]})
+        );
 
         work.write("prompt", "SECRET prompt");
         work.run(&["prove", "--run", &run, "--seq", "2", "--disclose", "-o", "r.json", "--force"]).ok();

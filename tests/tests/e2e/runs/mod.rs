@@ -1,10 +1,12 @@
 //! Recording runs, proving their events, and auditing a log.
 
+mod access;
 mod audit;
 mod edits;
 mod exec;
 mod provenance;
 mod recording;
+mod secrets;
 mod streams;
 
 use peaklog_tests::Workspace;

@@ -231,11 +231,12 @@ fn repeated_reads_take_no_more_space() {
     let work = Workspace::with_log();
     let (token, node) = (work.token("agent", "write"), work.serve(&[]));
     start(&work, "r1", &[], &[]);
-    work.write("notes.md", "text");
-    work.run(&["run", "read", "r1", "notes.md", "--commit", "abc", "--range", "2-4", "--range", "0-2"]).ok();
+    let agent = node.client(&token);
+    agent.write("notes.md", "text");
+    agent.run(&["run", "read", "r1", "notes.md", "--commit", "abc", "--range", "2-4", "--range", "0-2"]).ok();
     record(&work, "r1", &[json!({"kind": "intent"})]);
     let digest = blake3::hash(b"text").to_hex();
-    let read = json!({"path": "notes.md", "commit": "abc", "ranges": [[0, 4]], "digest": format!("blake3:{digest}")});
+    let read = json!({"path": "notes.md", "commit": "abc", "ranges": [[0, 4]], "digest": format!("blake3:{digest}"), "source": "agent"});
     assert_eq!(show(&work, "r1")["events"][1]["body"], json!({"coverage": ["explicit"], "reads": [read]}));
 
     let pages = || store(&work).query_one("PRAGMA page_count", [], |row| row.get::<_, u64>(0)).unwrap();

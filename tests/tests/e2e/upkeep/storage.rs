@@ -57,5 +57,7 @@ fn the_file_that_holds_the_locks_is_never_hashed() {
         "tool_input": {"file_path": locks}});
     work.run_with_input(&["hook"], call.to_string()).ok();
     work.run(&["run", "seal", "s"]).ok();
-    work.run(&["run", "export", "s", "-o", "-"]).ok().says(&format!(r#"[{{"path":"{locks}"}}]"#));
+    work.run(&["run", "export", "s", "-o", "-"])
+        .ok()
+        .says(&format!(r#"[{{"path":"{locks}","source":"local"}}]"#));
 }

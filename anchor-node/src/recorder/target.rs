@@ -1,0 +1,190 @@
+//! The run that a request's steps go to, and storing them there if their sender may.
+
+use jiff::{Timestamp, ToSpan, tz::TimeZone};
+use peaklog_prover::{Json, RunState, json::Object};
+
+use super::{
+    Access, Intake, NewEvent, NewStep, Recorded, Sender,
+    access::{DAY_PREFIX, Permission, check_writers},
+    check_run_id,
+    event::object,
+    find_run,
+    writer::RunWriter,
+};
+use crate::{
+    Error, ErrorKind, Result,
+    log::{keyring::Keyring, tokens::LOCAL},
+    store::Db,
+};
+
+/// Leaves room for the number of a continuation.
+const MAX_SERIES_NAME: usize = 116;
+
+/// The run that steps are for, and who sends them.
+pub(crate) struct Target {
+    /// The id of a run that must exist, or the name of a series.
+    name: String,
+    /// For a series: how its next run is opened.
+    opening: Option<Opening>,
+    sender: Sender,
+}
+
+struct Opening {
+    event: Box<NewEvent>,
+    /// Whether the sender chose the name and the event. For a day or a trace, the recorder does.
+    is_senders: bool,
+}
+
+impl Target {
+    /// A run that must exist.
+    pub fn run(id: String, sender: Sender) -> Self {
+        Self { name: id, opening: None, sender }
+    }
+
+    /// The latest run of a series. `opening` is the body of the `run_open` for a new one.
+    pub fn series(name: &str, sender: Sender, intake: &mut Intake, opening: Option<Json>) -> Result<Self> {
+        if check_run_id(name)?.len() > MAX_SERIES_NAME {
+            let message = format!("the name of a series has at most {MAX_SERIES_NAME} characters");
+            return Err(ErrorKind::Usage.error("bad_run_id", message));
+        }
+        let mut body = opening.map(object).transpose()?.unwrap_or_default();
+        body.remove("id");
+        check_writers(body.get("writers"))?;
+        let event = intake.of_kind("run_open", body)?.into();
+        Ok(Self { name: name.into(), opening: Some(Opening { event, is_senders: true }), sender })
+    }
+
+    /// The latest run of a day's or a trace's series, whose name and `run_open` the recorder has made.
+    pub fn common(name: String, sender: Sender, opening: NewEvent) -> Self {
+        Self { name, opening: Some(Opening { event: opening.into(), is_senders: false }), sender }
+    }
+
+    /// [`Target::today_for`] the log's folder.
+    pub fn today() -> Result<(Self, NewStep)> {
+        Self::today_for(Sender::local())
+    }
+
+    /// Today's run, by UTC, and the step that has it sealed when the day ends.
+    pub fn today_for(sender: Sender) -> Result<(Self, NewStep)> {
+        let today = Timestamp::now().to_zoned_datetime(TimeZone::UTC);
+        let tomorrow =
+            today.start_of_day().and_then(|start| start.checked_add(1.day())).map_err(Error::damaged)?;
+        let opening = Intake::new(LOCAL)?.of_kind("run_open", Object::default())?;
+        let target = Self::common(format!("{DAY_PREFIX}{}", today.date()), sender, opening);
+        Ok((target, NewStep::SealAt(tomorrow.timestamp())))
+    }
+
+    /// Stores `steps`. A run of a series is opened only for a step that has something new. After an error
+    /// the caller must roll back.
+    pub fn write(
+        mut self,
+        db: &Db,
+        keyring: &Keyring,
+        steps: impl IntoIterator<Item = NewStep>,
+    ) -> Result<Recorded> {
+        let latest = match self.opening {
+            None => Some(find_run(db, &self.name)?),
+            Some(_) => db.series_end(&self.name)?.map(|(run, _)| run),
+        };
+        let access = latest.as_ref().map(|run| Access::of_run(db, run)).transpose()?;
+        let permission = match &access {
+            Some(access) => access.permission(db, &self.sender)?,
+            None => self.sender.permission_in_new_run(&self.name),
+        };
+        let mut writer = latest.map(|run| RunWriter::resume(db, keyring, run)).transpose()?;
+        let mut recorded = Recorded::default();
+        for step in steps {
+            match &step {
+                NewStep::Event(event) => permission.check_event(event)?,
+                NewStep::Reads(..) => permission.check_anything()?,
+                NewStep::Seal | NewStep::SealAt(_) => {}
+            }
+            if let (NewStep::Event(event), Some(writer)) = (&step, &writer)
+                && let Some(seq) = writer.repeated(event)?
+            {
+                recorded.seqs.push(seq);
+                recorded.repeated += 1;
+                continue;
+            }
+            if writer.as_ref().is_none_or(|writer| writer.run.state != RunState::Open) {
+                if matches!(step, NewStep::Seal | NewStep::SealAt(_)) {
+                    continue;
+                }
+                if let Some(opening) = self.opening.take() {
+                    writer.take().map(RunWriter::save).transpose()?;
+                    let event = self.allowed_opening(db, opening, access.as_ref(), &permission)?;
+                    writer = Some(open_next(db, keyring, &self.name, event)?);
+                }
+            }
+            let Some(writer) = &mut writer else { continue };
+            match step {
+                NewStep::Event(event) => {
+                    recorded.seqs.push(writer.push(event)?);
+                    recorded.stored += 1;
+                }
+                NewStep::Reads(coverage, reads) => {
+                    recorded.new_reads += writer.note_reads(coverage, &reads)?
+                }
+                NewStep::Seal => {
+                    Access::of_run(db, &writer.run)?.check_may_end(db, &self.sender)?;
+                    writer.end_for(&self.sender.name, RunState::Sealed, None)?;
+                }
+                NewStep::SealAt(time) => _ = writer.run.seal_at.get_or_insert(time),
+            }
+        }
+        recorded.run = writer.map(RunWriter::save).transpose()?.map_or(self.name, |run| run.name);
+        Ok(recorded)
+    }
+
+    /// The `run_open` of the series' next run, if the sender may open that. `earlier` is for the run before.
+    fn allowed_opening(
+        &self,
+        db: &Db,
+        opening: Opening,
+        earlier: Option<&Access>,
+        permission: &Permission,
+    ) -> Result<NewEvent> {
+        let mut event = *opening.event;
+        let unplaced = event.unplaced()?;
+        if opening.is_senders {
+            permission.check_anything()?;
+            self.sender.check_may_open(&self.name, unplaced.body())?;
+            if earlier.is_some_and(|earlier| earlier.is_common) {
+                self.sender.check_may_reserve(&self.name)?;
+            }
+        }
+        let Some(earlier) = earlier else { return Ok(event) };
+        let names_writers = unplaced.body().get("writers").is_some_and(|writers| *writers != Json::Null);
+        if names_writers && (self.sender.name == LOCAL || earlier.is_opener(db, &self.sender.name)?) {
+            return Ok(event);
+        }
+        // A mere writer cannot change who else writes.
+        let writers = earlier.writers_after(unplaced.source());
+        if names_writers || !writers.is_empty() {
+            event.set("writers", Json::of(&writers)?)?;
+        }
+        Ok(event)
+    }
+}
+
+fn open_next<'a>(
+    db: &'a Db,
+    keyring: &'a Keyring,
+    series: &str,
+    mut opening: NewEvent,
+) -> Result<RunWriter<'a>> {
+    let mut name = series.to_owned();
+    let mut number = 1;
+    if let Some((latest, length)) = db.series_end(series)? {
+        opening.fill_in([("continues", latest.name.as_str().into())])?;
+        number = length;
+    } else if db.run(series)?.is_some() {
+        let message = format!("the run {series} carries on another, so it cannot start a series");
+        return Err(ErrorKind::Conflict.error("run_exists", message));
+    }
+    while db.run(&name)?.is_some() {
+        number += 1;
+        name = format!("{series}.{number}");
+    }
+    RunWriter::open(db, keyring, &name, series, &opening)
+}
