@@ -53,6 +53,8 @@ pub mod recorder;
 mod settings;
 mod store;
 #[doc(hidden)]
+pub mod sys;
+#[doc(hidden)]
 pub mod telemetry;
 mod turn;
 

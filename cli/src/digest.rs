@@ -10,7 +10,7 @@ use std::{
 use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
-use peaklog_node::{Error, ErrorKind, Log, Result};
+use peaklog_node::{Error, ErrorKind, Log, Result, evidence};
 use peaklog_prover::{Hash, Hex, StampKind};
 
 use crate::{file, output, parallel};
@@ -34,6 +34,10 @@ pub fn bar<'a>(paths: impl IntoIterator<Item = &'a Path>) -> ProgressBar {
 
 /// The digest of a file, or of stdin. Only a `json` document is held in memory.
 pub fn of(path: &Path, kind: StampKind, bar: &ProgressBar) -> Result<Hash> {
+    evidence::read_unchanged(path, || hash(path, kind, bar))
+}
+
+fn hash(path: &Path, kind: StampKind, bar: &ProgressBar) -> Result<Hash> {
     let failed = |error| Error::io(path, &error);
     if fs::canonicalize(path).is_ok_and(|real| real.ends_with(Log::LOCKS_FILE)) {
         let message = format!("{} holds a log's locks, and cannot be read safely", path.display());
@@ -59,8 +63,6 @@ pub fn of(path: &Path, kind: StampKind, bar: &ProgressBar) -> Result<Hash> {
 fn blake3_on_all_cores(path: &Path, size: u64, bar: &ProgressBar) -> io::Result<Hash> {
     static ONE_FILE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_FILE_AT_A_TIME.lock();
-    let identity = || fs::metadata(path).map(|file| (file.len(), file.modified().ok()));
-    let before = identity()?;
     let starts: Vec<u64> = (0..size).step_by(PIECE as usize).collect();
     let pieces = parallel::map(parallel::cores(), &starts, |&start| {
         let (mut file, mut hasher) = (File::open(path)?, blake3::Hasher::new());
@@ -71,7 +73,7 @@ fn blake3_on_all_cores(path: &Path, size: u64, bar: &ProgressBar) -> io::Result<
         io::Result::Ok((read == PIECE.min(size - start)).then(|| hasher.finalize_non_root()))
     });
     match pieces.into_iter().collect::<io::Result<Option<Vec<_>>>>()? {
-        Some(pieces) if before.0 == size && before == identity()? => {
+        Some(pieces) => {
             let (left, right) = halves(&pieces);
             Ok(Hex(hazmat::merge_subtrees_root(&left, &right, Mode::Hash).into()))
         }

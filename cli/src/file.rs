@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use peaklog_node::{Error, ErrorKind, Result};
+use peaklog_node::{Error, ErrorKind, Result, evidence, sys::fs::UNFINISHED};
 use peaklog_prover::{Json, json};
 use tempfile::TempPath;
 
@@ -15,9 +15,6 @@ use crate::{escape::SafeJson, output::Output};
 
 /// The code of the error for a pipe that its reader closed. The command ends quietly.
 pub const READER_LEFT: &str = "reader_left";
-
-/// How the name of a file starts while it is being written.
-pub const UNFINISHED: &str = ".peaklog-tmp";
 
 /// Whether `path` stands for stdin or stdout.
 pub fn is_dash(path: &Path) -> bool {
@@ -93,6 +90,8 @@ pub fn print_exactly(out: Output, bytes: &[u8]) -> Result<()> {
 pub struct Sink {
     path: PathBuf,
     to: To,
+    /// Where to say that replaced evidence was kept. It is `None` if the caller sees to the keeping.
+    keeping: Option<Output>,
 }
 
 enum To {
@@ -110,8 +109,11 @@ impl Sink {
     /// Starts a file. Call it before the work, so that a bad path or a missing `--force` stops that early.
     pub fn create(out: Output, path: &Path, force: bool) -> Result<Self> {
         let failed = |error| Error::io(path, &error);
-        let stream =
-            |stream| Self { path: path.into(), to: To::Stream(BufWriter::with_capacity(1 << 16, stream)) };
+        let stream = |stream| Self {
+            path: path.into(),
+            to: To::Stream(BufWriter::with_capacity(1 << 16, stream)),
+            keeping: None,
+        };
         if is_dash(path) {
             return out.take_stdout().map(|()| stream(Box::new(SafeJson::new(io::stdout()))));
         }
@@ -133,7 +135,16 @@ impl Sink {
             file.set_permissions(old.permissions()).map_err(failed)?;
         }
         let writer = BufWriter::with_capacity(1 << 16, file);
-        Ok(Self { path: path.into(), to: To::File { writer, temporary, target, force } })
+        Ok(Self {
+            path: path.into(),
+            to: To::File { writer, temporary, target, force },
+            keeping: force.then_some(out),
+        })
+    }
+
+    /// Leaves it to the caller to keep evidence that this file replaces.
+    pub fn without_keeping(self) -> Self {
+        Self { keeping: None, ..self }
     }
 
     /// Appends bytes.
@@ -151,6 +162,11 @@ impl Sink {
         self.flush().map_err(|error| write_error(&self.path, &error))?;
         let To::File { writer, temporary, target, force } = self.to else { return Ok(None) };
         writer.get_ref().sync_all().map_err(|error| Error::io(&self.path, &error))?;
+        if let Some(out) = self.keeping
+            && let Some(copy) = evidence::keep_unless_superseded(&self.path, &temporary)?
+        {
+            out.warn(format_args!("the old {} is now {}", self.path.display(), copy.display()));
+        }
         match if force { temporary.persist(&target) } else { temporary.persist_noclobber(&target) } {
             Ok(()) => Ok(Some(folder_of(&target).into())),
             Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Err(exists(&self.path)),
@@ -192,7 +208,7 @@ pub fn sync_folder(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

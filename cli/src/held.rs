@@ -6,7 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use peaklog_node::{Error, ErrorKind, Result};
+pub use peaklog_node::evidence::{file_of, is_evidence, receipt_of};
+use peaklog_node::{Error, ErrorKind, Result, evidence};
 use peaklog_prover::{Receipt, RunHeader, json::Documents};
 use walkdir::{DirEntry, WalkDir};
 
@@ -15,34 +16,11 @@ use crate::{
     output::{Output, shell_word},
 };
 
-/// What follows a file's name in that of its receipt.
-pub const RECEIPT: &str = ".peak.json";
-const RUN_FILE: &str = ".peak.jsonl";
-
 /// A file of evidence, not yet checked.
 pub enum Held {
     Receipt(Box<Receipt>),
     /// All of its bytes, unread.
     Run(Box<dyn Read + Send>),
-}
-
-/// Where the receipt of `file` is kept.
-pub fn receipt_of(file: &Path) -> PathBuf {
-    let mut name = file.as_os_str().to_owned();
-    name.push(RECEIPT);
-    name.into()
-}
-
-/// Undoes [`receipt_of`].
-pub fn file_of(receipt: &Path) -> Option<PathBuf> {
-    let name = receipt.file_name()?;
-    (name.len() > RECEIPT.len() && ends_with(receipt, RECEIPT))
-        .then(|| receipt.with_extension("").with_extension(""))
-}
-
-/// Whether the name is that of a receipt or a run file.
-pub fn is_evidence(path: &Path) -> bool {
-    ends_with(path, RECEIPT) || ends_with(path, RUN_FILE)
 }
 
 fn ends_with(path: &Path, suffix: &str) -> bool {
@@ -154,6 +132,7 @@ pub struct Found {
 /// `paths`, with the files below each folder in its place, by name. Logs and `.git` are passed over.
 pub fn expand(paths: &[PathBuf], recursive: bool, out: Output) -> Vec<Found> {
     let (mut found, mut special) = (Vec::new(), 0);
+    let mut litter = Vec::new();
     for path in paths {
         let named = |error| Found { path: path.clone(), in_folder: false, error };
         if file::is_dash(path) || !fs::metadata(path).is_ok_and(|metadata| metadata.is_dir()) {
@@ -166,7 +145,20 @@ pub fn expand(paths: &[PathBuf], recursive: bool, out: Output) -> Vec<Found> {
         }
         let before = found.len();
         for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_users) {
+            let is_systems = |found: &Path| {
+                found.strip_prefix(path).is_ok_and(evidence::is_in_system_folder)
+                    && !evidence::is_or_has_evidence(found)
+            };
             match entry {
+                Ok(entry)
+                    if entry.file_type().is_file()
+                        && (evidence::is_litter(entry.path()) || is_systems(entry.path())) =>
+                {
+                    litter.push(entry.into_path())
+                }
+                Err(error) if error.path().is_some_and(is_systems) => {
+                    litter.extend(error.path().map(Path::to_owned))
+                }
                 Ok(entry) if entry.file_type().is_file() => {
                     found.push(Found { path: entry.into_path(), in_folder: true, error: None });
                 }
@@ -184,6 +176,15 @@ pub fn expand(paths: &[PathBuf], recursive: bool, out: Output) -> Vec<Found> {
             )));
         }
     }
+    if !litter.is_empty() {
+        let names: Vec<_> = litter.iter().take(3).map(|path| path.to_string_lossy()).collect();
+        let more = if litter.len() > names.len() { ", ..." } else { "" };
+        out.warn(format_args!(
+            "passed over {}: {}{more}",
+            crate::output::count(litter.len(), "system file"),
+            names.join(", ")
+        ));
+    }
     if special > 0 {
         out.warn(format_args!("links and special files were passed over ({}); name one to take it", special));
     }
@@ -196,5 +197,5 @@ fn is_users(entry: &DirEntry) -> bool {
             || !(entry.file_name() == ".git"
                 || entry.path().join("log.sqlite").exists() && entry.path().join("keys").is_dir());
     }
-    !entry.file_name().as_encoded_bytes().starts_with(file::UNFINISHED.as_bytes())
+    true
 }

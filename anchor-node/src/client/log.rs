@@ -14,7 +14,7 @@ use crate::{
         },
         problem::not_a_node,
     },
-    log::upgrade::HeldEntry,
+    log::upgrade::{HeldEntry, Offer},
 };
 
 /// Whether `receipt` is for this digest, and leads from it to its checkpoint.
@@ -68,14 +68,23 @@ impl Client {
 
     /// Each of `receipts`, at most [`Client::MAX_RECEIPTS`], with the anchors and
     /// evidence that it lacked. One fails alone if it is damaged, of another log, or its entry was lost.
+    ///
+    /// No anchor is ever taken out. But a new one is only the log's word, and a false one makes a receipt
+    /// invalid, so verify the result before it replaces a receipt that had an anchor.
     pub async fn upgrade(&self, receipts: &[Receipt]) -> Result<Vec<Result<Receipt>>> {
+        let offers = self.offers(receipts).await?;
+        Ok(offers.into_iter().zip(receipts).map(|(offer, receipt)| Ok(offer?.add_to(receipt))).collect())
+    }
+
+    /// What the log says of the anchors of each of `receipts`.
+    pub(crate) async fn offers(&self, receipts: &[Receipt]) -> Result<Vec<Result<Offer>>> {
         let request = AnchorsRequest { entries: receipts.iter().map(HeldEntry::of).collect() };
         let AnchorsReply { origin, entries } = self.post("/v1/upgrade", &request).await?;
         expect(entries.len() == receipts.len())?;
         Ok(entries
             .into_iter()
             .zip(receipts)
-            .map(|(anchors, receipt)| anchors.merge_into(receipt, origin))
+            .map(|(anchors, receipt)| anchors.offer_for(receipt, origin))
             .collect())
     }
 

@@ -3,6 +3,7 @@
 use std::{fs::File, io::Read, path::Path};
 
 use super::names::{is_evidence, receipt_of};
+use crate::sys::fs::UNFINISHED;
 
 /// The names that file managers give their own files, in lower case.
 const NAMES: [&str; 8] = [
@@ -14,6 +15,16 @@ const NAMES: [&str; 8] = [
     "ehthumbs_vista.db",
     "desktop.ini",
     ".directory",
+];
+
+/// The folders that systems keep at the top of a drive, in lower case.
+const FOLDERS: [&str; 6] = [
+    ".spotlight-v100",
+    ".fseventsd",
+    ".trashes",
+    ".temporaryitems",
+    "$recycle.bin",
+    "system volume information",
 ];
 
 /// Windows marks a download with this stream, which becomes a file on other file systems.
@@ -30,13 +41,21 @@ pub fn is_litter(path: &Path) -> bool {
     has_system_name(path) && !is_or_has_evidence(path)
 }
 
+/// Whether a path below a folder that is being searched is, or leads through, one of the system's folders.
+pub fn is_in_system_folder(relative: &Path) -> bool {
+    relative.iter().any(|name| FOLDERS.iter().any(|folder| name.eq_ignore_ascii_case(folder)))
+}
+
 fn has_system_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    NAMES.contains(&name.as_str()) || name.ends_with(DOWNLOAD_MARK) || is_apple_double(path)
+    NAMES.contains(&name.as_str())
+        || name.ends_with(DOWNLOAD_MARK)
+        || name.starts_with(UNFINISHED)
+        || is_apple_double(path)
 }
 
 /// Whether `path` may be a receipt or a run file, or has a receipt beside it.
-pub(super) fn is_or_has_evidence(path: &Path) -> bool {
+pub fn is_or_has_evidence(path: &Path) -> bool {
     // The attributes of `NAME.peak.json` are in `._NAME.peak.json`, which only looks like a receipt.
     let may_be_evidence = |path: &Path| is_evidence(path) && path.exists() && !is_apple_double(path);
     may_be_evidence(path) || may_be_evidence(&receipt_of(path))

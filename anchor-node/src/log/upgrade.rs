@@ -54,11 +54,15 @@ impl Log {
     }
 }
 
+/// What a log says of one receipt's anchors. The paths have been checked, but the rest is only its word.
+pub(crate) struct Offer {
+    anchors: Vec<AnchorProof>,
+    withdrawn: Vec<Anchor>,
+}
+
 impl EntryAnchors {
-    /// `receipt` with these anchors, from the log with this origin. It keeps every anchor that was not
-    /// withdrawn unless a better one of the same log id replaces it: a restored log may know less than
-    /// the receipt does.
-    pub fn merge_into(self, receipt: &Receipt, origin: Hash) -> Result<Receipt> {
+    /// Checks this answer, from the log with this origin, against the receipt that it is about.
+    pub fn offer_for(mut self, receipt: &Receipt, origin: Hash) -> Result<Offer> {
         if receipt.keys.origin() != origin {
             let message =
                 format!("the receipt is of the log {}, and this is {origin}", receipt.keys.origin());
@@ -71,23 +75,71 @@ impl EntryAnchors {
             check(receipt)?;
             return Err(lost(receipt));
         }
-        let same = |a: &Anchor, b: &Anchor| {
-            (a.registration(), a.tree(), a.time) == (b.registration(), b.tree(), b.time)
-        };
-        let mut upgraded = receipt.clone();
-        upgraded.anchors.retain(|held| !self.withdrawn.iter().any(|gone| same(gone, &held.anchor)));
-        for offered in self.anchors {
-            let registration = offered.anchor.registration();
-            match upgraded.anchors.iter_mut().find(|held| held.anchor.registration() == registration) {
-                Some(held) if held.anchor.size < offered.anchor.size => {}
-                Some(held) if same(&held.anchor, &offered.anchor) && offered.anchor.evidence.is_none() => {}
-                Some(held) => *held = offered,
-                None => upgraded.anchors.push(offered),
+        for AnchorProof { anchor, .. } in &mut self.anchors {
+            // Evidence that fails would make the receipt invalid for a verifier without a network.
+            if anchor.evidence.as_ref().is_some_and(|evidence| evidence.check(anchor, origin).is_err()) {
+                anchor.evidence = None;
             }
         }
-        check(&upgraded)?;
-        Ok(upgraded)
+        let offer = Offer { anchors: self.anchors, withdrawn: self.withdrawn };
+        let mut all = receipt.clone();
+        all.anchors.extend(offer.anchors.iter().cloned());
+        check(&all)?;
+        Ok(offer)
     }
+}
+
+impl Offer {
+    /// Whether the log offers this anchor.
+    pub fn includes(&self, anchor: &Anchor) -> bool {
+        self.anchors.iter().any(|offered| is_same_claim(&offered.anchor, anchor))
+    }
+
+    /// Whether the log calls this anchor withdrawn, or offers one that cannot be true beside it. Knowing
+    /// nothing of an anchor is no dispute, since a restored log may know less than a receipt does.
+    pub fn disputes(&self, anchor: &Anchor) -> bool {
+        let contradicts = |other: &Anchor| {
+            other.registration() == anchor.registration()
+                && other.size == anchor.size
+                && !is_same_claim(other, anchor)
+        };
+        self.withdrawn.iter().any(|gone| is_same_claim(gone, anchor))
+            || self.anchors.iter().any(|offered| contradicts(&offered.anchor))
+    }
+
+    /// The offered anchors that `receipt` does not have.
+    pub fn new_to(&self, receipt: &Receipt) -> Vec<AnchorProof> {
+        let is_new = |offered: &&AnchorProof| {
+            !receipt.anchors.iter().any(|held| is_same_claim(&held.anchor, &offered.anchor))
+        };
+        self.anchors.iter().filter(is_new).cloned().collect()
+    }
+
+    /// `receipt` with the evidence that its anchors lack, and with each offered anchor that is the earliest
+    /// of its log id. Nothing is taken out or replaced.
+    pub fn add_to(&self, receipt: &Receipt) -> Receipt {
+        let mut upgraded = receipt.clone();
+        for offered in &self.anchors {
+            let mut is_earliest = true;
+            for AnchorProof { anchor: held, .. } in &mut upgraded.anchors {
+                if is_same_claim(held, &offered.anchor) && held.evidence.is_none() {
+                    held.evidence.clone_from(&offered.anchor.evidence);
+                }
+                if held.registration() == offered.anchor.registration() && held.size <= offered.anchor.size {
+                    is_earliest = false;
+                }
+            }
+            if is_earliest {
+                upgraded.anchors.push(offered.clone());
+            }
+        }
+        upgraded
+    }
+}
+
+/// Whether two anchors say the same of a chain, whatever evidence they carry.
+pub(crate) fn is_same_claim(one: &Anchor, other: &Anchor) -> bool {
+    one.registration() == other.registration() && one.tree() == other.tree() && one.time == other.time
 }
 
 fn lost(receipt: &Receipt) -> Error {

@@ -25,7 +25,7 @@ const BATCH_BYTES: usize = 2 << 20;
 /// Stamps every row of one file. Nothing is stamped unless all of it can be read.
 pub async fn stamp(client: &Client, paths: &[PathBuf], out: Output) -> Result<Exit> {
     let [path] = paths else { return Err(ErrorKind::Usage.error("usage", "--lines takes one file")) };
-    let digests = digests(path)?;
+    let digests = peaklog_node::evidence::read_unchanged(path, || digests(path))?;
     if digests.len() == 1 {
         out.warn("the file holds one JSON value, so it is one row; `jq -c '.[]'` splits an array into rows");
     }

@@ -1,17 +1,15 @@
 //! Whether a file needs a stamp, given the receipt that it may already have.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
 
 use indicatif::ProgressBar;
-use peaklog_node::{Digest, Error, ErrorKind, Result};
+use peaklog_node::{Digest, Error, ErrorKind, Result, evidence, sys::fs::WriteOptions};
 use peaklog_prover::{Hash, Receipt, StampKind, Subject, verify};
 
-use crate::{
-    digest,
-    file::{self, Sink},
-    held::{self, Held},
-    output::Output,
-};
+use crate::{digest, file, held::Held};
 
 /// What is to be stamped.
 pub enum Source {
@@ -96,17 +94,22 @@ fn in_the_way(message: String) -> Old {
     Old::InTheWay(error.hint("--force stamps it anew, and keeps the old receipt under another name"))
 }
 
-/// Copies a receipt that is about to be replaced to `NAME.oldN.peak.json`, since it may be the only proof
-/// of an earlier version.
-pub fn set_aside(receipt: &Path, out: Output) -> Result<PathBuf> {
-    let stem = held::file_of(receipt).unwrap_or(receipt.into()).into_os_string();
-    let mut names = (1_u64..).map(|n| {
-        let mut name = stem.clone();
-        name.push(format!(".old{n}{}", held::RECEIPT));
-        PathBuf::from(name)
-    });
-    let name = names.find(|name| name.symlink_metadata().is_err()).expect("the numbers do not end");
-    let mut sink = Sink::create(out, &name, false)?;
-    std::io::copy(&mut file::open(receipt)?, &mut sink).map_err(|error| Error::io(&name, &error))?;
-    sink.finish().map(|()| name)
+/// Fails if a receipt could not be given this name, or if the one that it is to `replace` could not be kept.
+pub fn check_name(receipt: &Path, replace: bool) -> Result<()> {
+    match receipt.symlink_metadata() {
+        Ok(_) if replace => evidence::name_for_copy(receipt).map(drop),
+        Ok(_) => {
+            Err(ErrorKind::Conflict
+                .error("file_exists", format!("{} exists, and is no file", receipt.display())))
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(Error::io(receipt, &error)),
+    }
+}
+
+/// Fails if no file can be written beside `receipt`, as in a read-only folder or on a full disk.
+pub fn check_folder(receipt: &Path) -> io::Result<()> {
+    let mut trial = WriteOptions::default().replace(true).create(receipt)?;
+    trial.write_all(b"{}")?;
+    trial.flush()
 }

@@ -13,12 +13,12 @@ fn member<'a>(object: &'a str, name: &str) -> Option<&'a str> {
     Some(serde_json::from_str::<Members>(object).ok()?.remove(name)?.get())
 }
 
-/// `document`, a receipt or the first line of a run file, with the anchors of `new`. `None` if it is not
-/// for the same entry.
-pub fn with_anchors(document: &str, is_run: bool, new: &Receipt) -> Option<String> {
+/// `document`, a receipt or the first line of a run file, with the anchors of `new`. `None` if its
+/// receipt is no longer the `expected` one.
+pub fn with_anchors(document: &str, is_run: bool, expected: &Receipt, new: &Receipt) -> Option<String> {
     let receipt = if is_run { member(document, "receipt")? } else { document };
     let old = serde_json::from_str::<Receipt>(receipt).ok();
-    let old = old.filter(|old| (&old.subject, old.index) == (&new.subject, new.index))?;
+    let old = old.filter(|old| old == expected)?;
     let list = member(receipt, "anchors")?;
     let start = list.as_ptr().addr() - document.as_ptr().addr();
     let (before, after) = (&document[..start], &document[start + list.len()..]);

@@ -1,18 +1,18 @@
 //! `stamp`: logging files and digests, and writing their receipts.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     path::{self, PathBuf},
 };
 
 use clap::Args;
 use indicatif::ProgressBar;
-use peaklog_node::{Client, Digest, ErrorKind, Result};
+use peaklog_node::{Client, Digest, Error, ErrorKind, Result, evidence};
 use peaklog_prover::{Hash, Receipt, StampKind};
 
 use super::{
     BATCH, lines,
-    plan::{Job, Old, Plan, Source, set_aside},
+    plan::{Job, Old, Plan, Source, check_folder, check_name},
     tally::Tally,
     upgrade::{Upgraded, Waiting, upgrade_all},
     wait::WaitArgs,
@@ -171,7 +171,7 @@ impl Stamping<'_> {
             Ok((receipt, _)) => self.tally.anchored(*at, &receipt),
             Err(error) => self.tally.failed(*at, Some(path), error),
         };
-        upgrade_all(&self.client, std::mem::take(&mut self.pending), Some(wait), self.out, note).await
+        upgrade_all(&self.client, &[], std::mem::take(&mut self.pending), Some(wait), self.out, note).await
     }
 
     async fn batch(&mut self, jobs: &[(usize, &Job)], bar: &ProgressBar) -> Result<()> {
@@ -186,6 +186,7 @@ impl Stamping<'_> {
         let known = if matching.is_empty() { Vec::new() } else { self.client.upgrade(&matching).await? };
         let (mut known, mut new) = (known.into_iter(), Vec::new());
 
+        let mut folders = HashMap::new();
         for (&(at, job), plan) in jobs.iter().zip(plans) {
             let replaces = plan.and_then(|Plan { digest, old }| {
                 let objection = match old {
@@ -204,6 +205,25 @@ impl Stamping<'_> {
                 };
                 if self.args.force { Ok(Some((digest, true))) } else { Err(objection) }
             });
+            // A receipt with nowhere to go must stop the stamp, or each retry would log another entry.
+            let replaces = replaces.and_then(|replaces| {
+                let Some((_, replace)) = replaces else { return Ok(None) };
+                let folder = folders
+                    .entry(file::folder_of(&job.receipt))
+                    .or_insert_with(|| check_folder(&job.receipt));
+                let writable = folder
+                    .as_ref()
+                    .map_err(|error| Error::io(&job.receipt, error))
+                    .and_then(|()| check_name(&job.receipt, replace));
+                writable.map(|()| replaces).map_err(|error| {
+                    error
+                        .within(format_args!(
+                            "{} is not stamped, as its receipt cannot be written",
+                            job.name()
+                        ))
+                        .hint("stamp it alone, with -o and another place for the receipt")
+                })
+            });
             match replaces {
                 Ok(replaces) => new.extend(replaces.map(|(digest, replace)| (at, job, digest, replace))),
                 Err(error) => self.tally.failed(at, job.path(), error),
@@ -219,10 +239,10 @@ impl Stamping<'_> {
         let out = self.out;
         let written = super::write_all(&stamped, |((_, job, _, replace), receipt)| {
             if *replace {
-                let aside = set_aside(&job.receipt, out)?;
+                let aside = evidence::keep_copy(&job.receipt)?;
                 out.warn(format_args!("the old {} is now {}", job.receipt.display(), aside.display()));
             }
-            let mut sink = Sink::create(out, &job.receipt, *replace)?;
+            let mut sink = Sink::create(out, &job.receipt, *replace)?.without_keeping();
             sink.put(receipt.to_file().as_bytes()).and_then(|()| sink.place())
         });
         for ((&(at, job, digest, _), receipt), written) in stamped.into_iter().zip(written) {

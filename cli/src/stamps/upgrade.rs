@@ -6,8 +6,9 @@ use std::{
 };
 
 use clap::Args;
-use peaklog_node::{Client, ErrorKind, Result};
+use peaklog_node::{Client, ErrorKind, Result, evidence};
 use peaklog_prover::{Receipt, json::Documents};
+use secrecy::SecretString;
 
 use super::{
     BATCH, splice,
@@ -31,6 +32,9 @@ pub struct Upgrade {
     /// Take every receipt and run file in folders
     #[arg(short, long)]
     recursive: bool,
+    /// An RPC that you trust, to ask before a receipt with an anchor gains or loses one [env: ETH_RPC_URL]
+    #[arg(long, value_name = "URL")]
+    rpc_url: Vec<SecretString>,
     #[command(flatten)]
     wait: WaitArgs,
     #[command(flatten)]
@@ -54,6 +58,12 @@ pub async fn run(args: Upgrade, out: Output) -> Result<Exit> {
     let found = held::expand(&args.paths, args.recursive, out).into_iter();
     let found =
         found.filter(|found| !found.in_folder || found.error.is_some() || held::is_evidence(&found.path));
+    // A kept copy is worth something only while it stays as it was, or has no anchor to lose.
+    let is_anchored =
+        |path: &Path| Held::receipt_in(path).is_ok_and(|(receipt, _)| !receipt.anchors.is_empty());
+    let found = found.filter(|found| {
+        !(evidence::is_kept_copy(&found.path) && found.in_folder && is_anchored(&found.path))
+    });
     let located = found.map(|found| (found.error.map_or_else(|| held::locate(&found.path), Err), found.path));
     let located: Vec<_> =
         located.filter(|(path, _)| path.as_ref().map_or(true, |path| seen.insert(path.clone()))).collect();
@@ -82,9 +92,13 @@ pub async fn run(args: Upgrade, out: Output) -> Result<Exit> {
             let words = format!("{} is entry {}, {}", path.display(), receipt.index, anchor_words(&receipt));
             tally.done(*at, status, words, (Some(path), path), &receipt);
         }
+        Err(error) if ["no_chain", "chain_unreachable"].contains(&&*error.code) => {
+            tally.failed(*at, Some(path), error.hint("give --rpc-url for that chain"));
+        }
         Err(error) => tally.failed(*at, Some(path), error),
     };
-    let stopped = upgrade_all(&client, files, args.wait.begin(&args.log), out, note).await.err();
+    let stopped =
+        upgrade_all(&client, &args.rpc_url, files, args.wait.begin(&args.log), out, note).await.err();
     let pending = (tally.count("pending") > 0).then(|| {
         let message =
             format!("no final anchor covers {} yet", output::count(tally.count("pending"), "receipt"));
@@ -98,6 +112,7 @@ pub async fn run(args: Upgrade, out: Output) -> Result<Exit> {
 /// Upgrades `files`, and with `wait` again until each has an anchor. `note` hears of every attempt.
 pub(super) async fn upgrade_all(
     client: &Client,
+    rpcs: &[SecretString],
     mut files: Vec<Waiting>,
     mut wait: Option<Wait>,
     out: Output,
@@ -107,7 +122,7 @@ pub(super) async fn upgrade_all(
         let (mut pending, mut oldest) = (Vec::new(), None::<Receipt>);
         let bar = output::count_bar("upgrading", files.len() as u64);
         for batch in files.chunks(BATCH) {
-            for (file, upgraded) in batch.iter().zip(upgrade_batch(client, batch, out).await?) {
+            for (file, upgraded) in batch.iter().zip(upgrade_batch(client, rpcs, batch, out).await?) {
                 if let Ok((receipt, _)) = &upgraded
                     && receipt.anchors.is_empty()
                 {
@@ -128,41 +143,65 @@ pub(super) async fn upgrade_all(
 }
 
 /// The files are read anew each time: one may have been replaced during a wait.
-async fn upgrade_batch(client: &Client, files: &[Waiting], out: Output) -> Result<Vec<Upgraded>> {
+async fn upgrade_batch(
+    client: &Client,
+    rpcs: &[SecretString],
+    files: &[Waiting],
+    out: Output,
+) -> Result<Vec<Upgraded>> {
     let held = parallel::map(parallel::cores(), files, |(_, path)| Held::receipt_in(path));
     let receipts: Vec<Receipt> = held.iter().flatten().map(|(receipt, _)| receipt.clone()).collect();
-    let mut answers = client.upgrade(&receipts).await?.into_iter();
+    let connect = async |lookups: &[_]| crate::verify::observer(rpcs, lookups).await;
+    let mut answers = evidence::upgrades(client, &receipts, connect).await?.into_iter();
     let jobs = files.iter().zip(held).map(|((_, path), held)| {
         let (old, is_run) = held?;
         let new = answers.next().expect("the client gives an answer for each receipt");
         let new = new.map_err(|error| error.within(path.display()))?;
-        Ok((path, new != old, new, is_run))
+        Ok((path, old, new, is_run))
     });
     let jobs: Vec<Result<_>> = jobs.collect();
     let written = super::write_all(&jobs, |job| match job {
-        Ok((path, true, receipt, is_run)) => rewrite(path, receipt, *is_run, out),
+        Ok((path, old, new, is_run)) if *old != new.receipt => rewrite(path, old, new, *is_run, out),
         _ => Ok(None),
     });
-    let upgraded =
-        |(job, written): (Result<_>, Result<()>)| written.and(job).map(|(_, changed, new, _)| (new, changed));
+    let upgraded = |(job, written): (Result<(_, Receipt, evidence::Upgrade, _)>, Result<()>)| {
+        written.and(job).map(|(_, old, new, _)| {
+            let changed = old != new.receipt;
+            (new.receipt, changed)
+        })
+    };
     Ok(jobs.into_iter().zip(written).map(upgraded).collect())
 }
 
-fn rewrite(path: &Path, receipt: &Receipt, is_run: bool, out: Output) -> Result<Option<PathBuf>> {
+fn rewrite(
+    path: &Path,
+    old: &Receipt,
+    new: &evidence::Upgrade,
+    is_run: bool,
+    out: Output,
+) -> Result<Option<PathBuf>> {
     let unreadable = |fault| held::unreadable(path, fault);
     let mut documents = Documents::of_export(file::open(path)?);
     let first = documents.next().transpose().map_err(unreadable)?;
     let first =
-        first.and_then(|first| splice::with_anchors(first.text(), is_run, receipt)).ok_or_else(|| {
-            ErrorKind::Conflict.error("file_changed", format!("{} changed meanwhile", path.display()))
-        })?;
+        first.and_then(|first| splice::with_anchors(first.text(), is_run, old, &new.receipt)).ok_or_else(
+            || ErrorKind::Conflict.error("file_changed", format!("{} changed meanwhile", path.display())),
+        )?;
     if first.len() >= Receipt::MAX_BYTES {
         let message = format!("with its anchors, {} would pass the limit of 4 MiB", path.display());
         return Err(ErrorKind::TooLarge.error("too_large", message).hint("take out what was added to it"));
     }
-    let mut sink = Sink::create(out, path, true)?;
+    let mut sink = Sink::create(out, path, true)?.without_keeping();
     let mut put = |text: &str| sink.put(text.as_bytes()).and_then(|()| sink.put(b"\n"));
     put(&first)?;
     documents.try_for_each(|document| put(document.map_err(unreadable)?.text()))?;
+    if new.keep_earlier {
+        let copy = evidence::keep_copy(path)?;
+        out.warn(format_args!(
+            "no chain confirmed the new anchor of {}, so the earlier file is kept as {}",
+            path.display(),
+            copy.display()
+        ));
+    }
     sink.place()
 }

@@ -61,6 +61,31 @@ fn finality_parser() -> impl TypedValueParser<Value = Finality> {
     PossibleValuesParser::new(["finalized", "latest"]).try_map(|name| name.parse::<Finality>())
 }
 
+/// The RPCs to ask about `lookups`, given those of `--rpc-url`.
+pub async fn observer(urls: &[SecretString], lookups: &[Lookup]) -> Result<Observer> {
+    connect(urls, None, is_on_anvil(lookups)).await
+}
+
+fn is_on_anvil(lookups: &[Lookup]) -> bool {
+    lookups.iter().any(|lookup| lookup.log.chain_id == ANVIL.1)
+}
+
+async fn connect(urls: &[SecretString], finality: Option<Finality>, try_anvil: bool) -> Result<Observer> {
+    if !urls.is_empty() {
+        let urls: Vec<_> = urls.iter().map(ExposeSecret::expose_secret).collect();
+        return Observer::connect(&urls, finality).await;
+    } else if let Some(url) = env::var("ETH_RPC_URL").ok().filter(|url| !url.is_empty()) {
+        return Observer::connect(&[&url], finality).await;
+    } else if try_anvil {
+        // Nobody chose this RPC, so it may speak for the development chain alone.
+        let local = Observer::connect(&[ANVIL.0], finality).await?;
+        if local.chain_ids() == [ANVIL.1] {
+            return Ok(local);
+        }
+    }
+    Observer::connect(&[], finality).await
+}
+
 impl VerifyArgs {
     /// The pins.
     pub fn trust(&self) -> Result<Trust> {
@@ -86,7 +111,7 @@ impl VerifyArgs {
         if lookups.is_empty() {
             return Observer::connect(&[], None).await;
         }
-        self.connect(lookups.iter().any(|lookup| lookup.log.chain_id == ANVIL.1)).await
+        self.connect(is_on_anvil(lookups)).await
     }
 
     /// As [`VerifyArgs::observer`], for look-ups that are not known yet.
@@ -95,22 +120,10 @@ impl VerifyArgs {
     }
 
     async fn connect(&self, try_anvil: bool) -> Result<Observer> {
-        let none = Observer::connect(&[], self.finality);
         if self.no_time || self.block_hash.is_some() {
-            return none.await;
-        } else if !self.rpc_url.is_empty() {
-            let urls: Vec<_> = self.rpc_url.iter().map(ExposeSecret::expose_secret).collect();
-            return Observer::connect(&urls, self.finality).await;
-        } else if let Some(url) = env::var("ETH_RPC_URL").ok().filter(|url| !url.is_empty()) {
-            return Observer::connect(&[&url], self.finality).await;
-        } else if try_anvil {
-            // Nobody chose this RPC, so it may speak for the development chain alone.
-            let local = Observer::connect(&[ANVIL.0], self.finality).await?;
-            if local.chain_ids() == [ANVIL.1] {
-                return Ok(local);
-            }
+            return Observer::connect(&[], self.finality).await;
         }
-        none.await
+        connect(&self.rpc_url, self.finality, try_anvil).await
     }
 
     /// Where the verdict's time comes from, given what [`VerifyArgs::observer`] found.

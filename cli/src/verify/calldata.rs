@@ -52,7 +52,11 @@ pub fn run(args: Calldata, out: Output) -> Result<Exit> {
             && args.log_id.is_none_or(|id| id == log_id(proof))
     });
     let (name, word) = (evidence.display(), shell_word(&evidence));
-    let proof = match chosen.collect::<Vec<_>>()[..] {
+    // Of several anchors under one log id, the smallest is the earliest.
+    let mut chosen: Vec<_> = chosen.collect();
+    chosen.sort_by_key(|proof| (log_id(proof).0, proof.anchor.size));
+    chosen.dedup_by_key(|proof| log_id(proof));
+    let proof = match chosen[..] {
         [proof] => proof,
         [] => {
             let there = if receipt.anchors.is_empty() { "" } else { " there" };

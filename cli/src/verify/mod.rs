@@ -8,7 +8,7 @@ mod target;
 
 use std::{collections::HashSet, path::PathBuf};
 
-pub use args::VerifyArgs;
+pub use args::{VerifyArgs, observer};
 use clap::Args;
 use peaklog_node::{Error, ErrorKind, Result};
 use peaklog_prover::{Capsule, Code, Field, Gap, Report, Subject, json::MAX_BYTES};
@@ -70,6 +70,7 @@ impl Verify {
             path: file.clone().unwrap_or(receipt.clone()),
             evidence: Ok(receipt.clone()),
             file,
+            needs_file: false,
         }])
     }
 
@@ -99,12 +100,19 @@ pub async fn run(args: Verify, out: Output) -> Result<Exit> {
     let lookups = Vec::from_iter(lookups);
     let facts = args.verifier.observer(&lookups).await?.facts(&lookups).await;
 
-    let conclude = |(examined, target): (Result<Examined>, &Target)| match examined? {
-        Examined { what, sound: Ok(sound) } => Ok((what, sound.conclude(args.verifier.time(&facts)))),
-        Examined { sound: Err(fault), .. } if fault.code == Code::Malformed => {
-            Err(Error::from(fault).within(target.path.display()))
+    let conclude = |(examined, target): (Result<Examined>, &Target)| {
+        let Examined { what, sound, missing } = examined?;
+        let report = match sound {
+            Ok(sound) => sound.conclude(args.verifier.time(&facts)),
+            Err(fault) if fault.code == Code::Malformed => {
+                return Err(Error::from(fault).within(target.path.display()));
+            }
+            Err(fault) => fault.into(),
+        };
+        match missing {
+            Some(error) if report.verdict != Some(peaklog_prover::Verdict::Invalid) => Err(error),
+            _ => Ok((what, report)),
         }
-        Examined { what, sound: Err(fault) } => Ok((what, fault.into())),
     };
     let outcomes: Vec<Outcome> = examined.into_iter().zip(&targets).map(conclude).collect();
     let several = args.paths.len() > 1 || args.recursive;
@@ -189,13 +197,15 @@ fn tell(out: Output, targets: &[Target], outcomes: &[Outcome]) {
             (Exit::DONE, "good"),
             (Exit::PENDING, "pending"),
             (Exit::UNCHECKED, "unchecked"),
-            (Exit::USAGE, "unreadable or without a receipt"),
+            (Exit::USAGE, "unreadable, missing or without a receipt"),
             (Exit::INVALID, "invalid"),
         ];
-        let counts =
-            words.map(|(code, word)| (outcomes.iter().filter(|outcome| exit(outcome) == code).count(), word));
-        let counts: Vec<_> =
-            counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
+        let counts = words.map(|(code, word)| {
+            let all = outcomes.iter().filter(|outcome| exit(outcome) == code).count();
+            (if code == Exit::DONE { all - digest_only } else { all }, word)
+        });
+        let counts = counts.into_iter().chain([(digest_only, "with only a digest checked")]);
+        let counts: Vec<_> = counts.filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
         out.say(format_args!("{} in all: {}", outcomes.len(), counts.join(", ")));
     }
     // One hint for each kind of trouble.

@@ -21,6 +21,8 @@ pub struct Target {
     pub path: PathBuf,
     pub evidence: Result<PathBuf>,
     pub file: Option<PathBuf>,
+    /// Whether a stamp's receipt is an error without its file.
+    pub needs_file: bool,
 }
 
 /// What a target came to.
@@ -28,6 +30,8 @@ pub struct Examined {
     /// The record, in words.
     pub what: String,
     pub sound: Result<Sound, Fault>,
+    /// The error for a stamped file that is gone.
+    pub missing: Option<Error>,
 }
 
 impl Target {
@@ -52,7 +56,9 @@ impl Target {
         } else {
             beside
         };
-        Some(Self { path, evidence, file })
+        // The file that a kept receipt is for has been replaced, so nobody expects it here.
+        let needs_file = in_folder && !peaklog_node::evidence::is_kept_copy(&path);
+        Some(Self { path, evidence, file, needs_file })
     }
 
     /// The file whose bytes are most of the work.
@@ -86,7 +92,7 @@ impl Target {
                 let capsule = checked.as_ref().ok().and_then(|(header, _)| header.capsule().ok());
                 let what = capsule
                     .map_or(name.clone(), |capsule| format!("{} in {name}", super::run_words(capsule)));
-                return Ok(Examined { what, sound: checked.map(|(_, sound)| sound) });
+                return Ok(Examined { what, sound: checked.map(|(_, sound)| sound), missing: None });
             }
             _ => return Err(refuse("the receipt of an event, so it has no content to check")),
         };
@@ -99,6 +105,19 @@ impl Target {
             }
             (subject, _) => format!("{} in {name}", super::subject_words(subject)),
         };
-        Ok(Examined { what, sound: verify::receipt(&receipt, &shown, trust) })
+        let sound = verify::receipt(&receipt, &shown, trust);
+        let lacks_file =
+            self.needs_file && self.file.is_none() && matches!(receipt.subject, Subject::Stamp(_));
+        let missing = lacks_file.then(|| {
+            let file = held::file_of(evidence).unwrap_or_default();
+            let message =
+                format!("{} is missing: only its receipt {} is there", file.display(), evidence.display());
+            let hint = format!(
+                "put the file back; to check its digest alone: peaklog verify {}",
+                shell_word(evidence)
+            );
+            ErrorKind::NotFound.error("no_file", message).hint(hint)
+        });
+        Ok(Examined { what, sound, missing })
     }
 }

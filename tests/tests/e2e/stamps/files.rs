@@ -106,7 +106,7 @@ fn a_folder_is_stamped_upgraded_and_verified_across_batches() {
         .filter(|result| result["verdict"] != "proven" || result.to_string().contains("any file"));
     let odd: Vec<_> = odd.map(|result| json!([result["path"], result["code"]])).collect();
     let expected = [
-        json!(["./data/1/15.txt.peak.json", null]),
+        json!(["./data/1/15.txt.peak.json", "no_file"]),
         json!(["./data/1/8.txt", "digest_mismatch"]),
         json!(["./data/1/added.txt", "no_receipt"]),
     ];
@@ -114,7 +114,7 @@ fn a_folder_is_stamped_upgraded_and_verified_across_batches() {
     work.run(&["verify", "-r", "."])
         .exit(1)
         .says("invalid: ./data/1/8.txt")
-        .says("proven: the blake3 digest")
+        .notes("./data/1/15.txt is missing")
         .says("proven: each of 1008 files existed by")
         .hides("data/0");
 }
@@ -139,8 +139,8 @@ fn one_bad_file_does_not_stop_the_others_or_hide() {
     let statuses: Vec<_> =
         report["results"].as_array().unwrap().iter().map(|result| &result["status"]).collect();
     assert_eq!(statuses, ["stamped", "failed", "failed", "stamped"]);
-    assert!(report["results"][2]["message"].as_str().unwrap().contains("is logged as entry 2"));
-    work.run(&["prove", &long, "-o", "long.peak.json"]).ok().says("entry 2");
+    assert!(report["results"][2]["message"].as_str().unwrap().contains("is not stamped"));
+    work.run(&["stamp", &long, "-o", "long.peak.json"]).ok().says("entry 3");
     work.run(&["stamp", "a", "-o", "nowhere/a.peak.json"]).exit(2).notes("nowhere/a.peak.json");
     assert_eq!(size(&work), 4);
 }

@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod files;
+mod folders;
+mod lying_log;
 mod on_chain;
 mod shell;
 mod through_a_node;

@@ -1,0 +1,3 @@
+//! What the node needs of the operating system.
+
+pub mod fs;
