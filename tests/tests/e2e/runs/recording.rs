@@ -156,7 +156,7 @@ fn a_repeated_id_is_harmless_and_other_content_is_refused() {
 #[test]
 fn an_agent_cannot_take_its_approvers_id() {
     let work = Workspace::with_log();
-    let (agent, approver) = (work.token("agent", "write"), work.token("approver", "write"));
+    let (agent, approver) = (work.token("agent", "write"), work.token("approver", "approve"));
     let (node, approval) =
         (work.serve(&[]), json!({"kind": "human_approval", "id": "ok-1", "source": "approver"}));
     start(&node.client(&agent), "r1", &[], std::slice::from_ref(&approval));
