@@ -44,13 +44,14 @@ struct Health {
     alarms: Vec<String>,
 }
 
-/// Whether anchoring needs someone. Recording goes on while it does, so this is no readiness probe.
+/// Whether the log needs someone. Recording goes on under every alarm but `log_behind`, so this is no readiness probe.
 #[utoipa::path(get, path = "/v1/health",
     responses((status = OK, body = Health), (status = SERVICE_UNAVAILABLE, body = Health)))]
 async fn health(State(log): State<Log>) -> (StatusCode, Json<Health>) {
     let alarms: Vec<String> = match log.status_without_totals().await {
         Ok(status) => {
-            status.chains.into_iter().flat_map(|chain| chain.alarms).map(|alarm| alarm.code).collect()
+            let of_chains = status.chains.into_iter().flat_map(|chain| chain.alarms);
+            status.alarms.into_iter().chain(of_chains).map(|alarm| alarm.code).collect()
         }
         Err(error) => vec![error.code.into()],
     };
@@ -111,7 +112,7 @@ fn registry(status: &Status) -> Registry {
     let entries = Counter::<u64>::default();
     entries.inc_by(status.size);
     registry.register("entries", "Entries in the log", entries);
-    registry.register("healthy", "1 unless a chain has an alarm", ConstGauge::new(i64::from(status.healthy)));
+    registry.register("healthy", "1 unless there is an alarm", ConstGauge::new(i64::from(status.healthy)));
     for (name, help, read) in PER_CHAIN {
         let gauges = Gauges::default();
         for (chain, value) in status.chains.iter().filter_map(|chain| Some((chain, read(chain)?))) {
@@ -126,6 +127,9 @@ fn registry(status: &Status) -> Registry {
                 gauges.get_or_create(&[label(chain), vec![("code", alarm.code.clone())]].concat()).set(1.0);
             }
         }
+    }
+    for alarm in &status.alarms {
+        alarms.get_or_create(&vec![("code", alarm.code.clone())]).set(1.0);
     }
     registry.register("alarm", "1 for each alarm that is raised", alarms);
     registry.register("warning", "1 for each warning that is raised", warnings);

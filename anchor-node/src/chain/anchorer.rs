@@ -80,6 +80,11 @@ impl Anchorer {
         let (started, count) = (now(), self.rpcs.len());
         let first = if started.abs_diff(self.chosen.1) < FALLBACK_FOR { self.chosen.0 } else { 0 };
         let (mut progress, mut stop) = (Progress::default(), None);
+        // An old copy must not be anchored on its other chains either: a later backup would then be behind.
+        let behind = self.books.log.behind().await?;
+        let has_wallet = wallet.is_some();
+        let wallet = wallet.filter(|_| behind.is_none());
+        self.state.has_compared = false;
         for at in (0..count).map(|offset| (first + offset) % count) {
             match self.step(at, wallet).await {
                 Err(Halt::Local(error)) => return Err(error),
@@ -99,7 +104,10 @@ impl Anchorer {
                 break;
             }
         }
-        if wallet.is_none() && stop.is_none() {
+        if behind.is_some() {
+            stop.get_or_insert(Stop::Behind);
+        }
+        if !has_wallet && stop.is_none() {
             stop = self
                 .state
                 .stop
@@ -113,7 +121,7 @@ impl Anchorer {
         };
         announce(self.state.stop.as_ref(), stop.as_ref());
         self.state.conclude(stop, started);
-        self.state.only_looked = wallet.is_none();
+        self.state.only_looked = !has_wallet;
         self.books.commit(Vec::new(), &self.state).await
     }
 

@@ -15,7 +15,13 @@ use super::{
     rpc::RpcError,
     target::Target,
 };
-use crate::{ErrorKind, Log, Result, store::Db};
+use crate::{
+    ErrorKind, Log, Result,
+    store::{Db, custody::Fork},
+};
+
+/// Bounds the questions to an RPC that claims to have every generation.
+const MAX_LATER_GENERATIONS: u64 = 100;
 
 impl Access {
     /// Checks on each chain that its head is a prefix of the log, and that it holds every anchor stored as
@@ -25,13 +31,44 @@ impl Access {
         let targets = self.targets(log)?;
         Ok(join_all(targets.iter().map(async |target| target.with(agrees(log, target).await))).await)
     }
+
+    /// The chains that have anchored entries which the log lacks. One that cannot be asked is not among them.
+    pub(crate) async fn forks(&self, log: &Log) -> Result<Vec<Fork>> {
+        let targets = self.targets(log)?;
+        let outcomes = join_all(targets.iter().map(|target| latest_fork(log, target))).await;
+        Ok(outcomes.into_iter().flatten().collect())
+    }
+}
+
+/// The fork in the latest generation that has one. Restored settings may be older than the chain's last
+/// generation, so those after the configured one are asked too.
+async fn latest_fork(log: &Log, target: &Target) -> Option<Fork> {
+    let observer = observe(target).await.ok()?;
+    let mut registration = target.settings.registration();
+    let mut fork = None;
+    while let Ok(Some(head)) = observer.head(log_at(registration, log.origin())).await {
+        let ours = log.store.read(move |db| head_at(db, head.size)).await;
+        if ours.is_ok_and(|ours| ours != Some(head)) {
+            let log_id = registration.log_id(log.origin());
+            fork = Some(Fork { chain: target.name.clone(), registration, log_id, chain_size: head.size });
+        }
+        registration.generation += 1;
+        if registration.generation - target.settings.registration().generation > MAX_LATER_GENERATIONS {
+            break;
+        }
+    }
+    fork
+}
+
+async fn observe(target: &Target) -> Result<Observer> {
+    target.rpcs()?;
+    let urls: Vec<_> = target.urls.iter().map(ExposeSecret::expose_secret).collect();
+    Observer::connect(&urls, Some(target.settings.policy().finality)).await
 }
 
 async fn agrees(log: &Log, target: &Target) -> Result<u64> {
-    target.rpcs()?;
     let current = target.settings.registration();
-    let urls: Vec<_> = target.urls.iter().map(ExposeSecret::expose_secret).collect();
-    let observer = Observer::connect(&urls, Some(target.settings.policy().finality)).await?;
+    let observer = observe(target).await?;
     let (head, books) = (observer.head(log_at(current, log.origin())).await?, Books::new(log, current));
     if let Some(head) = head
         && books.head_at(head.size).await? != Some(head)

@@ -13,6 +13,7 @@ mod books;
 mod calldata;
 mod check;
 mod connection;
+mod first_look;
 pub(crate) mod machine;
 mod observer;
 mod once;

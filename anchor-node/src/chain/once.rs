@@ -171,6 +171,9 @@ fn not_yet(is_mined: bool) -> Error {
 /// Brings the stored anchors and balances up to date on each chain that has no anchorer running. It sends
 /// nothing and needs no wallet. What it could not read shows in the log's status, and is no error.
 pub async fn refresh(log: &Log, access: &Access) -> Result<()> {
+    if !log.store.is_writable() {
+        return Ok(());
+    }
     let look = async |mut target: Target| {
         target.settings.rpc_timeout.get_or_insert(Period(LOOK / 3));
         let Some(mut anchorer) = Anchorer::claim(log, &target).await? else { return Ok(()) };

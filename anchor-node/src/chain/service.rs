@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, convert::Infallible, sync::Arc, time::Duration}
 use tokio::task::{AbortHandle, JoinSet};
 use tracing::Instrument;
 
-use super::{Access, Period, anchorer::Anchorer, target::Target, wallet::Wallets};
+use super::{Access, Period, anchorer::Anchorer, first_look::FirstLooks, target::Target, wallet::Wallets};
 use crate::{Log, Result, store::blocking};
 
 /// How often the settings are read again, and a lock that another process holds is tried.
@@ -20,6 +20,7 @@ pub struct Anchorers {
     interval: Option<Period>,
     max_waiting: Option<u64>,
     wallets: Wallets,
+    first_looks: FirstLooks,
 }
 
 impl Anchorers {
@@ -32,13 +33,22 @@ impl Anchorers {
     /// As [`Anchorers::from_settings`]. The arguments beat the settings of every chain.
     #[doc(hidden)]
     pub fn new(log: Log, access: Access, interval: Option<Period>, max_waiting: Option<u64>) -> Result<Self> {
-        let mut this = Self { log, access, interval, max_waiting, wallets: Wallets::default() };
-        for target in this.targets()? {
+        let targets = access.targets(&log)?;
+        let log_ids = targets.iter().map(|target| target.settings.registration().log_id(log.origin()));
+        let first_looks = FirstLooks::at(log_ids.collect());
+        let mut this = Self { log, access, interval, max_waiting, wallets: Wallets::default(), first_looks };
+        for target in targets {
             let wallet = || this.wallets.open(&this.access, &target.settings, this.log.dir());
             target.rpcs().and_then(|_| wallet()).map_err(|error| error.within(&target.name))?;
         }
         this.access.ask_password = None;
         Ok(this)
+    }
+
+    /// Ends once [`Anchorers::run`] has tried each chain, or after three seconds. A node that waits for this
+    /// before it serves acknowledges nothing if its log turns out to be an old copy.
+    pub fn first_look(&self) -> impl Future<Output = ()> + use<> {
+        self.first_looks.all_tried()
     }
 
     /// Anchors until dropped, which is safe at any moment. It follows changes to the settings and the
@@ -90,6 +100,7 @@ impl Anchorers {
         loop {
             let Err(error) = self.clone().anchor(&target).await;
             tracing::error!(code = %error.code, hint = error.hint, "{error}");
+            self.first_looks.note_tried(target.settings.registration().log_id(self.log.origin()));
             tokio::time::sleep(RETRY).await;
         }
     }
@@ -97,11 +108,13 @@ impl Anchorers {
     async fn anchor(self: Arc<Self>, target: &Target) -> Result<Infallible> {
         let (this, settings) = (self.clone(), target.settings.clone());
         let wallet = blocking(move || this.wallets.open(&this.access, &settings, this.log.dir())).await?;
+        let log_id = target.settings.registration().log_id(self.log.origin());
         let mut anchorer = loop {
             match Anchorer::claim(&self.log, target).await? {
                 Some(anchorer) => break anchorer,
-                None => tokio::time::sleep(RECHECK).await,
+                None => self.first_looks.note_tried(log_id),
             }
+            tokio::time::sleep(RECHECK).await;
         };
         let interval = anchorer.policy.interval;
         tracing::info!(chain_id = target.settings.chain_id, interval = %Period(Duration::from_millis(interval)), "anchoring");
@@ -109,6 +122,8 @@ impl Anchorers {
         (anchorer.state.interval, anchorer.state.stop) = (self.interval.map(|_| interval), None);
         loop {
             anchorer.turn(Some(&wallet)).await?;
+            self.first_looks.note_turn(&self.log, target, &anchorer.state).await?;
+            self.first_looks.note_tried(log_id);
             anchorer.wait().await?;
         }
     }

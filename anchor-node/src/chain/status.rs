@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     ChainSettings, Finality, Period, Wei,
     books::backlog,
-    machine::{DAY, Select, Stage, State},
+    machine::{DAY, Select, Stage, State, Stop},
     once::no_finality,
     target::configured,
     units::now,
@@ -29,8 +29,11 @@ pub struct Status {
     pub size: u64,
     /// The root over them.
     pub root: Hash,
-    /// Whether no chain has an alarm.
+    /// Whether neither the log nor a chain has an alarm.
     pub healthy: bool,
+    /// What turns health red, apart from any one chain.
+    #[serde(default)]
+    pub alarms: Vec<Alarm>,
     /// What deserves a look, apart from any one chain.
     pub warnings: Vec<Alarm>,
     /// The chains, by name.
@@ -128,7 +131,7 @@ impl Alarm {
 }
 
 impl Status {
-    /// For cron: fails if a chain has an alarm or lags by more than `max_lag`, which takes the place of the
+    /// For cron: fails if the log or a chain has an alarm or lags by more than `max_lag`, which takes the place of the
     /// chains' own limits, or if there is no chain.
     pub fn require(&self, max_lag: Period) -> Result<()> {
         if self.chains.is_empty() {
@@ -149,7 +152,10 @@ impl Status {
                 (rank, Error { kind, code: code.into(), message, hint: Some(hint) }.within(&chain.name))
             })
         });
-        problems.min_by_key(|(rank, _)| *rank).map_or(Ok(()), |(_, error)| Err(error))
+        let of_log = self.alarms.iter().cloned().map(|Alarm { code, message, hint }| {
+            (1, Error { kind: ErrorKind::Unavailable, code: code.into(), message, hint: Some(hint) })
+        });
+        of_log.chain(problems).min_by_key(|(rank, _)| *rank).map_or(Ok(()), |(_, error)| Err(error))
     }
 }
 
@@ -190,11 +196,13 @@ impl Log {
             warnings.extend(db.archive_trouble()?.map(archive));
             let chains = chains.into_iter().map(|(name, settings)| chain_status(db, origin, name, &settings));
             let chains = chains.collect::<Result<Vec<_>>>()?;
+            let alarms = Vec::from_iter(db.behind()?.map(|behind| Alarm::of(behind.into())));
             Ok(Status {
                 origin,
                 size,
                 root,
-                healthy: chains.iter().all(|chain| chain.alarms.is_empty()),
+                healthy: alarms.is_empty() && chains.iter().all(|chain| chain.alarms.is_empty()),
+                alarms,
                 warnings,
                 chains,
             })
@@ -257,7 +265,8 @@ fn raise_alarms(status: &mut ChainStatus, state: State, settings: &ChainSettings
     let (limits, lacks_finality) =
         (settings.limits(state.interval.unwrap_or(policy.interval)), state.lacks_finality(&policy));
     let fork = state.fork.filter(|fork| state.stop.as_ref() != Some(fork));
-    for stop in fork.into_iter().chain(state.stop) {
+    // A refusal of records is the whole log's alarm.
+    for stop in fork.into_iter().chain(state.stop).filter(|stop| *stop != Stop::Behind) {
         // RPCs fail now and then, and that is nobody's business until it lasts.
         let is_brief = stop.is_passing() && now.saturating_sub(state.stopped_at) <= limits.lag;
         if is_brief { &mut status.warnings } else { &mut status.alarms }.push(Alarm::of(stop.into()));

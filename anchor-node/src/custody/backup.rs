@@ -52,17 +52,39 @@ impl Log {
             .iter()
             .flat_map(|keys| keys.latest().signing)
             .for_each(|key| _ = self.keyring.secret(key));
-        let (log, name, made) = (self.clone(), path.to_string_lossy().into_owned(), Timestamp::now());
-        let (mut backup, reach) = blocking(move || log.write_backup(&path, replace, made)).await?;
-        if let Err(error) = self.store.write(move |db| db.note_backup(&name, made, reach)).await {
-            backup.checked.warnings.push(format!("forget will not know of this backup: {error}"));
+        let draft = draft_in(path.parent().unwrap_or(&path)).map_err(|error| Error::io(&path, &error))?;
+        let draft = draft.into_temp_path();
+        let draft_name = draft.to_string_lossy().into_owned();
+        let name = path.to_string_lossy().into_owned();
+        let made = Timestamp::now();
+
+        // The draft is noted before its snapshot is taken, so no `forget` can come between the two unaware.
+        let names = (draft_name.clone(), name.clone());
+        let begun = self.store.write(move |db| db.note_draft(&names.0, &names.1, made)).await;
+        let log = self.clone();
+        let written = blocking(move || log.write_backup(draft, &path, replace, made)).await;
+        let reach = written.as_ref().ok().map(|(_, reach)| *reach);
+        let end = move |db: &Db| {
+            db.drop_draft(&draft_name)?;
+            reach.map_or(Ok(()), |reach| note_finished(db, &name, made, reach))
+        };
+        let ended = self.store.write(end).await;
+
+        let (mut backup, _) = written?;
+        if let Err(error) = begun.and(ended) {
+            backup.checked.warnings.push(format!("forget may not know of this backup: {error}"));
         }
         Ok(backup)
     }
 
-    fn write_backup(&self, path: &Path, replace: bool, made: Timestamp) -> Result<(Backup, Reach)> {
+    fn write_backup(
+        &self,
+        draft: TempPath,
+        path: &Path,
+        replace: bool,
+        made: Timestamp,
+    ) -> Result<(Backup, Reach)> {
         let failed = |error| Error::io(path, &error);
-        let draft = draft_in(path.parent().unwrap_or(path)).map_err(failed)?.into_temp_path();
         self.store.copy_to(&draft).map_err(|error| match &*error.code {
             "disk_full" => failed(io::ErrorKind::StorageFull.into()),
             _ => error,
@@ -79,6 +101,7 @@ impl Log {
             }
         }
         copy.overhaul(|db| {
+            db.drop_draft(&draft.to_string_lossy())?;
             db.note_backup(&path.to_string_lossy(), made, reach)?;
             db.pack(&luggage).map(|()| true)
         })?;
@@ -94,8 +117,8 @@ impl Log {
         }
     }
 
-    /// Makes the log of a backup in `dir`, which must not have one. [`Log::check`] then tells whether it
-    /// is sound, and whether a chain has anchored entries that it lacks.
+    /// Makes the log of a backup in `dir`, which must not have one. [`Log::check_restored`] then tells
+    /// whether it is sound, and whether a chain has anchored entries that it lacks.
     pub async fn restore(backup: &Path, dir: &Path) -> Result<Self> {
         let (backup, dir) = (backup.to_owned(), dir.to_owned());
         blocking(move || {
@@ -122,6 +145,16 @@ impl Log {
         })
         .await
     }
+}
+
+/// Notes a backup, in place of any killed one for the same path whose draft has been deleted since.
+fn note_finished(db: &Db, path: &str, made: Timestamp, reach: Reach) -> Result<()> {
+    for draft in db.drafts()? {
+        if draft.path == path && draft.started < made && !Path::new(&draft.file).exists() {
+            db.drop_draft(&draft.file)?;
+        }
+    }
+    db.note_backup(path, made, reach)
 }
 
 /// Whether a file of this name in a log's folder holds settings: `peaklog.toml`, or a chain's RPC URLs.

@@ -71,6 +71,8 @@ pub struct BackupMade {
     pub path: String,
     /// When.
     pub made: String,
+    /// If it is under way or was killed, the file that holds it until it gets its name.
+    pub draft: Option<String>,
 }
 
 /// All that is to be destroyed.
@@ -173,8 +175,16 @@ impl Forgetting {
         outcome.read_by =
             readers.into_iter().map(|run| Ok(db.run_by_id(run)?.name)).collect::<Result<_>>()?;
         let backups = db.backups_holding(outcome.entries.first().copied(), first_event, owed)?;
-        outcome.backups =
-            backups.into_iter().map(|(path, made)| BackupMade { path, made: claimed(made) }).collect();
+        for (path, made) in backups {
+            outcome.backups.push(BackupMade { path, made: claimed(made), draft: None });
+        }
+        // How far an unfinished backup reaches is not known, so it may hold anything.
+        if first_event.is_some() || !outcome.entries.is_empty() || owed.is_some() {
+            for draft in db.drafts()? {
+                let made = claimed(draft.started);
+                outcome.backups.push(BackupMade { path: draft.path, made, draft: Some(draft.file) });
+            }
+        }
         Ok(plan)
     }
 

@@ -8,12 +8,12 @@ use std::{
 };
 
 use jiff::Timestamp;
-use peaklog_prover::{KeyAlgorithm, KeyHistory, Keys, PublicKey, SecretKey, Signed};
+use peaklog_prover::{KeyAlgorithm, KeyHistory, Keys, PublicKey, Receipt, SecretKey, Signed};
 
 use crate::{
     Error, ErrorKind, Log, Result,
     log::{
-        claimed,
+        claimed, gitignore,
         keyring::{self, Keyring, RECOVERY_FILE},
     },
     store::{Db, NewEntry, blocking},
@@ -21,6 +21,11 @@ use crate::{
 
 /// A reason is in every later receipt.
 const MAX_REASON_BYTES: usize = 1024;
+/// Every receipt, and so the first line of every run file, holds the whole history of keys. A recovery may
+/// take it to this length, which leaves room for the largest event, its capsule, and a dozen anchors.
+const MAX_HISTORY_BYTES: usize = Receipt::MAX_BYTES - (512 << 10);
+/// A rotation stops sooner, so that a log which can rotate no more can still replace a stolen key.
+const MAX_ROTATED_HISTORY_BYTES: usize = MAX_HISTORY_BYTES - (512 << 10);
 /// How long a retired key's file is kept for a reader whose snapshot is from before the change.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -85,7 +90,11 @@ impl Log {
             let message = format!("a reason has at most {MAX_REASON_BYTES} bytes");
             return Err(ErrorKind::TooLarge.error("too_large", message));
         }
-        let (keyring, change) = (self.keyring.clone(), change.clone());
+        if self.store.is_writable() {
+            gitignore::hide_secrets(self.dir())?;
+        }
+        let keyring = self.keyring.clone();
+        let change = change.clone();
         let keys = self.store.write(move |db| log_change(db, &keyring, change, authority)).await?;
         self.remove_retired_keys().await.map_err(|error| {
             error
@@ -150,7 +159,11 @@ fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authorit
     let mut keys = db.key_history()?;
     keys.check().map_err(Error::damaged)?;
     let before = keys.latest();
-    let (mut signers, successor) = match authority {
+    let limit = match authority {
+        Authority::SigningKeys => MAX_ROTATED_HISTORY_BYTES,
+        Authority::Recovery(..) => MAX_HISTORY_BYTES,
+    };
+    let (signers, successor) = match authority {
         Authority::SigningKeys => {
             (before.signing.iter().map(|key| keyring.secret(key)).collect::<Result<Vec<_>>>()?, None)
         }
@@ -173,25 +186,53 @@ fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authorit
         PostQuantum::Drop => None,
     };
 
-    // The files come first. A crash after them leaves keys that the log does not name, and it signs as before.
-    let mut recovery = before.recovery.to_vec();
-    if let Some(path) = successor {
-        let key = keyring::generate(post_quantum.unwrap_or(KeyAlgorithm::Ed25519))?;
-        keyring::write_key(&path, &key)?;
-        recovery = vec![key.public().clone()];
-    }
-    let mut signing = Vec::new();
-    for algorithm in [KeyAlgorithm::Ed25519].into_iter().chain(post_quantum) {
-        let key = keyring::generate(algorithm)?;
-        keyring.add(&key)?;
-        signing.push(key.public().clone());
-        signers.push(key.into());
-    }
-    let (origin, index, previous) = (keys.origin(), db.size()?, before.envelope.hash_of());
-    let (time, reason) = (claimed(Timestamp::now()), change.reason);
-    let statement = Keys { origin, index, previous, time, reason, signing, recovery };
-    let signed = Signed::sign(statement, signers.iter().map(Arc::as_ref));
-    db.append(&[NewEntry::statement(signed.envelope())])?;
+    let successor = match successor {
+        Some(path) => Some((path, keyring::generate(post_quantum.unwrap_or(KeyAlgorithm::Ed25519))?)),
+        None => None,
+    };
+    let algorithms = [KeyAlgorithm::Ed25519].into_iter().chain(post_quantum);
+    let new_keys: Vec<SecretKey> = algorithms.map(keyring::generate).collect::<Result<_>>()?;
+    let statement = Keys {
+        origin: keys.origin(),
+        index: db.size()?,
+        previous: before.envelope.hash_of(),
+        time: claimed(Timestamp::now()),
+        reason: change.reason,
+        signing: new_keys.iter().map(|key| key.public().clone()).collect(),
+        recovery: match &successor {
+            Some((_, key)) => vec![key.public().clone()],
+            None => before.recovery.to_vec(),
+        },
+    };
+    let signed = Signed::sign(statement, signers.iter().map(Arc::as_ref).chain(&new_keys));
+    let entry = NewEntry::statement(signed.envelope());
     keys.change(signed)?;
+    expect_room(&keys, limit)?;
+    db.append(&[entry])?;
+
+    // The files come after every refusal, and before the commit. A crash after them leaves keys that the log
+    // does not name, and it signs as before.
+    if let Some((path, key)) = &successor {
+        keyring::write_key(path, key)?;
+    }
+    new_keys.iter().try_for_each(|key| keyring.add(key))?;
     Ok(keys)
+}
+
+/// Refuses a history of keys that is longer than `limit`.
+fn expect_room(keys: &KeyHistory, limit: usize) -> Result<()> {
+    let bytes = serde_json::to_vec(keys).map_err(Error::damaged)?.len();
+    if bytes <= limit {
+        return Ok(());
+    }
+    let message = format!(
+        "the keys were not changed: their history would take {bytes} bytes of every receipt, and the limit \
+         is {limit}"
+    );
+    let hint = if limit < MAX_HISTORY_BYTES {
+        "start a new log for new records; peaklog key recover can still replace a lost or stolen key"
+    } else {
+        "start a new log for new records; this one's receipts stay valid"
+    };
+    Err(ErrorKind::TooLarge.error("key_history_full", message).hint(hint))
 }

@@ -2,11 +2,13 @@
 //! The calls are on [`Log`](crate::Log).
 
 mod backup;
+mod behind;
 mod check;
 mod forget;
 mod keys;
 
 pub use backup::Backup;
+pub use behind::{Behind, Resumed};
 pub use check::{ChainChecked, Checked, Damage, Remedy};
 pub use forget::{BackupMade, Forgetting, Forgotten};
 pub use keys::{KeyChange, PostQuantum};

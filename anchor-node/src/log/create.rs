@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use peaklog_prover::{Envelope, Genesis, KeyAlgorithm, SecretKey, Signed};
 
 use super::{
-    Log, claimed,
+    Log, claimed, gitignore,
     keyring::{self, Keyring, RECOVERY_FILE},
 };
 use crate::{
@@ -95,13 +95,8 @@ pub(crate) fn make_room(dir: &Path) -> Result<()> {
     if let Some(file) = remains.iter().find(|file| file.exists()) {
         return Err(occupied(file));
     }
-    let is_new = !dir.exists();
     keyring::create_private_dir(dir)?;
-    if is_new {
-        // The folder often lies in a project, where one `git add -A` would publish its keys.
-        fs::write(dir.join(".gitignore"), "*\n").map_err(|error| Error::io(dir, &error))?;
-    }
-    Ok(())
+    gitignore::hide_secrets(dir)
 }
 
 pub(crate) fn occupied(file: &Path) -> Error {

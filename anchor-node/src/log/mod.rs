@@ -9,6 +9,7 @@
 
 pub(crate) mod create;
 pub(crate) mod export;
+pub(crate) mod gitignore;
 pub(crate) mod keyring;
 mod receipts;
 mod stamp;

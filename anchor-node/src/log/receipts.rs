@@ -12,6 +12,24 @@ use crate::{
     store::{Db, Record, Tree, TreeId},
 };
 
+/// With no more changes of keys than this a receipt is far below its limit, and is not measured.
+const FEW_KEY_CHANGES: usize = 64;
+/// What a run file's first line adds to its receipt, rounded up.
+const RUN_HEADER_BYTES: usize = 64;
+
+/// Refuses a receipt that no verifier would read. Release 0.1.0 let a history of keys grow that long.
+fn expect_readable(receipt: &Receipt) -> Result<()> {
+    let bytes = serde_json::to_vec(receipt).map_err(Error::damaged)?.len() + RUN_HEADER_BYTES;
+    if bytes <= Receipt::MAX_BYTES {
+        return Ok(());
+    }
+    let message = format!(
+        "with this log's history of keys a receipt takes {bytes} bytes, and verifiers read at most {}",
+        Receipt::MAX_BYTES
+    );
+    Err(ErrorKind::TooLarge.error("key_history_full", message).hint("start a new log for new records"))
+}
+
 /// Makes receipts from one snapshot, under one checkpoint. A snapshot sees only what is committed, so
 /// no checkpoint leaves before its entries are stored.
 pub(crate) struct Receipts<'a> {
@@ -62,13 +80,17 @@ impl<'a> Receipts<'a> {
         let leaf = subject.entry().leaf();
         let path = self.path(leaf, index, self.checkpoint.tree())?;
         let checkpoint = CheckpointProof { envelope: self.checkpoint.clone(), path };
-        Ok(Receipt {
+        let receipt = Receipt {
             keys: self.keys.clone(),
             subject,
             index,
             checkpoint,
             anchors: self.anchors(leaf, index)?,
-        })
+        };
+        if self.keys.changes().len() > FEW_KEY_CHANGES {
+            expect_readable(&receipt)?;
+        }
+        Ok(receipt)
     }
 
     /// The anchors for a receipt of entry `index`, which has this leaf.

@@ -16,6 +16,9 @@ impl Log {
     /// Ends the runs that are due, and logs an `open` capsule for each other that has grown, so that the
     /// next anchor dates its events.
     pub(crate) async fn before_anchor(&self) -> Result<()> {
+        if self.behind().await?.is_some() {
+            return Ok(());
+        }
         self.end_due_runs(&self.settings()?.runs).await?;
         let mut after = None;
         loop {
@@ -29,6 +32,9 @@ impl Log {
     pub(crate) async fn keep_ending_runs(&self, settings: &RunSettings) -> Infallible {
         loop {
             tokio::time::sleep(TICK).await;
+            if let Ok(Some(_)) = self.behind().await {
+                continue;
+            }
             if let Err(error) = self.end_due_runs(settings).await {
                 tracing::error!(%error, "cannot end the runs that are due");
                 tokio::time::sleep(20 * TICK).await;

@@ -71,6 +71,7 @@ impl Db {
 
     /// Appends entries, and returns the position of the first.
     pub fn append(&self, entries: &[NewEntry]) -> Result<u64> {
+        self.expect_recording()?;
         let first = self.size()?;
         self.check_room(first + entries.len() as u64)?;
         let (mut rows, mut keys) = (Rows::into(self, "entries"), Vec::new());

@@ -8,21 +8,21 @@ mod entries;
 mod rows;
 pub(crate) mod runs;
 mod schema;
+mod source;
 pub(crate) mod telemetry;
 mod tiles;
 mod tokens;
 mod writer;
 
 use std::{
-    path::{Path, PathBuf},
+    path::Path,
     sync::{Arc, Mutex, OnceLock, PoisonError},
-    thread,
-    time::Duration,
 };
 
 pub(crate) use entries::{NewEntry, Record};
 use peaklog_prover::{Hash, Hex};
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
+use rusqlite::{Connection, OptionalExtension, Params, Row};
+use source::Source;
 pub(crate) use tiles::{Tree, TreeId};
 use tokio::sync::Semaphore;
 
@@ -30,18 +30,14 @@ use crate::{ErrorKind, Result};
 
 /// How many reads run at once, each on its own connection.
 const READERS: usize = 8;
-/// How long to wait for another process's write, in steps of a millisecond.
-const BUSY_STEPS: i32 = 60_000;
-/// A WAL grows while a long read holds it back, and SQLite would keep it at that size while a node runs.
-/// It is cut back to this, which ordinary work does not reach.
-const KEPT_WAL_BYTES: i64 = 256 << 20;
 
 /// The store's file, with one writer and a few readers.
 pub(crate) struct Store {
-    path: PathBuf,
     idle: Mutex<Vec<Db>>,
     readers: Semaphore,
     writer: OnceLock<writer::Writer>,
+    /// Dropped last, since it may own the files that the connections use.
+    source: Source,
 }
 
 /// A connection inside a transaction. Each file of this module adds its tables' queries to it.
@@ -52,10 +48,14 @@ impl Store {
 
     /// Opens the store at `path`, which must exist; an empty file becomes an empty store.
     pub fn open(path: &Path) -> Result<Arc<Self>> {
-        let mut db = Db::connect(path)?;
-        schema::migrate(&mut db.0)?;
-        let (idle, readers) = (Mutex::new(vec![db]), Semaphore::new(READERS));
-        Ok(Arc::new(Self { path: path.into(), idle, readers, writer: OnceLock::new() }))
+        let (source, db) = Source::open(path)?;
+        let idle = Mutex::new(vec![db]);
+        Ok(Arc::new(Self { source, idle, readers: Semaphore::new(READERS), writer: OnceLock::new() }))
+    }
+
+    /// Whether this process may change the store. If not, it can still read all of it.
+    pub fn is_writable(&self) -> bool {
+        self.source.is_writable()
     }
 
     /// Runs `job` whole or not at all, and returns once its commit is on disk. Jobs that wait together
@@ -64,6 +64,7 @@ impl Store {
         &self,
         job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.source.expect_writable()?;
         let writer = match self.writer.get() {
             Some(writer) => writer,
             None => {
@@ -92,7 +93,7 @@ impl Store {
         if db.execute("ROLLBACK", []).is_ok() {
             self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(db);
         }
-        outcome
+        self.source.expect_unchanged().and(outcome)
     }
 
     /// Moves all that is in the WAL into the main file, which can then be renamed.
@@ -102,7 +103,7 @@ impl Store {
 
     fn connection(&self) -> Result<Db> {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        idle.map_or_else(|| Db::connect(&self.path), Ok)
+        idle.map_or_else(|| self.source.connect(), Ok)
     }
 }
 
@@ -116,22 +117,6 @@ pub(crate) async fn blocking<T: Send + 'static>(
 }
 
 impl Db {
-    fn connect(path: &Path) -> Result<Self> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let mut connection = Connection::open_with_flags(path, flags)?;
-        // SQLite's own handler backs off to 100 ms, and so loses every race against a busy node.
-        connection.busy_handler(Some(|step| {
-            thread::sleep(Duration::from_millis(1));
-            step < BUSY_STEPS
-        }))?;
-        // In WAL mode only FULL syncs at each commit, and on macOS only fullfsync reaches the disk.
-        connection
-            .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
-        connection.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?;
-        connection.set_prepared_statement_cache_capacity(128);
-        Ok(Self(connection))
-    }
-
     /// Returns the number of rows changed.
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.0.prepare_cached(sql)?.execute(params)?)

@@ -27,6 +27,14 @@ const STEP_2: &str = concat!(
 /// the same, letter for letter, as those of a migrated one. `check` relies on that.
 const STEPS: &[M<'static>] = &[M::up(STEP_1), M::up(STEP_2)];
 
+/// The version of a store that has taken every step.
+pub(super) const LATEST: usize = STEPS.len();
+
+/// How many steps a store has taken.
+pub(super) fn version(connection: &Connection) -> rusqlite::Result<usize> {
+    connection.pragma_query_value(None, "user_version", |row| row.get(0))
+}
+
 /// Refuses a store that a later release has taken further.
 pub(super) fn expect_known(version: usize) -> Result<()> {
     if version <= STEPS.len() {
@@ -47,18 +55,16 @@ impl Db {
 }
 
 pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
-    let version =
-        |connection: &Connection| connection.pragma_query_value(None, "user_version", |row| row.get(0));
-    let (found, known): (usize, _) = (version(connection)?, STEPS.len());
+    let found = version(connection)?;
     expect_known(found)?;
-    if found == known {
+    if found == LATEST {
         return Ok(());
     }
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.set_transaction_behavior(TransactionBehavior::Immediate);
     match Migrations::from_slice(STEPS).to_latest(connection) {
         // Another process may have got there first.
-        Err(_) if version(connection) == Ok(known) => Ok(()),
+        Err(_) if version(connection) == Ok(LATEST) => Ok(()),
         Err(rusqlite_migration::Error::RusqliteError { err, .. }) => Err(err.into()),
         outcome => outcome.map_err(Error::damaged),
     }

@@ -96,8 +96,13 @@ impl Owner {
             }
         };
         let sender = if how.calldata { Sender::Entitled } else { Sender::Wallet };
+        let was_behind = log.behind().await?.is_some();
         let mut plan = action.plan(&log, &access, sender).await?;
         carry_out(&mut plan, how.broadcast, out).await?;
+        if was_behind && log.behind().await?.is_none() {
+            out.say("the log takes records again");
+            crate::upkeep::show_live_tokens(out, &log.live_tokens().await?);
+        }
         let (chain, at) = (&plan.chain, plan.registration);
         match action {
             OwnerAction::NextGeneration { .. } if how.calldata => out.hint(format_args!(

@@ -64,8 +64,13 @@ impl Serve {
 
 /// Anchoring needs no winding down: what it has signed is stored, and the next start follows it up.
 pub async fn run(node: Node, anchorers: Anchorers, stop: impl Future<Output = ()>) {
+    let first_look = anchorers.first_look();
+    let serve = async {
+        first_look.await;
+        node.run(stop).await;
+    };
     tokio::select! {
-        () = node.run(stop) => {}
+        () = serve => {}
         never = anchorers.run() => match never {},
     }
 }

@@ -46,6 +46,10 @@ impl Status {
             ("root", status.root.to_string()),
         ];
         out.table(&[], log.map(|(name, value)| vec![name.into(), value]));
+        for alarm in &status.alarms {
+            out.say(format_args!("ALARM {}: {}", alarm.code, alarm.message));
+            out.hint(&alarm.hint);
+        }
         for chain in &status.chains {
             out.say("");
             out.say(format_args!("{} (chain {})", chain.name, chain.chain_id));

@@ -4,9 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::BinaryBytes;
-use peaklog_node::{ErrorKind, Log, Result};
+use peaklog_node::{ErrorKind, Log, Result, Token, custody::Checked};
+use serde::Serialize;
 
-use super::check::{Chains, report};
+use super::{
+    check::{Chains, report},
+    show_live_tokens,
+};
 use crate::{
     exit::Exit,
     file,
@@ -36,6 +40,13 @@ pub struct Restore {
     log: FolderArgs,
 }
 
+#[derive(Serialize)]
+struct Restored<'a> {
+    #[serde(flatten)]
+    checked: &'a Checked,
+    live_tokens: &'a [Token],
+}
+
 impl Backup {
     pub async fn run(self, out: Output) -> Result<Exit> {
         if file::is_dash(&self.output) {
@@ -60,11 +71,16 @@ impl Restore {
         let (dir, spinner) = (self.log.dir()?, output::spinner("restoring and checking"));
         let log = Log::restore(&self.backup, &dir).await?;
         let checked = log
-            .check(self.chains.access().as_ref())
+            .check_restored(self.chains.access().as_ref())
             .await
             .map_err(|error| error.within("restored, but not checked"))?;
         drop(spinner);
         out.say(format_args!("restored the log {} in {}", log.origin(), dir.display()));
-        Ok(report(out, &checked, &checked, false))
+        // The report names any damage that keeps them from being read.
+        let live_tokens = log.live_tokens().await.unwrap_or_default();
+        let restored = Restored { checked: &checked, live_tokens: &live_tokens };
+        let exit = report(out, &checked, &restored, false);
+        show_live_tokens(out, &live_tokens);
+        Ok(exit)
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use peaklog_node::{
-    ErrorKind, Log, Result,
+    Error, ErrorKind, Log, Result,
     chain::Access,
     custody::{ChainChecked, Checked, Remedy},
 };
@@ -95,11 +95,20 @@ pub fn report(out: Output, checked: &Checked, result: &impl Serialize, after_rep
         out.say(format_args!("damaged: {}: {}", damage.table, damage.message));
     }
     let chain = checked.chains.iter().max_by_key(|chain| Exit::from(Some(chain.verdict)).gravity());
-    let (verdict, code, hint) = match (way_out(checked, after_repair), chain) {
+    let refusal = checked.behind.clone().map(Error::from);
+    let (mut verdict, mut code, mut hint) = match (way_out(checked, after_repair), chain) {
         (Some(hint), _) => (Verdict::Invalid, Some("store_damaged"), Some(hint)),
         (None, Some(chain)) => (chain.verdict, chain.code.as_deref(), chain.hint.as_deref()),
         (None, None) => (Verdict::Intact, None, None),
     };
+    if let Some(refusal) = refusal.as_ref().filter(|_| checked.damage.is_empty()) {
+        hint = refusal.hint.as_deref();
+        // A chain agrees with a log whose settings name an earlier generation than the one that it is behind.
+        if verdict == Verdict::Intact && !checked.chains.is_empty() {
+            verdict = Verdict::Invalid;
+            code = Some(&refusal.code);
+        }
+    }
     if checked.damage.is_empty() {
         let lead = if verdict == Verdict::Intact { "intact" } else { "sound in itself" };
         out.say(format_args!("{lead}: {}", contents(checked)));
@@ -110,6 +119,7 @@ pub fn report(out: Output, checked: &Checked, result: &impl Serialize, after_rep
             None => out.say(format_args!("agrees with {chain}: {}", count(*anchors, "anchor"))),
         }
     }
+    refusal.iter().for_each(|refusal| out.warn(&refusal.message));
     checked.warnings.iter().for_each(|warning| out.warn(warning));
     hint.iter().for_each(|hint| out.hint(hint));
     out.json(&Document { verdict, code, hint, result });

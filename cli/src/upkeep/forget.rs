@@ -138,7 +138,9 @@ fn tell(out: Output, forgotten: &Forgotten, dry_run: bool) {
     }
     forgotten.recorded_in.iter().for_each(|run| out.say(format_args!("recorded in the run {run}")));
     for backup in backups.iter().rev().take(SHOWN) {
-        out.say(format_args!("still held by the backup {} of {}", backup.path, backup.made));
+        let unfinished = backup.draft.as_ref().map(|draft| format!(", under way or killed, in {draft}"));
+        let unfinished = unfinished.unwrap_or_default();
+        out.say(format_args!("still held by the backup {} of {}{unfinished}", backup.path, backup.made));
     }
     if backups.len() > SHOWN {
         out.say(format_args!("still held by {} more, which --json lists", backups.len() - SHOWN));

@@ -1,12 +1,14 @@
-//! Commands that look after a log: `key`, `forget`, `backup`, `restore` and `check`.
+//! Commands that look after a log: `key`, `forget`, `backup`, `restore`, `resume` and `check`.
 
 mod backup;
 mod check;
 mod forget;
 mod key;
+mod resume;
 
 use clap::Subcommand;
 use peaklog_node::Result;
+pub use resume::show_live_tokens;
 
 use crate::{Habits, exit::Exit, output::Output};
 
@@ -23,6 +25,8 @@ pub enum Command {
     Backup(backup::Backup),
     /// Make a log's folder from a backup, and check it
     Restore(backup::Restore),
+    /// Let a restored log that is behind its chain take records again, and list its live tokens
+    Resume(resume::Resume),
 }
 
 /// How the command of this name differs from the rest, if it does.
@@ -36,6 +40,7 @@ pub async fn run(command: Command, out: Output) -> Result<Exit> {
         Command::Key(command) => command.run(out).await,
         Command::Forget(command) => command.run(out).await,
         Command::Backup(command) => command.run(out).await,
+        Command::Resume(command) => command.run(out).await,
         Command::Restore(command) => command.run(out).await,
     }
 }

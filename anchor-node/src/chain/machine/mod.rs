@@ -119,6 +119,7 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         let courier = Courier { machine: self, latest: &view.latest, account };
         let unsettled = courier.settle(state).await?;
 
+        state.has_compared = true;
         if self.ledger.head_at(head.size).await? != Some(head) {
             let local_size = 1 + self.ledger.backlog(1).await?.entries;
             return Err(state.fork.insert(Stop::Forked { chain_size: head.size, local_size }).clone().into());

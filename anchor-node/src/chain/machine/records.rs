@@ -182,6 +182,9 @@ pub(crate) struct State {
     pub stopped_at: u64,
     /// The disagreement that was last seen. Unlike `stop` it stays while the chain cannot be read.
     pub fork: Option<Stop>,
+    /// Whether the last turn came as far as comparing the chain's head with the log.
+    #[serde(skip)]
+    pub has_compared: bool,
     /// The size of the chain's head, when it last agreed with the log.
     pub anchored: u64,
     /// Sizes at which the chain may hold an anchor that is not tracked yet.

@@ -17,6 +17,7 @@ pub(crate) enum Stop {
     NotRegistered,
     Retired,
     Forked { chain_size: u64, local_size: u64 },
+    Behind,
     NotWriter { wallet: Address, writer: Address },
     WouldRevert(String),
     NoFunds { account: Address, balance: Wei, needed: Wei },
@@ -82,6 +83,9 @@ impl From<Stop> for Error {
                      peaklog owner next-generation --broadcast (and a new writer, if its key was stolen)",
                 )
             }
+            Stop::Behind => Unavailable
+                .error("log_behind", "nothing is anchored while the log refuses records")
+                .hint("restore a later backup, or go on without the lost entries by peaklog resume"),
             Stop::NotWriter { wallet, writer } => Usage
                 .error("not_writer", format!("the wallet is {wallet}, but only {writer} may anchor"))
                 .hint(format!(

@@ -7,7 +7,7 @@ use peaklog_prover::Registration;
 use secrecy::{ExposeSecret, SecretString};
 use toml_edit::{DocumentMut, Item, Table, Value};
 
-use crate::{Error, ErrorKind, Result, Settings, chain::target::rpc_file};
+use crate::{Error, ErrorKind, Result, Settings, chain::target::rpc_file, log::gitignore};
 
 /// What to save of one chain.
 pub struct Saving {
@@ -35,6 +35,7 @@ impl Saving {
         let folder = std::fs::File::open(dir).and_then(|folder| folder.lock().map(|()| folder));
         let _lock = folder.map_err(|error| Error::io(dir, &error))?;
         if !self.urls.is_empty() {
+            gitignore::hide_secrets(dir)?;
             let lines: String = self.urls.iter().flat_map(|url| [url.expose_secret().trim(), "\n"]).collect();
             write(&rpc_file(dir, name), &lines, true)?;
         }

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use walk::Walk;
 
+use super::Behind;
 use crate::{
     ErrorKind, Log, Result,
     chain::{Access, PerChain},
@@ -46,6 +47,9 @@ pub struct Checked {
     pub warnings: Vec<String>,
     /// Each chain that was asked. None is asked about a damaged tree.
     pub chains: Vec<ChainChecked>,
+    /// Why the log refuses records, if it does.
+    #[serde(default)]
+    pub behind: Option<Behind>,
 }
 
 /// Whether a chain bears the store out.
@@ -181,6 +185,9 @@ impl Log {
             Ok(warnings) => checked.warnings.extend(warnings),
             Err(error) if error.kind == ErrorKind::Invalid || !checked.damage.is_empty() => {}
             Err(error) => return Err(error),
+        }
+        if checked.damage.is_empty() {
+            checked.behind = self.behind().await?;
         }
         if let Some(access) = chains
             && checked.damage.iter().all(|damage| damage.remedy == Remedy::Forget)

@@ -28,9 +28,11 @@ fn to_json(value: &impl Serialize) -> String {
 }
 
 impl Db {
-    /// Makes this the log's current registration on its chain.
+    /// Makes this the log's current registration on its chain. Going on as a later generation is a way out
+    /// for a log that was behind an earlier one.
     pub fn enter(&self, at: Registration, origin: Hash) -> Result<()> {
         let log_id = self.add_registration(at, origin)?;
+        self.lift_refusals_before(at)?;
         let sql = "UPDATE registrations SET is_current = log_id = ? WHERE chain_id = ?";
         self.execute(sql, params![log_id.0, at.chain_id]).map(|_| ())
     }

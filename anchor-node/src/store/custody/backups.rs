@@ -33,12 +33,21 @@ pub(crate) struct Reach {
     pub event: u64,
 }
 
+/// A backup that has begun and not ended.
+pub(crate) struct Draft {
+    /// The file that is being written.
+    pub file: String,
+    /// The name that it gets in the end.
+    pub path: String,
+    pub started: Timestamp,
+}
+
 impl Store {
     /// Copies one snapshot into the empty file at `path`. No deleted row goes along.
     pub fn copy_to(&self, path: &Path) -> Result<()> {
         let name = ValueRef::Text(path.as_os_str().as_encoded_bytes());
-        Db::connect(&self.path)?.0.execute("VACUUM INTO ?", [ToSqlOutput::Borrowed(name)])?;
-        Ok(())
+        self.source.connect()?.0.execute("VACUUM INTO ?", [ToSqlOutput::Borrowed(name)])?;
+        self.source.expect_unchanged()
     }
 
     /// Takes the luggage out of a backup's copy at `path`, which leaves a store.
@@ -92,6 +101,24 @@ impl Db {
     pub fn note_backup(&self, path: &str, made: Timestamp, reach: Reach) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO backups VALUES (?, ?, ?, ?)";
         self.execute(sql, params![path, made.as_microsecond(), reach.entries, reach.event]).map(|_| ())
+    }
+
+    /// Notes that a backup for `path` is about to be written to the file `draft`.
+    pub fn note_draft(&self, draft: &str, path: &str, started: Timestamp) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO backup_drafts VALUES (?, ?, ?)";
+        self.execute(sql, params![draft, path, started.as_microsecond()]).map(|_| ())
+    }
+
+    pub fn drop_draft(&self, draft: &str) -> Result<()> {
+        self.execute("DELETE FROM backup_drafts WHERE draft = ?", [draft]).map(|_| ())
+    }
+
+    /// The backups that are under way or were killed. The oldest comes first.
+    pub fn drafts(&self) -> Result<Vec<Draft>> {
+        self.all("SELECT draft, path, started FROM backup_drafts ORDER BY started", [], |row| {
+            let started = Timestamp::from_microsecond(row.get(2)?).map_err(Error::damaged)?;
+            Ok(Draft { file: row.get(0)?, path: row.get(1)?, started })
+        })
     }
 
     /// The path and time of each backup that has entry `position` or the event with the id `event`, or was

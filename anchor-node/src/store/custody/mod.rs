@@ -2,6 +2,7 @@
 
 mod backups;
 mod derived;
+mod forks;
 mod rows;
 mod secrets;
 mod structure;
@@ -13,6 +14,7 @@ use std::{
 
 pub(crate) use backups::{Luggage, Reach};
 pub(crate) use derived::{Derived, Table};
+pub(crate) use forks::Fork;
 pub(crate) use rows::{EntryRow, EventRow, RunFacts};
 pub(crate) use structure::has_twin;
 
@@ -24,32 +26,32 @@ impl Store {
     /// SQLite takes up commits that may lie only in the system's cache, and later ones would rest on them.
     pub fn settle(&self) -> Result<()> {
         // Not on the pool's only connection: closing that would remove the WAL, and the next read make it anew.
-        Db::connect(&self.path)?.first("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())).map(|_| ())
+        self.source.connect_to_write()?.first("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())).map(|_| ())
     }
 
     /// Runs `job` on one snapshot, through a new connection: an old one would answer from its cache.
     pub fn inspect<T>(&self, job: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let db = Db::connect(&self.path)?;
-        db.execute("BEGIN", [])?;
-        job(&db)
+        let db = self.source.connect()?;
+        let outcome = db.execute("BEGIN", []).and_then(|_| job(&db));
+        self.source.expect_unchanged().and(outcome)
     }
 
     /// Runs `job` in a write transaction of its own, which is committed only if it returns true.
     pub fn overhaul(&self, job: impl FnOnce(&Db) -> Result<bool>) -> Result<bool> {
-        let db = Db::connect(&self.path)?;
+        let db = self.source.connect_to_write()?;
         db.execute("BEGIN IMMEDIATE", [])?;
         Ok(job(&db)? && db.execute("COMMIT", []).map(|_| true)?)
     }
 
     /// Writes every page anew from the live rows alone.
     pub fn vacuum(&self) -> Result<()> {
-        Ok(Db::connect(&self.path)?.0.execute_batch("VACUUM")?)
+        Ok(self.source.connect_to_write()?.0.execute_batch("VACUUM")?)
     }
 
     /// Waits until no process reads a snapshot from before this call, and returns whether that came about
     /// in time. It holds up no writer.
     pub fn outwait_readers(&self, patience: Duration) -> Result<bool> {
-        let (db, started, mut wanted) = (Db::connect(&self.path)?, Instant::now(), None);
+        let (db, started, mut wanted) = (self.source.connect_to_write()?, Instant::now(), None);
         while started.elapsed() < patience {
             // A checkpoint gets no further than the oldest snapshot. Both counts are -1 beside another one.
             let counts = |row: &rusqlite::Row| Ok((row.get::<_, i64>(1)?, row.get::<_, i64>(2)?));

@@ -71,7 +71,7 @@ impl Store {
     /// Leaves no copy of a deleted row in the files. `secure_delete` wipes a row where it last lay, but
     /// not where it lay before its page was rebalanced, nor in the WAL.
     pub fn scrub(&self) -> Result<()> {
-        let db = Db::connect(&self.path)?;
+        let db = self.source.connect()?;
         let Some(owed) = db.scrubbing_owed()? else { return Ok(()) };
         self.vacuum()?;
         // Truncating holds up writers while it waits for readers, so the long wait comes first.
@@ -84,6 +84,6 @@ impl Store {
             }
         }
         // SQLite does not sync a WAL that it has truncated, but this commit does.
-        Db::connect(&self.path)?.execute("DELETE FROM unscrubbed WHERE since <= ?", [owed]).map(|_| ())
+        self.source.connect_to_write()?.execute("DELETE FROM unscrubbed WHERE since <= ?", [owed]).map(|_| ())
     }
 }

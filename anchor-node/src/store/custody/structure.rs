@@ -74,7 +74,19 @@ impl Db {
         let (renewed, kept): (Vec<_>, Vec<_>) = expected()?
             .into_iter()
             .partition(|wanted| is_derived(wanted) || (wanted.kind == "index" && wanted.sql.is_some()));
+        let of_constraints: Vec<_> = kept.iter().filter(|kept| kept.kind == "index").collect();
+        // No statement creates the index of a constraint, and `REINDEX` fails on a broken B-tree. So each
+        // takes over the empty B-tree of a new table without rowids, which has the form of an index.
+        for Definition { name, .. } in &of_constraints {
+            self.0.execute_batch(&format!("CREATE TABLE new_{name} (a PRIMARY KEY) WITHOUT ROWID"))?;
+        }
         self.0.execute_batch("PRAGMA writable_schema = ON")?;
+        for Definition { name, table, .. } in &of_constraints {
+            let take_over = "UPDATE sqlite_schema SET type = 'index', name = ?1, tbl_name = ?2, sql = NULL
+                             WHERE name = 'new_' || ?1";
+            self.0.execute("DELETE FROM sqlite_schema WHERE name = ?", [name])?;
+            self.0.execute(take_over, [name, table])?;
+        }
         for Definition { name, .. } in &renewed {
             self.0.execute("DELETE FROM sqlite_schema WHERE name = ?", [name])?;
         }
@@ -84,8 +96,7 @@ impl Db {
         self.0.execute_batch("PRAGMA writable_schema = RESET")?;
         self.0.flush_prepared_statement_cache();
 
-        let indexes = kept.iter().filter(|kept| kept.kind == "index");
-        let reindex = indexes.map(|index| format!("REINDEX {}", index.name));
+        let reindex = of_constraints.iter().map(|index| format!("REINDEX {}", index.name));
         for sql in renewed.into_iter().filter_map(|renewed| renewed.sql).chain(reindex) {
             self.0.execute_batch(&sql).map_err(|error| match error.sqlite_error_code() {
                 Some(ErrorCode::ConstraintViolation | ErrorCode::Unknown) => Error::damaged(error),

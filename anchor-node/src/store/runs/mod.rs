@@ -100,6 +100,7 @@ impl Db {
 
     /// Stores all of `run` that can change.
     pub fn save_run(&self, run: &Run) -> Result<()> {
+        self.expect_recording()?;
         let coverage = serde_json::to_string(&run.coverage).map_err(Error::damaged)?;
         let (manifest, times) =
             (run.manifest.map(|leaf| leaf.0), [Some(run.touched), run.waiting_since, run.seal_at]);

@@ -6,3 +6,16 @@ CREATE TABLE backup_drafts (
     started INTEGER NOT NULL  -- Unix microseconds
 ) STRICT;
 CREATE INDEX backup_drafts_twin ON backup_drafts (path, started);
+
+-- Each registration whose head on the chain was seen to be no prefix of this log. While a row has `refuses`
+-- set, the log takes no records. Without it the row says that the fork is known, so that a node which is
+-- started again does not take it for the sign of an old copy.
+CREATE TABLE forks (
+    log_id     BLOB PRIMARY KEY,
+    chain      TEXT NOT NULL,     -- its name in the settings
+    chain_id   INTEGER NOT NULL,
+    generation INTEGER NOT NULL,
+    chain_size INTEGER NOT NULL,
+    refuses    INTEGER NOT NULL
+) STRICT;
+CREATE INDEX forks_twin ON forks (chain, chain_id, generation, chain_size, refuses);

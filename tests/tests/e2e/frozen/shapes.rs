@@ -172,6 +172,7 @@ impl Tour {
             0 audit --archive vault
             0 backup -o backup
             0 restore backup --dir twin
+            0 resume --dir twin
             0 stamp c
             0 anchor --wait
             1 check --dir twin",

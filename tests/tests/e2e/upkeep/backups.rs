@@ -31,9 +31,11 @@ fn behind(anvil: &Anvil) -> Workspace {
     let spent = || anvil.rpc("eth_getTransactionCount", json!([Anvil::ACCOUNT, "pending"]));
     let before = spent();
     let restored = work.run(&["restore", "old"]).exit(1).says("the chain has anchored 3 entries");
-    restored.notes("restore the missing entries").notes("next-generation");
+    restored.notes("restore a later backup").notes("peaklog resume");
     work.run(&["check", "--json"]).exit(1).because("log_forked");
     work.run(&["check", "--no-chain"]).ok();
+    work.run(&["anchor", "--json"]).exit(1).because("log_forked");
+    work.run(&["resume"]).ok().notes("next-generation");
     // Growing past the chain's size does not hide it.
     for file in ["c", "d"] {
         work.write(file, file);

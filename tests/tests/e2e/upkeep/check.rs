@@ -136,3 +136,26 @@ fn a_store_that_cannot_be_opened_is_damaged() {
     }
     Workspace::empty().run(&["check", "--json"]).exit(2).because("no_log");
 }
+
+#[test]
+fn an_index_that_a_constraint_made_is_rebuilt() {
+    let work = filled(3, 3);
+    let sound = std::fs::read(work.path(STORE)).unwrap();
+    let rows = contents(&work);
+    let store = sql(&work);
+    let query = "SELECT name, rootpage FROM sqlite_schema WHERE type = 'index' AND sql IS NULL";
+    let indexes: Vec<(String, usize)> =
+        store.prepare(query).unwrap().query_map([], |row| row.try_into()).unwrap().flatten().collect();
+    drop(store);
+    assert!(indexes.iter().any(|(name, _)| name == "sqlite_autoindex_events_1"));
+    for (name, page) in indexes {
+        println!("{name}");
+        let mut broken = sound.clone();
+        broken[(page - 1) * 4096..page * 4096].fill(0);
+        work.write(STORE, broken);
+        work.run(&["check"]).exit(1).notes("check --repair");
+        work.run(&["check", "--repair"]).ok().says("repaired: ");
+        assert!(contents(&work) == rows, "the repair gave other rows");
+        work.run(&["export", "-o", "log.jsonl", "--runs", "runs", "--force"]).ok();
+    }
+}

@@ -7,7 +7,7 @@ use std::{
 
 use peaklog_node::{audit::Inquiry, recorder::Batch};
 use peaklog_prover::{Hash, Hex, Verdict};
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, needs};
 use serde_json::{Value, json};
 
 use super::{digest, digests, fill, filled, lines, sql, with};
@@ -226,4 +226,26 @@ fn digests_are_found_and_forgotten_on_both_sides_of_a_span_of_the_index() {
     forget(&work, &["--digest", &all[7].digest.to_string()]);
     assert_eq!([7, 65_536].map(found), [None, Some(65_537)]);
     work.run(&["check"]).ok();
+}
+
+#[test]
+fn a_backup_that_is_under_way_or_was_killed_is_listed() {
+    needs!("strace");
+    let work = filled(3, 3);
+    let listed =
+        || work.run(&["forget", "--run", "done", "--dry-run", "--json"]).ok().json()["backups"].take();
+    // The backup is killed just before its finished draft would get its name.
+    let calls = "rename,renameat,renameat2,link,linkat";
+    work.shell(&format!(
+        "strace -f -o /dev/null -e inject={calls}:error=EIO:signal=KILL peaklog backup -o nightly || true"
+    ))
+    .ok();
+    let draft = listed()[0]["draft"].as_str().unwrap().to_owned();
+    assert!(std::fs::metadata(&draft).unwrap().len() > 0 && !work.path("nightly").exists());
+    work.run(&["forget", "--entry", "1"]).ok().says("nightly").says(&draft);
+
+    std::fs::remove_file(draft).unwrap();
+    work.run(&["backup", "-o", "nightly"]).ok();
+    assert_eq!(listed().as_array().unwrap().len(), 1);
+    assert_eq!(listed()[0]["draft"], Value::Null);
 }

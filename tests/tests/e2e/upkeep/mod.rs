@@ -1,13 +1,16 @@
 //! Keeping a log for years: checks, keys, forgetting, backups and crashes.
 
 mod backups;
+mod behind;
 mod check;
 mod faults;
 mod flips;
 mod forgetting;
+mod gitignore;
 mod keys;
 mod kills;
 mod promises;
+mod read_only;
 mod storage;
 
 use std::sync::LazyLock;

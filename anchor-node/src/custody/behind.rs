@@ -1,0 +1,85 @@
+//! A log that is an old copy of itself.
+//!
+//! If a chain has anchored entries that a restored log lacks, the first remedy is a later backup, and that
+//! would discard whatever this copy had acknowledged meanwhile. So the log refuses records until its keeper
+//! has chosen a way out. Only a restore, or a node's first look at a chain, stores that refusal: a fork
+//! that appears beside a running node is the work of whoever holds the wallet, and must stop no agent.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Checked;
+use crate::{Error, ErrorKind, Log, Result, Token, chain::Access, store::Db};
+
+/// Why a log refuses records.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct Behind {
+    /// The chain's name in the settings.
+    pub chain: String,
+    /// The generation whose head this log does not contain.
+    pub generation: u64,
+    /// The size of that head.
+    pub anchored_size: u64,
+}
+
+impl From<Behind> for Error {
+    fn from(behind: Behind) -> Self {
+        let Behind { chain, generation, anchored_size } = behind;
+        let message = format!(
+            "this log takes no records, since it lacks some of the {anchored_size} entries that are \
+             anchored on {chain} in generation {generation}"
+        );
+        let hint = "restore a later backup; or go on without those entries, by peaklog resume on the \
+                    log's folder, which needs no wallet";
+        ErrorKind::Unavailable.error("log_behind", message).hint(hint)
+    }
+}
+
+/// What [`Log::resume`] did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Resumed {
+    /// The refusal that was lifted, if there was one.
+    pub lifted: Option<Behind>,
+    /// The tokens that work. Any that was revoked after the backup is among them.
+    pub live_tokens: Vec<Token>,
+}
+
+#[doc(hidden)]
+impl Log {
+    /// Why the log refuses records, if it does.
+    pub async fn behind(&self) -> Result<Option<Behind>> {
+        self.store.read(Db::behind).await
+    }
+
+    /// The tokens that are not revoked.
+    pub async fn live_tokens(&self) -> Result<Vec<Token>> {
+        let mut tokens = self.tokens().await?;
+        tokens.retain(|token| token.revoked.is_none());
+        Ok(tokens)
+    }
+
+    /// Lets the log take records again, without the entries that it lacks. A running node follows at once.
+    pub async fn resume(&self) -> Result<Resumed> {
+        let lift = |db: &Db| {
+            let behind = db.behind()?;
+            db.lift_refusals()?;
+            Ok(behind)
+        };
+        let lifted = self.store.write(lift).await?;
+        Ok(Resumed { lifted, live_tokens: self.live_tokens().await? })
+    }
+
+    /// As [`Log::check`], for a log that was just restored. If one of `chains` has anchored entries that it
+    /// lacks, it refuses records from now on.
+    pub async fn check_restored(&self, chains: Option<&Access>) -> Result<Checked> {
+        // This comes first, since a check takes long and a node may be started meanwhile.
+        if let Some(access) = chains {
+            for fork in access.forks(self).await? {
+                self.store.write(move |db| db.save_fork(&fork, true)).await?;
+            }
+        }
+        self.check(chains).await
+    }
+}

@@ -1,0 +1,63 @@
+//! The forks that the log knows of, and the refusal of records that one of them can bring.
+
+use peaklog_prover::{Hash, Registration};
+use rusqlite::params;
+
+use crate::{Result, custody::Behind, store::Db};
+
+/// A head on a chain that is no prefix of the log.
+pub(crate) struct Fork {
+    /// The chain's name in the settings.
+    pub chain: String,
+    pub registration: Registration,
+    pub log_id: Hash,
+    /// The size of that head.
+    pub chain_size: u64,
+}
+
+impl Db {
+    /// Why the log refuses records, if it does.
+    pub fn behind(&self) -> Result<Option<Behind>> {
+        let sql = "SELECT chain, generation, chain_size FROM forks WHERE refuses ORDER BY chain_size DESC";
+        self.first(sql, [], |row| {
+            Ok(Behind { chain: row.get(0)?, generation: row.get(1)?, anchored_size: row.get(2)? })
+        })
+    }
+
+    /// Fails while the log refuses records. Every write of an entry or to a run calls this in its own
+    /// transaction, so the refusal holds in all processes from the moment that it is stored.
+    pub(in crate::store) fn expect_recording(&self) -> Result<()> {
+        self.behind()?.map_or(Ok(()), |behind| Err(behind.into()))
+    }
+
+    pub fn knows_fork(&self, log_id: Hash) -> Result<bool> {
+        Ok(self.first("SELECT 1 FROM forks WHERE log_id = ?", [log_id.0], |_| Ok(()))?.is_some())
+    }
+
+    /// Stores a fork, in place of any earlier one of its registration.
+    pub fn save_fork(&self, fork: &Fork, refuses: bool) -> Result<()> {
+        let Registration { chain_id, generation, .. } = fork.registration;
+        // A thief chooses the size, and SQLite's integers are signed.
+        let chain_size = fork.chain_size.min(i64::MAX as u64);
+        let values = params![fork.log_id.0, fork.chain, chain_id, generation, chain_size, refuses];
+        self.execute("INSERT OR REPLACE INTO forks VALUES (?, ?, ?, ?, ?, ?)", values).map(|_| ())
+    }
+
+    /// Drops a fork that a reorg has undone, now that the chain's head of size `agreed` is a prefix of the
+    /// log. A smaller head shows nothing, since the RPC may only be lagging.
+    pub fn drop_undone_fork(&self, log_id: Hash, agreed: u64) -> Result<()> {
+        let sql = "DELETE FROM forks WHERE log_id = ? AND chain_size <= ? AND NOT refuses";
+        self.execute(sql, params![log_id.0, agreed]).map(|_| ())
+    }
+
+    /// Lifts the refusal. The forks stay known.
+    pub fn lift_refusals(&self) -> Result<()> {
+        self.execute("UPDATE forks SET refuses = 0", []).map(|_| ())
+    }
+
+    /// Lifts the refusals that came from generations before `next` on its chain.
+    pub fn lift_refusals_before(&self, next: Registration) -> Result<()> {
+        let sql = "UPDATE forks SET refuses = 0 WHERE chain_id = ? AND generation < ?";
+        self.execute(sql, [next.chain_id, next.generation]).map(|_| ())
+    }
+}

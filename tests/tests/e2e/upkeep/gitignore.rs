@@ -1,0 +1,27 @@
+//! No secret of a log's folder is staged by `git add -A`.
+
+use peaklog_tests::Workspace;
+
+fn staged_after(script: &str) -> String {
+    let script = format!("git init -q; ({script}) >/dev/null; git add -A; git ls-files");
+    Workspace::empty().shell(&script).ok().stdout
+}
+
+#[test]
+fn a_folder_that_was_empty_is_ignored_whole() {
+    assert_eq!(staged_after("mkdir log; peaklog init --dir log"), "");
+    let restore = "peaklog init; peaklog backup -o ../backup; mkdir log; peaklog restore ../backup --dir log";
+    assert_eq!(staged_after(restore), "");
+}
+
+#[test]
+fn in_a_folder_with_other_files_only_the_secrets_are_ignored() {
+    let script = "touch code.rs built; printf built > .gitignore; peaklog init --dir .; touch base.rpc";
+    assert_eq!(staged_after(script), ".gitignore\ncode.rs\n");
+}
+
+#[test]
+fn a_folder_that_lacks_the_file_gets_it_with_its_next_keys() {
+    let script = "peaklog init; rm .peaklog/.gitignore; peaklog key rotate";
+    assert_eq!(staged_after(script), ".peaklog/.gitignore\n");
+}
