@@ -120,7 +120,7 @@ pub(super) fn check_store(store: &Store) -> Result<Checked> {
 fn rebuild(store: &Store) -> Result<Vec<Damage>> {
     let mut obstacles = Vec::new();
     store.overhaul(|db| {
-        obstacles = Walk::rebuild(db)?;
+        obstacles = store.inspect(|reader| Walk::rebuild(db, reader))?;
         Ok(obstacles.is_empty())
     })?;
     if obstacles.is_empty() {

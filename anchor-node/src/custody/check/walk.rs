@@ -54,11 +54,15 @@ impl<'a> Walk<'a> {
     }
 
     /// Writes anew all that can be derived. Returns the damage that forbids committing it.
-    pub fn rebuild(db: &'a Db) -> Result<Vec<Damage>> {
+    ///
+    /// `reader` is a second connection to the same moment. Once SQLite has met a broken page in a transaction
+    /// it refuses every write there, so `db` reads nothing before the B-trees are renewed.
+    pub fn rebuild(db: &'a Db, reader: &'a Db) -> Result<Vec<Damage>> {
         // The old tiles are the one local witness of what the entries were, so they are heard first.
-        let mut walk = Self::comparing(db);
+        let mut walk = Self::comparing(reader);
         walk.attempt("entries", Remedy::Restore, |walk| walk.entries(false))?;
         if !walk.is_in_doubt() {
+            walk.db = db;
             walk.attempt("file", Remedy::Restore, |walk| {
                 walk.derived = Derived::writing(db)?;
                 walk.records()?;

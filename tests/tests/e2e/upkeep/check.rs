@@ -138,12 +138,13 @@ fn a_store_that_cannot_be_opened_is_damaged() {
 }
 
 #[test]
-fn an_index_that_a_constraint_made_is_rebuilt() {
+fn a_broken_page_of_a_constraints_index_or_a_derived_table_is_rebuilt() {
     let work = filled(3, 3);
     let sound = std::fs::read(work.path(STORE)).unwrap();
     let rows = contents(&work);
     let store = sql(&work);
-    let query = "SELECT name, rootpage FROM sqlite_schema WHERE type = 'index' AND sql IS NULL";
+    let query = "SELECT name, rootpage FROM sqlite_schema
+                 WHERE sql IS NULL OR name IN ('tiles', 'digests', 'capsules', 'marks', 'statements')";
     let indexes: Vec<(String, usize)> =
         store.prepare(query).unwrap().query_map([], |row| row.try_into()).unwrap().flatten().collect();
     drop(store);
