@@ -8,7 +8,6 @@ use std::{
     thread,
 };
 
-use peaklog_node::custody::KeyChange;
 use peaklog_prover::Receipt;
 use peaklog_tests::{Outcome, Workspace, skip};
 use serde_json::{Value, json};
@@ -159,40 +158,4 @@ fn key_files_are_private_and_openssl_reads_them() {
     let exported = work.run(&["key", "export"]).ok().hides("PRIVATE").stdout;
     assert_eq!(work.shell(&format!("openssl pkey -in {file} -pubout")).ok().stdout, exported);
     work.shell("openssl pkey -in new.pem -noout; peaklog key export | openssl pkey -pubin -noout").ok();
-}
-
-#[test]
-fn the_history_of_keys_stops_growing_while_every_file_can_still_be_read() {
-    let work = Workspace::empty();
-    work.run(&["init", "--post-quantum", "ml-dsa-87"]).ok();
-    let mut change = KeyChange::default();
-    change.reason = "\u{1}".repeat(1024);
-    let recovery = work.path(".peaklog/recovery.pem");
-    let (rotations, recoveries) = with(&work, async |log, _| {
-        let mut counts = (0, 0);
-        while counts.0 < 200 && log.rotate_keys(&change).await.is_ok() {
-            counts.0 += 1;
-        }
-        while counts.1 < 50 && log.recover_keys(&change, &recovery, None).await.is_ok() {
-            counts.1 += 1;
-        }
-        Ok(counts)
-    });
-    println!("{rotations} rotations and {recoveries} recoveries");
-    assert!((80..150).contains(&rotations) && (10..30).contains(&recoveries));
-    work.run(&["key", "rotate", "--json"]).exit(2).because("key_history_full");
-    let recover = ["key", "recover", "--recovery-key", ".peaklog/recovery.pem", "--reason", &change.reason];
-    work.run(&[&recover[..], &["--new-recovery-key", "next.pem"]].concat()).exit(2).notes("not changed");
-    assert!(!work.path("next.pem").exists() && key_files(&work).len() == 2);
-
-    stamp(&work, "file");
-    work.write("event", json!({"kind": "note", "text": "x".repeat(250 << 10)}).to_string());
-    let origin = with(&work, async |log, _| Ok(log.origin()));
-    work.shell(&format!(
-        "peaklog run open --id r; peaklog run record r event; peaklog run seal r
-        peaklog prove --run r --seq 1 -o event.peak.json; peaklog export -o log.jsonl --runs runs
-        peaklog verify --no-time --origin {origin} file event.peak.json runs/r.peak.jsonl
-        peaklog audit --no-time --origin {origin} log.jsonl --runs runs"
-    ))
-    .ok();
 }

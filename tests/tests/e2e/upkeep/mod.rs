@@ -7,6 +7,7 @@ mod faults;
 mod flips;
 mod forgetting;
 mod gitignore;
+mod key_limit;
 mod keys;
 mod kills;
 mod promises;
