@@ -85,6 +85,11 @@ impl Error {
     }
 }
 
+/// The error for a request that cannot be read.
+pub(crate) fn bad_request(why: impl std::fmt::Display) -> Error {
+    ErrorKind::Usage.error("bad_request", why.to_string())
+}
+
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         let kind = match fault.code.verdict() {

@@ -16,6 +16,7 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
+pub(crate) use crate::error::bad_request;
 use crate::{
     Error, ErrorKind, Log, Result,
     recorder::limits::check_values,
@@ -27,10 +28,6 @@ const GRACE: Duration = Duration::from_secs(10);
 const MIN_RATE: u32 = 64 << 10;
 /// This much of each body is outside the [`Budget`], so that large requests cannot starve small ones.
 const FREE_BYTES: usize = 64 << 10;
-
-pub(crate) fn bad_request(why: impl std::fmt::Display) -> Error {
-    ErrorKind::Usage.error("bad_request", why.to_string())
-}
 
 pub(super) fn overloaded() -> Error {
     ErrorKind::Unavailable.error("overloaded", "the node holds too many requests").hint("try again shortly")

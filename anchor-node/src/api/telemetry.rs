@@ -33,6 +33,7 @@ pub(super) fn guarded() -> Routes {
     Routes::new().routes(routes!(traces)).routes(routes!(import)).routes(routes!(export))
 }
 
+/// The encoding that a request's `Content-Type` names, if it is one of OTLP's.
 fn encoding_of(headers: &HeaderMap) -> Option<Encoding> {
     let media_type = headers.get(header::CONTENT_TYPE)?.to_str().ok()?.split(';').next()?;
     match media_type.trim().to_ascii_lowercase().as_str() {
@@ -42,6 +43,7 @@ fn encoding_of(headers: &HeaderMap) -> Option<Encoding> {
     }
 }
 
+/// A reply in the encoding of the request. `message` and `json` are the same reply in the two encodings.
 fn reply(encoding: Encoding, message: &impl Message, json: &Value) -> Response {
     match encoding {
         Encoding::Protobuf => ([(header::CONTENT_TYPE, PROTOBUF)], message.encode_to_vec()).into_response(),
@@ -76,14 +78,15 @@ async fn traces(
     Ok(reply(encoding, &ExportTraceServiceResponse { partial_success: Some(partial) }, &json))
 }
 
-/// `google.rpc.Status`, of which OTLP uses the message alone.
+/// The body of an error in OTLP. It is a `google.rpc.Status`, of which only the message is used.
 #[derive(Message)]
 struct Status {
     #[prost(string, tag = "2")]
     message: String,
 }
 
-/// Gives every failure on OTLP's paths the form that its clients expect, wherever it arose.
+/// Rewrites every error on OTLP's paths in the form that OTLP clients expect. It is a layer around the routes,
+/// so that it also sees the errors of authentication, decompression and overload.
 pub(super) async fn speak_otlp<F: Future<Output = Response>>(
     request: Request,
     next: impl FnOnce(Request) -> F,
@@ -107,7 +110,7 @@ pub(super) async fn speak_otlp<F: Future<Output = Response>>(
         }
         message => message.unwrap_or("the request failed"),
     };
-    // A client drops its spans on a 500, and the store may yet be mended.
+    // A client drops its spans after a 500, but sends them again after a 503, when the store may work again.
     if head.status.is_server_error() {
         head.status = StatusCode::SERVICE_UNAVAILABLE;
         head.headers.insert(header::RETRY_AFTER, HeaderValue::from_static("1"));

@@ -4,6 +4,7 @@ mod feed;
 mod log;
 mod operations;
 mod runs;
+mod telemetry;
 
 use std::{io::Write, time::Duration};
 

@@ -1,4 +1,4 @@
-//! Sending exported spans to an OTLP/HTTP receiver.
+//! Sends exported spans to an OTLP/HTTP receiver.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use opentelemetry_proto::tonic::collector::trace::v1::{
 };
 use prost::Message;
 use reqwest::{
-    Response, Url,
+    Response, StatusCode, Url,
     header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER},
 };
 use secrecy::{ExposeSecret, SecretString};
@@ -16,12 +16,14 @@ use serde_json::Value;
 use super::{Page, Rejected, otlp::transcode::to_protobuf};
 use crate::{Error, ErrorKind, Result, http, random::Random};
 
+/// How often one request is sent before its failure is reported.
 const ATTEMPTS: u32 = 5;
+/// The pause after the first failure. It doubles after each further one.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
-/// A collector that asks for a longer pause is given up on.
+/// If a collector asks for a longer pause than this, the export fails instead of waiting.
 const MAX_PAUSE: Duration = Duration::from_secs(60);
 const TIMEOUT: Duration = Duration::from_secs(60);
-const MAX_REPLY: usize = 1 << 20;
+const MAX_REPLY_BYTES: usize = 1 << 20;
 
 /// An OTLP/HTTP receiver. Its address and headers may hold secrets, and appear in no error.
 pub struct Collector {
@@ -29,21 +31,28 @@ pub struct Collector {
     url: Url,
 }
 
+/// Why one attempt to send failed.
 enum Failure {
-    /// It may pass, perhaps after a pause that the collector named.
-    Passing(Error, Option<Duration>),
-    Lasting(Error),
+    /// Another attempt may work. The collector may have said how long to wait before it.
+    Temporary {
+        error: Error,
+        retry_after: Option<Duration>,
+    },
+    Permanent(Error),
 }
 
 fn failed(what: impl std::fmt::Display) -> Error {
     ErrorKind::Unavailable.error("collector_failed", format!("the collector did not take the spans: {what}"))
 }
 
-/// `name=value` pairs between commas, percent-encoded, as in `OTEL_EXPORTER_OTLP_HEADERS`.
+/// Parses percent-encoded `name=value` pairs with commas between them, as in `OTEL_EXPORTER_OTLP_HEADERS`.
 fn parse_headers(list: &str) -> Option<HeaderMap> {
     let header = |pair: &str| {
-        // In a form, and not here, `+` would be a space and `&` a separator.
-        let form = pair.contains('=').then(|| pair.replace('+', "%2B").replace('&', "%26"))?;
+        if !pair.contains('=') {
+            return None;
+        }
+        // The decoder is meant for forms, where `+` is a space and `&` a separator. Here they are neither.
+        let form = pair.replace('+', "%2B").replace('&', "%26");
         let (name, value) = serde_urlencoded::from_str::<Vec<(String, String)>>(&form).ok()?.pop()?;
         let mut value = HeaderValue::from_str(value.trim()).ok()?;
         value.set_sensitive(true);
@@ -60,17 +69,16 @@ impl Collector {
         let mut url = url.ok_or_else(|| {
             ErrorKind::Usage.error("bad_url", "a collector's address is a URL, such as http://127.0.0.1:4318")
         })?;
-        url.set_path(&format!(
-            "{}/v1/traces",
-            url.path().trim_end_matches('/').trim_end_matches("/v1/traces")
-        ));
-        let headers =
-            parse_headers(headers.map_or("", |headers| headers.expose_secret())).ok_or_else(|| {
-                ErrorKind::Usage
-                    .error("bad_headers", "a collector's headers are written name=value,name=value")
-            })?;
+        let prefix = url.path().trim_end_matches('/').trim_end_matches("/v1/traces");
+        url.set_path(&format!("{prefix}/v1/traces"));
+
+        let headers = headers.map_or("", |headers| headers.expose_secret());
+        let headers = parse_headers(headers).ok_or_else(|| {
+            ErrorKind::Usage.error("bad_headers", "a collector's headers are written name=value,name=value")
+        })?;
         let mut http = http::client().default_headers(headers).timeout(TIMEOUT);
         if url.scheme() == "http" {
+            // Loading the system's certificates is slow, and plain HTTP needs none.
             http = http.tls_certs_only([]);
         }
         Ok(Self { http: http.build().map_err(|error| failed(http::cause(error)))?, url })
@@ -81,67 +89,87 @@ impl Collector {
     pub async fn send(&self, page: &Page) -> Result<Rejected> {
         let mut rejected = Rejected::default();
         for record in &page.records {
-            rejected.merge(self.deliver(&to_protobuf(record.get().as_bytes())?.protobuf).await?);
+            let request = to_protobuf(record.get().as_bytes())?.protobuf;
+            rejected.merge(self.deliver(&request).await?);
         }
         Ok(rejected)
     }
 
+    /// Sends one request, and sends it again after a temporary failure.
     async fn deliver(&self, request: &[u8]) -> Result<Rejected> {
         let mut attempt = 0;
         loop {
-            let jitter = FIRST_PAUSE * Random::new()?.bytes::<1>().0[0].into() / 256;
-            let backoff = FIRST_PAUSE * (1 << attempt) + jitter;
-            attempt += 1;
-            match self.post(request).await {
+            let (error, retry_after) = match self.post(request).await {
                 Ok(rejected) => return Ok(rejected),
-                Err(Failure::Passing(_, asked)) if attempt < ATTEMPTS && asked <= Some(MAX_PAUSE) => {
-                    tokio::time::sleep(asked.unwrap_or_default().max(backoff)).await;
-                }
-                Err(Failure::Passing(error, _) | Failure::Lasting(error)) => return Err(error),
+                Err(Failure::Permanent(error)) => return Err(error),
+                Err(Failure::Temporary { error, retry_after }) => (error, retry_after.unwrap_or_default()),
+            };
+            if attempt + 1 == ATTEMPTS || retry_after > MAX_PAUSE {
+                return Err(error);
             }
+            let [random] = Random::new()?.bytes::<1>().0;
+            let jitter = FIRST_PAUSE * random.into() / 256;
+            let backoff = FIRST_PAUSE * (1 << attempt) + jitter;
+            tokio::time::sleep(retry_after.max(backoff)).await;
+            attempt += 1;
         }
     }
 
     async fn post(&self, request: &[u8]) -> Result<Rejected, Failure> {
-        let unreachable = |error| Failure::Passing(failed(http::cause(error)), None);
+        let unreachable = |error| Failure::Temporary { error: failed(http::cause(error)), retry_after: None };
         let post = self.http.post(self.url.clone()).header(CONTENT_TYPE, "application/x-protobuf");
         let mut reply = post.body(request.to_vec()).send().await.map_err(unreachable)?;
-        // Its own words are left out: they may quote the address or a header.
+        // The body of a refusal is left out of the error, because it may quote the address or a header.
         let refusal = failed(format_args!("HTTP {}", reply.status()));
-        match reply.status().as_u16() {
-            200..300 => {}
-            429 | 502..=504 => return Err(Failure::Passing(refusal, pause_asked(&reply))),
-            401 | 403 => return Err(Failure::Lasting(refusal.hint("check PEAKLOG_COLLECTOR_HEADERS"))),
-            _ => return Err(Failure::Lasting(refusal)),
+        match reply.status() {
+            status if status.is_success() => {}
+            StatusCode::TOO_MANY_REQUESTS
+            | StatusCode::BAD_GATEWAY
+            | StatusCode::SERVICE_UNAVAILABLE
+            | StatusCode::GATEWAY_TIMEOUT => {
+                return Err(Failure::Temporary { error: refusal, retry_after: retry_after(&reply) });
+            }
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+                return Err(Failure::Permanent(refusal.hint("check PEAKLOG_COLLECTOR_HEADERS")));
+            }
+            _ => return Err(Failure::Permanent(refusal)),
         }
         let mut body = Vec::new();
-        while body.len() < MAX_REPLY
+        while body.len() < MAX_REPLY_BYTES
             && let Some(chunk) = reply.chunk().await.map_err(unreachable)?
         {
             body.extend_from_slice(&chunk);
         }
         // Some receivers answer in JSON whatever they were sent.
-        let in_protobuf =
-            || Some(ExportTraceServiceResponse::decode(&*body).ok()?.partial_success.unwrap_or_default());
-        let partial = partial_in_json(&body).or_else(in_protobuf);
-        let partial = partial.ok_or_else(|| Failure::Lasting(failed("its reply is not OTLP")))?;
+        let partial = partial_in_json(&body).or_else(|| partial_in_protobuf(&body));
+        let partial = partial.ok_or_else(|| Failure::Permanent(failed("its reply is not OTLP")))?;
         let spans = partial.rejected_spans.max(0).unsigned_abs();
         Ok(Rejected { spans, reason: (spans > 0).then_some(partial.error_message) })
     }
 }
 
-/// OTLP writes the count as a string, which the generated type would refuse.
-fn partial_in_json(reply: &[u8]) -> Option<ExportTracePartialSuccess> {
-    let reply = serde_json::from_slice(reply).ok().filter(Value::is_object)?;
-    let [spans, message] = ["rejectedSpans", "errorMessage"].map(|name| &reply["partialSuccess"][name]);
-    Some(ExportTracePartialSuccess {
-        rejected_spans: if spans.is_null() { 0 } else { spans.to_string().trim_matches('"').parse().ok()? },
-        error_message: message.as_str().unwrap_or_default().into(),
-    })
+fn partial_in_protobuf(reply: &[u8]) -> Option<ExportTracePartialSuccess> {
+    let reply = ExportTraceServiceResponse::decode(reply).ok()?;
+    Some(reply.partial_success.unwrap_or_default())
 }
 
-fn pause_asked(reply: &Response) -> Option<Duration> {
-    reply.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok().map(Duration::from_secs)
+/// Reads a reply by hand, because OTLP writes the count as a string and the generated type refuses that.
+fn partial_in_json(reply: &[u8]) -> Option<ExportTracePartialSuccess> {
+    let reply = serde_json::from_slice(reply).ok().filter(Value::is_object)?;
+    let partial = &reply["partialSuccess"];
+    let rejected_spans = match &partial["rejectedSpans"] {
+        Value::Null => 0,
+        Value::String(count) => count.parse().ok()?,
+        count => count.as_i64()?,
+    };
+    let error_message = partial["errorMessage"].as_str().unwrap_or_default().into();
+    Some(ExportTracePartialSuccess { rejected_spans, error_message })
+}
+
+/// The pause that the collector asks for, if it gives one in seconds.
+fn retry_after(reply: &Response) -> Option<Duration> {
+    let seconds = reply.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    seconds.parse().ok().map(Duration::from_secs)
 }
 
 impl std::fmt::Debug for Collector {

@@ -1,23 +1,25 @@
-//! The documents that a span says were retrieved, as reads.
+//! Finds the documents that a span says were retrieved, and turns them into reads.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::collections::BTreeMap;
 
-use super::otlp::{Span, reader::Reader, schema::number::SPAN_ATTRIBUTES, wire::Value};
+use super::otlp::{
+    Span, json_reader::JsonReader, schema::number::SPAN_ATTRIBUTES, too_large, wire::AnyValue,
+};
 use crate::{
-    ErrorKind, Result,
+    Result,
     recorder::{Read, url::without_secrets},
 };
 
 /// The most documents in one request.
 pub(super) const MAX_DOCUMENTS: usize = 200_000;
-/// A longer id is more likely content than a name.
+/// An id that is longer than this is more likely to be content than a name.
 const MAX_PATH_BYTES: usize = 1024;
 
-/// What is known of one document.
+/// What is known of one retrieved document.
 #[derive(Default)]
 struct Retrieved {
     id: Option<String>,
-    /// Where it came from, which names it if it has no id.
+    /// Where it came from. This names the document if it has no id.
     source: Option<String>,
     digest: Option<String>,
 }
@@ -26,55 +28,15 @@ fn digest(bytes: &[u8]) -> String {
     format!("blake3:{}", blake3::hash(bytes))
 }
 
-fn path(id: &[u8]) -> Option<String> {
+/// The path that is stored for a document's id or source. One that may be content is replaced by its digest.
+fn stored_path(id: &[u8]) -> Option<String> {
+    if id.is_empty() {
+        return None;
+    }
     let text = str::from_utf8(id).ok().filter(|text| !text.starts_with("data:"));
-    let text = text.map(without_secrets);
-    let name = text.filter(|text| text.len() <= MAX_PATH_BYTES && !text.contains(char::is_control));
-    (!id.is_empty()).then(|| name.map_or_else(|| digest(id), Cow::into_owned))
-}
-
-impl Retrieved {
-    fn take_text(&mut self, key: &[u8], text: &[u8]) {
-        match key {
-            b"id" => self.id = path(text),
-            b"source" | b"url" | b"uri" => self.source = self.source.take().or_else(|| path(text)),
-            b"content" => self.digest = Some(digest(text)),
-            b"metadata" => _ = self.take_metadata(&mut Reader::new(text)),
-            _ => {}
-        }
-    }
-
-    fn take_value(&mut self, key: &[u8], value: Value) {
-        match (value.raw_text(), value.int()) {
-            (Some(text), _) => self.take_text(key, text),
-            (_, Some(number)) => self.take_text(key, number.to_string().as_bytes()),
-            _ if key == b"metadata" => {
-                let sources = value.members().filter(|(key, _)| is_source(key));
-                sources.for_each(|(key, value)| self.take_value(key, value));
-            }
-            _ => {}
-        }
-    }
-
-    fn take_json(&mut self, reader: &mut Reader) -> Option<()> {
-        reader.object(|reader, key| match reader.peek()? {
-            b'"' => reader.string().map(|text| self.take_text(key, &text)),
-            b'{' if key == b"metadata" => self.take_metadata(reader),
-            b'0'..=b'9' => reader.literal().map(|number| self.take_text(key, number.as_bytes())),
-            _ => reader.skip(),
-        })
-    }
-
-    fn take_metadata(&mut self, reader: &mut Reader) -> Option<()> {
-        reader.object(|reader, key| match reader.peek()? {
-            b'"' if is_source(key) => reader.string().map(|text| self.take_text(key, &text)),
-            _ => reader.skip(),
-        })
-    }
-
-    fn read(self) -> Option<Read> {
-        let path = self.id.or(self.source).or_else(|| self.digest.clone())?;
-        Some(Read { digest: self.digest, ..Read::new(path) })
+    match text.map(without_secrets) {
+        Some(path) if path.len() <= MAX_PATH_BYTES && !path.contains(char::is_control) => Some(path.into()),
+        _ => Some(digest(id)),
     }
 }
 
@@ -82,57 +44,119 @@ fn is_source(key: &[u8]) -> bool {
     matches!(key, b"source" | b"url" | b"uri")
 }
 
-/// Collects documents, up to one more than there is room for.
-struct Found {
-    documents: Vec<Retrieved>,
-    room: usize,
+impl Retrieved {
+    /// Takes one member of the document, whose value is text.
+    fn take_text(&mut self, key: &[u8], text: &[u8]) {
+        match key {
+            b"id" => self.id = stored_path(text),
+            b"content" => self.digest = Some(digest(text)),
+            b"metadata" => _ = self.take_json_metadata(&mut JsonReader::new(text)),
+            _ if is_source(key) && self.source.is_none() => self.source = stored_path(text),
+            _ => {}
+        }
+    }
+
+    /// Takes one member of the document, whose value is an attribute's.
+    fn take_value(&mut self, key: &[u8], value: AnyValue) {
+        if let Some(text) = value.raw_text() {
+            self.take_text(key, text);
+        } else if let Some(number) = value.int() {
+            self.take_text(key, number.to_string().as_bytes());
+        } else if key == b"metadata" {
+            for (key, value) in value.members().filter(|(key, _)| is_source(key)) {
+                self.take_value(key, value);
+            }
+        }
+    }
+
+    /// Takes all the members of a document that is a JSON object.
+    fn take_json(&mut self, reader: &mut JsonReader) -> Option<()> {
+        reader.object(|reader, key| match reader.peek()? {
+            b'"' => reader.string().map(|text| self.take_text(key, &text)),
+            b'{' if key == b"metadata" => self.take_json_metadata(reader),
+            b'0'..=b'9' => reader.literal().map(|number| self.take_text(key, number.as_bytes())),
+            _ => reader.skip(),
+        })
+    }
+
+    fn take_json_metadata(&mut self, reader: &mut JsonReader) -> Option<()> {
+        reader.object(|reader, key| match reader.peek()? {
+            b'"' if is_source(key) => reader.string().map(|text| self.take_text(key, &text)),
+            _ => reader.skip(),
+        })
+    }
+
+    fn into_read(self) -> Option<Read> {
+        let path = self.id.or(self.source).or_else(|| self.digest.clone())?;
+        Some(Read { digest: self.digest, ..Read::new(path) })
+    }
 }
 
-impl Found {
-    fn another(&mut self) -> Option<&mut Retrieved> {
-        (self.documents.len() <= self.room).then(|| self.documents.push(Retrieved::default()))?;
+/// The documents in `gen_ai.retrieval.documents`. It holds at most one more than the limit, which is enough
+/// to tell that the limit was passed.
+struct DocumentList {
+    documents: Vec<Retrieved>,
+    limit: usize,
+}
+
+impl DocumentList {
+    /// Adds an empty document, unless the limit has been passed.
+    fn add(&mut self) -> Option<&mut Retrieved> {
+        if self.documents.len() > self.limit {
+            return None;
+        }
+        self.documents.push(Retrieved::default());
         self.documents.last_mut()
     }
 
-    /// A list of documents or one document. SDKs cut long strings, so what comes before any damage counts.
-    fn take_json(&mut self, text: &[u8]) -> Option<()> {
-        let mut one = |reader: &mut Reader| match reader.peek()? {
-            b'{' => self.another()?.take_json(reader),
-            _ => reader.skip(),
-        };
-        let mut reader = Reader::new(text);
-        if reader.peek()? == b'[' { reader.array(one) } else { one(&mut reader) }
-    }
-}
-
-/// OpenInference flattens its list into keys such as `retrieval.documents.0.document.id`.
-fn flattened(key: &[u8]) -> Option<(u32, &str)> {
-    let (index, field) =
-        str::from_utf8(key.strip_prefix(b"retrieval.documents.")?).ok()?.split_once(".document.")?;
-    Some((index.parse().ok()?, field))
-}
-
-/// The reads of a span, each of which takes one from `room`.
-pub(super) fn reads_of(span: &Span, room: &mut usize) -> Result<Vec<Read>> {
-    let (mut found, mut by_index) = (Found { documents: Vec::new(), room: *room }, BTreeMap::new());
-    for (key, value) in span.message.attributes(SPAN_ATTRIBUTES) {
-        if key == b"gen_ai.retrieval.documents" {
-            value.raw_text().and_then(|text| found.take_json(text));
-            for item in value.items() {
-                match item.raw_text() {
-                    Some(text) => _ = found.take_json(text),
-                    None => found.another().into_iter().for_each(|document| {
-                        item.members().for_each(|(key, value)| document.take_value(key, value));
-                    }),
-                }
+    /// Takes a string of JSON, or an array whose items are maps or strings of JSON.
+    fn take_attribute(&mut self, value: AnyValue) {
+        if let Some(text) = value.raw_text() {
+            self.take_json(text);
+        }
+        for item in value.items() {
+            if let Some(text) = item.raw_text() {
+                self.take_json(text);
+            } else if let Some(document) = self.add() {
+                item.members().for_each(|(key, value)| document.take_value(key, value));
             }
-        } else if let Some((index, field)) = flattened(key).filter(|_| by_index.len() <= *room) {
-            by_index.entry(index).or_insert_with(Retrieved::default).take_value(field.as_bytes(), value);
         }
     }
-    *room = room.checked_sub(found.documents.len() + by_index.len()).ok_or_else(|| {
-        let message = format!("a request has at most {MAX_DOCUMENTS} retrieved documents");
-        ErrorKind::TooLarge.error("too_large", message).hint("send smaller batches")
-    })?;
-    Ok(found.documents.into_iter().chain(by_index.into_values()).filter_map(Retrieved::read).collect())
+
+    /// Takes a list of documents, or one. SDKs cut long strings short, so what comes before damage counts.
+    fn take_json(&mut self, text: &[u8]) -> Option<()> {
+        let mut take_one = |reader: &mut JsonReader| match reader.peek()? {
+            b'{' => self.add()?.take_json(reader),
+            _ => reader.skip(),
+        };
+        let mut reader = JsonReader::new(text);
+        if reader.peek()? == b'[' { reader.array(take_one) } else { take_one(&mut reader) }
+    }
+}
+
+/// Splits a key of OpenInference, such as `retrieval.documents.0.document.id`, into its index and member.
+fn split_flattened_key(key: &[u8]) -> Option<(u32, &str)> {
+    let rest = str::from_utf8(key.strip_prefix(b"retrieval.documents.")?).ok()?;
+    let (index, member) = rest.split_once(".document.")?;
+    Some((index.parse().ok()?, member))
+}
+
+/// The reads of a span. Each of its documents counts against `documents_left`.
+pub(super) fn reads_of(span: &Span, documents_left: &mut usize) -> Result<Vec<Read>> {
+    let mut listed = DocumentList { documents: Vec::new(), limit: *documents_left };
+    let mut flattened = BTreeMap::<u32, Retrieved>::new();
+    for (key, value) in span.message.attributes(SPAN_ATTRIBUTES) {
+        if key == b"gen_ai.retrieval.documents" {
+            listed.take_attribute(value);
+        } else if let Some((index, member)) = split_flattened_key(key)
+            && flattened.len() <= *documents_left
+        {
+            flattened.entry(index).or_default().take_value(member.as_bytes(), value);
+        }
+    }
+    *documents_left = documents_left
+        .checked_sub(listed.documents.len() + flattened.len())
+        .ok_or_else(|| too_large(format!("a request has at most {MAX_DOCUMENTS} retrieved documents")))?;
+    let documents = listed.documents.into_iter().chain(flattened.into_values());
+    Ok(documents.filter_map(Retrieved::into_read).collect())
 }

@@ -1,4 +1,6 @@
-//! Events for another system. The cursor moves only after delivery, so a failure repeats events and loses none.
+//! `peaklog export --format`, which delivers events to a file or a collector.
+//!
+//! The cursor is saved only after delivery. So a failure can repeat events, but cannot lose any.
 
 use std::path::{Path, PathBuf};
 
@@ -15,32 +17,45 @@ use crate::{
     output::{self, Output, count},
 };
 
+/// A cursor file is far smaller than this.
+const MAX_CURSOR_FILE_BYTES: usize = 1 << 10;
+
+/// An export that is under way.
 pub struct Feed {
     out: Output,
     client: Client,
     selection: Selection,
     cursor_file: Option<PathBuf>,
+    /// How many events have been fetched.
     events: u64,
+    /// Whether there is another page to fetch.
     more: bool,
 }
 
+/// Reads a saved cursor. A file that is missing or empty means that the export starts from the beginning.
 fn read_cursor(path: &Path) -> Result<Option<String>> {
-    let not_one = || ErrorKind::Usage.error("bad_cursor", format!("{} is not a cursor file", path.display()));
+    let not_a_cursor =
+        || ErrorKind::Usage.error("bad_cursor", format!("{} is not a cursor file", path.display()));
     if file::is_dash(path) {
-        return Err(not_one());
+        return Err(not_a_cursor());
     }
     if !path.try_exists().map_err(|error| Error::io(path, &error))? {
         return Ok(None);
     }
-    let bytes = file::read(path, 1 << 10)
-        .map_err(|error| if error.code == "too_large" { not_one() } else { error })?;
+    let bytes = match file::read(path, MAX_CURSOR_FILE_BYTES) {
+        Err(error) if error.kind == ErrorKind::TooLarge => return Err(not_a_cursor()),
+        read => read?,
+    };
     if bytes.trim_ascii().is_empty() {
         return Ok(None);
     }
-    Ok(Some(Json::parse(&bytes).map_err(|_| not_one())?.text("cursor").ok_or_else(not_one)?.into()))
+    let saved = Json::parse(&bytes).map_err(|_| not_a_cursor())?;
+    let cursor = saved.text("cursor").ok_or_else(not_a_cursor)?;
+    Ok(Some(cursor.into()))
 }
 
 impl Feed {
+    /// Starts an export, from the position in `cursor_file` if there is one.
     pub fn resume(
         out: Output,
         client: Client,
@@ -49,7 +64,7 @@ impl Feed {
     ) -> Result<Self> {
         if let Some(path) = &cursor_file {
             selection.cursor = read_cursor(path)?;
-            // Better to learn now than after delivery that it cannot be saved.
+            // This fails now, and not after delivery, if the cursor could not be saved.
             Sink::create(out, path, true)?;
         }
         Ok(Self { out, client, selection, cursor_file, events: 0, more: true })
@@ -59,14 +74,23 @@ impl Feed {
         if !self.more {
             return Ok(None);
         }
-        let page =
-            self.client.export_page(&self.selection).await.map_err(|error| match &self.cursor_file {
-                Some(path) if error.code == "bad_cursor" => error.within(path.display()),
-                _ => error,
-            })?;
-        (self.selection.cursor, self.more) = (page.cursor.clone(), page.more);
+        let page = self.client.export_page(&self.selection).await;
+        let page = page.map_err(|error| self.name_cursor_file(error))?;
+        self.selection.cursor = page.cursor.clone();
+        self.more = page.more;
         self.events += page.events;
         Ok(Some(page))
+    }
+
+    /// Names the cursor file in an error about the cursor. The rest of the selection was checked before it
+    /// was sent, so the cursor is the only part that the log can find malformed or conflicting.
+    fn name_cursor_file(&self, error: Error) -> Error {
+        let is_about_cursor =
+            self.selection.cursor.is_some() && matches!(error.kind, ErrorKind::Usage | ErrorKind::Conflict);
+        match &self.cursor_file {
+            Some(path) if is_about_cursor => error.within(path.display()),
+            _ => error,
+        }
     }
 
     fn save_cursor(&self) -> Result<()> {
@@ -81,14 +105,16 @@ impl Feed {
         let mut sink = Sink::create(self.out, path, force)?;
         let progress = (!file::is_dash(path)).then(|| output::spinner("exporting"));
         while let Some(page) = self.next_page().await? {
-            page.records
-                .iter()
-                .try_for_each(|record| sink.put((output::json_text(record) + "\n").as_bytes()))?;
+            for record in &page.records {
+                let line = output::json_text(record) + "\n";
+                sink.put(line.as_bytes())?;
+            }
         }
         sink.finish()?;
         self.save_cursor()?;
         drop(progress);
-        let (events, cursor) = (self.events, &self.selection.cursor);
+        let events = self.events;
+        let cursor = &self.selection.cursor;
         self.out.json(&json!({"path": path.to_string_lossy(), "events": events, "cursor": cursor}));
         if !file::is_dash(path) {
             self.out.say(format_args!("wrote {} to {}", count(events, "event"), path.display()));
@@ -96,7 +122,8 @@ impl Feed {
         Ok(Exit::DONE)
     }
 
-    /// Sends the spans to a collector. The cursor passes any that it refuses for good, as OTLP requires.
+    /// Sends the spans to a collector. The cursor moves past spans that the collector rejects, because OTLP
+    /// forbids sending those again.
     pub async fn send(mut self, collector: &Collector) -> Result<Exit> {
         let mut rejected = Rejected::default();
         let progress = output::spinner("sending");
@@ -110,7 +137,8 @@ impl Feed {
             self.save_cursor()?;
         }
         drop(progress);
-        let (events, cursor) = (self.events, &self.selection.cursor);
+        let events = self.events;
+        let cursor = &self.selection.cursor;
         self.out.json(&json!({"events": events, "rejected": rejected, "cursor": cursor}));
         self.out.say(format_args!("sent {} to the collector", count(events, "event")));
         Ok(if rejected.spans == 0 { Exit::DONE } else { Exit::UNCHECKED })

@@ -8,7 +8,7 @@ use std::{
 use clap::Args;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use peaklog_node::{
-    Client, ErrorKind, Result,
+    Client, Error, ErrorKind, Result,
     recorder::Batch,
     telemetry::{Capture, Rejected},
 };
@@ -22,8 +22,9 @@ use crate::{
     reach::LogArgs,
 };
 
-/// Seals that are asked for together share a commit.
+/// How many runs are sealed at the same time. Requests that arrive together share one commit.
 const SEALS_AT_ONCE: usize = 64;
+/// How many run ids the report lists.
 const RUNS_SHOWN: usize = 20;
 
 #[derive(Args)]
@@ -41,8 +42,9 @@ pub struct Import {
     log: LogArgs,
 }
 
+/// What became of the spans of all the files. This is also the output of `--json`.
 #[derive(Default, Serialize)]
-struct Tally {
+struct Totals {
     stored: u64,
     repeated: u64,
     rejected: Rejected,
@@ -59,34 +61,32 @@ impl Import {
         if let Some(span) = &self.extract {
             return self.extract(out, span);
         }
-        let (client, mut tally) = (self.log.client()?, Tally::default());
+        let client = self.log.client()?;
+        let mut totals = Totals::default();
         let progress = output::spinner("importing");
         for path in &self.files {
-            tally.import(&client, path).await.map_err(|error| match tally.stored {
-                0 => error,
-                stored => {
-                    let stored = count(stored, "span");
-                    error.hint(format!("{stored} had been stored by then; importing again stores none twice"))
-                }
-            })?;
+            totals.import(&client, path).await.map_err(|error| totals.say_what_was_stored(error))?;
         }
         if self.seal {
             let mut seal = Batch::default();
-            (seal.seal, tally.sealed) = (true, true);
-            let seals = stream::iter(&tally.runs).map(|run| client.record_series(run, &seal));
+            seal.seal = true;
+            let seals = stream::iter(&totals.runs).map(|run| client.record_series(run, &seal));
             seals.buffer_unordered(SEALS_AT_ONCE).try_for_each(async |_| Ok(())).await?;
+            totals.sealed = true;
         }
         drop(progress);
-        Ok(tally.report(out))
+        Ok(totals.report(out))
     }
 
+    /// Prints the document of the first span with this id.
     fn extract(&self, out: Output, span: &Hex<8>) -> Result<Exit> {
-        let span = &span.to_string().split_off(2);
+        let span = span.to_string();
+        let span = span.trim_start_matches("0x");
         for path in &self.files {
-            if let Some(document) =
-                open(path)?.document_of(span).map_err(|error| error.within(path.display()))?
-            {
-                return file::print_exactly(out, document.as_bytes()).map(|()| Exit::DONE);
+            let document = open(path)?.document_of(span).map_err(|error| error.within(path.display()))?;
+            if let Some(document) = document {
+                file::print_exactly(out, document.as_bytes())?;
+                return Ok(Exit::DONE);
             }
         }
         let error = ErrorKind::NotFound.error("no_span", format!("there is no span {span} in the input"));
@@ -94,14 +94,17 @@ impl Import {
     }
 }
 
-impl Tally {
+impl Totals {
+    /// Imports one file, and adds its spans to the totals.
     async fn import(&mut self, client: &Client, path: &Path) -> Result<()> {
-        let (mut capture, mut spans) = (open(path)?, 0);
-        let blame = |error: peaklog_node::Error| match error.kind {
+        let mut capture = open(path)?;
+        let mut spans = 0;
+        // Only these kinds of error are the fault of the file.
+        let name_file = |error: Error| match error.kind {
             ErrorKind::Usage | ErrorKind::TooLarge => error.within(path.display()),
             _ => error,
         };
-        while let Some(mut imported) = client.import_next(&mut capture).await.map_err(blame)? {
+        while let Some(mut imported) = client.import_next(&mut capture).await.map_err(name_file)? {
             spans += imported.stored + imported.repeated + imported.rejected.spans;
             self.stored += imported.stored;
             self.repeated += imported.repeated;
@@ -117,14 +120,26 @@ impl Tally {
         Ok(())
     }
 
+    /// Adds a hint to an error that came after some spans were stored.
+    fn say_what_was_stored(&self, error: Error) -> Error {
+        if self.stored == 0 {
+            return error;
+        }
+        let stored = count(self.stored, "span");
+        error.hint(format!("{stored} had been stored by then; importing again stores none twice"))
+    }
+
     fn report(&self, out: Output) -> Exit {
         out.json(self);
-        let (spans, runs) = (count(self.stored, "span"), count(self.runs.len(), "run"));
+        let spans = count(self.stored, "span");
+        let runs = count(self.runs.len(), "run");
         let sealed = if self.sealed { ", sealed" } else { "" };
         let repeated =
             if self.repeated > 0 { format!("; {} stored before", self.repeated) } else { String::new() };
         out.say(format_args!("imported {spans} into {runs}{sealed}{repeated}"));
-        self.runs.iter().take(RUNS_SHOWN).for_each(|run| out.say(format_args!("  {run}")));
+        for run in self.runs.iter().take(RUNS_SHOWN) {
+            out.say(format_args!("  {run}"));
+        }
         if self.runs.len() > RUNS_SHOWN {
             out.hint("peaklog run list");
         }

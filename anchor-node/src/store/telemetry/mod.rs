@@ -1,4 +1,5 @@
-//! Events in the order of storing, and writes of which a part may fail.
+//! What importing and exporting need of the store: a write that can be undone in part, and the events of
+//! all runs in the order in which they were stored.
 
 use std::ops::ControlFlow;
 
@@ -8,36 +9,40 @@ use rusqlite::params;
 use super::{Db, TreeId, hash};
 use crate::Result;
 
-/// An event, with its place among those of all runs.
-pub(crate) struct Placed<'a> {
-    pub place: u64,
+/// A stored event, with its position among the events of all runs.
+pub(crate) struct PositionedEvent<'a> {
+    pub position: u64,
     pub leaf: Hash,
-    /// Its canonical JSON.
+    /// The event's canonical JSON.
     pub text: &'a str,
 }
 
 impl Db {
-    /// Does `work`, and undoes what it wrote if it fails. An outer error means that the whole write is lost.
+    /// Does `work` inside the current write, and undoes only what `work` wrote if it fails.
+    ///
+    /// The inner result is that of `work`. An outer error means that the whole write is lost.
     pub fn attempt<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Result<T>> {
         self.execute("SAVEPOINT attempt", [])?;
         let outcome = work();
         if let Err(error) = &outcome {
             self.execute("ROLLBACK TO attempt", []).map_err(|_| error.clone())?;
         }
-        self.execute("RELEASE attempt", []).map(|_| outcome)
+        self.execute("RELEASE attempt", [])?;
+        Ok(outcome)
     }
 
-    /// The leaf of the event that was stored at this place.
-    pub fn leaf_placed_at(&self, place: u64) -> Result<Option<Hash>> {
-        self.first("SELECT leaf FROM events WHERE id = ?", [place], |row| hash(row, 0))
+    /// The leaf of the event that was stored at this position.
+    pub fn leaf_at_position(&self, position: u64) -> Result<Option<Hash>> {
+        self.first("SELECT leaf FROM events WHERE id = ?", [position], |row| hash(row, 0))
     }
 
-    /// Shows `visit` the events after a place, of one run or of all. Returns whether it stopped early.
+    /// Calls `visit` with each event after `position`, of one run or of all. Returns whether `visit`
+    /// stopped before the last one.
     pub fn events_after(
         &self,
-        place: u64,
+        position: u64,
         run: Option<TreeId>,
-        mut visit: impl FnMut(Placed) -> Result<ControlFlow<()>>,
+        mut visit: impl FnMut(PositionedEvent) -> Result<ControlFlow<()>>,
     ) -> Result<bool> {
         let mut query = self.0.prepare_cached(match run {
             None => "SELECT id, leaf, event FROM events WHERE id > ?1 AND ?2 IS NULL ORDER BY id",
@@ -46,10 +51,11 @@ impl Db {
                  WHERE run = ?2 AND seq > coalesce((SELECT seq FROM events WHERE id = ?1), -1) ORDER BY seq"
             }
         })?;
-        let mut rows = query.query(params![place, run.map(|run| run.0)])?;
+        let mut rows = query.query(params![position, run.map(|run| run.0)])?;
         while let Some(row) = rows.next()? {
             let text = row.get_ref(2)?.as_str().map_err(crate::Error::damaged)?;
-            if visit(Placed { place: row.get(0)?, leaf: hash(row, 1)?, text })?.is_break() {
+            let event = PositionedEvent { position: row.get(0)?, leaf: hash(row, 1)?, text };
+            if visit(event)?.is_break() {
                 return Ok(true);
             }
         }

@@ -1,4 +1,6 @@
-//! Events for other systems, a page at a time, in the order of storing. No record holds a salt.
+//! Exports events to other systems, a page at a time, in the order in which they were stored.
+//!
+//! No exported record holds a salt.
 
 mod ocsf;
 mod spans;
@@ -6,23 +8,23 @@ mod spans;
 use std::{ops::ControlFlow, str::FromStr};
 
 use jiff::Timestamp;
-use peaklog_prover::{Event, Hash, Json, RunHash};
+use peaklog_prover::{Event, Hash, RunHash};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    Client, Error, ErrorKind, Log, Result,
-    api::extract::bad_request,
-    client::with_query,
+    Error, ErrorKind, Log, Result,
+    error::bad_request,
     recorder::find_run,
-    store::{Db, telemetry::Placed},
+    store::{Db, telemetry::PositionedEvent},
 };
 
-/// The most events in a page, about the most bytes of them, and the most that it passes over.
-const PAGE: usize = 1000;
-const PAGE_BYTES: usize = 1 << 20;
-const PAGE_SCAN: usize = 50_000;
+const MAX_PAGE_EVENTS: usize = 1000;
+/// A page ends with the event that takes it past this size.
+const MAX_PAGE_BYTES: usize = 1 << 20;
+/// The most events that are read for one page, including those that the selection leaves out.
+const MAX_SCANNED_EVENTS: usize = 50_000;
 
 /// The shape of exported records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,43 +84,55 @@ pub struct Page {
     pub more: bool,
 }
 
-/// An event on its way out.
-struct Outgoing {
+/// A stored event that has been checked against its leaf and is about to be exported.
+struct ExportedEvent {
     origin: Hash,
     leaf: Hash,
     event: Event,
-    /// Its canonical JSON.
+    /// The event's canonical JSON.
     text: Box<RawValue>,
     recorded: Timestamp,
 }
 
-impl Outgoing {
-    /// The route that gives its receipt.
-    fn receipt(&self) -> String {
+/// When a step began and ended, as its sender claims.
+#[derive(Clone, Copy)]
+struct StepTimes {
+    started: Timestamp,
+    ended: Timestamp,
+}
+
+impl ExportedEvent {
+    /// The HTTP route that returns the event's receipt.
+    fn receipt_route(&self) -> String {
         format!("/v1/runs/{}/events/{}/receipt", self.event.run(), self.event.seq())
     }
 
-    /// When the step began and ended, if its sender said so.
-    fn times(&self) -> Option<[Timestamp; 2]> {
+    /// The times in the event's body, if they are in order and OTLP can express them.
+    fn times(&self) -> Option<StepTimes> {
         let time = |field| self.event.body().text(field)?.parse::<Timestamp>().ok();
-        let (started, ended) = (time("started")?, time("ended")?);
-        (Timestamp::UNIX_EPOCH < started && started <= ended && u64::try_from(ended.as_nanosecond()).is_ok())
-            .then_some([started, ended])
+        let started = time("started")?;
+        let ended = time("ended")?;
+        let is_in_order = Timestamp::UNIX_EPOCH < started && started <= ended;
+        let fits_otlp = u64::try_from(ended.as_nanosecond()).is_ok();
+        (is_in_order && fits_otlp).then_some(StepTimes { started, ended })
     }
 
     /// Whether the step worked, if its event says.
     fn succeeded(&self) -> Option<bool> {
         let body = self.event.body();
+        if self.event.kind() == "policy_denial" || body.get("error").is_some() {
+            return Some(false);
+        }
         let effect = body.get("decision").and_then(|decision| decision.text("effect"));
-        match (body.text("status").or(effect), body.get("exit_code")) {
-            _ if self.event.kind() == "policy_denial" || body.get("error").is_some() => Some(false),
-            (Some("ok" | "allow"), _) => Some(true),
-            (Some("error" | "deny"), _) => Some(false),
-            (_, code) => code.map(|code| Json::as_count(code) == Some(0)),
+        match body.text("status").or(effect) {
+            Some("ok" | "allow") => Some(true),
+            Some("error" | "deny") => Some(false),
+            _ => body.get("exit_code").map(|code| code.as_count() == Some(0)),
         }
     }
 
-    fn line(&self) -> serde_json::Result<Box<RawValue>> {
+    /// The event as a record of [`Format::Jsonl`].
+    fn json_line(&self) -> serde_json::Result<Box<RawValue>> {
         #[derive(Serialize)]
         struct Line<'a> {
             origin: Hash,
@@ -128,93 +142,115 @@ impl Outgoing {
             receipt: String,
             event: &'a RawValue,
         }
-        let Self { origin, leaf, event, text, .. } = self;
-        let (run, seq) = (event.run(), event.seq());
-        to_raw_value(&Line { origin: *origin, run, seq, leaf: *leaf, receipt: self.receipt(), event: text })
+        to_raw_value(&Line {
+            origin: self.origin,
+            run: self.event.run(),
+            seq: self.event.seq(),
+            leaf: self.leaf,
+            receipt: self.receipt_route(),
+            event: &self.text,
+        })
     }
 }
 
-/// An event's `recorded`, without parsing its body. Nothing after the body is nested, so the last match is it.
-fn recorded(text: &str) -> Option<Timestamp> {
-    text.rsplit_once(",\"recorded\":\"")?.1.split('"').next()?.parse().ok()
+/// Finds an event's `recorded` time in its canonical JSON, without the cost of parsing its body.
+///
+/// The body may have a member of the same name, but nothing after the body is nested. So the last match is
+/// the event's own.
+fn recorded_time(text: &str) -> Option<Timestamp> {
+    let (_, rest) = text.rsplit_once(",\"recorded\":\"")?;
+    rest.split('"').next()?.parse().ok()
+}
+
+/// The events of one page, before they are given a format.
+struct Scanned {
+    events: Vec<ExportedEvent>,
+    cursor: Option<String>,
+    more: bool,
 }
 
 impl Selection {
-    /// A cursor names an event by its place and its leaf, and the selection too. In another log, a log that
-    /// was restored, or a wider selection, going on from that place would silently miss events.
-    fn cursor_at(&self, place: u64, leaf: Hash) -> String {
-        let [from, to] =
-            [self.from, self.to].map(|time| time.map(|time| time.to_string()).unwrap_or_default());
-        let check = blake3::hash(
-            format!("{leaf} {} {from} {to}", self.run.as_deref().unwrap_or_default()).as_bytes(),
-        );
-        format!("{place}-{}", &check.to_hex()[..16])
+    /// The cursor that stands after the event at `position`.
+    ///
+    /// It includes a hash of the event's leaf and of this selection. Without that, a cursor from another
+    /// log, from before a restore, or from a narrower selection would be accepted and would skip events.
+    fn cursor_at(&self, position: u64, leaf: Hash) -> String {
+        let time = |time: Option<Timestamp>| time.map(|time| time.to_string()).unwrap_or_default();
+        let run = self.run.as_deref().unwrap_or_default();
+        let checked = format!("{leaf} {run} {} {}", time(self.from), time(self.to));
+        let check = blake3::hash(checked.as_bytes()).to_hex();
+        format!("{position}-{}", &check[..16])
     }
 
-    fn start(&self, db: &Db) -> Result<u64> {
+    /// The position after which this page starts. It fails if the cursor does not fit this log and selection.
+    fn start_position(&self, db: &Db) -> Result<u64> {
         let Some(cursor) = &self.cursor else { return Ok(0) };
-        let place = cursor.split_once('-').and_then(|(place, _)| place.parse::<i64>().ok());
-        let place =
-            place.ok_or_else(|| ErrorKind::Usage.error("bad_cursor", "this is not a cursor"))?.unsigned_abs();
-        if db.leaf_placed_at(place)?.is_some_and(|leaf| self.cursor_at(place, leaf) == *cursor) {
-            return Ok(place);
+        let position = cursor.split_once('-').and_then(|(position, _)| position.parse::<i64>().ok());
+        let Some(position) = position.map(i64::unsigned_abs) else {
+            return Err(ErrorKind::Usage.error("bad_cursor", "this is not a cursor"));
+        };
+        let leaf = db.leaf_at_position(position)?;
+        if leaf.is_some_and(|leaf| self.cursor_at(position, leaf) == *cursor) {
+            return Ok(position);
         }
         let message = "the cursor is for another run or period, or for an event that this log does not have";
-        Err(ErrorKind::Conflict
-            .error("bad_cursor", message)
-            .hint("select as before, or start again without it"))
+        let error = ErrorKind::Conflict.error("bad_cursor", message);
+        Err(error.hint("select as before, or start again without it"))
     }
 
-    /// The events of the next page, the cursor after them, and whether more may follow.
-    fn scan(&self, db: &Db, origin: Hash) -> Result<(Vec<Outgoing>, Option<String>, bool)> {
+    fn includes(&self, recorded: Timestamp) -> bool {
+        self.from.is_none_or(|from| from <= recorded) && self.to.is_none_or(|to| recorded < to)
+    }
+
+    /// Reads the selected events of the next page.
+    fn scan(&self, db: &Db, origin: Hash) -> Result<Scanned> {
         let run = self.run.as_deref().map(|run| find_run(db, run)).transpose()?;
-        let (mut events, mut bytes, mut scanned, mut last) = (Vec::new(), 0, 0, None);
-        let more =
-            db.events_after(self.start(db)?, run.map(|run| run.id), |Placed { place, leaf, text }| {
-                if events.len() == PAGE || bytes >= PAGE_BYTES || scanned == PAGE_SCAN {
-                    return Ok(ControlFlow::Break(()));
-                }
-                (scanned, last) = (scanned + 1, Some((place, leaf)));
-                // Before the filter, so that editing an event's time cannot hide it.
-                let recorded = recorded(text).filter(|_| RunHash::STANDARD.leaf_of(text) == leaf);
-                let recorded =
-                    recorded.ok_or_else(|| Error::damaged("an event does not hash to its leaf"))?;
-                if self.from.is_none_or(|from| from <= recorded) && self.to.is_none_or(|to| recorded < to) {
-                    bytes += text.len();
-                    let event = Event::parse(text).map_err(Error::damaged)?;
-                    let text = RawValue::from_string(text.into()).map_err(Error::damaged)?;
-                    events.push(Outgoing { origin, leaf, event, text, recorded });
-                }
-                Ok(ControlFlow::Continue(()))
-            })?;
-        Ok((
-            events,
-            last.map(|(place, leaf)| self.cursor_at(place, leaf)).or_else(|| self.cursor.clone()),
-            more,
-        ))
+        let mut events = Vec::new();
+        let mut bytes = 0;
+        let mut scanned = 0;
+        let mut last = None;
+        let visit = |PositionedEvent { position, leaf, text }: PositionedEvent| {
+            if events.len() == MAX_PAGE_EVENTS || bytes >= MAX_PAGE_BYTES || scanned == MAX_SCANNED_EVENTS {
+                return Ok(ControlFlow::Break(()));
+            }
+            scanned += 1;
+            last = Some((position, leaf));
+
+            // The hash is checked before the filter, so that editing an event's time cannot hide the event.
+            let is_intact = RunHash::STANDARD.leaf_of(text) == leaf;
+            let Some(recorded) = recorded_time(text).filter(|_| is_intact) else {
+                return Err(Error::damaged("an event does not hash to its leaf"));
+            };
+            if self.includes(recorded) {
+                bytes += text.len();
+                let event = Event::parse(text).map_err(Error::damaged)?;
+                let text = RawValue::from_string(text.into()).map_err(Error::damaged)?;
+                events.push(ExportedEvent { origin, leaf, event, text, recorded });
+            }
+            Ok(ControlFlow::Continue(()))
+        };
+        let more = db.events_after(self.start_position(db)?, run.map(|run| run.id), visit)?;
+        let cursor = match last {
+            Some((position, leaf)) => Some(self.cursor_at(position, leaf)),
+            None => self.cursor.clone(),
+        };
+        Ok(Scanned { events, cursor, more })
     }
 }
 
 impl Log {
+    /// The next page of the selected events.
     pub(crate) async fn export_page(&self, selection: Selection) -> Result<Page> {
         let origin = self.origin();
         let page = move |db: &Db| {
-            let (events, cursor, more) = selection.scan(db, origin)?;
+            let Scanned { events, cursor, more } = selection.scan(db, origin)?;
             let records: serde_json::Result<_> = match selection.format {
-                Format::Jsonl => events.iter().map(Outgoing::line).collect(),
+                Format::Jsonl => events.iter().map(ExportedEvent::json_line).collect(),
                 Format::Ocsf => ocsf::activities(db, &events)?.iter().map(to_raw_value).collect(),
                 Format::Otlp => spans::request(origin, &events).iter().map(to_raw_value).collect(),
             };
             Ok(Page { records: records.map_err(Error::damaged)?, events: events.len() as u64, cursor, more })
         };
         self.store.read(page).await
-    }
-}
-
-#[doc(hidden)]
-impl Client {
-    /// The next page of events for another system.
-    pub async fn export_page(&self, selection: &Selection) -> Result<Page> {
-        self.get(&with_query("/v1/export", selection)?).await
     }
 }

@@ -1,11 +1,11 @@
-//! Events as OCSF's API Activity (class 6003).
+//! Exports events as OCSF's API Activity (class 6003).
 
 use std::collections::{HashMap, hash_map::Entry};
 
 use peaklog_prover::Json;
 use serde_json::{Value, json};
 
-use super::Outgoing;
+use super::ExportedEvent;
 use crate::{
     Result,
     recorder::Read,
@@ -15,23 +15,26 @@ use crate::{
 const VERSION: &str = "1.3.0";
 const CLASS: u32 = 6003;
 
-pub(super) fn activities(db: &Db, events: &[Outgoing]) -> Result<Vec<Value>> {
+/// One activity for each event. The store is asked who opened each run, which names the actor.
+pub(super) fn activities(db: &Db, events: &[ExportedEvent]) -> Result<Vec<Value>> {
     let mut openers = HashMap::new();
-    let activities = events.iter().map(|outgoing| {
-        let opener = match openers.entry(outgoing.event.run()) {
+    let mut activities = Vec::new();
+    for exported in events {
+        let run = exported.event.run();
+        let opener = match openers.entry(run) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                new.insert(db.run(outgoing.event.run())?.map(|run| run.opener).unwrap_or_default())
-            }
+            Entry::Vacant(new) => new.insert(db.run(run)?.map(|run| run.opener).unwrap_or_default()),
         };
-        Ok(without_gaps(activity(outgoing, opener)))
-    });
-    activities.collect()
+        activities.push(without_empty_values(activity(exported, opener)));
+    }
+    Ok(activities)
 }
 
-fn activity(outgoing: &Outgoing, opener: &Opener) -> Value {
-    let Outgoing { origin, leaf, event, text, recorded } = outgoing;
-    let (kind, body, times) = (event.kind(), event.body(), outgoing.times());
+fn activity(exported: &ExportedEvent, opener: &Opener) -> Value {
+    let ExportedEvent { origin, leaf, event, text, recorded } = exported;
+    let kind = event.kind();
+    let body = event.body();
+    let times = exported.times();
     let (activity_id, activity_name) = match kind {
         "run_open" | "subagent_spawn" | "lease_issued" | "commit" | "derivation" => (1, "Create"),
         "retrieval" | "read_manifest" => (2, "Read"),
@@ -39,7 +42,7 @@ fn activity(outgoing: &Outgoing, opener: &Opener) -> Value {
         "lease_revoked" | "forget" => (4, "Delete"),
         _ => (99, kind),
     };
-    let (status_id, status) = match outgoing.succeeded() {
+    let (status_id, status) = match exported.succeeded() {
         None => (0, "Unknown"),
         Some(true) => (1, "Success"),
         Some(false) => (2, "Failure"),
@@ -56,8 +59,8 @@ fn activity(outgoing: &Outgoing, opener: &Opener) -> Value {
         "severity_id": severity_id, "severity": severity,
         "status_id": status_id, "status": status, "status_code": body.text("error_type"),
         "time": recorded.as_millisecond(),
-        "start_time": times.map(|[started, _]| started.as_millisecond()),
-        "end_time": times.map(|[_, ended]| ended.as_millisecond()),
+        "start_time": times.map(|times| times.started.as_millisecond()),
+        "end_time": times.map(|times| times.ended.as_millisecond()),
         "metadata": {
             "version": VERSION,
             "product": {"name": "Peaklog", "vendor_name": "Peaklog", "version": env!("CARGO_PKG_VERSION")},
@@ -74,32 +77,38 @@ fn activity(outgoing: &Outgoing, opener: &Opener) -> Value {
         "api": {"operation": kind, "service": {"name": service}},
         "resources": resources(body),
         "raw_data": text.get(),
-        "unmapped": {"origin": origin, "run": event.run(), "seq": event.seq(), "leaf": leaf, "receipt": outgoing.receipt()},
+        "unmapped": {"origin": origin, "run": event.run(), "seq": event.seq(), "leaf": leaf, "receipt": exported.receipt_route()},
     })
 }
 
+/// What the event is about, then what it read, then what it wrote.
 fn resources(body: &Json) -> Vec<Value> {
-    let subject = |field| body.get("subject").and_then(|subject| subject.text(field));
-    let listed = [("reads", "read"), ("writes", "write")].into_iter().flat_map(|(field, access)| {
-        let resource = move |Read { path, digest, .. }| json!({"type": access, "name": path, "uid": digest});
-        Read::listed_in(body, field).into_iter().map(resource)
-    });
-    let (path, commit) = (subject("path"), subject("commit"));
-    path.or(commit)
-        .map(|_| json!({"type": "subject", "name": path, "uid": commit}))
-        .into_iter()
-        .chain(listed)
-        .collect()
+    let mut resources = Vec::new();
+    if let Some(subject) = body.get("subject") {
+        let path = subject.text("path");
+        let commit = subject.text("commit");
+        if path.is_some() || commit.is_some() {
+            resources.push(json!({"type": "subject", "name": path, "uid": commit}));
+        }
+    }
+    for (field, access) in [("reads", "read"), ("writes", "write")] {
+        for Read { path, digest, .. } in Read::listed_in(body, field) {
+            resources.push(json!({"type": access, "name": path, "uid": digest}));
+        }
+    }
+    resources
 }
 
-/// OCSF has no `null`, and its objects need at least one member.
-fn without_gaps(value: Value) -> Value {
+/// Removes every `null`, empty object and empty array, none of which OCSF allows.
+fn without_empty_values(value: Value) -> Value {
     let filled = match value {
         Value::Object(members) => {
-            let members = members.into_iter().map(|(name, value)| (name, without_gaps(value)));
+            let members = members.into_iter().map(|(name, value)| (name, without_empty_values(value)));
             Value::Object(members.filter(|(_, value)| !value.is_null()).collect())
         }
-        Value::Array(items) => items.into_iter().map(without_gaps).filter(|item| !item.is_null()).collect(),
+        Value::Array(items) => {
+            items.into_iter().map(without_empty_values).filter(|item| !item.is_null()).collect()
+        }
         other => other,
     };
     if filled == json!({}) || filled == json!([]) { Value::Null } else { filled }

@@ -1,50 +1,68 @@
 //! The messages of a trace export (opentelemetry-proto, `trace/v1`), as one table for both encodings.
-//! Fields are sorted by name, which is their order in a span's document.
+//!
+//! The fields of each message are sorted by name, which is their order in a span's document.
 
-/// A kind of message.
-pub struct Shape {
+use FieldType::*;
+use number::*;
+
+/// The most levels of arrays and maps in an attribute's value.
+pub const MAX_VALUE_DEPTH: usize = 200;
+/// The most messages inside one another. Each level of an attribute's value takes two or three.
+pub const MAX_DEPTH: usize = 3 * MAX_VALUE_DEPTH + 8;
+
+/// A type of protobuf message.
+pub struct MessageType {
     pub fields: &'static [Field],
     pub role: Role,
 }
 
+/// What sets a type of message apart when it is read or written.
 #[derive(PartialEq)]
 pub enum Role {
     Plain,
-    /// One of its fields is set, so that even a zero there says something.
-    Choice,
-    /// If it is unreadable, the rest of the request still counts.
-    Part,
+    /// Exactly one of its fields is set, so a field that is zero or empty must still be written.
+    OneOf,
+    /// If it cannot be read, only the spans that depend on it are rejected, and not the whole request.
+    Isolated,
 }
 
-/// A field's JSON name, its protobuf number and its type.
-pub struct Field(pub &'static str, pub u32, pub Type);
+/// A field of a message.
+pub struct Field {
+    /// Its name in JSON.
+    pub name: &'static str,
+    /// Its number in protobuf.
+    pub number: u32,
+    pub kind: FieldType,
+}
 
-pub enum Type {
+const fn field(name: &'static str, number: u32, kind: FieldType) -> Field {
+    Field { name, number, kind }
+}
+
+/// The types of field that OTLP uses.
+pub enum FieldType {
     Text,
-    Texts,
-    /// Bytes, which JSON spells in hex.
+    TextList,
+    /// Bytes that JSON writes in hex.
     Id,
-    /// Bytes, which JSON spells in base64.
+    /// Bytes that JSON writes in base64.
     Bytes,
     Bool,
-    /// `uint32`, or an enum.
-    Count,
-    /// `fixed32`
-    Flags,
-    /// `fixed64`
-    Time,
-    /// `int64`
-    Int,
+    /// A `uint32` or an enum.
+    Uint32,
+    Fixed32,
+    Fixed64,
+    Int64,
     Double,
-    One(&'static Shape),
-    Many(&'static Shape),
+    /// A nested message.
+    Nested(&'static MessageType),
+    /// A list of nested messages.
+    List(&'static MessageType),
 }
 
-use Type::*;
-
-/// The numbers of the fields that are read one by one.
+/// The numbers of the fields that code reads directly, and not only through the table.
 pub mod number {
-    /// Of a request, its resources; of an array or a list of pairs, its items.
+    /// The resource groups of a request, the items of an array, or the members of a map.
     pub const ITEMS: u32 = 1;
     pub const RESOURCE: u32 = 1;
     pub const RESOURCE_ATTRIBUTES: u32 = 1;
@@ -66,127 +84,129 @@ pub mod number {
     pub const INT: u32 = 3;
     pub const DOUBLE: u32 = 4;
     pub const ARRAY: u32 = 5;
-    pub const PAIRS: u32 = 6;
+    pub const MAP: u32 = 6;
 }
 
-use number::*;
+pub static REQUEST: MessageType =
+    MessageType { role: Role::Plain, fields: &[field("resourceSpans", ITEMS, List(&RESOURCE_GROUP))] };
 
-/// The most messages inside one another. A level of an attribute's value takes two or three.
-pub const MAX_DEPTH: usize = 3 * MAX_VALUE_DEPTH + 8;
-pub const MAX_VALUE_DEPTH: usize = 200;
-
-pub static REQUEST: Shape =
-    Shape { role: Role::Plain, fields: &[Field("resourceSpans", ITEMS, Many(&RESOURCE_GROUP))] };
-
-pub static RESOURCE_GROUP: Shape = Shape {
+/// A resource with its spans.
+pub static RESOURCE_GROUP: MessageType = MessageType {
     role: Role::Plain,
     fields: &[
-        Field("resource", RESOURCE, One(&RESOURCE_ITSELF)),
-        Field("schemaUrl", 3, Text),
-        Field("scopeSpans", SCOPE_SPANS, Many(&SCOPE_GROUP)),
+        field("resource", RESOURCE, Nested(&RESOURCE_MESSAGE)),
+        field("schemaUrl", 3, Text),
+        field("scopeSpans", SCOPE_SPANS, List(&SCOPE_GROUP)),
     ],
 };
 
-pub static SCOPE_GROUP: Shape = Shape {
+/// An instrumentation scope with its spans.
+pub static SCOPE_GROUP: MessageType = MessageType {
     role: Role::Plain,
     fields: &[
-        Field("schemaUrl", 3, Text),
-        Field("scope", 1, One(&SCOPE)),
-        Field("spans", SPANS, Many(&SPAN)),
+        field("schemaUrl", 3, Text),
+        field("scope", 1, Nested(&SCOPE)),
+        field("spans", SPANS, List(&SPAN)),
     ],
 };
 
-static RESOURCE_ITSELF: Shape = Shape {
-    role: Role::Part,
+static RESOURCE_MESSAGE: MessageType = MessageType {
+    role: Role::Isolated,
     fields: &[
-        Field("attributes", RESOURCE_ATTRIBUTES, Many(&PAIR)),
-        Field("droppedAttributesCount", 2, Count),
-        Field("entityRefs", 3, Many(&ENTITY)),
+        field("attributes", RESOURCE_ATTRIBUTES, List(&KEY_VALUE)),
+        field("droppedAttributesCount", 2, Uint32),
+        field("entityRefs", 3, List(&ENTITY)),
     ],
 };
 
-static ENTITY: Shape = Shape {
+static ENTITY: MessageType = MessageType {
     role: Role::Plain,
     fields: &[
-        Field("descriptionKeys", 4, Texts),
-        Field("idKeys", 3, Texts),
-        Field("schemaUrl", 1, Text),
-        Field("type", 2, Text),
+        field("descriptionKeys", 4, TextList),
+        field("idKeys", 3, TextList),
+        field("schemaUrl", 1, Text),
+        field("type", 2, Text),
     ],
 };
 
-static SCOPE: Shape = Shape {
-    role: Role::Part,
+static SCOPE: MessageType = MessageType {
+    role: Role::Isolated,
     fields: &[
-        Field("attributes", 3, Many(&PAIR)),
-        Field("droppedAttributesCount", 4, Count),
-        Field("name", 1, Text),
-        Field("version", 2, Text),
+        field("attributes", 3, List(&KEY_VALUE)),
+        field("droppedAttributesCount", 4, Uint32),
+        field("name", 1, Text),
+        field("version", 2, Text),
     ],
 };
 
-pub static SPAN: Shape = Shape {
-    role: Role::Part,
+pub static SPAN: MessageType = MessageType {
+    role: Role::Isolated,
     fields: &[
-        Field("attributes", SPAN_ATTRIBUTES, Many(&PAIR)),
-        Field("droppedAttributesCount", 10, Count),
-        Field("droppedEventsCount", 12, Count),
-        Field("droppedLinksCount", 14, Count),
-        Field("endTimeUnixNano", END, Time),
-        Field("events", 11, Many(&EVENT)),
-        Field("flags", 16, Flags),
-        Field("kind", 6, Count),
-        Field("links", 13, Many(&LINK)),
-        Field("name", 5, Text),
-        Field("parentSpanId", PARENT_SPAN_ID, Id),
-        Field("spanId", SPAN_ID, Id),
-        Field("startTimeUnixNano", START, Time),
-        Field("status", STATUS, One(&SPAN_STATUS)),
-        Field("traceId", TRACE_ID, Id),
-        Field("traceState", 3, Text),
+        field("attributes", SPAN_ATTRIBUTES, List(&KEY_VALUE)),
+        field("droppedAttributesCount", 10, Uint32),
+        field("droppedEventsCount", 12, Uint32),
+        field("droppedLinksCount", 14, Uint32),
+        field("endTimeUnixNano", END, Fixed64),
+        field("events", 11, List(&EVENT)),
+        field("flags", 16, Fixed32),
+        field("kind", 6, Uint32),
+        field("links", 13, List(&LINK)),
+        field("name", 5, Text),
+        field("parentSpanId", PARENT_SPAN_ID, Id),
+        field("spanId", SPAN_ID, Id),
+        field("startTimeUnixNano", START, Fixed64),
+        field("status", STATUS, Nested(&SPAN_STATUS)),
+        field("traceId", TRACE_ID, Id),
+        field("traceState", 3, Text),
     ],
 };
 
-static EVENT: Shape = Shape {
+static EVENT: MessageType = MessageType {
     role: Role::Plain,
     fields: &[
-        Field("attributes", 3, Many(&PAIR)),
-        Field("droppedAttributesCount", 4, Count),
-        Field("name", 2, Text),
-        Field("timeUnixNano", 1, Time),
+        field("attributes", 3, List(&KEY_VALUE)),
+        field("droppedAttributesCount", 4, Uint32),
+        field("name", 2, Text),
+        field("timeUnixNano", 1, Fixed64),
     ],
 };
 
-static LINK: Shape = Shape {
+static LINK: MessageType = MessageType {
     role: Role::Plain,
     fields: &[
-        Field("attributes", 4, Many(&PAIR)),
-        Field("droppedAttributesCount", 5, Count),
-        Field("flags", 6, Flags),
-        Field("spanId", SPAN_ID, Id),
-        Field("traceId", TRACE_ID, Id),
-        Field("traceState", 3, Text),
+        field("attributes", 4, List(&KEY_VALUE)),
+        field("droppedAttributesCount", 5, Uint32),
+        field("flags", 6, Fixed32),
+        field("spanId", SPAN_ID, Id),
+        field("traceId", TRACE_ID, Id),
+        field("traceState", 3, Text),
     ],
 };
 
-static SPAN_STATUS: Shape =
-    Shape { role: Role::Plain, fields: &[Field("code", STATUS_CODE, Count), Field("message", 2, Text)] };
+static SPAN_STATUS: MessageType = MessageType {
+    role: Role::Plain,
+    fields: &[field("code", STATUS_CODE, Uint32), field("message", 2, Text)],
+};
 
-static PAIR: Shape =
-    Shape { role: Role::Plain, fields: &[Field("key", KEY, Text), Field("value", VALUE, One(&ANY_VALUE))] };
+static KEY_VALUE: MessageType = MessageType {
+    role: Role::Plain,
+    fields: &[field("key", KEY, Text), field("value", VALUE, Nested(&ANY_VALUE))],
+};
 
-static ANY_VALUE: Shape = Shape {
-    role: Role::Choice,
+static ANY_VALUE: MessageType = MessageType {
+    role: Role::OneOf,
     fields: &[
-        Field("arrayValue", ARRAY, One(&ARRAY_VALUE)),
-        Field("boolValue", 2, Bool),
-        Field("bytesValue", 7, Bytes),
-        Field("doubleValue", DOUBLE, Double),
-        Field("intValue", INT, Int),
-        Field("kvlistValue", PAIRS, One(&PAIRS_VALUE)),
-        Field("stringValue", STRING, Text),
+        field("arrayValue", ARRAY, Nested(&ARRAY_VALUE)),
+        field("boolValue", 2, Bool),
+        field("bytesValue", 7, Bytes),
+        field("doubleValue", DOUBLE, Double),
+        field("intValue", INT, Int64),
+        field("kvlistValue", MAP, Nested(&MAP_VALUE)),
+        field("stringValue", STRING, Text),
     ],
 };
 
-static ARRAY_VALUE: Shape = Shape { role: Role::Plain, fields: &[Field("values", ITEMS, Many(&ANY_VALUE))] };
-static PAIRS_VALUE: Shape = Shape { role: Role::Plain, fields: &[Field("values", ITEMS, Many(&PAIR))] };
+static ARRAY_VALUE: MessageType =
+    MessageType { role: Role::Plain, fields: &[field("values", ITEMS, List(&ANY_VALUE))] };
+static MAP_VALUE: MessageType =
+    MessageType { role: Role::Plain, fields: &[field("values", ITEMS, List(&KEY_VALUE))] };

@@ -1,4 +1,4 @@
-//! The reader against the generated OTLP types, which share no code with it.
+//! Compares our reader of OTLP with the generated OTLP types, which share no code with it.
 
 use opentelemetry_proto::tonic::{
     collector::trace::v1::ExportTraceServiceRequest as Request,
@@ -13,6 +13,7 @@ use prost::Message;
 use super::{Encoding, Rejected, each_span, transcode::to_protobuf};
 use crate::{ErrorKind, Result};
 
+/// The documents of the spans that were accepted, and the count of the rest.
 fn documents(request: &[u8], encoding: Encoding) -> Result<(Vec<String>, Rejected)> {
     let mut documents = Vec::new();
     let rejected = each_span(request, encoding, |span| {
@@ -22,15 +23,16 @@ fn documents(request: &[u8], encoding: Encoding) -> Result<(Vec<String>, Rejecte
     Ok((documents, rejected))
 }
 
+/// Makes random requests that use every field.
 struct Maker(fastrand::Rng);
 
 impl Maker {
     fn text(&mut self) -> String {
-        self.some(|maker| ['a', '"', '\\', '\n', '\0', '{', 'é', '\u{1f600}'][maker.0.usize(..8)])
-            .into_iter()
-            .collect()
+        let awkward = ['a', '"', '\\', '\n', '\0', '{', 'é', '\u{1f600}'];
+        self.some(|maker| awkward[maker.0.usize(..awkward.len())]).into_iter().collect()
     }
 
+    /// Up to two items.
     fn some<T>(&mut self, mut one: impl FnMut(&mut Self) -> T) -> Vec<T> {
         (0..self.0.usize(..3)).map(|_| one(self)).collect()
     }
@@ -121,7 +123,7 @@ impl Maker {
     }
 }
 
-/// A request for each span.
+/// Splits a request into one request for each span.
 fn unbatched(request: &Request) -> Vec<Request> {
     let mut requests = Vec::new();
     for resource in &request.resource_spans {
@@ -160,30 +162,44 @@ fn a_document_is_its_whole_span_however_that_was_sent() {
     assert!(seen > 100);
 }
 
+/// Whether the reader accepted a span of this request. It panics if a span's document is not strict JSON.
+fn is_accepted(request: &[u8], encoding: Encoding) -> bool {
+    let Ok((documents, _)) = documents(request, encoding) else { return false };
+    for document in &documents {
+        peaklog_prover::Json::parse(document.as_bytes()).unwrap();
+    }
+    !documents.is_empty()
+}
+
 #[test]
 fn damage_anywhere_gives_an_error_or_sound_documents() {
     let mut maker = Maker(fastrand::Rng::with_seed(1));
-    let request =
-        std::iter::repeat_with(|| maker.request()).find(|request| unbatched(request).len() == 1).unwrap();
+    let mut requests = std::iter::repeat_with(|| maker.request());
+    let request = requests.find(|request| unbatched(request).len() == 1).unwrap();
     let encoded = [
         (request.encode_to_vec(), Encoding::Protobuf),
         (serde_json::to_vec(&request).unwrap(), Encoding::Json),
     ];
     for (bytes, encoding) in encoded {
+        assert!(is_accepted(&bytes, encoding));
+        let mut accepted = 0;
         for at in 1..bytes.len() {
             let mut damaged = bytes.clone();
             damaged[at] = maker.0.u8(..);
-            for (documents, _) in
-                [&damaged, &bytes[..at]].map(|bytes| documents(bytes, encoding)).iter().flatten()
-            {
-                documents
-                    .iter()
-                    .for_each(|document| drop(peaklog_prover::Json::parse(document.as_bytes()).unwrap()));
-            }
+            accepted += usize::from(is_accepted(&damaged, encoding));
+
+            // A request that was cut short is read only if the cut falls between two resources.
+            let cut = &bytes[..at];
+            let is_a_request = encoding == Encoding::Protobuf && Request::decode(cut).is_ok();
+            assert_eq!(documents(cut, encoding).is_ok(), is_a_request, "cut at {at}");
         }
+        // Damage inside a value leaves the span readable, and damage to its framing does not.
+        assert!(accepted > bytes.len() / 10, "{accepted} of {}", bytes.len());
+        assert!(accepted < bytes.len() - 10, "{accepted} of {}", bytes.len());
     }
 }
 
+/// A request in JSON whose one span has one attribute with this value.
 fn with_value(value: &str) -> String {
     let ids = r#""traceId":"0102030405060708090A0B0C0D0E0F10","spanId":"0102030405060708""#;
     let span = format!(
@@ -192,7 +208,7 @@ fn with_value(value: &str) -> String {
     format!(r#"{{"resourceSpans":[{{"scopeSpans":[{{"spans":[{span}]}}]}}]}}"#)
 }
 
-/// These bytes are committed to, so they are frozen.
+/// Stored events commit to these bytes, so the expected values must never change.
 #[test]
 fn odd_values_have_one_spelling_each() {
     let cases = [
@@ -232,9 +248,10 @@ fn values_nest_up_to_the_limit() {
         prost::encoding::encode_varint(inner.len() as u64, &mut outer);
         [outer, inner].concat()
     };
+    // From the inside out: 2,000 arrays, then an attribute, a span, a scope and a resource.
     let fields = [1, 5].repeat(2000).into_iter().chain([2, 9, 2, 2, 1]);
-    let (_, rejected) =
-        documents(&fields.fold(Vec::new(), |inner, field| framed(field, inner)), Encoding::Protobuf).unwrap();
+    let request = fields.fold(Vec::new(), |inner, field| framed(field, inner));
+    let (_, rejected) = documents(&request, Encoding::Protobuf).unwrap();
     assert!(rejected.reason.unwrap().contains("nested deeper"));
 }
 

@@ -1,4 +1,4 @@
-//! OTLP/JSON to protobuf, so that all that follows has one encoding to read.
+//! Converts OTLP/JSON to protobuf, so that the rest of the code has only one encoding to read.
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use prost::encoding::{WireType, encode_key, encode_varint};
@@ -6,141 +6,210 @@ use serde::de::IgnoredAny;
 
 use super::{
     MAX_SPANS,
-    reader::Reader,
-    schema::{Field, MAX_DEPTH, REQUEST, Role, Shape, Type, number},
+    json_reader::JsonReader,
+    schema::{Field, FieldType, MAX_DEPTH, MessageType, REQUEST, Role, number},
     too_deep, too_many,
 };
-use crate::{Result, api::extract::bad_request};
+use crate::{Result, error::bad_request};
 
-/// Stands for a span, scope or resource that could not be read. It is no valid message.
+/// The most spans, scopes and resources in a request, counted together.
+const MAX_ISOLATED_MESSAGES: usize = 3 * MAX_SPANS;
+
+/// This byte is written in place of a span, scope or resource that could not be read. It is not a valid
+/// message, so the spans that depend on it are rejected later.
 const UNREADABLE: u8 = 0;
 
+/// A request that was converted to protobuf.
 pub struct Transcoded {
     pub protobuf: Vec<u8>,
-    /// Why the first unreadable part was.
-    pub flaw: Option<String>,
+    /// Why the first unreadable span, scope or resource could not be read.
+    pub first_problem: Option<String>,
 }
 
 struct Transcoder {
-    done: Transcoded,
-    parts: usize,
-    /// What the reader was looking at when it stopped.
-    field: &'static str,
-    too_deep: bool,
+    protobuf: Vec<u8>,
+    first_problem: Option<String>,
+    isolated_messages: usize,
+    /// The name of the field that is being read, for error messages.
+    current_field: &'static str,
+    /// Whether reading stopped at the limit on nesting.
+    is_too_deep: bool,
 }
 
-pub fn to_protobuf(text: &[u8]) -> Result<Transcoded> {
-    let done = Transcoded { protobuf: Vec::new(), flaw: None };
-    let mut transcoder = Transcoder { done, parts: 0, field: "the request", too_deep: false };
-    let mut reader = Reader::new(text);
-    let is_read = transcoder.members(&mut reader, &REQUEST, 0).is_some() && reader.peek().is_none();
-    if transcoder.parts > 3 * MAX_SPANS {
+/// Converts a whole request.
+pub fn to_protobuf(json: &[u8]) -> Result<Transcoded> {
+    let mut transcoder = Transcoder {
+        protobuf: Vec::new(),
+        first_problem: None,
+        isolated_messages: 0,
+        current_field: "the request",
+        is_too_deep: false,
+    };
+    let mut reader = JsonReader::new(json);
+    let is_read = transcoder.copy_members(&mut reader, &REQUEST, 0).is_some() && reader.peek().is_none();
+    if transcoder.isolated_messages > MAX_ISOLATED_MESSAGES {
         return Err(too_many());
     }
     if is_read {
-        return Ok(transcoder.done);
+        return Ok(Transcoded { protobuf: transcoder.protobuf, first_problem: transcoder.first_problem });
     }
-    let syntax = serde_json::from_slice::<IgnoredAny>(text).err();
-    let why = syntax.map_or_else(|| transcoder.why(reader), |error| error.to_string());
-    Err(bad_request(format_args!("this is not OTLP/JSON: {why}")))
+    let problem = match serde_json::from_slice::<IgnoredAny>(json) {
+        Err(syntax_error) => syntax_error.to_string(),
+        Ok(_) => transcoder.describe_problem(&reader),
+    };
+    Err(bad_request(format_args!("this is not OTLP/JSON: {problem}")))
 }
 
+/// Each `copy_` method reads one JSON value and appends its protobuf. It returns `None` if it cannot.
 impl Transcoder {
-    /// It quotes nothing, since any text may be content.
-    fn why(&self, reader: Reader) -> String {
-        if self.too_deep {
+    /// Says why reading stopped. It quotes nothing from the request, because any text there may be private.
+    fn describe_problem(&self, reader: &JsonReader) -> String {
+        if self.is_too_deep {
             too_deep()
         } else {
-            format!("{} cannot be read, near byte {}", self.field, reader.at)
+            format!("{} cannot be read, near byte {}", self.current_field, reader.offset)
         }
     }
 
-    fn members(&mut self, reader: &mut Reader, shape: &Shape, depth: usize) -> Option<()> {
-        self.too_deep = depth > MAX_DEPTH;
-        if self.too_deep {
+    fn copy_members(&mut self, reader: &mut JsonReader, parent: &MessageType, depth: usize) -> Option<()> {
+        self.is_too_deep = depth > MAX_DEPTH;
+        if self.is_too_deep {
             return None;
         }
         reader.object(|reader, name| {
-            let Some(Field(name, number, of)) = shape.fields.iter().find(|field| field.0.as_bytes() == name)
-            else {
-                return reader.skip();
-            };
-            let outer = std::mem::replace(&mut self.field, name);
-            match of {
-                Type::One(shape) => self.message(reader, *number, shape, depth),
-                Type::Many(shape) => reader.array(|reader| self.message(reader, *number, shape, depth)),
-                Type::Texts => reader.array(|reader| scalar(&mut self.done.protobuf, reader, *number, of)),
-                _ => scalar(&mut self.done.protobuf, reader, *number, of),
-            }?;
-            self.field = outer;
-            Some(())
+            match parent.fields.iter().find(|field| field.name.as_bytes() == name) {
+                Some(field) => self.copy_field(reader, field, depth),
+                // OTLP requires a receiver to ignore fields that it does not know.
+                None => reader.skip(),
+            }
         })
     }
 
-    fn message(&mut self, reader: &mut Reader, number: u32, shape: &Shape, depth: usize) -> Option<()> {
-        self.parts += usize::from(shape.role == Role::Part);
-        if self.parts > 3 * MAX_SPANS {
+    fn copy_field(&mut self, reader: &mut JsonReader, field: &Field, depth: usize) -> Option<()> {
+        let outer_field = std::mem::replace(&mut self.current_field, field.name);
+        match field.kind {
+            FieldType::Nested(nested) => self.copy_message(reader, field.number, nested, depth)?,
+            FieldType::List(item) => {
+                reader.array(|reader| self.copy_message(reader, field.number, item, depth))?;
+            }
+            FieldType::TextList => reader.array(|reader| self.copy_scalar(reader, field))?,
+            _ => self.copy_scalar(reader, field)?,
+        }
+        self.current_field = outer_field;
+        Some(())
+    }
+
+    fn copy_message(
+        &mut self,
+        reader: &mut JsonReader,
+        number: u32,
+        message_type: &MessageType,
+        depth: usize,
+    ) -> Option<()> {
+        let is_isolated = message_type.role == Role::Isolated;
+        self.isolated_messages += usize::from(is_isolated);
+        if self.isolated_messages > MAX_ISOLATED_MESSAGES {
             return None;
         }
-        encode_key(number, WireType::LengthDelimited, &mut self.done.protobuf);
-        // The length is not known yet, so it gets a varint of four bytes, however small it turns out.
-        self.done.protobuf.extend([0; 4]);
-        let (start, mut again, field) = (self.done.protobuf.len(), *reader, self.field);
-        if self.members(reader, shape, depth + 1).is_none() {
-            (shape.role == Role::Part).then(|| again.skip())??;
-            if self.done.flaw.is_none() {
-                self.done.flaw = Some(self.why(*reader));
+        encode_key(number, WireType::LengthDelimited, &mut self.protobuf);
+        // The message's length comes first but is not known yet, so four bytes are kept for it.
+        self.protobuf.extend([0; 4]);
+        let start = self.protobuf.len();
+        let mut from_start = *reader;
+        let outer_field = self.current_field;
+
+        if self.copy_members(reader, message_type, depth + 1).is_none() {
+            if !is_isolated {
+                return None;
             }
-            (*reader, self.field, self.too_deep) = (again, field, false);
-            self.done.protobuf.truncate(start);
-            self.done.protobuf.push(UNREADABLE);
+            // Skip the whole message, and carry on with the rest of the request.
+            from_start.skip()?;
+            if self.first_problem.is_none() {
+                self.first_problem = Some(self.describe_problem(reader));
+            }
+            *reader = from_start;
+            self.current_field = outer_field;
+            self.is_too_deep = false;
+            self.protobuf.truncate(start);
+            self.protobuf.push(UNREADABLE);
         }
-        let length = self.done.protobuf.len() - start;
-        let varint =
-            [0, 7, 14, 21].map(|shift| (length >> shift) as u8 & 0x7f | if shift < 21 { 0x80 } else { 0 });
-        self.done.protobuf[start - 4..start].copy_from_slice(&varint);
-        (length < 1 << 28).then_some(())
-    }
-}
-
-fn scalar(out: &mut Vec<u8>, reader: &mut Reader, number: u32, of: &Type) -> Option<()> {
-    let mut put = |number, wire_type, varint: Option<u64>, bytes: &[u8]| {
-        encode_key(number, wire_type, out);
-        varint.into_iter().for_each(|varint| encode_varint(varint, out));
-        out.extend_from_slice(bytes);
+        let length = four_byte_varint(self.protobuf.len() - start)?;
+        self.protobuf[start - 4..start].copy_from_slice(&length);
         Some(())
+    }
+
+    fn copy_scalar(&mut self, reader: &mut JsonReader, field: &Field) -> Option<()> {
+        let number = field.number;
+        match field.kind {
+            FieldType::Text | FieldType::TextList => self.put_bytes(number, &reader.string()?),
+            FieldType::Id => self.put_bytes(number, &alloy::hex::decode(reader.string()?).ok()?),
+            FieldType::Bytes => self.put_bytes(number, &decode_base64(&reader.string()?)?),
+            FieldType::Bool => self.put_varint(number, reader.literal()?.parse::<bool>().ok()?.into()),
+            FieldType::Uint32 => self.put_varint(number, whole_number::<u32>(reader.literal()?)?.into()),
+            FieldType::Fixed32 => self.put_fixed32(number, whole_number(reader.literal()?)?),
+            FieldType::Fixed64 => self.put_fixed64(number, whole_number(reader.literal()?)?),
+            FieldType::Double => self.put_double(reader.literal()?)?,
+            FieldType::Int64 => {
+                let literal = reader.literal()?;
+                match whole_number::<i64>(literal) {
+                    Some(int) => self.put_varint(number, int.cast_unsigned()),
+                    // The Node SDK sends 1e21 as an integer in JSON, but as a double in protobuf.
+                    None => self.put_double(literal)?,
+                }
+            }
+            FieldType::Nested(_) | FieldType::List(_) => return None,
+        }
+        Some(())
+    }
+
+    fn put_bytes(&mut self, number: u32, bytes: &[u8]) {
+        encode_key(number, WireType::LengthDelimited, &mut self.protobuf);
+        encode_varint(bytes.len() as u64, &mut self.protobuf);
+        self.protobuf.extend_from_slice(bytes);
+    }
+
+    fn put_varint(&mut self, number: u32, value: u64) {
+        encode_key(number, WireType::Varint, &mut self.protobuf);
+        encode_varint(value, &mut self.protobuf);
+    }
+
+    fn put_fixed32(&mut self, number: u32, value: u32) {
+        encode_key(number, WireType::ThirtyTwoBit, &mut self.protobuf);
+        self.protobuf.extend(value.to_le_bytes());
+    }
+
+    fn put_fixed64(&mut self, number: u32, value: u64) {
+        encode_key(number, WireType::SixtyFourBit, &mut self.protobuf);
+        self.protobuf.extend(value.to_le_bytes());
+    }
+
+    /// Writes the `doubleValue` of an attribute, which is the only double in the schema.
+    fn put_double(&mut self, literal: &str) -> Option<()> {
+        self.put_fixed64(number::DOUBLE, literal.parse::<f64>().ok()?.to_bits());
+        Some(())
+    }
+}
+
+/// Encodes `value` as a varint that is padded to four bytes, which protobuf allows.
+fn four_byte_varint(value: usize) -> Option<[u8; 4]> {
+    const CONTINUES: u8 = 0x80;
+    let seven_bits = |shift: u32| (value >> shift) as u8 & 0x7f;
+    let bytes =
+        [seven_bits(0) | CONTINUES, seven_bits(7) | CONTINUES, seven_bits(14) | CONTINUES, seven_bits(21)];
+    (value < 1 << 28).then_some(bytes)
+}
+
+/// Parses a whole number, which may be written with an exponent, as in `1e3`.
+fn whole_number<T: TryFrom<i128>>(literal: &str) -> Option<T> {
+    let number = match literal.parse::<i128>() {
+        Ok(number) => number,
+        Err(_) => literal.parse::<f64>().ok().filter(|float| float.fract() == 0.0)? as i128,
     };
-    if let Type::Text | Type::Texts | Type::Id | Type::Bytes = of {
-        let text = reader.string()?;
-        let bytes = match of {
-            Type::Id => alloy::hex::decode(&text).ok()?.into(),
-            Type::Bytes => base64(&text)?.into(),
-            _ => text,
-        };
-        return put(number, WireType::LengthDelimited, Some(bytes.len() as u64), &bytes);
-    }
-    let literal = reader.literal()?;
-    let int = whole::<i64>(literal).filter(|_| matches!(of, Type::Int));
-    match (of, int) {
-        (_, Some(int)) => put(number, WireType::Varint, Some(int.cast_unsigned()), &[]),
-        (Type::Bool, _) => put(number, WireType::Varint, Some(literal.parse::<bool>().ok()?.into()), &[]),
-        (Type::Count, _) => put(number, WireType::Varint, Some(whole::<u32>(literal)?.into()), &[]),
-        (Type::Flags, _) => put(number, WireType::ThirtyTwoBit, None, &whole::<u32>(literal)?.to_le_bytes()),
-        (Type::Time, _) => put(number, WireType::SixtyFourBit, None, &whole::<u64>(literal)?.to_le_bytes()),
-        // The Node SDK calls 1e21 an integer in JSON, and a double in protobuf.
-        _ => put(number::DOUBLE, WireType::SixtyFourBit, None, &literal.parse::<f64>().ok()?.to_le_bytes()),
-    }
+    number.try_into().ok()
 }
 
-/// A whole number, which may be written as `1e3`.
-fn whole<T: TryFrom<i128>>(literal: &str) -> Option<T> {
-    let float =
-        || literal.parse::<f64>().ok().filter(|float| float.fract() == 0.0).map(|float| float as i128);
-    literal.parse().ok().or_else(float)?.try_into().ok()
-}
-
-/// Protobuf's JSON allows either alphabet, with or without padding.
-fn base64(text: &[u8]) -> Option<Vec<u8>> {
+/// Decodes base64 in either alphabet, with or without padding, as protobuf's JSON form allows.
+fn decode_base64(text: &[u8]) -> Option<Vec<u8>> {
     let standard = text.iter().filter(|&&byte| byte != b'=').map(|&byte| match byte {
         b'-' => b'+',
         b'_' => b'/',

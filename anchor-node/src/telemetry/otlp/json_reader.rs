@@ -1,5 +1,7 @@
-//! JSON, read in place. It takes what real exporters write and a stricter reader would refuse: a string
-//! cut in the middle of a surrogate pair, bytes that are not UTF-8, and values nested very deeply.
+//! Reads JSON in place, one value at a time.
+//!
+//! It accepts three things that real exporters write and a stricter reader would refuse: a string that was
+//! cut in the middle of a surrogate pair, bytes that are not UTF-8, and values that are nested very deeply.
 
 use std::{borrow::Cow, fmt};
 
@@ -9,67 +11,70 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-/// Each call gives `None` if the text does not go on as it expects.
+/// A position in a JSON text. Each method returns `None` if what comes next is not what it reads.
 #[derive(Clone, Copy)]
-pub struct Reader<'a> {
+pub struct JsonReader<'a> {
     text: &'a [u8],
-    pub at: usize,
+    /// How many bytes have been read.
+    pub offset: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> JsonReader<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0 }
+        Self { text, offset: 0 }
     }
 
-    /// The next byte that is not white space.
+    /// Skips white space, and returns the next byte without reading it.
     pub fn peek(&mut self) -> Option<u8> {
-        self.at = self.text.len() - self.text[self.at..].trim_ascii_start().len();
-        self.text.get(self.at).copied()
+        let rest = self.text[self.offset..].trim_ascii_start();
+        self.offset = self.text.len() - rest.len();
+        self.text.get(self.offset).copied()
     }
 
+    /// Reads `byte` if it comes next.
     fn take(&mut self, byte: u8) -> Option<()> {
-        (self.peek()? == byte).then(|| self.at += 1)
+        (self.peek()? == byte).then(|| self.offset += 1)
     }
 
     fn value<T: Deserialize<'a>>(&mut self) -> Option<T> {
-        let mut values = serde_json::Deserializer::from_slice(&self.text[self.at..]).into_iter();
+        let mut values = serde_json::Deserializer::from_slice(&self.text[self.offset..]).into_iter();
         let value = values.next()?.ok()?;
-        self.at += values.byte_offset();
+        self.offset += values.byte_offset();
         Some(value)
     }
 
+    /// Passes over one value of any type.
     pub fn skip(&mut self) -> Option<()> {
         self.value().map(|IgnoredAny| ())
     }
 
-    /// A string's bytes. A lone surrogate becomes the three bytes that UTF-8 would give it.
+    /// Reads a string as bytes. A lone surrogate becomes the three bytes that UTF-8 would give it.
     pub fn string(&mut self) -> Option<Cow<'a, [u8]>> {
-        self.value().map(|Unchecked(bytes)| bytes)
+        self.value().map(|StringBytes(bytes)| bytes)
     }
 
-    /// A number or a Boolean as it is written, in quotes or not.
+    /// Reads a number or a Boolean as it is written, without any quotes around it.
     pub fn literal(&mut self) -> Option<&'a str> {
         self.value().map(|raw: &RawValue| raw.get().trim_matches('"'))
     }
 
+    /// Reads an array. `item` is called at each item, and must read it.
     pub fn array(&mut self, item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
-        self.sequence(*b"[]", item)
+        self.sequence(b'[', b']', item)
     }
 
-    /// Calls `member` at the value of each member that is not `null`.
+    /// Reads an object. `member` is called with the name of each member that is not `null`, and must read
+    /// its value.
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &[u8]) -> Option<()>) -> Option<()> {
-        self.sequence(*b"{}", |reader| {
+        self.sequence(b'{', b'}', |reader| {
             let name = reader.string()?;
             reader.take(b':')?;
             if reader.peek()? == b'n' { reader.skip() } else { member(reader, &name) }
         })
     }
 
-    fn sequence(
-        &mut self,
-        [open, close]: [u8; 2],
-        mut item: impl FnMut(&mut Self) -> Option<()>,
-    ) -> Option<()> {
+    /// Reads items that stand between `open` and `close`, with commas between them.
+    fn sequence(&mut self, open: u8, close: u8, mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
         self.take(open)?;
         if self.peek()? != close {
             item(self)?;
@@ -81,10 +86,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// `serde_json` checks the characters of a string unless it is asked for bytes.
-struct Unchecked<'a>(Cow<'a, [u8]>);
+/// A JSON string as bytes. `serde_json` refuses bad UTF-8 in a string unless it is asked for bytes.
+struct StringBytes<'a>(Cow<'a, [u8]>);
 
-impl<'de> Deserialize<'de> for Unchecked<'de> {
+impl<'de> Deserialize<'de> for StringBytes<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct AnyString;
         impl<'de> Visitor<'de> for AnyString {
