@@ -2,20 +2,25 @@
 
 use std::{
     fs::File,
-    io::{BufWriter, Read, Seek},
+    io::{self, BufReader, BufWriter, Read, Seek, Write},
     path::{Path, PathBuf},
 };
 
 use peaklog_prover::{
-    Code, Fault, Hash, LogLine,
+    Code, Fault, Hash, Hex, LogLine,
     json::Documents,
+    tree::Merkle,
     verify::{Audit, AuditReport, Auditor, Facts, Period, Time, Trust},
 };
 
-use crate::{Client, Error, Result, chain::Observer};
+use tempfile::SpooledTempFile;
+
+use crate::{Client, Error, ErrorKind, Result, chain::Observer, copies::nodes};
 
 /// How often a live log is fetched again because an anchor landed during its audit.
 const RETRIES: usize = 2;
+/// How many bytes of leaves stay in memory before they go to a temporary file.
+const LEAVES_IN_MEMORY: usize = 8 << 20;
 
 /// What an auditor wants to know, and whom they trust.
 #[derive(Clone, Default)]
@@ -36,8 +41,7 @@ pub struct Inquiry<'a> {
 impl Inquiry<'_> {
     /// Audits a log file. It reads on the calling thread.
     pub async fn of_file(&self, file: impl Read) -> Result<AuditReport> {
-        let mut auditor = self.auditor().await;
-        let mut audit = match self.feed(&mut auditor, file).await.and_then(|()| auditor.finish()) {
+        let mut audit = match self.read(file).await? {
             Ok(audit) => audit,
             Err(fault) => return Ok(fault.into()),
         };
@@ -56,8 +60,35 @@ impl Inquiry<'_> {
         }
     }
 
+    /// Checks a log file by itself and against the heads on the chains. The inner error is a verdict.
+    pub(crate) async fn read(&self, file: impl Read) -> Result<Result<Audit, Fault>> {
+        let mut auditor = self.auditor().await;
+        let mut leaves = BufWriter::new(SpooledTempFile::new(LEAVES_IN_MEMORY));
+        for document in Documents::of_export(file) {
+            let line = match self.feed(&mut auditor, document.and_then(|text| LogLine::parse(&text))).await {
+                Ok(line) => line,
+                Err(fault) => return Ok(Err(fault)),
+            };
+            // Only the anchors name the generation, so the other generations' heads are learned too late
+            // to be compared as the entries go by.
+            if let Some(entry) = line.entry().filter(|_| self.chains.is_some()) {
+                leaves.write_all(&entry.leaf().0).map_err(temporary_file_failed)?;
+            }
+        }
+        let mut audit = match auditor.finish() {
+            Ok(audit) => audit,
+            Err(fault) => return Ok(Err(fault)),
+        };
+        if let Some(chains) = self.chains {
+            ask_generations(&mut audit, chains).await;
+            let leaves = leaves.into_inner().map_err(|error| temporary_file_failed(error.into_error()))?;
+            prove_generations(&mut audit, leaves, auditor.size())?;
+        }
+        Ok(Ok(audit))
+    }
+
     /// An auditor that knows the heads of the pinned log ids.
-    pub(crate) async fn auditor(&self) -> Auditor {
+    async fn auditor(&self) -> Auditor {
         let mut auditor = Auditor::new(&self.trust);
         let Some(chains) = self.chains else { return auditor };
         for log in self.trust.pinned_on(&chains.chain_ids()) {
@@ -68,18 +99,16 @@ impl Inquiry<'_> {
         auditor
     }
 
-    /// Gives `auditor` the lines of a log file or a continuation, and the heads that it asks for.
-    pub(crate) async fn feed(&self, auditor: &mut Auditor, file: impl Read) -> Result<(), Fault> {
-        for document in Documents::of_export(file) {
-            if let Some(log) = auditor.push(&LogLine::parse(&document?)?)?
-                && let Some(chains) = self.chains
-            {
-                let head = chains.head(log).await.map_err(|error| error.message);
-                auditor
-                    .chain_head(log, head.and_then(|head| head.ok_or("the registry has no such log".into())));
-            }
+    /// Gives `auditor` a line, and the head that it then asks for. Returns the line.
+    async fn feed(&self, auditor: &mut Auditor, line: Result<LogLine, Fault>) -> Result<LogLine, Fault> {
+        let line = line?;
+        if let Some(log) = auditor.push(&line)?
+            && let Some(chains) = self.chains
+        {
+            let head = chains.head(log).await.map_err(|error| error.message);
+            auditor.chain_head(log, head.and_then(|head| head.ok_or("the registry has no such log".into())));
         }
-        Ok(())
+        Ok(line)
     }
 
     pub(crate) fn check_run_files(&self, audit: &mut Audit) -> Result<()> {
@@ -114,12 +143,54 @@ impl Inquiry<'_> {
     }
 }
 
+/// Writes the log file, and returns the runs whose files an audit of it will ask for in `period`.
+pub async fn export_for_period(log: &Client, period: Period, out: &mut impl Write) -> Result<Vec<String>> {
+    let mut file = download(log, 0).await?;
+    let runs = period.runs_of(Documents::of_export(&file).map(|document| LogLine::parse(&document?)))?;
+    file.rewind().map_err(temporary_file_failed)?;
+    io::copy(&mut file, out)
+        .map_err(|error| ErrorKind::Unavailable.error("disk", format!("cannot write the output: {error}")))?;
+    Ok(runs)
+}
+
+/// Gives `audit` the heads of the log's other generations.
+pub(crate) async fn ask_generations(audit: &mut Audit, chains: &Observer) {
+    while let Some(log) = audit.generation_to_ask() {
+        audit.generation_head(chains.head(log).await.map_err(|error| error.message));
+    }
+}
+
+/// Gives `audit` the consistency proofs that it wants, from one pass over the log's `size` leaves.
+fn prove_generations(audit: &mut Audit, mut leaves: SpooledTempFile, size: u64) -> Result<()> {
+    let sizes = audit.generation_sizes();
+    if sizes.is_empty() {
+        return Ok(());
+    }
+    leaves.rewind().map_err(temporary_file_failed)?;
+    let mut reader = BufReader::new(leaves);
+    let leaves = (0..size).map(|_| {
+        let mut leaf = [0; 32];
+        reader.read_exact(&mut leaf).map_err(temporary_file_failed)?;
+        Ok(Hex(leaf))
+    });
+    let proofs: Vec<Vec<Hash>> = nodes::prove(leaves, |nodes| {
+        sizes.iter().map(|&old| Merkle::KECCAK.consistency(nodes, old, size)).collect()
+    })?;
+    for (old, proof) in sizes.into_iter().zip(proofs) {
+        audit.generation_proof(old, &proof);
+    }
+    Ok(())
+}
+
 /// The log file from entry `from` on, in a temporary file.
 pub(crate) async fn download(log: &Client, from: u64) -> Result<File> {
-    let failed = |error| Error::io(Path::new("a temporary file"), &error);
-    let mut writer = BufWriter::new(tempfile::tempfile().map_err(failed)?);
+    let mut writer = BufWriter::new(tempfile::tempfile().map_err(temporary_file_failed)?);
     log.export_log(from, &mut writer).await?;
-    let mut file = writer.into_inner().map_err(|error| failed(error.into_error()))?;
-    file.rewind().map_err(failed)?;
+    let mut file = writer.into_inner().map_err(|error| temporary_file_failed(error.into_error()))?;
+    file.rewind().map_err(temporary_file_failed)?;
     Ok(file)
+}
+
+fn temporary_file_failed(error: io::Error) -> Error {
+    Error::io(Path::new("a temporary file"), &error)
 }

@@ -81,14 +81,21 @@ impl Evidence {
     /// Checks that in this block the registry held `anchor`, for the log with this origin. Whether the
     /// block and the registry's address deserve trust is the caller's question.
     pub fn check(&self, anchor: &Anchor, origin: Hash) -> Result<(), Fault> {
+        self.previous_size(anchor, origin).map(drop)
+    }
+
+    /// As [`Evidence::check`], and returns the size of the head that `anchor` extended.
+    pub(crate) fn previous_size(&self, anchor: &Anchor, origin: Hash) -> Result<u64, Fault> {
         let slot = self.slot(anchor.registry, anchor.registration().slot(origin, anchor.tree()))?;
         if slot.code_hash != Release::current().code_hash {
             return Err(mismatch("is of an account whose code is not the registry's"));
         }
-        let held: u64 = U256::from_be_bytes(slot.value.0).wrapping_to();
+        let value = U256::from_be_bytes(slot.value.0);
+        let held: u64 = value.wrapping_to();
         require(held == anchor.time, Code::AnchorMismatch, || {
             format!("the anchor claims time {}, but the evidence proves {held}", anchor.time)
-        })
+        })?;
+        Ok(value.wrapping_shr(64).wrapping_to())
     }
 }
 

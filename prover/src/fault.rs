@@ -45,7 +45,7 @@ pub enum Code {
     RootMismatch,
     /// Content does not open its commitment.
     ContentMismatch,
-    /// A rule for statements and keys is broken, or the keeper is not the pinned one.
+    /// A rule for statements and keys is broken, or the origin is not the pinned one.
     SignatureInvalid,
     /// A path does not lead from the entry to its root.
     InclusionInvalid,
@@ -55,6 +55,8 @@ pub enum Code {
     LogForked,
     /// A logged run has no run file.
     RunMissing,
+    /// The pinned key is not in the record's history of keys. It may be a later key of the same log.
+    UnknownKey,
     /// The chain does not hold what the anchor claims.
     AnchorMismatch,
     /// The anchor names a contract that is not known to be the registry.
@@ -63,7 +65,7 @@ pub enum Code {
     NoChain,
     /// An RPC did not answer.
     ChainUnreachable,
-    /// The log file ends before the period asked about.
+    /// The log file may lack entries or anchors that the audit is about.
     LogIncomplete,
     /// The run has not ended, so the file may be a prefix.
     RunOpen,
@@ -81,6 +83,7 @@ impl Code {
             Self::RunOpen | Self::NotAnchored | Self::NotFinal => Some(Verdict::Pending),
             Self::UnsupportedVersion
             | Self::UnknownAlgorithm
+            | Self::UnknownKey
             | Self::UntrustedRegistry
             | Self::NoChain
             | Self::ChainUnreachable

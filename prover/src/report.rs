@@ -58,6 +58,9 @@ pub struct AnchorReport {
     pub code: Option<Code>,
     /// The reason in words.
     pub message: String,
+    /// The size of the anchor that this one extended, if this one is proven and the chain said so.
+    #[serde(skip)]
+    pub(crate) previous_size: Option<u64>,
 }
 
 /// Something that a verdict does not cover.

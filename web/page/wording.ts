@@ -68,6 +68,10 @@ const REASONS: Record<Code, [headline: string, advice: string]> = {
     "This file uses an algorithm that the page does not know.",
     "Nothing is known about it either way.",
   ],
+  unknown_key: [
+    "The expected key is not in this receipt.",
+    "The receipt is older than that key, or comes from another log. Give the log's origin instead, which never changes, or the key that it had then.",
+  ],
   untrusted_registry: [
     "The anchor is in a contract that this page does not trust.",
     "Such a contract could report any time. Add its address under More settings only if you know how it was deployed.",

@@ -15,7 +15,12 @@ export const INVALID_CODES = [
 export type InvalidCode = (typeof INVALID_CODES)[number];
 export type PendingCode = "run_open" | "not_anchored" | "not_final";
 export type UncheckedCode =
-  "unsupported_version" | "unknown_algorithm" | "untrusted_registry" | "no_chain" | "chain_unreachable";
+  | "unsupported_version"
+  | "unknown_algorithm"
+  | "unknown_key"
+  | "untrusted_registry"
+  | "no_chain"
+  | "chain_unreachable";
 
 /** Why the verdict is not `proven` or `intact`. `malformed` is unreadable input or a wrong option. */
 export type Code = InvalidCode | PendingCode | UncheckedCode | "malformed";

@@ -66,17 +66,13 @@ function checkSigned(statement: Statement, position: number, history: KeyStateme
 }
 
 /** Checks every statement in `receipt`, and that the log is the one that `pins` names. */
-export function checkSignatures(receipt: Receipt, pins: { origin?: Hex; key?: Hex }): void {
+export function checkSignatures(receipt: Receipt, pins: { origin?: Hex }): void {
   const { genesis, subject, checkpoint } = receipt;
   const { origin } = genesis;
   const history = [genesis, ...receipt.keyChanges];
 
   if (pins.origin && pins.origin !== origin) {
     throw invalid(`the receipt is from the log ${origin}, not from the expected ${pins.origin}`);
-  }
-  const isPinned = (key: Key): boolean => key.id === pins.key || key.public === pins.key;
-  if (pins.key && !history.some(({ signing }) => signing.some(isPinned))) {
-    throw invalid("the expected key was never a signing key of this log");
   }
 
   history.forEach((statement, at) => {
@@ -91,4 +87,16 @@ export function checkSignatures(receipt: Receipt, pins: { origin?: Hex; key?: He
     checkSigned(subject.capsule, receipt.index, history, origin);
   }
   checkSigned(checkpoint, checkpoint.size, history, origin);
+}
+
+/**
+ * Requires the pinned key among the receipt's signing keys. A receipt knows only the keys up to its own
+ * making, so one that it lacks may be a later key of the same log. That is no sign of tampering.
+ */
+export function checkPinnedKey({ genesis, keyChanges }: Receipt, pin: Hex | undefined): void {
+  const isPinned = (key: Key): boolean => key.id === pin || key.public === pin;
+  if (pin && ![genesis, ...keyChanges].some(({ signing }) => signing.some(isPinned))) {
+    const why = "it is older than that key, or of another log";
+    throw new Fault("unknown_key", `the expected key is not among the receipt's signing keys: ${why}`);
+  }
 }

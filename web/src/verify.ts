@@ -4,7 +4,7 @@ import { checkAnchors } from "./chain/anchors.js";
 import { checkOpening, fileDigest, openingsOf } from "./content.js";
 import { type Document, documentsOf } from "./documents.js";
 import { Fault, malformed } from "./fault.js";
-import { checkSignatures } from "./keys.js";
+import { checkPinnedKey, checkSignatures } from "./keys.js";
 import { readContent, readTrust, type VerifyOptions } from "./options.js";
 import { entryLeaf, readFormat, readReceipt, type Receipt, type Subject } from "./receipt.js";
 import type { Report, SubjectReport } from "./report.js";
@@ -114,6 +114,7 @@ export async function inspect(
     for (const opening of openings) await checkOpening(opening);
     checkSignatures(receipt, trust);
     checkInclusion(receipt);
+    checkPinnedKey(receipt, trust.key);
     scope.findings = await checkAnchors(receipt.anchors, receipt.genesis.origin, trust);
     outcome = outcomeOf(scope.findings, described, trust);
   } catch (error) {

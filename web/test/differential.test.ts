@@ -170,7 +170,7 @@ test("anchored files, under each kind of trust", withBinary, async (t) => {
   for (const trust of trusts) outcomes.push(...(await compare(t, samples, trust)).keys());
   assertReached(
     outcomes,
-    "proven intact anchor_mismatch not_final no_chain chain_unreachable untrusted_registry",
+    "proven intact anchor_mismatch not_final no_chain chain_unreachable untrusted_registry unknown_key",
   );
 });
 
@@ -178,6 +178,20 @@ const receiptSample = (text: string, file?: Buffer): Sample => ({
   isRun: false,
   evidence: Buffer.from(text),
   file,
+});
+
+test("receipts from before and after a rotation, under each key", withBinary, async (t) => {
+  const log = new TestLog(`${SEED} rotation`);
+  const [oldKey] = log.signing;
+  const before = log.receipt(log.stamp(Buffer.from("text")));
+  const after = log.receipt(log.changeKeys());
+  const receipts = [before, after, { ...before, index: 0 }];
+  const samples = receipts.map((receipt) => receiptSample(JSON.stringify(receipt)));
+  const outcomes = [];
+  for (const signer of [oldKey, ...log.signing]) {
+    outcomes.push(...(await compare(t, samples, { key: signer?.id, noTime: true })).keys());
+  }
+  assertReached(outcomes, "intact unknown_key inclusion_invalid");
 });
 
 test("Ed25519 signatures on which libraries differ", withBinary, async (t) => {

@@ -6,6 +6,7 @@ import { type Cheats, TestLog } from "./support/log.js";
 import { outcome } from "./support/outcome.js";
 
 const SOUND = "pending not_anchored";
+const UNKNOWN_KEY = "unchecked unknown_key";
 const INVALID = "invalid signature_invalid";
 const OTHER = `0x${"ab".repeat(32)}`;
 const STEPS = [{ kind: "run_open" }, { kind: "tool_call" }];
@@ -113,8 +114,18 @@ test("pins", async () => {
   }
   assert.equal(await outcome(receipt, { origin: ` ${log.origin.toUpperCase()}\n`, noTime: true }), "intact");
   assert.equal(await outcome(receipt, { origin: OTHER }), INVALID);
-  assert.equal(await outcome(receipt, { origin: log.origin, key: OTHER }), INVALID);
-  assert.equal(await outcome(receipt, { key: log.recovery[0]?.id }), INVALID);
+  assert.equal(await outcome(receipt, { origin: log.origin, key: OTHER }), UNKNOWN_KEY);
+  assert.equal(await outcome(receipt, { key: log.recovery[0]?.id }), UNKNOWN_KEY);
+});
+
+test("a receipt from before a rotation is unchecked under the present key, unless it is wrong", async () => {
+  const log = new TestLog("rotated");
+  const earlier = log.receipt(log.stamp(Buffer.from("text")));
+  log.changeKeys();
+  const pins = { key: log.signing[0]?.id, noTime: true };
+  assert.equal(await outcome(earlier, pins), UNKNOWN_KEY);
+  assert.equal(await outcome({ ...earlier, index: 0 }, pins), "invalid inclusion_invalid");
+  assert.equal(await outcome(earlier, { ...pins, origin: OTHER }), INVALID);
 });
 
 test("a key change that lies just beyond a checkpoint does not govern it", async () => {

@@ -154,7 +154,10 @@ async fn ask(
             let rest = open.len().saturating_sub(AT_ONCE);
             let read = |lookup: &Lookup| Registry { rpc, log: lookup.log, block }.anchored_at(lookup.head);
             for (lookup, held) in open[rest..].iter().zip(join_all(open[rest..].iter().map(read)).await) {
-                facts.insert(*lookup, Answer::Held { time: held?.map(|held| held.time), finalized });
+                let held = held?;
+                let time = held.map(|held| held.time);
+                let previous_size = held.map(|held| held.previous_size);
+                facts.insert(*lookup, Answer::Held { time, previous_size, finalized });
             }
             open.truncate(rest);
         }

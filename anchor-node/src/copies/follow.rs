@@ -97,7 +97,8 @@ impl Follower {
         let mut seen = Seen::read(Auditor::new(&self.trust), None, file)?;
         drop(seen.auditor.finish()?);
         for held in seen.anchors.values_mut() {
-            held.answer = Some(Answer::Held { time: Some(held.anchor.time), finalized: None });
+            held.answer =
+                Some(Answer::Held { time: Some(held.anchor.time), previous_size: None, finalized: None });
         }
         self.advance(seen);
         Ok(())
@@ -129,7 +130,11 @@ impl Follower {
         heads.into_iter().for_each(|(log, head)| auditor.chain_head(log, Ok(head)));
         let facts = seen.facts();
         let time = if chains.is_some() { Time::Chains(&facts) } else { Time::Unasked };
-        let report = auditor.finish()?.conclude(time, Period::default());
+        let mut audit = auditor.finish()?;
+        if let Some(chains) = chains {
+            self.generations(&mut audit, &seen, chains).await?;
+        }
+        let report = audit.conclude(time, Period::default());
         accept(&report.report)?;
         seen.drop_anchors(|_, held| held.stands() != Some(true));
         Ok(Step { seen, report, file, late, withdrawn })

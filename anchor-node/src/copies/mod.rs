@@ -12,7 +12,7 @@ mod archive;
 mod follow;
 mod later;
 mod mirror;
-mod nodes;
+pub(crate) mod nodes;
 mod seen;
 
 pub use alarm::Alarm;

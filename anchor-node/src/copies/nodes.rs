@@ -10,7 +10,7 @@ use peaklog_prover::{
 use crate::{ErrorKind, Result};
 
 /// The few nodes of a tree that some proofs read.
-pub(super) struct Picked {
+pub(crate) struct Picked {
     nodes: HashMap<(u32, u64), Option<Hash>>,
     is_rehearsal: bool,
 }
@@ -26,7 +26,7 @@ impl Nodes for Picked {
 }
 
 /// Runs `proofs` on the tree over `leaves`: once to learn which nodes it reads, and again with them.
-pub(super) fn prove<T>(
+pub(crate) fn prove<T>(
     leaves: impl Iterator<Item = Result<Hash>>,
     proofs: impl Fn(&mut Picked) -> Result<T>,
 ) -> Result<T> {

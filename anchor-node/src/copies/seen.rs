@@ -51,7 +51,7 @@ impl Held {
 
     /// Whether its chain holds it, if that is settled.
     pub fn stands(&self) -> Option<bool> {
-        let Some(Answer::Held { time, finalized }) = self.answer else { return None };
+        let Some(Answer::Held { time, finalized, .. }) = self.answer else { return None };
         let is_settled = finalized.is_none_or(|finalized| finalized > self.anchor.time);
         is_settled.then_some(time == Some(self.anchor.time))
     }

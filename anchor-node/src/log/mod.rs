@@ -126,7 +126,7 @@ impl Log {
         job: impl FnOnce(&mut Receipts) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let keyring = self.keyring.clone();
-        self.store.read(move |db| job(&mut Receipts::new(db, &keyring)?)).await
+        self.store.read_dated(move |db, time| job(&mut Receipts::new(db, &keyring, time)?)).await
     }
 }
 

@@ -40,13 +40,14 @@ pub(crate) struct Receipts<'a> {
 }
 
 impl<'a> Receipts<'a> {
-    pub fn new(db: &'a Db, keyring: &Keyring) -> Result<Self> {
+    /// `time` is one at which the log had the size that `db` sees.
+    pub fn new(db: &'a Db, keyring: &Keyring, time: Timestamp) -> Result<Self> {
         let (keys, mut tree) = (db.key_history()?, db.tree(TreeId::LOG));
         if let Some(checkpoint) = db.mirrored_checkpoint()? {
             return Ok(Self { db, tree, keys, checkpoint });
         }
         let Head { size, root } = tree.head(db.size()?)?;
-        let checkpoint = Checkpoint { origin: keys.origin(), size, root, time: claimed(Timestamp::now()) };
+        let checkpoint = Checkpoint { origin: keys.origin(), size, root, time: claimed(time) };
         Ok(Self { db, tree, checkpoint: keyring.sign(&keys, checkpoint)?, keys })
     }
 

@@ -3,6 +3,7 @@
 pub(crate) mod chain;
 pub(crate) mod copies;
 pub(crate) mod custody;
+mod dated;
 mod digests;
 mod entries;
 mod rows;

@@ -11,10 +11,9 @@ use peaklog_node::{
     Error, ErrorKind, Result,
     copies::{Archive, Contents},
 };
-use peaklog_prover::verify::Period;
 use serde_json::json;
 
-use super::show;
+use super::{period, show};
 use crate::{
     file::{self, Sink},
     output::{self, Output, count},
@@ -150,8 +149,8 @@ impl Get {
     }
 
     async fn write_runs(&self, contents: &mut Contents, folder: &Path, out: Output) -> Result<usize> {
-        let [from, to] = [self.from, self.to].map(|time| time.map(Timestamp::as_second));
-        let ((runs, open), mut names) = (contents.runs(Period { from, to }).await?, FileNames::default());
+        let (runs, open) = contents.runs(period(self.from, self.to)).await?;
+        let mut names = FileNames::default();
         if !open.is_empty() {
             out.warn(format_args!(
                 "an archive has no file of a run that is still open: {}",

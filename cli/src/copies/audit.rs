@@ -9,8 +9,9 @@ use peaklog_node::{
     audit::Inquiry,
     chain::Period,
     copies::{Alarm, Archive},
+    evidence::is_litter,
 };
-use peaklog_prover::verify::{AuditReport, Facts, Time};
+use peaklog_prover::verify::{self, AuditReport, Facts, Time};
 use serde_json::json;
 use walkdir::WalkDir;
 
@@ -89,9 +90,8 @@ impl Audit {
         }
         let mut inquiry = Inquiry::default();
         inquiry.trust = self.verifier.trust()?;
-        inquiry.period.from = self.from.map(Timestamp::as_second);
-        inquiry.period.to = self.to.map(Timestamp::as_second);
-        inquiry.run_files = self.runs.as_deref().map(run_files).transpose()?;
+        inquiry.period = period(self.from, self.to);
+        inquiry.run_files = self.runs.as_deref().map(|folder| run_files(out, folder)).transpose()?;
         let chains = follow::chains(&self.verifier).await?;
         inquiry.chains = chains.as_ref();
         if let Time::Block { chain_id, hash } = self.verifier.time(&Facts::new()) {
@@ -133,7 +133,14 @@ impl Audit {
     }
 }
 
-fn run_files(folder: &Path) -> Result<Vec<PathBuf>> {
+/// The period in whole seconds. It is widened, so that it loses no run from a part of a second.
+pub fn period(from: Option<Timestamp>, to: Option<Timestamp>) -> verify::Period {
+    let round_up = |time: Timestamp| time.as_second() + i64::from(time.subsec_nanosecond() > 0);
+    verify::Period { from: from.map(Timestamp::as_second), to: to.map(round_up) }
+}
+
+/// The run files under `folder`, without those that an operating system made to go with them.
+fn run_files(out: Output, folder: &Path) -> Result<Vec<PathBuf>> {
     std::fs::read_dir(folder).map_err(|error| Error::io(folder, &error))?;
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
@@ -143,6 +150,11 @@ fn run_files(folder: &Path) -> Result<Vec<PathBuf>> {
         {
             files.push(entry.into_path());
         }
+    }
+    let (litter, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_litter(path));
+    if let Some(first) = litter.first() {
+        let count = output::count(litter.len(), "file");
+        out.warn(format_args!("passed over {count} of the operating system's, such as {}", first.display()));
     }
     Ok(files)
 }

@@ -6,6 +6,7 @@ mod follow;
 mod mirror;
 mod show;
 
+pub use audit::period;
 use clap::Subcommand;
 use peaklog_node::Result;
 

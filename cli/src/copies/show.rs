@@ -1,6 +1,9 @@
 //! An audit's report, in words. It stays short however many runs and anchors there are.
 
-use peaklog_prover::{Code, Verdict, verify::AuditReport};
+use peaklog_prover::{
+    Code, Gap, KnownChain, Verdict,
+    verify::{AuditReport, GenerationState},
+};
 
 use crate::{
     exit::Exit,
@@ -26,6 +29,7 @@ pub fn report(out: Output, name: &str, audit: &AuditReport) -> Exit {
             count(audit.key_changes, "key change"),
         ));
     }
+    generations(out, audit);
     let lists = [
         ("missing", &audit.missing_runs),
         ("misdated", &audit.misdated_runs),
@@ -52,9 +56,31 @@ pub fn verdict(out: Output, name: &str, audit: &AuditReport) {
     });
     match dated.map(|anchor| anchor.size).max().or(audit.size).filter(|_| report.holds()) {
         Some(size) => {
-            show::verdict(out, format_args!("one whole history of {}", count(size, "entry")), report)
+            // Only a pinned log id rules out a second history, which another account could have registered.
+            let may_have_another = report.not_checked.iter().any(|gap| gap.code == Gap::OnlyHistory);
+            let history = if may_have_another { "a history" } else { "one whole history" };
+            show::verdict(out, format_args!("{history} of {}", count(size, "entry")), report)
         }
         None => show::verdict(out, name, report),
+    }
+}
+
+/// Names each generation, unless the log has only ever had its first.
+fn generations(out: Output, audit: &AuditReport) {
+    if audit.generations.iter().all(|found| found.generation == 0) {
+        return;
+    }
+    for found in &audit.generations {
+        let entries = count(found.size.unwrap_or_default(), "entry");
+        let state = match found.state {
+            GenerationState::Audited => format!("audited, with the log id {}", found.log_id),
+            GenerationState::Included => format!("anchored {entries}, with which this history starts"),
+            GenerationState::Lost => format!("anchored {entries}, some of which are not in this history"),
+            GenerationState::NotFound => format!("not registered by {}", found.creator),
+            _ => "its head is unknown".into(),
+        };
+        let chain = KnownChain::describe(found.chain_id);
+        out.say(format_args!("generation {} on {chain}: {state}", found.generation));
     }
 }
 
@@ -68,8 +94,17 @@ pub fn some_of(names: &[String]) -> String {
 }
 
 fn hint(audit: &AuditReport) -> Option<&'static str> {
+    let lacks_a_generation = audit
+        .generations
+        .iter()
+        .any(|found| matches!(found.state, GenerationState::Lost | GenerationState::NotFound));
     match audit.report.code? {
-        Code::LogIncomplete => Some("get the later entries, or ask about an earlier period with --to"),
+        Code::LogIncomplete if lacks_a_generation => {
+            Some("ask the keeper why the log was registered again; --log-id audits one generation by itself")
+        }
+        Code::LogIncomplete => Some(
+            "get a newer log file with all its anchors and give --rpc-url, or ask about an earlier period with --to",
+        ),
         Code::RunMissing => Some("ask the log's keeper for these runs: peaklog run export ID -o PATH"),
         Code::NotAnchored => {
             Some("audit again after the next anchor, or check all but the time with --no-time")

@@ -12,11 +12,13 @@ use clap::{
 use jiff::Timestamp;
 use peaklog_node::{
     ErrorKind, Result,
-    recorder::RunFilter,
     telemetry::{Collector, Format, Selection},
 };
 
-use super::{feed::Feed, handover};
+use super::{
+    feed::Feed,
+    handover::{self, Runs},
+};
 use crate::{exit::Exit, output::Output, reach::LogArgs, runs::when};
 
 const EVENTS: &str = "Events for another system";
@@ -70,9 +72,7 @@ impl Export {
         }
         let (client, path) = (self.log.client()?, self.output.as_deref().unwrap_or(Path::new("-")));
         let Some(format) = self.format else {
-            let mut filter = RunFilter::default();
-            (filter.from, filter.to) = (self.from, self.to);
-            let runs = self.runs.as_deref().map(|folder| (folder, filter));
+            let runs = self.runs.as_deref().map(|folder| Runs { folder, from: self.from, to: self.to });
             return handover::write(out, &client, path, runs, self.force).await.map(|()| Exit::DONE);
         };
         let mut selection = Selection::default();

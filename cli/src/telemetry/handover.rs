@@ -2,35 +2,50 @@
 
 use std::{collections::HashMap, fs, io::Write, path::Path};
 
-use peaklog_node::{Client, Error, Result, recorder::RunFilter};
+use jiff::Timestamp;
+use peaklog_node::{Client, Error, Result, audit, recorder::RunFilter};
 use serde_json::json;
 
 use crate::{
+    copies::period,
     file::{self, Sink},
     output::{self, Output, count, shell_word},
 };
 
-/// Writes the log file to `path`, and the runs that pass a filter into a folder.
+/// Where the run files go, and the period that they are wanted for.
+pub struct Runs<'a> {
+    pub folder: &'a Path,
+    pub from: Option<Timestamp>,
+    pub to: Option<Timestamp>,
+}
+
+/// Writes the log file to `path`, and the file of each run that an audit of it will ask for.
 pub async fn write(
     out: Output,
     client: &Client,
     path: &Path,
-    runs: Option<(&Path, RunFilter)>,
+    runs: Option<Runs<'_>>,
     force: bool,
 ) -> Result<()> {
     let mut sink = Sink::create(out, path, force)?;
-    let folder = runs.as_ref().map(|(folder, _)| *folder);
+    let folder = runs.as_ref().map(|runs| runs.folder);
     if let Some(folder) = folder {
         fs::create_dir_all(folder).map_err(|error| Error::io(folder, &error))?;
     }
     let progress = output::spinner("exporting");
     // The log comes first, so that no run file is older than its last capsule there.
-    let fetched = client.export_log(0, &mut sink).await;
+    let fetched = match runs.as_ref().map(|runs| period(runs.from, runs.to)) {
+        Some(period) if period.is_bounded() => {
+            audit::export_for_period(client, period, &mut sink).await.map(Some)
+        }
+        _ => client.export_log(0, &mut sink).await.map(|()| None),
+    };
     // If writing was what failed, this fails again, and tells a closed pipe from a full disk.
-    sink.flush().map_err(|error| file::write_error(path, &error)).and(fetched)?;
-    let written = match runs {
-        Some((folder, filter)) => Some(write_runs(out, client, folder, filter, force).await?),
-        None => None,
+    let in_period = sink.flush().map_err(|error| file::write_error(path, &error)).and(fetched)?;
+    let written = match (folder, in_period) {
+        (Some(folder), Some(ids)) => Some(write_runs(out, client, folder, &ids, force).await?),
+        (Some(folder), None) => Some(write_runs(out, client, folder, &all_runs(client).await?, force).await?),
+        (None, _) => None,
     };
     sink.finish()?;
     drop(progress);
@@ -45,29 +60,39 @@ pub async fn write(
         out.say(format_args!("wrote {} into {}", count(written, "run file"), folder.display()));
         audit += &format!(" --runs {}", shell_word(folder));
     }
+    if let Some(Runs { from, to, .. }) = runs {
+        audit.extend(from.map(|time| format!(" --from {time}")));
+        audit.extend(to.map(|time| format!(" --to {time}")));
+    }
     out.hint(audit);
     Ok(())
+}
+
+async fn all_runs(client: &Client) -> Result<Vec<String>> {
+    let mut ids = Vec::new();
+    let mut filter = RunFilter::default();
+    loop {
+        let page = client.runs(&filter).await?;
+        let Some(last) = page.last() else { return Ok(ids) };
+        filter.after = Some(last.run.clone());
+        ids.extend(page.into_iter().map(|summary| summary.run));
+    }
 }
 
 async fn write_runs(
     out: Output,
     client: &Client,
     folder: &Path,
-    mut filter: RunFilter,
+    ids: &[String],
     force: bool,
-) -> Result<u64> {
-    let (mut names, mut written) = (FileNames::default(), 0);
-    loop {
-        let page = client.runs(&filter).await?;
-        let Some(last) = page.last() else { return file::sync_folder(folder).map(|()| written) };
-        filter.after = Some(last.run.clone());
-        for summary in page {
-            let mut sink = Sink::create(out, &folder.join(names.of(&summary.run)), force)?;
-            client.export_run(&summary.run, false, &mut sink).await?;
-            sink.place()?;
-            written += 1;
-        }
+) -> Result<usize> {
+    let mut names = FileNames::default();
+    for id in ids {
+        let mut sink = Sink::create(out, &folder.join(names.of(id)), force)?;
+        client.export_run(id, false, &mut sink).await?;
+        sink.place()?;
     }
+    file::sync_folder(folder).map(|()| ids.len())
 }
 
 /// Names that stay apart on any file system, including those that ignore case or refuse a colon.

@@ -68,6 +68,9 @@ pub fn hint(report: &Report) -> Option<&'static str> {
         }
         Code::ChainUnreachable => "try again, or give another --rpc-url",
         Code::UntrustedRegistry => "pass --registry only if you know how that contract was deployed",
+        Code::UnknownKey => {
+            "pin --origin, which no rotation changes, or the key that the log had when this was made"
+        }
         Code::NotFinal => "try again later; --finality latest accepts a block that a reorg could still undo",
         Code::UnsupportedVersion | Code::UnknownAlgorithm => {
             "a later release of peaklog may be able to check this"

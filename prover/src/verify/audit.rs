@@ -1,18 +1,20 @@
 //! The verdict on a whole log: is its history whole?
 
-use std::{collections::HashMap, io::Read};
+use std::io::Read;
 
 use serde::Serialize;
 
 use super::{
     LogAt, Lookup, Time, Trust,
     capsules::Runs,
-    period::{Clocks, Period},
+    coverage::{Coverage, Heads},
+    generations::{self, Generation, Generations},
+    period::Period,
     run,
     time::{Anchors, Pick},
 };
 use crate::{
-    AnchorReport, Code, Fault, Gap, Hash, Head, KeyHistory, Report, RunState, Verdict,
+    Code, Fault, Gap, Hash, Head, KeyHistory, Report, RunState, Verdict,
     fault::{FirstFault, require},
     json::Documents,
 };
@@ -25,7 +27,8 @@ pub struct Audit {
     keys: KeyHistory,
     head: Head,
     runs: Runs,
-    heads: HashMap<LogAt, Result<Head, String>>,
+    heads: Heads,
+    generations: Generations,
     wants_run_files: bool,
     excuses_open_runs: bool,
     fault: FirstFault,
@@ -54,6 +57,8 @@ pub struct AuditReport {
     pub missing_runs: Vec<String>,
     /// Those whose claimed start or end the proven anchors contradict: backdated, postdated or unreadable.
     pub misdated_runs: Vec<String>,
+    /// The generations that have a proven anchor, and the others that their creators registered.
+    pub generations: Vec<Generation>,
 }
 
 impl From<Fault> for AuditReport {
@@ -64,36 +69,31 @@ impl From<Fault> for AuditReport {
 
 impl AuditReport {
     fn new(report: Report) -> Self {
-        let [open_runs, abandoned_runs, missing_runs, misdated_runs] = Default::default();
-        let (size, root) = (None, None);
         Self {
             report,
-            size,
-            root,
+            size: None,
+            root: None,
             key_changes: 0,
             runs: 0,
-            open_runs,
-            abandoned_runs,
-            missing_runs,
-            misdated_runs,
+            open_runs: Vec::new(),
+            abandoned_runs: Vec::new(),
+            missing_runs: Vec::new(),
+            misdated_runs: Vec::new(),
+            generations: Vec::new(),
         }
     }
 }
 
 impl Audit {
-    pub(super) fn new(
-        anchors: Anchors,
-        keys: KeyHistory,
-        head: Head,
-        runs: Runs,
-        heads: HashMap<LogAt, Result<Head, String>>,
-    ) -> Self {
+    pub(super) fn new(anchors: Anchors, keys: KeyHistory, head: Head, runs: Runs, heads: Heads) -> Self {
+        let generations = Generations::new(anchors.origin, head, anchors.registrations());
         Self {
             anchors,
             keys,
             head,
             runs,
             heads,
+            generations,
             wants_run_files: false,
             excuses_open_runs: false,
             fault: FirstFault::default(),
@@ -122,41 +122,101 @@ impl Audit {
         self.anchors.lookups()
     }
 
+    /// Another generation of the log. Ask its registry for `head`, give the answer to
+    /// [`Audit::generation_head`], and repeat until there is none.
+    pub fn generation_to_ask(&self) -> Option<LogAt> {
+        self.generations.next_to_ask()
+    }
+
+    /// Takes the head of [`Audit::generation_to_ask`]: `None` if it is not registered, or else why the
+    /// registry could not be asked.
+    pub fn generation_head(&mut self, head: Result<Option<Head>, String>) {
+        self.generations.answer(head);
+    }
+
+    /// The sizes of other generations' heads. Each needs a proof, given to [`Audit::generation_proof`].
+    pub fn generation_sizes(&self) -> Vec<u64> {
+        self.generations.sizes_to_prove()
+    }
+
+    /// Takes the consistency proof from the log's first `size` entries to all of them.
+    pub fn generation_proof(&mut self, size: u64, proof: &[Hash]) {
+        self.generations.take_proof(size, proof);
+    }
+
     /// The verdict.
     pub fn conclude(&self, time: Time<'_>, period: Period) -> AuditReport {
         let mut audit = AuditReport::new(self.anchors.conclude(time, Pick::Latest));
-        (audit.size, audit.root, audit.key_changes) =
-            (Some(self.head.size), Some(self.head.root), self.keys.changes().len());
-        let proven: Vec<AnchorReport> =
-            audit.report.anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven).cloned().collect();
-        self.list_runs(&mut audit, &proven, period);
+        audit.size = Some(self.head.size);
+        audit.root = Some(self.head.root);
+        audit.key_changes = self.keys.changes().len();
+        let anchors = audit.report.anchors.clone();
+        let proven = anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven);
+        let proven_ids = proven.map(|anchor| anchor.log_id).collect();
+        audit.generations = self.generations.list(&proven_ids, matches!(time, Time::Chains(_)));
+        let coverage = Coverage::new(self.head.size, &self.heads, &self.anchors.trust.log_ids, &anchors);
+        self.list_runs(&mut audit, &coverage, period);
 
+        let outcome = self.check_run_files(&audit).and_then(|()| self.check_whole(&audit, &coverage, period));
+        if let Err(fault) = outcome {
+            audit.report.fail(fault);
+        }
+        self.list_gaps(&mut audit, &coverage, time);
+        audit
+    }
+
+    fn check_run_files(&self, audit: &AuditReport) -> Result<(), Fault> {
         let mut first = self.fault.clone();
         if let Some(run) = audit.missing_runs.first() {
-            let message = format!(
-                "{} of the runs have no file that is up to date, first {run:?}",
-                audit.missing_runs.len()
-            );
+            let count = audit.missing_runs.len();
+            let message = format!("{count} of the runs have no file that is up to date, first {run:?}");
             first.note(Err(Code::RunMissing.because(message)));
         }
-        let report = &mut audit.report;
-        if let Err(fault) = first.outcome() {
-            report.fail(fault);
-        } else if !matches!(report.verdict, None | Some(Verdict::Invalid | Verdict::Intact))
-            && let Err(fault) = self.check_complete(&proven, period)
-        {
-            report.fail(fault);
+        first.outcome()
+    }
+
+    /// Checks that the chains have anchored nothing which the audit is about and the file lacks.
+    fn check_whole(&self, audit: &AuditReport, coverage: &Coverage, period: Period) -> Result<(), Fault> {
+        match audit.report.verdict {
+            None | Some(Verdict::Invalid | Verdict::Intact) => return Ok(()),
+            Some(Verdict::Pending | Verdict::Unchecked) => return coverage.check_end(period),
+            Some(Verdict::Proven) => coverage.check_end(period)?,
         }
-        self.list_gaps(report, &proven, time);
-        // The file may leave out the very anchors that would contradict a claim.
-        if let outside @ 1.. = self.runs.0.len() - audit.runs {
-            let text = format!("{outside} of the runs, which by their own claims lie outside the period");
-            report.leaves_out(Gap::OtherRuns, text);
+        if self.anchors.trust.log_ids.is_empty() {
+            generations::check(&audit.generations)?;
         }
-        if self.wants_run_files && self.excuses_open_runs && !audit.open_runs.is_empty() {
-            report.leaves_out(Gap::RunFiles, "the events of the runs that are still open");
+        if period.is_bounded() {
+            coverage.check_no_anchor_is_omitted(period)?;
+            self.check_period_is_anchored(coverage, period)?;
         }
-        audit
+        Ok(())
+    }
+
+    /// A verdict on a period must rest on anchored entries, and not on those that the keeper can still change.
+    fn check_period_is_anchored(&self, coverage: &Coverage, period: Period) -> Result<(), Fault> {
+        let anchored = coverage.anchored_size();
+        let clocks = coverage.clocks();
+        let (inside, outside): (Vec<_>, Vec<_>) = self
+            .runs
+            .in_order()
+            .into_iter()
+            .partition(|(_, run)| period.overlaps(run) || clocks.misdate(run));
+        for (id, run) in outside {
+            let rests_on_its_end = run.first_index < anchored && !period.ends_before_start_of(run);
+            require(!rests_on_its_end || run.last_index < anchored, Code::NotAnchored, || {
+                format!("run {id:?} claims to have ended before the period, but its end is not anchored yet")
+            })?;
+        }
+        match inside.first() {
+            Some((_, earliest)) => require(earliest.first_index < anchored, Code::NotAnchored, || {
+                "none of the period's runs is anchored yet".into()
+            }),
+            None => require(
+                period.from.is_none_or(|from| coverage.has_anchor_from(from)),
+                Code::NotAnchored,
+                || "nothing has been anchored since the period began".into(),
+            ),
+        }
     }
 
     fn match_run_file(&mut self, file: impl Read) -> Result<(), Fault> {
@@ -194,11 +254,9 @@ impl Audit {
 
     /// A run is in the period if the times that its capsules claim overlap it. Anchoring froze those
     /// claims, and one that the anchors contradict takes no run out of the audit.
-    fn list_runs(&self, audit: &mut AuditReport, proven: &[AnchorReport], period: Period) {
-        let clocks = Clocks::new(proven);
-        let mut runs: Vec<_> = self.runs.0.iter().collect();
-        runs.sort_by_key(|(_, run)| run.first_index);
-        for (id, run) in runs {
+    fn list_runs(&self, audit: &mut AuditReport, coverage: &Coverage, period: Period) {
+        let clocks = coverage.clocks();
+        for (id, run) in self.runs.in_order() {
             let is_misdated = clocks.misdate(run);
             if !period.overlaps(run) && !is_misdated {
                 continue;
@@ -215,73 +273,31 @@ impl Audit {
         }
     }
 
-    /// Each log must be covered to its head, or to a proven anchor at or after the period's end.
-    fn check_complete(&self, proven: &[AnchorReport], period: Period) -> Result<(), Fault> {
-        let ends_period = |anchor: &&AnchorReport| period.to.is_some_and(|to| anchor.time as i64 >= to);
-        let mut heads: Vec<_> = self.heads.iter().collect();
-        heads.sort_by_key(|(log, _)| (log.chain_id, log.log_id));
-        for (log, head) in heads {
-            let mut anchors = proven.iter().filter(|anchor| anchor.log_id == log.log_id);
-            match head {
-                _ if anchors.clone().any(|anchor| ends_period(&anchor)) => {}
-                Ok(head) => require(head.size <= self.head.size, Code::LogIncomplete, || {
-                    format!(
-                        "the file has {} entries, but chain {} has anchored {}",
-                        self.head.size, log.chain_id, head.size
-                    )
-                })?,
-                Err(why) => require(anchors.next().is_none(), Code::LogIncomplete, || {
-                    format!(
-                        "the head on chain {} is unknown ({why}), so the file may end early",
-                        log.chain_id
-                    )
-                })?,
-            }
-        }
-        // Else a file could end early by leaving out the anchors on a chain that cannot be asked.
-        let is_settled = |log_id: &Hash| {
-            self.heads.iter().any(|(log, head)| log.log_id == *log_id && head.is_ok())
-                || proven.iter().any(|anchor| anchor.log_id == *log_id && ends_period(&anchor))
-        };
-        match self.anchors.trust.log_ids.iter().find(|log_id| !is_settled(log_id)) {
-            Some(log_id) if !proven.is_empty() => Err(Code::LogIncomplete.because(format!(
-                "no RPC gave the head of the pinned log id {log_id}, so the file may end early"
-            ))),
-            _ => Ok(()),
-        }
-    }
-
-    /// What the chains may hold beyond the file, where that does not decide the verdict.
-    fn list_unseen(&self, report: &mut Report) {
-        let size = self.head.size;
-        if let Some(head) =
-            self.heads.values().flatten().map(|head| head.size).filter(|head| *head > size).max()
-        {
-            let text = format!("entries {size} to {}, which are anchored but not in the file", head - 1);
-            report.leaves_out(Gap::Completeness, text);
-        }
-        let was_read = |id: &Hash| self.heads.iter().any(|(log, head)| log.log_id == *id && head.is_ok());
-        for id in self.anchors.trust.log_ids.iter().filter(|id| !was_read(id)) {
-            report.leaves_out(Gap::Completeness, format!("what is anchored under the pinned log id {id}"));
-        }
-    }
-
-    fn list_gaps(&self, report: &mut Report, proven: &[AnchorReport], time: Time<'_>) {
+    fn list_gaps(&self, audit: &mut AuditReport, coverage: &Coverage, time: Time<'_>) {
+        let report = &mut audit.report;
         self.anchors.trust.list_gaps(report);
         if let Time::Unasked = time {
             report.leaves_out(Gap::Completeness, "whether the file is complete");
         } else {
-            self.list_unseen(report);
+            coverage.list_unseen(report);
         }
-        let anchored = proven.iter().map(|anchor| anchor.size).max().unwrap_or(0);
+        let anchored = coverage.anchored_size();
         if anchored < self.head.size {
             let text = format!("entries {anchored} to {}, which no proven anchor covers", self.head.size - 1);
             report.leaves_out(Gap::UnanchoredEntries, text);
         }
-        report.leaves_out(Gap::OtherGenerations, "other generations of this log");
+        generations::list_gaps(&audit.generations, report);
         if !self.wants_run_files && !self.runs.0.is_empty() {
             report
                 .leaves_out(Gap::RunFiles, "that each run's events can still be shown (give the run files)");
+        }
+        // Anchors bound a claimed time only as closely as they follow each other.
+        if let outside @ 1.. = self.runs.0.len() - audit.runs {
+            let text = format!("{outside} of the runs, which by their own claims lie outside the period");
+            report.leaves_out(Gap::OtherRuns, text);
+        }
+        if self.wants_run_files && self.excuses_open_runs && !audit.open_runs.is_empty() {
+            report.leaves_out(Gap::RunFiles, "the events of the runs that are still open");
         }
     }
 }

@@ -131,11 +131,12 @@ impl Auditor {
             "the log file ends without its checkpoint; is it cut short?".into()
         })?;
         let origin = self.keys()?.origin();
-        let pinned = self.trust.check_keeper(self.keys()?);
+        let pinned = self.trust.check_origin(self.keys()?);
         self.fault.note(pinned);
         let anchors = Anchors { origin, trust: self.trust.clone(), list: self.anchors.clone() };
         let head = self.peaks.head().ok_or_else(no_genesis)?;
         self.fault.outcome()?;
+        self.trust.check_key(self.keys()?)?;
         Ok(Audit::new(anchors, self.keys()?.clone(), head, self.runs.clone(), self.heads.clone()))
     }
 

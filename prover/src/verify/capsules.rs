@@ -12,6 +12,9 @@ pub(super) struct Run {
     pub last_index: u64,
     /// The times that its first and last capsules claim, in Unix seconds, if they can be read.
     pub claimed: (Option<i64>, Option<i64>),
+    /// The earliest and the latest time that any of its capsules claims.
+    pub earliest: Option<i64>,
+    pub latest: Option<i64>,
     /// The hash of its last capsule.
     pub last: Hash,
     pub tree: Head,
@@ -24,6 +27,13 @@ pub(super) struct Run {
 pub(super) struct Runs(pub HashMap<Box<str>, Run>);
 
 impl Runs {
+    /// The runs with their ids, in the order in which they were opened.
+    pub fn in_order(&self) -> Vec<(&str, &Run)> {
+        let mut runs: Vec<_> = self.0.iter().map(|(id, run)| (&**id, run)).collect();
+        runs.sort_by_key(|(_, run)| run.first_index);
+        runs
+    }
+
     /// Takes the capsule at entry `index`.
     pub fn push(&mut self, capsule: &Signed<Capsule>, index: u64) -> Result<(), Fault> {
         let rule = |holds, what: &str| {
@@ -36,6 +46,8 @@ impl Runs {
                 first_index: index,
                 last_index: index,
                 claimed: (time, time),
+                earliest: time,
+                latest: time,
                 last,
                 tree,
                 hash,
@@ -57,6 +69,8 @@ impl Runs {
             capsule.consistency.as_ref().is_some_and(extends),
             "does not extend the events of the one before",
         )?;
+        run.earliest = run.earliest.into_iter().chain(time).min();
+        run.latest = run.latest.max(time);
         (run.last_index, run.claimed.1, run.last, run.tree, run.state) = (index, time, last, tree, state);
         Ok(())
     }

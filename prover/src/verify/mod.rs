@@ -8,6 +8,8 @@
 mod audit;
 mod auditor;
 mod capsules;
+mod coverage;
+mod generations;
 mod period;
 mod record;
 mod run;
@@ -16,6 +18,7 @@ mod trust;
 
 pub use audit::{Audit, AuditReport};
 pub use auditor::Auditor;
+pub use generations::{Generation, GenerationState};
 pub use period::Period;
 pub use record::{Shown, Sound, receipt};
 pub use run::run;

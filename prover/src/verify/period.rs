@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::capsules::Run;
-use crate::{AnchorReport, Hash, RunState};
+use super::capsules::{Run, Runs};
+use crate::{Fault, Hash, KnownChain, LogLine, RunState};
 
 /// How far a recorder's clock may differ from a chain's, in seconds, before a claim counts as misdated.
 const CLOCK_SKEW: u64 = 900;
@@ -18,35 +18,85 @@ pub struct Period {
 }
 
 impl Period {
+    /// The runs whose files an audit of this period will ask for, in the order in which they were opened.
+    ///
+    /// This is for whoever hands a log file over. It believes the file's anchors and checks nothing, so the
+    /// only error is that of a line that cannot be read.
+    pub fn runs_of(
+        self,
+        lines: impl IntoIterator<Item = Result<LogLine, Fault>>,
+    ) -> Result<Vec<String>, Fault> {
+        let mut runs = Runs::default();
+        let mut clocks = Clocks::default();
+        let mut size = 0;
+        for line in lines {
+            let line = line?;
+            match &line {
+                // Capsules that conflict are for the audit to report.
+                LogLine::Capsule(capsule) => drop(runs.push(capsule, size)),
+                // The log id only keeps registrations apart here, so any origin will do.
+                LogLine::Anchor(anchor) => {
+                    let log_id = anchor.registration().log_id(Hash::ZERO);
+                    clocks.add(log_id, anchor.chain_id, anchor.size, anchor.time);
+                }
+                _ => {}
+            }
+            size += u64::from(line.entry().is_some());
+        }
+        let wanted = runs.in_order().into_iter().filter(|(_, run)| self.overlaps(run) || clocks.misdate(run));
+        Ok(wanted.map(|(id, _)| id.to_owned()).collect())
+    }
+
+    /// Whether it is less than all time.
+    pub fn is_bounded(self) -> bool {
+        self.from.is_some() || self.to.is_some()
+    }
+
     /// Whether the times that the run's capsules claim overlap it.
     pub(super) fn overlaps(self, run: &Run) -> bool {
-        let (opened, last) = run.claimed;
-        let ended = last.filter(|_| run.state != RunState::Open).map(|end| opened.unwrap_or(end).max(end));
-        let starts_after = self.to.zip(opened).is_some_and(|(to, opened)| opened >= to);
-        let ends_before = self.from.zip(ended).is_some_and(|(from, ended)| ended < from);
-        !starts_after && !ends_before
+        !self.ends_before_start_of(run) && !self.starts_after_end_of(run)
+    }
+
+    pub(super) fn ends_before_start_of(self, run: &Run) -> bool {
+        self.to.zip(run.earliest).is_some_and(|(to, start)| start >= to)
+    }
+
+    fn starts_after_end_of(self, run: &Run) -> bool {
+        run.state != RunState::Open && self.from.zip(run.latest).is_some_and(|(from, end)| end < from)
     }
 }
 
-/// The proven anchors of each log id, smallest first.
-pub(super) struct Clocks<'a>(HashMap<Hash, Vec<&'a AnchorReport>>);
+/// When an anchor was mined.
+struct Mined {
+    size: u64,
+    time: u64,
+    /// The time, plus the most by which its chain lets a block be backdated.
+    no_later_than: u64,
+}
 
-impl<'a> Clocks<'a> {
-    pub fn new(proven: &'a [AnchorReport]) -> Self {
-        let mut by_log: HashMap<_, Vec<_>> = HashMap::new();
-        proven.iter().for_each(|anchor| by_log.entry(anchor.log_id).or_default().push(anchor));
-        Self(by_log)
+/// The anchors of each log id, smallest first.
+#[derive(Default)]
+pub(super) struct Clocks(HashMap<Hash, Vec<Mined>>);
+
+impl Clocks {
+    /// Adds an anchor that is larger than those that its log id has so far.
+    pub fn add(&mut self, log_id: Hash, chain_id: u64, size: u64, time: u64) {
+        let slack = KnownChain::find(chain_id).and_then(|chain| chain.slack).unwrap_or(0);
+        self.0.entry(log_id).or_default().push(Mined {
+            size,
+            time,
+            no_later_than: time.saturating_add(slack),
+        });
     }
 
     /// Whether the time of the run's first or last capsule is unreadable or cannot be true.
     pub fn misdate(&self, run: &Run) -> bool {
-        [(run.first_index, run.claimed.0), (run.last_index, run.claimed.1)].into_iter().any(
-            |(index, time)| {
-                time.is_none_or(|time| {
-                    self.0.values().any(|anchors| contradict(anchors, index, time.max(0) as u64))
-                })
-            },
-        )
+        self.refute(run.first_index, run.claimed.0) || self.refute(run.last_index, run.claimed.1)
+    }
+
+    fn refute(&self, index: u64, claimed: Option<i64>) -> bool {
+        let Some(time) = claimed else { return true };
+        self.0.values().any(|anchors| contradict(anchors, index, time.max(0) as u64))
     }
 }
 
@@ -54,9 +104,9 @@ impl<'a> Clocks<'a> {
 ///
 /// It was logged before the first anchor that covers it. An anchor is sent only after the one before it
 /// was mined, so an entry that an anchor leaves out was logged after the time of that earlier one.
-fn contradict(anchors: &[&AnchorReport], index: u64, time: u64) -> bool {
+fn contradict(anchors: &[Mined], index: u64, time: u64) -> bool {
     let covering = anchors.partition_point(|anchor| anchor.size <= index);
     let backdated = covering.checked_sub(2).is_some_and(|earlier| time + CLOCK_SKEW < anchors[earlier].time);
-    let latest = anchors.get(covering).map(|anchor| anchor.no_later_than.unwrap_or(anchor.time));
-    backdated || latest.is_some_and(|latest| time > latest + CLOCK_SKEW)
+    let latest = anchors.get(covering).map(|anchor| anchor.no_later_than.saturating_add(CLOCK_SKEW));
+    backdated || latest.is_some_and(|latest| time > latest)
 }

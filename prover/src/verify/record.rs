@@ -45,6 +45,7 @@ pub fn receipt(receipt: &Receipt, shown: &Shown, trust: &Trust) -> Result<Sound,
     for proof in &receipt.anchors {
         check_path(leaf, receipt.index, &proof.path, proof.anchor.tree(), "anchor")?;
     }
+    trust.check_key(&receipt.keys)?;
     let list = receipt.anchors.iter().map(|proof| proof.anchor.clone()).collect();
     let anchors = Anchors { origin: receipt.keys.origin(), trust: trust.clone(), list };
     Ok(Sound { anchors, index: receipt.index, unshown, is_prefix: false })
@@ -143,7 +144,7 @@ fn check_event(proof: &EventProof, shown: &Shown) -> Result<Option<(Gap, &'stati
 fn check_signatures(receipt: &Receipt, trust: &Trust) -> Result<(), Fault> {
     let Receipt { keys, subject, index, checkpoint, .. } = receipt;
     keys.check()?;
-    trust.check_keeper(keys)?;
+    trust.check_origin(keys)?;
     if let Some(capsule) = subject.capsule() {
         keys.check_capsule(capsule, *index)?;
     }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::Trust;
 use crate::{
-    Address, Anchor, AnchorReport, Code, Fault, Gap, Hash, Head, KnownChain, Report, Verdict, fault::require,
+    Address, Anchor, AnchorReport, Code, Fault, Gap, Hash, Head, KnownChain, Registration, Report, Verdict,
+    fault::require,
 };
 
 /// A log in a trusted registry.
@@ -35,6 +36,8 @@ pub enum Answer {
     Held {
         /// The anchor's time, if the registry has that anchor.
         time: Option<u64>,
+        /// The size of the head that the anchor extended. Without it no period can be proven.
+        previous_size: Option<u64>,
         /// The time of the finalized header, read before the anchor and at no later block. `None` if
         /// the latest block is to decide.
         finalized: Option<u64>,
@@ -104,6 +107,12 @@ impl Anchors {
             .collect()
     }
 
+    /// The registration of each anchor that can prove a time.
+    pub fn registrations(&self) -> impl Iterator<Item = Registration> {
+        let anchors = self.counted().map(|(anchor, _)| anchor);
+        anchors.filter(|anchor| self.trust.trusts(anchor.registry)).map(Anchor::registration)
+    }
+
     /// One wrong anchor makes the verdict `invalid`; else one proven makes it `proven`; else `unchecked`
     /// goes before `pending`.
     pub fn conclude(&self, time: Time<'_>, pick: Pick) -> Report {
@@ -151,8 +160,9 @@ impl Anchors {
         });
         let slack =
             KnownChain::find(anchor.chain_id).and_then(|chain| chain.slack).filter(|_| outcome.is_ok());
+        let previous_size = outcome.as_ref().ok().copied().flatten();
         let (verdict, code, message) = match outcome {
-            Ok(()) => {
+            Ok(_) => {
                 (Verdict::Proven, None, format!("anchored on {}", KnownChain::describe(anchor.chain_id)))
             }
             Err(fault) => {
@@ -161,7 +171,19 @@ impl Anchors {
         };
         let (LogAt { chain_id, registry, log_id }, &Anchor { size, root, time, .. }) = (lookup.log, anchor);
         let no_later_than = slack.map(|slack| time.saturating_add(slack));
-        AnchorReport { chain_id, registry, log_id, size, root, time, no_later_than, verdict, code, message }
+        AnchorReport {
+            chain_id,
+            registry,
+            log_id,
+            size,
+            root,
+            time,
+            no_later_than,
+            verdict,
+            code,
+            message,
+            previous_size,
+        }
     }
 }
 
@@ -195,7 +217,8 @@ fn prove(report: &mut Report, anchor: &AnchorReport, time: Time<'_>, lookup: Opt
     }
 }
 
-fn against_chain(anchor: &Anchor, answer: &Answer) -> Result<(), Fault> {
+/// Returns the size of the head that the anchor extended, if the answer gives it.
+fn against_chain(anchor: &Anchor, answer: &Answer) -> Result<Option<u64>, Fault> {
     let (claimed, chain) = (anchor.time, KnownChain::describe(anchor.chain_id));
     match *answer {
         Answer::NoChain => Err(Code::NoChain.because(format!("no RPC was given for {chain}"))),
@@ -206,15 +229,18 @@ fn against_chain(anchor: &Anchor, answer: &Answer) -> Result<(), Fault> {
         Answer::Held { finalized: Some(finalized), .. } if finalized <= claimed => {
             Err(Code::NotFinal.because(format!("{chain} is not final up to the anchor's time yet")))
         }
-        Answer::Held { time: Some(held), .. } => require(held == claimed, Code::AnchorMismatch, || {
-            format!("the anchor claims time {claimed}, but {chain} holds {held}")
-        }),
+        Answer::Held { time: Some(held), previous_size, .. } => {
+            require(held == claimed, Code::AnchorMismatch, || {
+                format!("the anchor claims time {claimed}, but {chain} holds {held}")
+            })
+            .map(|()| previous_size)
+        }
         Answer::Held { time: None, .. } => Err(Code::AnchorMismatch
             .because(format!("{chain} holds no anchor of size {} with that root for this log", anchor.size))),
     }
 }
 
-fn against_block(anchor: &Anchor, origin: Hash, chain_id: u64, hash: Hash) -> Result<(), Fault> {
+fn against_block(anchor: &Anchor, origin: Hash, chain_id: u64, hash: Hash) -> Result<Option<u64>, Fault> {
     let chain = KnownChain::describe(anchor.chain_id);
     let no_chain = |what: String| Err(Code::NoChain.because(format!("the anchor on {chain} {what}")));
     match &anchor.evidence {
@@ -223,6 +249,6 @@ fn against_block(anchor: &Anchor, origin: Hash, chain_id: u64, hash: Hash) -> Re
         Some(evidence) if evidence.block_hash() != hash => {
             no_chain(format!("has evidence for block {}, not for the given one", evidence.block_hash()))
         }
-        Some(evidence) => evidence.check(anchor, origin),
+        Some(evidence) => evidence.previous_size(anchor, origin).map(Some),
     }
 }

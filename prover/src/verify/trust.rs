@@ -35,16 +35,25 @@ impl Trust {
         logs
     }
 
-    pub(super) fn check_keeper(&self, keys: &KeyHistory) -> Result<(), Fault> {
+    pub(super) fn check_origin(&self, keys: &KeyHistory) -> Result<(), Fault> {
         if let Some(origin) = self.origin {
             require(origin == keys.origin(), Code::SignatureInvalid, || {
                 format!("this is of the log {}, not of the pinned {origin}", keys.origin())
             })?;
         }
+        Ok(())
+    }
+
+    /// A record knows only the keys up to its own making, so a key that it lacks may be a later one of the
+    /// same log. That is no sign of tampering, and is checked after all that would be.
+    pub(super) fn check_key(&self, keys: &KeyHistory) -> Result<(), Fault> {
         let Some(HexBytes(pin)) = &self.key else { return Ok(()) };
         let found =
             keys.sets().flat_map(|set| set.signing).any(|key| key.id().0 == **pin || key.bytes() == pin);
-        require(found, Code::SignatureInvalid, || "the pinned key has never signed for this log".into())
+        require(found, Code::UnknownKey, || {
+            "the pinned key is not among its signing keys: it is older than that key, or of another log"
+                .into()
+        })
     }
 
     pub(super) fn pins_keeper(&self) -> bool {

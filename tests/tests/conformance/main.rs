@@ -1,6 +1,7 @@
 //! The prover against the contracts' bytecode, known answers, other projects' vectors and slow twins.
 
 mod cases;
+mod cheating;
 mod json;
 mod known;
 mod libraries;

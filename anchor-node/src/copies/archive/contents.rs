@@ -184,9 +184,9 @@ impl Contents {
 
     /// The audit of the entries alone, in which each closed run still lacks its file.
     pub(super) async fn audit_of_log(&self, inquiry: &Inquiry<'_>) -> Result<Result<Audit, Fault>> {
-        let (mut file, mut auditor) = (spool()?, inquiry.auditor().await);
+        let mut file = spool()?;
         self.assemble(&inquiry.trust.log_ids, &mut file, spool_failed)?;
-        let audit = inquiry.feed(&mut auditor, rewound(file)?).await.and_then(|()| auditor.finish());
+        let audit = inquiry.read(rewound(file)?).await?;
         Ok(audit.map(|mut audit| {
             audit.want_run_files();
             audit.excuse_open_runs();

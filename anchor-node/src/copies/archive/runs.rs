@@ -1,7 +1,7 @@
 //! Taking run files out of an archive, with the anchors that were archived after them.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     io::{self, BufRead, BufReader, Seek, Write},
     ops::Range,
 };
@@ -20,7 +20,7 @@ use super::{
 use crate::{
     ErrorKind, Result,
     audit::Inquiry,
-    copies::{lines, nodes, spool_failed},
+    copies::{lines, nodes, rewound, spool, spool_failed},
     log::export::json_line,
 };
 
@@ -45,11 +45,17 @@ impl Contents {
         self.locate(&[id.into()]).map(|mut runs| runs.remove(0))
     }
 
-    /// The runs that claim to have been open in `period`: those that have ended, and the ids of the rest,
-    /// which have no file. No chain is asked, so an audit may want misdated ones as well.
+    /// The runs that an audit of `period` is about: those that have ended, and the ids of the rest, which
+    /// have no file.
     pub async fn runs(&mut self, period: Period) -> Result<(Vec<ArchivedRun>, Vec<String>)> {
-        let audit = self.audit_of_log(&Inquiry::default()).await??.conclude(Time::Unasked, period);
-        Ok((self.locate(&audit.missing_runs)?, audit.open_runs))
+        let audit = self.audit_of_log(&Inquiry::default()).await??.conclude(Time::Unasked, Period::default());
+        let mut file = spool()?;
+        self.log_file(&mut file)?;
+        let documents = Documents::of_export(rewound(file)?);
+        let wanted = period.runs_of(documents.map(|document| LogLine::parse(&document?)))?;
+        let all_open: HashSet<String> = audit.open_runs.into_iter().collect();
+        let (open, ended): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|run| all_open.contains(run));
+        Ok((self.locate(&ended)?, open))
     }
 
     /// Writes a run's file.

@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet};
 use peaklog_prover::{
     Anchor, Code, Hash, Head,
     tree::Merkle,
-    verify::{Answer, LogAt},
+    verify::{Answer, Audit, LogAt},
 };
 
 use super::{Follower, failure, from_node};
 use crate::{
     Result,
+    audit::ask_generations,
     chain::Observer,
     copies::{
         anchors::{self, Floors},
@@ -146,6 +147,15 @@ impl Follower {
             heads.insert(log, head);
         }
         Ok(heads)
+    }
+
+    /// Gives `audit` the heads of the log's other generations, and the node's proofs for them.
+    pub(super) async fn generations(&self, audit: &mut Audit, seen: &Seen, chains: &Observer) -> Result<()> {
+        ask_generations(audit, chains).await;
+        for size in audit.generation_sizes() {
+            audit.generation_proof(size, &self.consistency(size, seen).await?);
+        }
+        Ok(())
     }
 
     async fn consistency(&self, old: u64, seen: &Seen) -> Result<Vec<Hash>> {

@@ -94,7 +94,7 @@ fn follow_waits_for_a_node_that_is_down_and_ends_at_a_fork() {
     grow(&work, 3);
     follow.wait_for_line("checked 4 entries");
     anchor(&work);
-    follow.wait_for_line("proven: one whole history of 4 entries");
+    follow.wait_for_line("proven: a history of 4 entries");
     let mut stopped = auditor.spawn(&["audit", "--follow"]);
     stopped.wait_for_line("proven");
     stopped.stop().ok();

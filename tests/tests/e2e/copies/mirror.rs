@@ -39,7 +39,7 @@ fn it_copies_late_anchors_and_new_keys_and_outlives_the_first_node() {
     sealed_run(&work, "r1");
     assert_eq!(health(&url, "five entries", |health| health["size"] == 5), 200);
     anchor(&work);
-    mirror.wait_for_line("proven: one whole history of 5 entries");
+    mirror.wait_for_line("proven: a history of 5 entries");
     second.run(&["mirror", &node.url, "copy", "--once", "--json"]).exit(2).because("mirror_busy");
 
     drop(node);

@@ -3,6 +3,7 @@
 mod alarms;
 mod archive;
 mod bucket;
+mod completeness;
 mod mirror;
 mod seaweed;
 

@@ -48,13 +48,44 @@ fn departure(then: &Value, now: &Value) -> Option<String> {
     }
 }
 
+/// The answers that were wrong when they were frozen, each as its release and the source that was audited.
+/// `CHANGELOG.md` lists them too.
+///
+/// 0.1.0 took an anchor that was mined after `--to` for the end of the period. Offline, neither that anchor's
+/// predecessor nor the head is proven, so the file may end early.
+const CORRECTED_OFFLINE_AUDITS: [(&str, &str); 4] = [
+    ("0.1.0", "log.peaklog.jsonl"),
+    ("0.1.0", "--archive=archive"),
+    ("0.1.0", "--dir=log"),
+    ("0.1.0", "--dir=mirror"),
+];
+
+/// Replaces a frozen answer with the right one, if it is among the corrections.
+fn correct(release: &str, asked: &mut Value) -> bool {
+    let args = asked["args"].as_array().unwrap();
+    let is_corrected = args[0] == "audit"
+        && args.contains(&json!("--block-hash"))
+        && CORRECTED_OFFLINE_AUDITS.contains(&(release, args[1].as_str().unwrap()));
+    if is_corrected {
+        asked["exit"] = json!(4);
+        let answer = &mut asked["answer"];
+        answer["verdict"] = json!("unchecked");
+        answer["code"] = json!("log_incomplete");
+        answer["time"] = Value::Null;
+        answer["chain_id"] = Value::Null;
+    }
+    is_corrected
+}
+
 #[test]
 fn every_answer_is_the_same_today() {
+    let mut corrected = 0;
     for release in releases() {
         let (work, _anvil) = on_its_chain(&release);
         let (answers, dead) = (lines(&work, "answers.jsonl"), Workspace::dead_url());
         assert!(answers.len() > 40);
-        for asked in answers {
+        for mut asked in answers {
+            corrected += usize::from(correct(&release, &mut asked));
             let args = asked["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap());
             let args: Vec<_> = args.chain(["--json"]).collect();
             let offline = args.contains(&"--block-hash").then_some(("ETH_RPC_URL", dead.as_str()));
@@ -63,6 +94,7 @@ fn every_answer_is_the_same_today() {
             assert_eq!(departure(&asked["answer"], &now.json()), None, "{release}: {args:?}");
         }
     }
+    assert_eq!(corrected, CORRECTED_OFFLINE_AUDITS.len());
 }
 
 #[test]

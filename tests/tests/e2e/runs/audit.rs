@@ -44,6 +44,7 @@ fn a_whole_history_is_proven_and_a_withheld_or_stale_run_is_named() {
     work.run(&["run", "seal", "b"]).ok();
     work.run(&["run", "export", "b", "-o", "runs/b.peak.jsonl", "--force"]).ok();
     audit(&work, &["--runs", "runs"]).ok();
+    fs::remove_file(work.path("runs/b.old1.peak.jsonl")).unwrap();
     fs::rename(work.path("stale"), work.path("runs/b.peak.jsonl")).unwrap();
     fs::remove_file(work.path("runs/a.peak.jsonl")).unwrap();
     assert_eq!(
@@ -96,6 +97,8 @@ fn a_period_needs_only_its_own_runs_and_anchors() {
     sealed_run(&work, "late");
     anvil.rpc("evm_increaseTime", json!([60]));
     work.run(&["anchor", "--wait"]).ok();
+    sealed_run(&work, "later");
+    work.run(&["anchor", "--wait"]).ok();
     export(&work);
     sealed_run(&work, "later-still");
     work.run(&["anchor", "--wait"]).ok();
@@ -111,7 +114,7 @@ fn a_period_needs_only_its_own_runs_and_anchors() {
         .says(&format!("the pinned log id {unknown}"));
     let early = audit(&work, &pinned)
         .ok()
-        .says("entries 5 to 6, which are anchored but not in the file")
+        .says("entries 7 to 8, which are anchored but not in the file")
         .hides("under the pinned log id");
     assert_eq!(early.json()["runs"], 1);
     audit(&work, &["--runs", "runs", "--from", &boundary]).exit(1).because("run_missing");
@@ -152,11 +155,11 @@ fn a_backdated_end_takes_no_run_out_of_a_period() {
     let period = ["--runs", "runs", "--from", &from];
     assert_eq!(audit(&work, &period).exit(1).because("run_missing").json()["misdated_runs"], json!(["long"]));
 
-    // Without the anchors between, nothing contradicts the claim, and the verdict must say that it rests on it.
+    // Without the anchors between, nothing contradicts the claim, so there is no verdict.
     let file = work.read("log.peaklog.jsonl");
     let between = file.lines().filter(|line| line.starts_with("{\"anchor")).skip(1).take(2);
     work.write("log.peaklog.jsonl", between.fold(file.clone(), |file, line| file.replace(line, "")));
-    audit(&work, &period).ok().says("other_runs");
+    audit(&work, &period).exit(4).because("log_incomplete");
 }
 
 #[test]

@@ -1,0 +1,48 @@
+//! A snapshot together with a time at which the log had exactly the snapshot's size.
+//!
+//! Two checkpoints in which the smaller size has the later time are evidence that a log shrank. Reading the
+//! clock just before or just after a snapshot would make such pairs whenever readers overlap a write.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jiff::Timestamp;
+
+use super::{Db, Store, blocking};
+use crate::Result;
+
+impl Store {
+    /// As [`Store::read`], and `job` also gets a time at which the log had the size that it sees. That holds
+    /// whichever process writes.
+    pub async fn read_dated<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&Db, Timestamp) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let _turn = self.readers.acquire().await;
+        let store = self.clone();
+        blocking(move || {
+            let mut job = Some(job);
+            let mut size = store.read_now(Db::size)?;
+            // A log only grows, so the same size before and after reading the clock is the size at that
+            // time. A commit takes far longer than these reads, so few rounds are needed.
+            loop {
+                let time = now();
+                let outcome = store.read_now(|db| {
+                    let before = std::mem::replace(&mut size, db.size()?);
+                    job.take_if(|_| size == before).map(|job| job(db, time)).transpose()
+                })?;
+                if let Some(outcome) = outcome {
+                    return Ok(outcome);
+                }
+            }
+        })
+        .await
+    }
+}
+
+/// The system's time, which stands still for this process while the system's clock is set back.
+fn now() -> Timestamp {
+    static LATEST: Mutex<Timestamp> = Mutex::new(Timestamp::MIN);
+    let mut latest = LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+    *latest = Timestamp::now().max(*latest);
+    *latest
+}
