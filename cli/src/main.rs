@@ -1,5 +1,6 @@
 //! `peaklog`: arguments in, words out. Verdicts come from the prover, and all else from the node library.
 
+mod advice;
 mod chain;
 mod connect;
 mod copies;
@@ -7,9 +8,8 @@ mod digest;
 mod escape;
 mod exit;
 mod file;
-mod held;
 mod output;
-mod parallel;
+mod progress;
 mod reach;
 mod runs;
 mod setup;

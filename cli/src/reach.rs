@@ -3,7 +3,7 @@
 use std::{env, ffi::OsString, path::PathBuf};
 
 use clap::Args;
-use peaklog_node::{Client, Error, ErrorKind, Log, Result};
+use peaklog_node::{Client, Error, ErrorKind, Log, Result, evidence::LogHandle};
 
 // For commands that work through a folder or a node alike.
 #[derive(Args, Clone)]
@@ -32,6 +32,14 @@ impl LogArgs {
         match self.node() {
             Some(url) => remote(&url),
             None => Log::open(self.dir()).map(Client::local),
+        }
+    }
+
+    /// Reaches the log, for work on files.
+    pub fn handle(&self) -> Result<LogHandle> {
+        match self.node() {
+            Some(url) => remote(&url).map(LogHandle::remote),
+            None => Log::open(self.dir()).map(LogHandle::local),
         }
     }
 

@@ -11,13 +11,14 @@ use peaklog_prover::{
     verify::{self, Facts, Lookup, Shown, Sound, Time, Trust},
 };
 
+use super::{Failure, Remedy, Rpcs, failure::Result};
 use crate::{
-    Client, ErrorKind, Observer, Result,
+    Client, ErrorKind,
     log::upgrade::{Offer, is_same_claim},
 };
 
 /// A receipt as it should be from now on.
-pub struct Upgrade {
+pub(super) struct Upgrade {
     /// The receipt, which may be unchanged.
     pub receipt: Receipt,
     /// Whether the earlier file must be kept, because a new anchor rests on the log's word alone.
@@ -25,11 +26,10 @@ pub struct Upgrade {
 }
 
 /// Asks the log for the anchors of `receipts`, and asks the chains about those that could cost a proof.
-/// `connect` is called only if there is something to ask.
-pub async fn upgrades(
+pub(super) async fn upgrades(
     client: &Client,
     receipts: &[Receipt],
-    connect: impl AsyncFnOnce(&[Lookup]) -> Result<Observer>,
+    rpcs: &Rpcs,
 ) -> Result<Vec<Result<Upgrade>>> {
     let offers = client.offers(receipts).await?;
     let lookups: HashSet<Lookup> = receipts
@@ -39,8 +39,7 @@ pub async fn upgrades(
         .flat_map(|questions| questions.lookups())
         .collect();
     let lookups = Vec::from_iter(lookups);
-    let facts =
-        if lookups.is_empty() { Facts::new() } else { connect(&lookups).await?.facts(&lookups).await };
+    let facts = rpcs.connect_for(&lookups).await?.facts(&lookups).await;
     Ok(receipts.iter().zip(offers).map(|(receipt, offer)| decide(receipt, offer?, &facts)).collect())
 }
 
@@ -91,7 +90,7 @@ fn decide(receipt: &Receipt, offer: Offer, facts: &Facts) -> Result<Upgrade> {
             Verdict::Invalid => {
                 let message = format!("the log offers a false anchor: {}", report.message);
                 let error = ErrorKind::Invalid.error("anchor_mismatch", message);
-                return Err(error.hint("the file was left as it was; tell the log's keeper"));
+                return Err(error.hint("the file was left as it was; tell the log's keeper").into());
             }
             _ => keep_earlier = true,
         }
@@ -105,16 +104,18 @@ fn has(receipt: &Receipt, anchor: &Anchor) -> bool {
     receipt.anchors.iter().any(|proof| is_same_claim(&proof.anchor, anchor))
 }
 
-/// The error for an anchor that the log disowns, while its chain has not said whether it stands.
-fn undecided(report: &AnchorReport) -> crate::Error {
+/// The failure for an anchor that the log disowns, while its chain has not said whether it stands.
+fn undecided(report: &AnchorReport) -> Failure {
     let chain = KnownChain::describe(report.chain_id);
     let message = format!(
         "the log disowns the anchor on {chain}, which stays until the chain says so too: {}",
         report.message
     );
     match report.code {
-        Some(Code::NotFinal) => ErrorKind::Pending.error("not_final", message),
-        Some(Code::ChainUnreachable) => ErrorKind::Unavailable.error("chain_unreachable", message),
-        _ => ErrorKind::Unavailable.error("no_chain", message),
+        Some(Code::NotFinal) => ErrorKind::Pending.error("not_final", message).into(),
+        Some(Code::ChainUnreachable) => {
+            ErrorKind::Unavailable.error("chain_unreachable", message).remedy(Remedy::GiveRpc)
+        }
+        _ => ErrorKind::Unavailable.error("no_chain", message).remedy(Remedy::GiveRpc),
     }
 }

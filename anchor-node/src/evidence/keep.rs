@@ -13,10 +13,11 @@ use peaklog_prover::{
 };
 
 use super::names::{RECEIPT_SUFFIX, RUN_FILE_SUFFIX, ends_with, is_evidence, with_suffix, without_suffix};
+use super::read::read_text;
 use crate::{Error, Result, log::upgrade::is_same_claim, sys::fs::WriteOptions};
 
 /// Copies evidence durably to `NAME.oldN.peak.json`, or `NAME.oldN.peak.jsonl`, and returns that path.
-pub fn keep_copy(evidence: &Path) -> Result<PathBuf> {
+pub(super) fn keep_copy(evidence: &Path) -> Result<PathBuf> {
     let name = name_for_copy(evidence)?;
     let mut original = File::open(evidence).map_err(|error| Error::io(evidence, &error))?;
     let mut copy = || {
@@ -30,7 +31,7 @@ pub fn keep_copy(evidence: &Path) -> Result<PathBuf> {
 }
 
 /// The first free name for a copy of `evidence`.
-pub fn name_for_copy(evidence: &Path) -> Result<PathBuf> {
+pub(super) fn name_for_copy(evidence: &Path) -> Result<PathBuf> {
     let is_run_file = if is_evidence(evidence) {
         ends_with(evidence, RUN_FILE_SUFFIX)
     } else {
@@ -51,7 +52,7 @@ pub fn name_for_copy(evidence: &Path) -> Result<PathBuf> {
 
 /// Call this before the file `new` replaces the file `old`. If `old` is evidence that may prove something
 /// which `new` does not, it keeps a copy, and returns where.
-pub fn keep_unless_superseded(old: &Path, new: &Path) -> Result<Option<PathBuf>> {
+pub(super) fn keep_unless_superseded(old: &Path, new: &Path) -> Result<Option<PathBuf>> {
     if !fs::metadata(old).is_ok_and(|old| old.is_file() && old.len() > 0) {
         return Ok(None);
     }
@@ -67,9 +68,7 @@ pub fn keep_unless_superseded(old: &Path, new: &Path) -> Result<Option<PathBuf>>
 }
 
 fn receipt(path: &Path) -> Option<Receipt> {
-    // UTF-16 takes up to twice the limit's bytes.
-    let is_small = fs::metadata(path).ok()?.len() <= 2 * Receipt::MAX_BYTES as u64 + 2;
-    Receipt::parse(&is_small.then(|| fs::read(path))?.ok()?).ok()
+    Receipt::parse(&read_text(path, File::open(path).ok()?, Receipt::MAX_BYTES).ok()?).ok()
 }
 
 fn run_header(path: &Path) -> Option<RunHeader> {

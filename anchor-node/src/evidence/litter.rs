@@ -42,7 +42,7 @@ pub fn is_litter(path: &Path) -> bool {
 }
 
 /// Whether a path below a folder that is being searched is, or leads through, one of the system's folders.
-pub fn is_in_system_folder(relative: &Path) -> bool {
+pub(super) fn is_in_system_folder(relative: &Path) -> bool {
     relative.iter().any(|name| FOLDERS.iter().any(|folder| name.eq_ignore_ascii_case(folder)))
 }
 
@@ -55,7 +55,7 @@ fn has_system_name(path: &Path) -> bool {
 }
 
 /// Whether `path` may be a receipt or a run file, or has a receipt beside it.
-pub fn is_or_has_evidence(path: &Path) -> bool {
+pub(super) fn is_or_has_evidence(path: &Path) -> bool {
     // The attributes of `NAME.peak.json` are in `._NAME.peak.json`, which only looks like a receipt.
     let may_be_evidence = |path: &Path| is_evidence(path) && path.exists() && !is_apple_double(path);
     may_be_evidence(path) || may_be_evidence(&receipt_of(path))

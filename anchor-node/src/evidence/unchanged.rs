@@ -7,6 +7,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use super::is_dash;
 use crate::{ErrorKind, Result};
 
 /// Two writes this close together may get the same time from the file system.
@@ -27,7 +28,7 @@ impl Version {
     fn of(path: &Path) -> Option<Self> {
         #[cfg(unix)]
         use std::os::unix::fs::MetadataExt;
-        let file = fs::metadata(path).ok().filter(|file| file.is_file() && path.as_os_str() != "-")?;
+        let file = fs::metadata(path).ok().filter(|file| file.is_file() && !is_dash(path))?;
         Some(Self {
             length: file.len(),
             modified: file.modified().ok(),
@@ -38,7 +39,7 @@ impl Version {
 }
 
 /// Runs `read`, and fails if the file at `path` changed meanwhile. A stream has nothing to compare.
-pub fn read_unchanged<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(super) fn read_unchanged<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
     let Some(before) = Version::of(path) else { return read() };
     // Once the clock has moved on from the last write, any further write shows in the file's times.
     if let Some(age) = before.modified.and_then(|modified| modified.elapsed().ok()) {

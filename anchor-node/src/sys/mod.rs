@@ -1,3 +1,4 @@
-//! What the node needs of the operating system.
+//! Plumbing that is not particular to Peaklog.
 
 pub mod fs;
+pub(crate) mod json;

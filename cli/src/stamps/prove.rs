@@ -1,25 +1,23 @@
 //! `prove`: fetching the receipt of something that is logged already.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use peaklog_node::{Client, Error, ErrorKind, Result};
-use peaklog_prover::{Hash, Receipt, StampKind, json};
+use peaklog_node::{
+    Result,
+    evidence::{self, ProofPaths, Row, Summary},
+};
+use peaklog_prover::{Hash, StampKind};
 use serde_json::json;
 
-use super::{
-    lines,
-    wait::{WaitArgs, anchor_words, refresh},
-};
+use super::{WaitArgs, show};
 use crate::{
+    advice::with_hint,
     digest,
     exit::Exit,
     file::{self, Sink},
-    held,
     output::{Output, shell_word},
+    progress,
     reach::LogArgs,
 };
 
@@ -60,94 +58,52 @@ pub struct Prove {
 }
 
 pub async fn run(args: Prove, out: Output) -> Result<Exit> {
-    let client = args.log.client()?;
-    let path = args.output.clone().unwrap_or_else(|| match (&args.file, args.line) {
-        (Some(file), None) if !file::is_stream(file) => held::receipt_of(file),
-        (Some(file), Some(line)) if !file::is_stream(file) => {
-            held::receipt_of(&file.with_extension(format!("line{line}.json")))
-        }
-        _ => "-".into(),
-    });
-    let row_path = args.line.and_then(|_| held::file_of(&path));
-    if let Some(input) = args.file.as_ref().and_then(|file| file.canonicalize().ok())
-        && row_path
-            .iter()
-            .chain([&path])
-            .any(|output| output.canonicalize().is_ok_and(|output| output == input))
-    {
-        return Err(
-            ErrorKind::Usage.error("usage", "with that -o, the stamped file itself would be replaced")
-        );
-    }
-    let mut sink = Sink::create(out, &path, args.force)?;
-    refresh(&args.log).await?;
-    let mut row = None;
+    let log = args.log.handle()?;
+    let client = log.client();
+    let progress = progress::shown(out);
+    let paths = ProofPaths::new(args.file.as_deref(), args.line, args.output.as_deref())?;
+    let mut sink = Sink::create(out, &paths.receipt, args.force)?;
+    log.refresh().await?;
+
+    let mut row_sink = None;
     let mut receipt = match (&args.file, args.line, args.digest, args.run.as_ref().zip(args.seq)) {
         (Some(file), Some(line), ..) => {
-            let document = lines::row(file, line)?;
-            let place = format!("line {line} of {}", file.display());
-            let digest =
-                document.parse().map_err(|fault| Error::from(fault).within(file.display()))?.digest();
+            let row = Row::read(file, line)?;
             // A copy of the row that is already there needs no --force.
-            let is_there = |path: &Path| {
-                digest::of(path, StampKind::Json, &digest::bar([])).is_ok_and(|there| there == digest)
-            };
-            if let Some(row_path) = row_path.as_ref().filter(|path| !is_there(path)) {
-                row = Some((Sink::create(out, row_path, args.force)?, document));
+            if let Some(path) = paths.row.as_ref().filter(|path| !row.is_saved_in(path)) {
+                row_sink.insert(Sink::create(out, path, args.force)?).put(row.text.as_bytes())?;
             }
-            client.find(digest, Some(StampKind::Json)).await.map_err(|error| error.within(place))?
+            row.receipt(client).await?
         }
-        (Some(file), ..) => earliest(&client, file, args.kind).await?,
+        (Some(file), ..) => {
+            evidence::earliest_receipt(client, file, args.kind, &progress).await.map_err(with_hint)?
+        }
         (_, _, Some(digest), _) => client.find(digest, args.kind).await?,
         (.., Some((run, seq))) => client.event_receipt(run, seq, args.disclose).await?,
         _ => unreachable!("clap asks for a record"),
     };
+    // The receipt is written even if the wait fails.
     let mut waited = Ok(());
-    if let Some(mut wait) = args.wait.begin(&args.log) {
-        waited = wait.until_anchored(&client, &receipt, out).await.map(|anchored| receipt = anchored);
+    if let Some(mut wait) = args.wait.to_wait() {
+        waited = wait.until_anchored(&log, &receipt, &progress).await.map(|anchored| receipt = anchored);
     }
-    if let Some((mut sink, document)) = row {
-        sink.put(format!("{}\n", document.text().trim_end()).as_bytes()).and_then(|()| sink.finish())?;
-    }
-    sink.put(receipt.to_file().as_bytes()).and_then(|()| sink.finish())?;
+    row_sink.map(Sink::finish).transpose()?;
+    sink.put(receipt.to_file().as_bytes())?;
+    sink.finish()?;
 
-    let name = if file::is_dash(&path) { "the receipt".into() } else { path.to_string_lossy() };
-    row_path.iter().for_each(|row| out.say(format_args!("wrote {}: the row", row.display())));
-    out.say(format_args!("wrote {name}: entry {}, {}", receipt.index, anchor_words(&receipt)));
-    waited?;
-    if receipt.anchors.is_empty() && !file::is_dash(&path) {
-        out.hint(format_args!("after the next anchor: peaklog upgrade {}", shell_word(&path)));
+    let to_stdout = file::is_dash(&paths.receipt);
+    let name = if to_stdout { "the receipt".into() } else { paths.receipt.to_string_lossy() };
+    if let Some(row) = &paths.row {
+        out.say(format_args!("wrote {}: the row", row.display()));
+    }
+    out.say(format_args!("wrote {name}: entry {}, {}", receipt.index, show::anchors(&Summary::of(&receipt))));
+    waited.map_err(with_hint)?;
+    if receipt.anchors.is_empty() && !to_stdout {
+        out.hint(format_args!("after the next anchor: peaklog upgrade {}", shell_word(&paths.receipt)));
     }
     out.json(&json!({
-        "receipt": name, "row": row_path.as_deref().map(Path::to_string_lossy),
+        "receipt": name, "row": paths.row.as_deref().map(Path::to_string_lossy),
         "index": receipt.index, "anchors": receipt.anchors.len(),
     }));
     Ok(Exit::DONE)
-}
-
-/// The earliest stamp of a file, whatever its kind. A large file is read again only if it must be, and
-/// a stream never.
-async fn earliest(client: &Client, path: &Path, kind: Option<StampKind>) -> Result<Receipt> {
-    let size =
-        fs::metadata(path).ok().filter(|file| file.is_file() && !file::is_dash(path)).map(|file| file.len());
-    let only = kind.or(size.is_none().then_some(StampKind::Blake3));
-    let mut found = Vec::new();
-    for &kind in StampKind::ALL.iter().filter(|kind| only.is_none_or(|only| only == **kind)) {
-        if !found.is_empty() && size > Some(json::MAX_BYTES as u64) {
-            break;
-        }
-        let digest = match digest::of(path, kind, &digest::bar([path])) {
-            Err(error) if only.is_none() && error.code == "malformed" => continue,
-            digest => digest?,
-        };
-        match client.find(digest, Some(kind)).await {
-            Err(error) if error.code == "not_stamped" => {}
-            receipt => found.push(receipt?),
-        }
-    }
-    found.into_iter().min_by_key(|receipt| receipt.index).ok_or_else(|| {
-        let error = ErrorKind::NotFound
-            .error("not_stamped", format!("this log has no stamp of {} as it is now", path.display()));
-        error.hint(format!("peaklog stamp {}", shell_word(path)))
-    })
 }

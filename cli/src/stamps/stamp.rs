@@ -1,29 +1,23 @@
 //! `stamp`: logging files and digests, and writing their receipts.
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::{self, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use indicatif::ProgressBar;
-use peaklog_node::{Client, Digest, Error, ErrorKind, Result, evidence};
-use peaklog_prover::{Hash, Receipt, StampKind};
-
-use super::{
-    BATCH, lines,
-    plan::{Job, Old, Plan, Source, check_folder, check_name},
-    tally::Tally,
-    upgrade::{Upgraded, Waiting, upgrade_all},
-    wait::WaitArgs,
+use peaklog_node::{
+    ErrorKind, Result,
+    evidence::{self, Done, LogHandle, Source, StampOptions, Stamping, Status},
 };
+use peaklog_prover::{Hash, StampKind};
+use serde_json::json;
+
+use super::{WaitArgs, show};
 use crate::{
+    advice::with_hint,
     digest,
     exit::Exit,
     file::{self, Sink},
-    held,
-    output::{Output, shell_word},
-    parallel,
+    output::{self, Output, shell_word},
+    progress,
     reach::LogArgs,
 };
 
@@ -56,77 +50,48 @@ pub struct Stamp {
     log: LogArgs,
 }
 
-/// A job, or a path that cannot be one.
-type Task = Result<Job, (PathBuf, peaklog_node::Error)>;
-
-struct Stamping<'a> {
-    args: &'a Stamp,
-    client: Client,
-    out: Output,
-    tally: Tally,
-    /// Receipts that have no anchor yet.
-    pending: Vec<Waiting>,
-}
-
-impl Stamp {
-    fn tasks(&self, out: Output) -> Result<Vec<Task>> {
-        let output = |default| self.output.clone().unwrap_or(default);
-        if let Some(digest) = self.digest {
-            if self.kind.is_none() {
-                out.note("taking the digest as blake3; if another hash made it, say which with --kind");
-            }
-            return Ok(vec![Ok(Job { source: Source::Digest(digest), receipt: output("-".into()) })]);
-        }
-        if self.paths.len() > 1
-            && (self.output.is_some() || self.paths.iter().any(|path| file::is_stream(path)))
-        {
-            return Err(ErrorKind::Usage.error("usage", "-o, stdin and pipes go with one input only"));
-        }
-        if let (Some(output), Ok(input)) = (&self.output, self.paths[0].canonicalize())
-            && output.canonicalize().is_ok_and(|output| output == input)
-        {
-            return Err(ErrorKind::Usage
-                .error("usage", "-o names the file to stamp, which its receipt would replace"));
-        }
-        // `stamp *` names the receipts of the last time too, and two paths may name one file.
-        let (named, mut seen): (HashSet<_>, _) = (self.paths.iter().collect(), HashSet::new());
-        let tasks = held::expand(&self.paths, self.recursive, out).into_iter().filter(|found| {
-            let is_receipt = held::file_of(&found.path).is_some_and(|file| named.contains(&file));
-            !(is_receipt || found.in_folder && held::is_evidence(&found.path))
-                && seen.insert(path::absolute(&found.path).unwrap_or(found.path.clone()))
-        });
-        let tasks = tasks.map(|held::Found { path, error, .. }| match error {
-            Some(error) => Err((path, error)),
-            None if file::is_stream(&path) => {
-                Ok(Job { receipt: output("-".into()), source: Source::File(path) })
-            }
-            None => Ok(Job { receipt: output(held::receipt_of(&path)), source: Source::File(path) }),
-        });
-        Ok(tasks.collect())
-    }
-}
+const STATUSES: [Status; 2] = [Status::Stamped, Status::Unchanged];
 
 pub async fn run(args: Stamp, out: Output) -> Result<Exit> {
-    let client = args.log.client()?;
+    let log = args.log.handle()?;
     if args.lines {
-        return lines::stamp(&client, &args.paths, out).await;
+        let [path] = &args.paths[..] else {
+            return Err(ErrorKind::Usage.error("usage", "--lines takes one file"));
+        };
+        return stamp_rows(&log, path, out).await;
     }
-    let tasks = args.tasks(out)?;
-    match &tasks[..] {
-        [] => return Err(ErrorKind::Usage.error("no_files", "there is nothing to stamp but receipts")),
-        [Ok(job)] if file::is_stream(&job.receipt) => return to_stream(&args, &client, job, out).await,
-        // A receipt with nowhere to go must stop the stamp, not follow it.
-        [Ok(job)] if args.output.is_some() => drop(Sink::create(out, &job.receipt, true)?),
-        _ => {}
+    let progress = progress::shown(out);
+    let options = StampOptions {
+        recursive: args.recursive,
+        kind: args.kind,
+        output: args.output,
+        replace: args.force,
+        wait: args.wait.to_wait(),
+    };
+    let stamping = match args.digest {
+        Some(digest) => {
+            if args.kind.is_none() {
+                out.note("taking the digest as blake3; if another hash made it, say which with --kind");
+            }
+            Stamping::of_digest(digest, options)
+        }
+        None => Stamping::of_paths(&args.paths, options, &progress).map_err(with_hint)?,
+    };
+
+    if let Some(stream) = stamping.stream() {
+        let mut sink = Sink::create(out, stream, false)?;
+        let (receipt, outcomes) = stamping.stamp_in_memory(&log, &progress).await.map_err(with_hint)?;
+        sink.put(receipt.to_file().as_bytes())?;
+        sink.finish()?;
+        let describe = |source: &Source, done: &Done| format!("{source} as entry {}", done.summary.index);
+        return Ok(show::outcomes(out, &outcomes, &STATUSES, describe));
     }
-    let mut stamping =
-        Stamping { args: &args, client, out, tally: Tally::new(out, tasks.len()), pending: Vec::new() };
-    let stopped = stamping.all(&tasks).await.err();
-    let (pending, complete) = (stamping.pending, stopped.is_none());
-    let exit = stamping.tally.finish(&["stamped", "unchanged"], stopped);
-    match &pending[..] {
+
+    let outcomes = stamping.stamp(&log, &progress).await.map_err(with_hint)?;
+    let exit = show::outcomes(out, &outcomes, &STATUSES, describe);
+    match &outcomes.unanchored()[..] {
         [] => {}
-        _ if !complete => {}
+        _ if outcomes.stopped.is_some() => {}
         [(_, receipt)] => {
             out.hint(format_args!("after the next anchor: peaklog upgrade {}", shell_word(receipt)))
         }
@@ -135,141 +100,25 @@ pub async fn run(args: Stamp, out: Output) -> Result<Exit> {
     Ok(exit)
 }
 
-async fn to_stream(args: &Stamp, client: &Client, job: &Job, out: Output) -> Result<Exit> {
-    let mut sink = Sink::create(out, &job.receipt, false)?;
-    let plan = job.plan(args.kind, &digest::bar(job.path()))?;
-    let (mut receipt, mut stopped) = (client.stamp(&[plan.digest]).await?.remove(0), None);
-    if let Some(mut wait) = args.wait.begin(&args.log) {
-        match wait.until_anchored(client, &receipt, out).await {
-            Ok(anchored) => receipt = anchored,
-            Err(error) => stopped = Some(error),
-        }
-    }
-    sink.put(receipt.to_file().as_bytes()).and_then(|()| sink.finish())?;
-    let (mut tally, words) = (Tally::new(out, 1), format!("{} as entry {}", job.name(), receipt.index));
-    tally.done(0, "stamped", words, (job.path(), &job.receipt), &receipt);
-    Ok(tally.finish(&["stamped", "unchanged"], stopped))
+fn describe(source: &Source, done: &Done) -> String {
+    let link = if done.status == Status::Stamped { "as" } else { "is already" };
+    let words = format!("{source} {link} entry {}, in {}", done.summary.index, done.evidence.display());
+    if done.anchored_meanwhile { format!("{words}, {}", show::anchors(&done.summary)) } else { words }
 }
 
-impl Stamping<'_> {
-    async fn all(&mut self, tasks: &[Task]) -> Result<()> {
-        let mut jobs = Vec::new();
-        for (at, task) in tasks.iter().enumerate() {
-            match task {
-                Ok(job) => jobs.push((at, job)),
-                Err((path, error)) => self.tally.failed(at, Some(path), error.clone()),
-            }
-        }
-        let bar = digest::bar(jobs.iter().filter_map(|(_, job)| job.path()));
-        for batch in jobs.chunks(BATCH) {
-            self.batch(batch, &bar).await?;
-        }
-        drop(bar);
-        let Some(wait) = self.args.wait.begin(&self.args.log) else { return Ok(()) };
-        let note = |(at, path): &Waiting, upgraded: Upgraded| match upgraded {
-            Ok((receipt, _)) if receipt.anchors.is_empty() => {}
-            Ok((receipt, _)) => self.tally.anchored(*at, &receipt),
-            Err(error) => self.tally.failed(*at, Some(path), error),
-        };
-        upgrade_all(&self.client, &[], std::mem::take(&mut self.pending), Some(wait), self.out, note).await
+async fn stamp_rows(log: &LogHandle, path: &Path, out: Output) -> Result<Exit> {
+    let evidence::StampedRows { rows, first_index, last_index } =
+        evidence::stamp_rows(log.client(), path, &progress::shown(out)).await?;
+    if rows == 1 {
+        out.warn("the file holds one JSON value, so it is one row; `jq -c '.[]'` splits an array into rows");
     }
-
-    async fn batch(&mut self, jobs: &[(usize, &Job)], bar: &ProgressBar) -> Result<()> {
-        let kind = self.args.kind;
-        let plans = parallel::map(parallel::cores(), jobs, |(_, job)| job.plan(kind, bar));
-        // A receipt that matches its file is no use if it waits for an anchor that this log will never give it.
-        let matching = plans.iter().flatten().filter_map(|plan| match &plan.old {
-            Old::Matches(receipt) if receipt.anchors.is_empty() => Some(Receipt::clone(receipt)),
-            _ => None,
-        });
-        let matching: Vec<_> = matching.collect();
-        let known = if matching.is_empty() { Vec::new() } else { self.client.upgrade(&matching).await? };
-        let (mut known, mut new) = (known.into_iter(), Vec::new());
-
-        let mut folders = HashMap::new();
-        for (&(at, job), plan) in jobs.iter().zip(plans) {
-            let replaces = plan.and_then(|Plan { digest, old }| {
-                let objection = match old {
-                    Old::Nothing => return Ok(Some((digest, false))),
-                    Old::InTheWay(error) => error,
-                    Old::Matches(receipt) => match receipt.anchors.is_empty().then(|| known.next()).flatten()
-                    {
-                        Some(Err(error)) => error
-                            .within(job.receipt.display())
-                            .hint("--force stamps it in this log, and keeps the old receipt"),
-                        _ => {
-                            self.done(at, job, "unchanged", &receipt);
-                            return Ok(None);
-                        }
-                    },
-                };
-                if self.args.force { Ok(Some((digest, true))) } else { Err(objection) }
-            });
-            // A receipt with nowhere to go must stop the stamp, or each retry would log another entry.
-            let replaces = replaces.and_then(|replaces| {
-                let Some((_, replace)) = replaces else { return Ok(None) };
-                let folder = folders
-                    .entry(file::folder_of(&job.receipt))
-                    .or_insert_with(|| check_folder(&job.receipt));
-                let writable = folder
-                    .as_ref()
-                    .map_err(|error| Error::io(&job.receipt, error))
-                    .and_then(|()| check_name(&job.receipt, replace));
-                writable.map(|()| replaces).map_err(|error| {
-                    error
-                        .within(format_args!(
-                            "{} is not stamped, as its receipt cannot be written",
-                            job.name()
-                        ))
-                        .hint("stamp it alone, with -o and another place for the receipt")
-                })
-            });
-            match replaces {
-                Ok(replaces) => new.extend(replaces.map(|(digest, replace)| (at, job, digest, replace))),
-                Err(error) => self.tally.failed(at, job.path(), error),
-            }
-        }
-        if new.is_empty() { Ok(()) } else { self.stamp(&new).await }
-    }
-
-    async fn stamp(&mut self, new: &[(usize, &Job, Digest, bool)]) -> Result<()> {
-        let digests: Vec<_> = new.iter().map(|(_, _, digest, _)| *digest).collect();
-        // Committed: whatever happens to the files below, `prove` can fetch these receipts again.
-        let stamped: Vec<_> = new.iter().zip(self.client.stamp(&digests).await?).collect();
-        let out = self.out;
-        let written = super::write_all(&stamped, |((_, job, _, replace), receipt)| {
-            if *replace {
-                let aside = evidence::keep_copy(&job.receipt)?;
-                out.warn(format_args!("the old {} is now {}", job.receipt.display(), aside.display()));
-            }
-            let mut sink = Sink::create(out, &job.receipt, *replace)?.without_keeping();
-            sink.put(receipt.to_file().as_bytes()).and_then(|()| sink.place())
-        });
-        for ((&(at, job, digest, _), receipt), written) in stamped.into_iter().zip(written) {
-            if let Err(error) = written {
-                let error = error.within(format_args!(
-                    "{} is logged as entry {}, but has no receipt",
-                    job.name(),
-                    receipt.index
-                ));
-                self.tally.failed(
-                    at,
-                    job.path(),
-                    error.hint(format!("peaklog prove --digest {} -o PATH", digest.digest)),
-                );
-            } else {
-                self.done(at, job, "stamped", &receipt);
-            }
-        }
-        Ok(())
-    }
-
-    fn done(&mut self, at: usize, job: &Job, status: &'static str, receipt: &Receipt) {
-        let link = if status == "stamped" { "as" } else { "is already" };
-        let words = format!("{} {link} entry {}, in {}", job.name(), receipt.index, job.receipt.display());
-        self.tally.done(at, status, words, (job.path(), &job.receipt), receipt);
-        if receipt.anchors.is_empty() {
-            self.pending.push((at, job.receipt.clone()));
-        }
-    }
+    let name = Source::File(path.into());
+    let word = if file::is_dash(path) { "FILE".into() } else { shell_word(path) };
+    let count = output::count(rows, "row");
+    out.say(format_args!("stamped: {count} of {name}, from entry {first_index} to {last_index}"));
+    out.hint(format_args!("for one row and its receipt: peaklog prove {word} --line N"));
+    out.json(&json!({
+        "path": path.to_string_lossy(), "rows": rows, "first_index": first_index, "last_index": last_index,
+    }));
+    Ok(Exit::DONE)
 }

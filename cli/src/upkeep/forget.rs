@@ -13,9 +13,9 @@ use peaklog_prover::{Hash, StampKind, Subject};
 use serde::Serialize;
 
 use crate::{
+    advice::with_hint,
     digest,
     exit::Exit,
-    held::Held,
     output::{self, Output, count},
     reach::FolderArgs,
     runs::when,
@@ -99,7 +99,8 @@ impl Forget {
             what.digests.push(digest::of(path, self.kind, &bar)?);
         }
         for path in &self.receipt {
-            let Subject::Stamp(stamp) = Held::receipt_in(path)?.0.subject else {
+            let Subject::Stamp(stamp) = peaklog_node::evidence::receipt_in(path).map_err(with_hint)?.subject
+            else {
                 let error =
                     ErrorKind::Usage.error("usage", format!("{} is not a stamp's receipt", path.display()));
                 return Err(error.hint("peaklog forget --run ID"));

@@ -9,15 +9,13 @@ use clap::{
 use peaklog_node::{
     ErrorKind, Result,
     chain::{Finality, Observer},
+    evidence::{Rpcs, TimeSource},
 };
 use peaklog_prover::{
     Address, Hash, HexBytes,
-    verify::{Facts, Lookup, Time, Trust},
+    verify::{Facts, Time, Trust},
 };
-use secrecy::{ExposeSecret, SecretString};
-
-/// Where a plain `anvil` listens, and its chain id.
-const ANVIL: (&str, u64) = ("http://127.0.0.1:8545", 31337);
+use secrecy::SecretString;
 
 #[derive(Args, Clone)]
 pub struct VerifyArgs {
@@ -61,29 +59,12 @@ fn finality_parser() -> impl TypedValueParser<Value = Finality> {
     PossibleValuesParser::new(["finalized", "latest"]).try_map(|name| name.parse::<Finality>())
 }
 
-/// The RPCs to ask about `lookups`, given those of `--rpc-url`.
-pub async fn observer(urls: &[SecretString], lookups: &[Lookup]) -> Result<Observer> {
-    connect(urls, None, is_on_anvil(lookups)).await
-}
-
-fn is_on_anvil(lookups: &[Lookup]) -> bool {
-    lookups.iter().any(|lookup| lookup.log.chain_id == ANVIL.1)
-}
-
-async fn connect(urls: &[SecretString], finality: Option<Finality>, try_anvil: bool) -> Result<Observer> {
-    if !urls.is_empty() {
-        let urls: Vec<_> = urls.iter().map(ExposeSecret::expose_secret).collect();
-        return Observer::connect(&urls, finality).await;
-    } else if let Some(url) = env::var("ETH_RPC_URL").ok().filter(|url| !url.is_empty()) {
-        return Observer::connect(&[&url], finality).await;
-    } else if try_anvil {
-        // Nobody chose this RPC, so it may speak for the development chain alone.
-        let local = Observer::connect(&[ANVIL.0], finality).await?;
-        if local.chain_ids() == [ANVIL.1] {
-            return Ok(local);
-        }
-    }
-    Observer::connect(&[], finality).await
+/// The RPCs of `--rpc-url`, or else that of `ETH_RPC_URL`.
+pub fn rpcs(urls: &[SecretString], finality: Option<Finality>) -> Rpcs {
+    let from_env = env::var("ETH_RPC_URL").ok().filter(|url| !url.is_empty());
+    let urls =
+        if urls.is_empty() { from_env.into_iter().map(SecretString::from).collect() } else { urls.to_vec() };
+    Rpcs { urls, finality }
 }
 
 impl VerifyArgs {
@@ -101,37 +82,36 @@ impl VerifyArgs {
             );
         }
         let mut trust = Trust::default();
-        (trust.origin, trust.key) = (self.origin, self.key.clone());
-        (trust.log_ids, trust.registries) = (self.log_id.clone(), self.registry.clone());
+        trust.origin = self.origin;
+        trust.key = self.key.clone();
+        trust.log_ids = self.log_id.clone();
+        trust.registries = self.registry.clone();
         Ok(trust)
     }
 
-    /// The RPCs to ask about `lookups`. It has none if no chain is to be asked.
-    pub async fn observer(&self, lookups: &[Lookup]) -> Result<Observer> {
-        if lookups.is_empty() {
-            return Observer::connect(&[], None).await;
-        }
-        self.connect(is_on_anvil(lookups)).await
-    }
-
-    /// As [`VerifyArgs::observer`], for look-ups that are not known yet.
-    pub async fn any_observer(&self) -> Result<Observer> {
-        self.connect(true).await
-    }
-
-    async fn connect(&self, try_anvil: bool) -> Result<Observer> {
-        if self.no_time || self.block_hash.is_some() {
-            return Observer::connect(&[], self.finality).await;
-        }
-        connect(&self.rpc_url, self.finality, try_anvil).await
-    }
-
-    /// Where the verdict's time comes from, given what [`VerifyArgs::observer`] found.
-    pub fn time<'a>(&self, facts: &'a Facts) -> Time<'a> {
+    /// Where the verdict's time comes from.
+    pub fn time_source(&self) -> TimeSource {
         match self.chain_id.zip(self.block_hash) {
-            Some((chain_id, hash)) => Time::Block { chain_id, hash },
-            None if self.no_time => Time::Unasked,
-            None => Time::Chains(facts),
+            Some((chain_id, hash)) => TimeSource::Block { chain_id, hash },
+            None if self.no_time => TimeSource::Unasked,
+            None => TimeSource::Chains(rpcs(&self.rpc_url, self.finality)),
+        }
+    }
+
+    /// As [`Self::time_source`], given what the chains answered.
+    pub fn time<'a>(&self, facts: &'a Facts) -> Time<'a> {
+        match self.time_source() {
+            TimeSource::Chains(_) => Time::Chains(facts),
+            TimeSource::Block { chain_id, hash } => Time::Block { chain_id, hash },
+            TimeSource::Unasked => Time::Unasked,
+        }
+    }
+
+    /// The RPCs to ask. It has none if no chain is to be asked.
+    pub async fn any_observer(&self) -> Result<Observer> {
+        match self.time_source() {
+            TimeSource::Chains(rpcs) => rpcs.connect().await,
+            _ => Observer::connect(&[], self.finality).await,
         }
     }
 }

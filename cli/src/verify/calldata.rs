@@ -3,18 +3,15 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::Args;
-use peaklog_node::{Error, ErrorKind, Result, chain};
-use peaklog_prover::{
-    AnchorProof, Hash, KnownChain, Release, Subject,
-    verify::{self, Shown, Trust},
-};
+use peaklog_node::{ErrorKind, Result, chain, evidence};
+use peaklog_prover::{AnchorProof, Hash, KnownChain, Release};
 use serde_json::json;
 
 use crate::{
-    digest,
+    advice::with_hint,
     exit::Exit,
-    held::{self, Held},
     output::{Output, shell_word},
+    progress,
 };
 
 #[derive(Args)]
@@ -35,23 +32,15 @@ pub struct Calldata {
 }
 
 pub fn run(args: Calldata, out: Output) -> Result<Exit> {
-    let evidence = held::locate(&args.path)?;
-    let (receipt, _) = Held::receipt_in(&evidence)?;
-    // The contract sees only the receipt's digest, so it would date a file that has changed since.
-    if let Subject::Stamp(stamp) = &receipt.subject
-        && evidence != args.path
-    {
-        let mut shown = Shown::default();
-        shown.digest = Some(digest::of(&args.path, stamp.kind, &digest::bar([&*args.path]))?);
-        let _ = verify::receipt(&receipt, &shown, &Trust::default())
-            .map_err(|fault| Error::from(fault).within(args.path.display()))?;
-    }
+    let (receipt, evidence) =
+        evidence::current_receipt(&args.path, &progress::shown(out)).map_err(with_hint)?;
     let log_id = |proof: &AnchorProof| proof.anchor.registration().log_id(receipt.keys.origin());
     let chosen = receipt.anchors.iter().filter(|proof| {
         args.chain_id.is_none_or(|id| id == proof.anchor.chain_id)
             && args.log_id.is_none_or(|id| id == log_id(proof))
     });
-    let (name, word) = (evidence.display(), shell_word(&evidence));
+    let name = evidence.display();
+    let word = shell_word(&evidence);
     // Of several anchors under one log id, the smallest is the earliest.
     let mut chosen: Vec<_> = chosen.collect();
     chosen.sort_by_key(|proof| (log_id(proof).0, proof.anchor.size));
@@ -68,7 +57,8 @@ pub fn run(args: Calldata, out: Output) -> Result<Exit> {
             return Err(error.hint(format!("choose with --chain-id or --log-id; see peaklog info {word}")));
         }
     };
-    let (call, anchor) = (chain::calldata(&receipt, proof)?, &proof.anchor);
+    let call = chain::calldata(&receipt, proof)?;
+    let anchor = &proof.anchor;
     let arguments = BTreeMap::from_iter(call.arguments.iter().cloned());
     let named = args.names.iter().map(|name| {
         arguments.get(name.as_str()).ok_or_else(|| {

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use peaklog_node::Result;
+use peaklog_node::{Result, evidence};
 use peaklog_prover::{Evidence, KnownChain, PublicKey, Receipt, Release, Subject};
 use serde_json::{Value, json};
 
 use crate::{
+    advice::with_hint,
     exit::Exit,
-    held::{self, Held},
     output::{self, Output, shell_word},
 };
 
@@ -21,12 +21,14 @@ pub struct Info {
 }
 
 pub fn run(Info { path }: Info, out: Output) -> Result<Exit> {
-    let (receipt, _) = Held::receipt_in(&held::locate(&path)?)?;
+    let receipt =
+        evidence::locate(&path).and_then(|found| evidence::receipt_in(&found)).map_err(with_hint)?;
     let Receipt { keys, subject, index, checkpoint, anchors } = &receipt;
-    let (origin, checkpoint) = (keys.origin(), &checkpoint.envelope);
+    let origin = keys.origin();
+    let checkpoint = &checkpoint.envelope;
 
     let mut rows = vec![
-        ("record", super::subject_words(subject)),
+        ("record", super::results::subject_words(subject)),
         ("entry", format!("{index}, of {} at the claimed time {}", checkpoint.size, checkpoint.time)),
         ("origin", origin.to_string()),
     ];
@@ -45,9 +47,11 @@ pub fn run(Info { path }: Info, out: Output) -> Result<Exit> {
         rows.push(("salts", if proof.salts.is_some() { "disclosed" } else { "not disclosed" }.into()));
     }
     rows.extend(anchors.is_empty().then(|| ("anchor", "none yet".into())));
-    let (mut anchors_json, mut hints) = (Vec::new(), Vec::new());
+    let mut anchors_json = Vec::new();
+    let mut hints = Vec::new();
     for anchor in anchors.iter().map(|proof| &proof.anchor) {
-        let (chain, log_id) = (KnownChain::describe(anchor.chain_id), anchor.registration().log_id(origin));
+        let chain = KnownChain::describe(anchor.chain_id);
+        let log_id = anchor.registration().log_id(origin);
         let block = anchor.evidence.as_ref().map(Evidence::block).and_then(Result::ok);
         let released = anchor.registry == Release::current().address;
         rows.push(("anchor", format!("{} entries on {chain} at {}", anchor.size, output::time(anchor.time))));

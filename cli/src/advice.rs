@@ -1,0 +1,50 @@
+//! The library's remedies, as hints that name commands and flags.
+
+use peaklog_node::{
+    Error,
+    evidence::{Failure, Remedy},
+};
+
+use crate::output::shell_word;
+
+/// The failure's error, with its remedy as the hint.
+pub fn with_hint(failure: Failure) -> Error {
+    match failure.remedy {
+        Some(remedy) => failure.error.hint(hint(&remedy)),
+        None => failure.error,
+    }
+}
+
+fn hint(remedy: &Remedy) -> String {
+    match remedy {
+        Remedy::FetchReceipt(file) => {
+            format!("if it was stamped, fetch the receipt with: peaklog prove {}", shell_word(file))
+        }
+        Remedy::FetchReceiptOfDigest(digest) => format!("peaklog prove --digest {digest} -o PATH"),
+        Remedy::GetWholeCopy => {
+            "get a whole copy from the sender, or from the log with peaklog prove or peaklog run export"
+                .into()
+        }
+        Remedy::GiveAsEvidence(file) => format!(
+            "it looks like evidence itself; if it is meant to be: peaklog verify --receipt {}",
+            shell_word(file)
+        ),
+        Remedy::VerifyAlone(evidence) => {
+            format!("to check it alone: peaklog verify --receipt {}", shell_word(evidence))
+        }
+        Remedy::RestoreFile(receipt) => {
+            format!("put the file back; to check its digest alone: peaklog verify {}", shell_word(receipt))
+        }
+        Remedy::Audit(log_file) => format!("peaklog audit {}", shell_word(log_file)),
+        Remedy::Recurse => "add -r to take every file in it".into(),
+        Remedy::Stamp(file) => format!("peaklog stamp {}", shell_word(file)),
+        Remedy::StampBackup => "stamp a copy from peaklog backup".into(),
+        Remedy::StampAnew => "--force stamps it anew, and keeps the old receipt under another name".into(),
+        Remedy::StampInThisLog => "--force stamps it in this log, and keeps the old receipt".into(),
+        Remedy::PutReceiptElsewhere => "stamp it alone, with -o and another place for the receipt".into(),
+        Remedy::RenameOrReplace => "choose another name, or replace it with --force".into(),
+        Remedy::GiveRpc => "give --rpc-url for that chain".into(),
+        Remedy::Deploy => "peaklog deploy".into(),
+        Remedy::UpgradeLater => "the entries are logged; run peaklog upgrade on the receipts later".into(),
+    }
+}
