@@ -2,6 +2,7 @@
 
 mod args;
 pub mod calldata;
+mod gaps;
 pub mod info;
 mod results;
 pub mod show;

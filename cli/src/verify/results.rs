@@ -9,7 +9,7 @@ use peaklog_node::{
 use peaklog_prover::{Capsule, Code, Gap, Report, Subject};
 use serde_json::{Value, json};
 
-use super::show;
+use super::{gaps, show};
 use crate::{
     advice::with_hint,
     exit::Exit,
@@ -32,7 +32,7 @@ pub fn show(out: Output, verified: Vec<Verified>, several: bool) -> Exit {
     let gravest = gravest.expect("verifying nothing is an error");
     if !out.is_json() {
         tell_verdicts(out, &answers);
-        show::gaps(out, answers.iter().filter_map(Answer::report));
+        gaps::show(out, answers.iter().filter_map(Answer::report));
         if answers.len() > 1 {
             tell_totals(out, &answers);
         }

@@ -137,3 +137,20 @@ fn an_anchor_is_pending_until_final_and_then_found_with_no_node_running() {
     let future = |receipt: &mut Value| receipt["anchors"][0]["time"] = 9_000_000_000_u64.into();
     verify_edited(&work, &["--finality", "finalized"], future).exit(3).because("not_final");
 }
+
+#[test]
+fn the_gravest_gap_comes_first_and_json_keeps_them_all() {
+    let anvil = Anvil::start();
+    let work = Workspace::anchored_on(&anvil);
+    proven(&work, "a");
+    fs::remove_file(work.path("a")).unwrap();
+
+    let said = work.run(&["verify", "a.peak.json"]).ok().stdout;
+    let starts =
+        ["proven:", "not checked: Anvil", "not checked: any file", "not checked: who keeps", "as usual,"];
+    assert_eq!(said.lines().count(), starts.len(), "{said}");
+    assert!(said.lines().zip(starts).all(|(line, start)| line.starts_with(start)), "{said}");
+
+    let report = work.run(&["verify", "--json", "a.peak.json"]).ok().json();
+    assert_eq!(report["not_checked"].as_array().unwrap().len(), 7);
+}
