@@ -1,12 +1,12 @@
-//! How files and URLs are named and hashed. Reads and commits must agree on both, or influence is lost.
+//! How files and URLs are named and hashed. Reads and commits must do both in the same way, since
+//! `influenced` links a write to a later read by its name or its digest.
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
+    io,
     path::{self, Path, PathBuf},
 };
 
-use atomic_write_file::AtomicWriteFile;
 use reqwest::Url;
 
 use super::{Repository, session::variable};
@@ -14,6 +14,7 @@ use crate::{
     Error, Log, Result,
     recorder::{Read, url::without_secrets},
     store::Store,
+    sys::fs::{WriteOptions, folder_of},
 };
 
 /// A larger file is recorded by its path alone, so that a hook ends in time.
@@ -31,8 +32,8 @@ pub(super) fn digest_of_file(path: &Path) -> Option<String> {
     if path.ends_with(Log::LOCKS_FILE) {
         return None;
     }
-    let fits = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= MAX_HASHED);
-    fits.then(|| File::open(path).and_then(digest).ok())?
+    fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= MAX_HASHED)?;
+    File::open(path).and_then(digest).ok()
 }
 
 /// The first `limit` bytes of `text`, or a little less.
@@ -45,7 +46,7 @@ fn project() -> Option<PathBuf> {
     variable("CLAUDE_PROJECT_DIR").or_else(|| variable("GEMINI_PROJECT_DIR")).map(Into::into)
 }
 
-/// A file as it is now.
+/// A read of a file, with its present digest.
 pub(super) fn file(cwd: &Path, path: impl AsRef<Path>) -> Read {
     let (path, name) = name(cwd, path);
     Read { digest: digest_of_file(&path), ..Read::new(name) }
@@ -59,8 +60,9 @@ pub(super) fn name(cwd: &Path, path: impl AsRef<Path>) -> (PathBuf, String) {
         return (cwd.join(url), clip(&without_secrets(url), MAX_NAME_BYTES).into());
     }
     let path = cwd.join(path);
-    let gone = || Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
-    let path = fs::canonicalize(&path).ok().or_else(gone).unwrap_or(path);
+    // A deleted file cannot be resolved, but its folder may be.
+    let in_real_folder = || Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+    let path = fs::canonicalize(&path).ok().or_else(in_real_folder).unwrap_or(path);
     let repository = path.ancestors().skip(1).find(|folder| folder.join(".git").exists()).map(Into::into);
     let base = repository.or_else(|| fs::canonicalize(project().as_deref().unwrap_or(cwd)).ok());
     let name = base.and_then(|base: PathBuf| path.strip_prefix(base).ok()).filter(|name| *name != "");
@@ -82,7 +84,7 @@ pub(super) fn url(text: &str) -> Option<Read> {
 }
 
 /// The nearest log named `name`: from the agent's project upward, then from the current folder, then
-/// from the same place in the repository's main working tree. Hooks are not run where their user stood.
+/// from the same place in the repository's main working tree. A hook may be run in any of these.
 /// The search stops below a folder of another owner, such as `/tmp`, where anyone could leave a log.
 pub fn find_log(name: &Path) -> Option<PathBuf> {
     let above = |start: PathBuf| {
@@ -106,11 +108,7 @@ fn owner(_: &Path) -> Option<u32> {
 
 /// Writes a whole file or nothing, through a symbolic link, and keeps the file's mode.
 pub(super) fn replace(path: &Path, content: &str) -> Result<()> {
-    let write = || {
-        path.parent().map(fs::create_dir_all).transpose()?;
-        let mut file = AtomicWriteFile::open(fs::canonicalize(path).unwrap_or_else(|_| path.into()))?;
-        file.write_all(content.as_bytes())?;
-        file.commit()
-    };
-    write().map_err(|error| Error::io(path, &error))
+    fs::create_dir_all(folder_of(path))
+        .and_then(|()| WriteOptions::default().replace(true).write(path, content.as_bytes()))
+        .map_err(|error| Error::io(path, &error))
 }

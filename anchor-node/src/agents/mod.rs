@@ -5,13 +5,15 @@
 //!   └─ shell ─► git ─► Repository ─► commit, rewrite ─┴─► the conversation's run ─► explain, influenced
 //! ```
 //!
-//! This code stands in for short-lived hook processes: it reads their environment, and blocks on files
-//! and on `git`.
+//! A *hook* is a command that an agent or git runs at each step. A *conversation* is one session of an
+//! agent, and is recorded as a run. This code runs in those short-lived processes, so it reads their
+//! environment, and it waits for files and for `git` on the calling thread.
 
 mod ask;
 mod files;
 mod git;
 mod hook;
+mod payload;
 mod session;
 
 pub use ask::{Claim, Explained, explain, influenced};

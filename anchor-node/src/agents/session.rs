@@ -2,6 +2,7 @@
 
 use peaklog_prover::{Json, json::Object};
 
+use super::files::clip;
 use crate::{
     Client, Result,
     api::problem::not_a_node,
@@ -11,6 +12,8 @@ use crate::{
 
 /// The longest conversation id that names its run as it is.
 const MAX_ID: usize = 100;
+/// The most bytes kept of a name that stays readable.
+pub(super) const MAX_LABEL: usize = 256;
 /// How many bytes of writes go into one event.
 pub(super) const WRITES_BYTES: usize = 200 << 10;
 
@@ -22,9 +25,9 @@ pub(super) fn variable(name: &str) -> Option<String> {
 /// Where a hook's events go.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Session {
-    /// The run in `PEAKLOG_RUN`. Whoever opened it ends it, and then it takes no more.
+    /// The run that `PEAKLOG_RUN` names. A hook never ends it, nor opens another when it has ended.
     Given(String),
-    /// The series of a conversation, and the agent that holds it.
+    /// A conversation: the name of its series of runs, and the agent's name.
     Conversation(String, Option<&'static str>),
 }
 
@@ -33,6 +36,7 @@ impl Session {
         variable("PEAKLOG_RUN").map(Self::Given)
     }
 
+    /// The conversation with this id. An id that cannot name a run is hashed.
     pub fn conversation(id: &str, agent: Option<&'static str>) -> Self {
         let hashed = || format!("session-{}", &blake3::hash(id.as_bytes()).to_hex()[..32]);
         Self::Conversation(if is_name(id) && id.len() <= MAX_ID { id.into() } else { hashed() }, agent)
@@ -115,11 +119,16 @@ fn with_reused_id(event: &Object) -> Object {
     event
 }
 
+/// The body of the `run_open` of a conversation.
 fn opening(agent: Option<&str>) -> Json {
     let mut body = Object::default();
-    agent.inspect(|agent| body.insert("principal", *agent));
+    if let Some(agent) = agent {
+        body.insert("principal", agent);
+    }
     for field in ["principal", "on_behalf_of", "lease", "purpose"] {
-        variable(&format!("PEAKLOG_{}", field.to_uppercase())).inspect(|value| body.insert(field, &**value));
+        if let Some(value) = variable(&format!("PEAKLOG_{}", field.to_uppercase())) {
+            body.insert(field, value.as_str());
+        }
     }
     body.into()
 }
@@ -134,25 +143,41 @@ pub(super) fn event<'a>(kind: &str, members: impl IntoIterator<Item = (&'a str, 
 /// An object of these members, but for those that are null.
 pub(super) fn object<'a>(members: impl IntoIterator<Item = (&'a str, Json)>) -> Object {
     let mut object = Object::default();
-    let present = members.into_iter().filter(|(_, value)| *value != Json::Null);
-    present.for_each(|(name, value)| object.insert(name, value));
+    for (name, value) in members.into_iter().filter(|(_, value)| *value != Json::Null) {
+        object.insert(name, value);
+    }
     object
 }
 
-/// The events that list `writes`, each within an event's limit. The first list is for the caller's own event.
+/// Splits `writes` into lists that each fit in an event. Returns the first list, which is for the caller's
+/// own event, and a `derivation` event for each of the others.
 pub(super) fn split_writes(writes: &[Read]) -> Result<(Json, Vec<Object>)> {
-    let (mut lists, mut bytes) = (vec![Vec::new()], 0);
+    let mut lists = Vec::new();
+    let mut list = Vec::new();
+    let mut bytes = 0;
     for write in writes {
         let write = Json::of(write)?;
         let size = write.canonical().len() + 1;
         if bytes + size > WRITES_BYTES {
-            lists.push(Vec::new());
+            lists.push(std::mem::take(&mut list));
             bytes = 0;
         }
         bytes += size;
-        lists.last_mut().into_iter().for_each(|list| list.push(write.clone()));
+        list.push(write);
     }
+    lists.push(list);
     let mut lists = lists.into_iter().map(Json::Array);
     let first = lists.next().unwrap_or_default();
     Ok((first, lists.map(|list| event("derivation", [("writes", list)])).collect()))
+}
+
+/// The field that names a tool. A model can put anything in a tool's name, even a command line, so what does
+/// not look like a name is only committed to.
+pub(super) fn tool_field(tool: &str) -> (&'static str, Json) {
+    let is_name = tool.chars().all(|c| c.is_alphanumeric() || "_-.:/".contains(c)) && !tool.contains("://");
+    match tool {
+        "" => ("tool", Json::Null),
+        _ if is_name => ("tool", clip(tool, MAX_LABEL).into()),
+        _ => ("private", object([("tool", tool.into())]).into()),
+    }
 }

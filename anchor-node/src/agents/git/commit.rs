@@ -18,6 +18,7 @@ use crate::{
     recorder::Read,
 };
 
+/// Git's mode for a submodule, which has no content in this repository.
 const SUBMODULE: &str = "160000";
 /// How many replaced commits one event names.
 const MAX_OLD: usize = 2000;
@@ -38,7 +39,9 @@ impl Repository {
                 ("lease", text(variable("PEAKLOG_LEASE"))),
             ],
         )];
-        more.iter_mut().for_each(|event| event.insert("subject", subject.clone()));
+        for event in &mut more {
+            event.insert("subject", subject.clone());
+        }
         events.append(&mut more);
         for (part, event) in events.iter_mut().enumerate() {
             event.insert("id", &*format!("commit:{commit}:{part}"));
@@ -55,15 +58,18 @@ impl Repository {
         let mut parts = listing.split(|byte| *byte == 0).map(String::from_utf8_lossy);
         let mut blobs = self.command(&["cat-file", "--batch"]);
         let mut blobs = blobs.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(cannot_run)?;
-        let (mut ask, answers) = blobs.stdin.take().zip(blobs.stdout.take()).expect("both are piped");
-        let (mut answers, mut writes) = (BufReader::with_capacity(1 << 16, answers), Vec::new());
+        let mut ask = blobs.stdin.take().expect("stdin is piped");
+        let mut answers = BufReader::with_capacity(1 << 16, blobs.stdout.take().expect("stdout is piped"));
+        let mut writes = Vec::new();
         while let Some((change, path)) = parts.next().zip(parts.next()) {
             // The modes of each parent and of the result, then their objects, then a status.
             let words: Vec<&str> = change.split(' ').collect();
             let sides = words.len() / 2;
-            let (mode, blob) = (words[sides.saturating_sub(1)], words[words.len().saturating_sub(2)]);
+            let mode = words[sides.saturating_sub(1)];
+            let blob = words[words.len().saturating_sub(2)];
             let mut digest = None;
-            if mode != SUBMODULE && blob.bytes().any(|digit| digit != b'0') {
+            let is_deleted = blob.bytes().all(|digit| digit == b'0');
+            if mode != SUBMODULE && !is_deleted {
                 let asked = ask.write_all(format!("{blob}\n").as_bytes());
                 digest = asked.and_then(|()| next_digest(&mut answers)).map_err(cannot_run)?;
             }

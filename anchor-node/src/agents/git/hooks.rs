@@ -17,17 +17,17 @@ use crate::{
     recorder::{Reads, check_run_id},
 };
 
-/// How the commit that is being made came about, then the commits that it stems from.
+/// A note in git's folder: how the commit that is being made came about, then the commits that it stems from.
 const SOURCES: &str = "peaklog-sources";
-/// The conversation in which Gemini CLI last started a command here. It tells its shell no more than
-/// that it is Gemini CLI's.
+/// A note in git's folder: the conversation in which Gemini CLI last started a command here. Unlike the
+/// other agents, it does not put the conversation's id in its shell's environment.
 const GEMINI_SESSION: &str = "peaklog-gemini-session";
-/// The note for a commit that a rebase picks cleanly. It is nobody's new work.
+/// The text of [`SOURCES`] for a commit that a rebase picks cleanly, and that is therefore no new work.
 const REPLAYED: &str = "rebase";
 /// Git drops this line of a message, and all below it.
 const SCISSORS: &str = "------------------------ >8 ------------------------";
 /// How long a commit waits to learn its lease.
-const LEASE_PATIENCE: Duration = Duration::from_secs(10);
+const LEASE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The hooks that Peaklog takes part in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +71,14 @@ impl GitHook {
     }
 }
 
+/// What a new commit stems from.
+enum Sources {
+    /// A rebase picked it cleanly, and will report that itself.
+    Replayed,
+    /// It copies or squashes the `old` commits, of which there may be none.
+    Commits { how: String, old: Vec<String> },
+}
+
 impl Repository {
     /// Does Peaklog's part of a hook, given its first argument and its stdin. The log is reached only if
     /// there is something to ask or to record.
@@ -81,49 +89,30 @@ impl Repository {
         input: &str,
         log: impl Fn() -> Result<Client>,
     ) -> Result<()> {
-        let mut rewrites = Vec::new();
-        let made = match hook {
+        let (has_committed, rewrites) = match hook {
             GitHook::PrepareCommitMsg | GitHook::CommitMsg => {
-                let replayed = self.is_rebasing() && self.object("CHERRY_PICK_HEAD").is_some();
+                let is_replayed = self.is_rebasing() && self.object("CHERRY_PICK_HEAD").is_some();
                 if hook == GitHook::PrepareCommitMsg {
-                    self.note_sources(replayed)?;
+                    self.note_sources(is_replayed)?;
                 }
-                return if replayed { Ok(()) } else { self.add_trailers(argument, log).await };
+                return if is_replayed { Ok(()) } else { self.add_trailers(argument, log).await };
             }
-            GitHook::PostCommit => {
-                let note = self.state(SOURCES).unwrap_or_default();
-                let _ = fs::remove_file(self.git_dir.join(SOURCES));
-                let mut words = note.split_whitespace();
-                let (how, old) = match words.next() {
-                    Some(REPLAYED) => return Ok(()),
-                    Some(how) => (how, words.map(Into::into).collect()),
-                    None => ("squash", self.undone_by_reset().unwrap_or_default()),
-                };
-                if !old.is_empty() {
-                    rewrites = rewrite_events(&old, &self.commit("HEAD")?, how);
-                }
-                true
-            }
-            // A fast-forward and a squash call it too, and make no commit.
-            GitHook::PostMerge => self.state("MERGE_HEAD").is_some(),
-            GitHook::PostApplypatch => !self.is_rebasing(),
-            GitHook::PostRewrite => {
-                let mut replaced = BTreeMap::<&str, Vec<String>>::new();
-                for line in input.lines() {
-                    if let [old, new, ..] = line.split(' ').collect::<Vec<_>>()[..] {
-                        replaced.entry(new).or_default().push(old.into());
-                    }
-                }
-                rewrites.extend(replaced.iter().flat_map(|(new, old)| rewrite_events(old, new, argument)));
-                false
-            }
+            GitHook::PostCommit => match self.take_sources() {
+                Sources::Replayed => return Ok(()),
+                Sources::Commits { old, .. } if old.is_empty() => (true, Vec::new()),
+                Sources::Commits { how, old } => (true, rewrite_events(&old, &self.commit("HEAD")?, &how)),
+            },
+            // A fast-forward and a squash call this hook too, and make no commit.
+            GitHook::PostMerge => (self.state("MERGE_HEAD").is_some(), Vec::new()),
+            GitHook::PostApplypatch => (!self.is_rebasing(), Vec::new()),
+            GitHook::PostRewrite => (false, reported_rewrites(input, argument)),
         };
         let sessions = self.sessions();
-        let made = made && !sessions.is_empty();
-        if !made && rewrites.is_empty() {
+        let is_agents_commit = has_committed && !sessions.is_empty();
+        if !is_agents_commit && rewrites.is_empty() {
             return Ok(());
         }
-        let commit = if made { self.commit_events(&self.commit("HEAD")?)? } else { Vec::new() };
+        let commit = if is_agents_commit { self.commit_events(&self.commit("HEAD")?)? } else { Vec::new() };
         send(&log()?, &sessions, commit, rewrites).await
     }
 
@@ -157,7 +146,7 @@ impl Repository {
         self.resolve(revision).ok_or_else(unknown)
     }
 
-    /// The runs that this process works for. One agent that started another is behind a commit too.
+    /// The runs that this process works for. There are two if one agent has started another.
     fn sessions(&self) -> Vec<Session> {
         let ids = [
             (Agent::ClaudeCode, variable("CLAUDE_CODE_SESSION_ID")),
@@ -170,7 +159,8 @@ impl Repository {
         Session::given().map_or_else(|| conversations.collect(), |given| vec![given])
     }
 
-    /// Notes whose command Gemini CLI is about to run. Where that cannot be written, neither can a commit.
+    /// Notes whose command Gemini CLI is about to run. If git's folder cannot be written, no commit
+    /// can be made either, so a failure loses nothing.
     pub(in crate::agents) fn note_shell(&self, session: &Session) {
         if self.state(GEMINI_SESSION).as_deref() != Some(session.name()) {
             let _ = files::replace(&self.git_dir.join(GEMINI_SESSION), session.name());
@@ -194,6 +184,18 @@ impl Repository {
         };
         let path = self.git_dir.join(SOURCES);
         fs::write(&path, note).map_err(|error| Error::io(&path, &error))
+    }
+
+    /// Reads and deletes the note of [`Self::note_sources`].
+    fn take_sources(&self) -> Sources {
+        let note = self.state(SOURCES).unwrap_or_default();
+        let _ = fs::remove_file(self.git_dir.join(SOURCES));
+        let mut words = note.split_whitespace();
+        match words.next() {
+            Some(REPLAYED) => Sources::Replayed,
+            Some(how) => Sources::Commits { how: how.into(), old: words.map(Into::into).collect() },
+            None => Sources::Commits { how: "squash".into(), old: self.undone_by_reset().unwrap_or_default() },
+        }
     }
 
     /// The commits that `git reset` took back, if the new commit has just their result.
@@ -227,7 +229,7 @@ impl Repository {
         self.text(&args).map(drop)
     }
 
-    /// An empty message aborts the commit, and must stay empty.
+    /// Whether the message has any text. An empty one aborts the commit, so it must not gain trailers.
     fn has_message(&self, file: &str) -> Result<bool> {
         let path = self.cwd.join(file);
         let message = fs::read(&path).map_err(|error| Error::io(&path, &error))?;
@@ -246,12 +248,23 @@ impl Repository {
     }
 }
 
+/// The events for the lines `OLD NEW` that git hands to `post-rewrite`.
+fn reported_rewrites(input: &str, how: &str) -> Vec<Object> {
+    let mut replaced = BTreeMap::<&str, Vec<String>>::new();
+    for line in input.lines() {
+        if let [old, new, ..] = line.split(' ').collect::<Vec<_>>()[..] {
+            replaced.entry(new).or_default().push(old.into());
+        }
+    }
+    replaced.iter().flat_map(|(new, old)| rewrite_events(old, new, how)).collect()
+}
+
 async fn lease_of(run: &str, log: impl Fn() -> Result<Client>) -> Option<String> {
-    let events = tokio::time::timeout(LEASE_PATIENCE, log().ok()?.events(run, 0)).await.ok()?.ok()?;
+    let events = tokio::time::timeout(LEASE_TIMEOUT, log().ok()?.events(run, 0)).await.ok()?.ok()?;
     events.first()?.body().text("lease").map(Into::into)
 }
 
-/// The commit goes to every run, and the rewrites to the first: outside any run, to that of the day.
+/// Records the commit in every run, and the rewrites in the first. Without a run, they go to the day's run.
 async fn send(
     client: &Client,
     runs: &[Session],

@@ -1,7 +1,8 @@
-//! Joining a repository's hooks without disturbing those that are there.
+//! Adding Peaklog to a repository's hooks without disturbing those that are there.
 //!
-//! Hook managers find their work by the hook's own name and folder. So a shell script stays where it is,
-//! and gains a few lines. Any other hook moves, under its name, to a sibling folder that mirrors the first.
+//! A hook manager decides what to run from the hook's own name and folder, so neither may change. A hook that
+//! is a shell script stays where it is, and gains a few lines. Any other hook moves to a *sibling* folder,
+//! `hooks.before-peaklog`, and a new script calls it there. The sibling links to all else in `hooks`.
 
 use std::{
     fs, io,
@@ -34,15 +35,17 @@ impl Repository {
     }
 
     /// Adds Peaklog to each [`GitHook`], in place of what was added before. `program` starts `peaklog` and
-    /// `options` follow `git hook`, both in the words of a shell.
+    /// `options` follow `git hook`, both quoted for a shell.
     pub fn install(&self, program: &str, options: &str) -> Result<()> {
         self.uninstall()?;
         let folder = self.hooks()?;
         fs::create_dir_all(&folder).map_err(|error| Error::io(&folder, &error))?;
         let folder = self.hooks()?;
-        let (mut scripts, mut others) = (Vec::new(), Vec::new());
+        let mut scripts = Vec::new();
+        let mut to_move = Vec::new();
         for &hook in GitHook::ALL {
-            let (name, path) = (hook.name(), folder.join(hook.name()));
+            let name = hook.name();
+            let path = folder.join(name);
             let call = format!("{program} git hook{options} {name} -- \"$@\"");
             let lines = if hook == GitHook::PostRewrite {
                 // The rest of the script gets the same stdin.
@@ -55,7 +58,9 @@ impl Repository {
             let text = match script.as_ref().and_then(|script| script.split_once('\n')) {
                 Some((first, rest)) => format!("{first}\n{BEGIN}{lines}{END}{rest}"),
                 None => {
-                    others.extend(Some(name).filter(|_| path.symlink_metadata().is_ok()));
+                    if path.symlink_metadata().is_ok() {
+                        to_move.push(name);
+                    }
                     let earlier =
                         format!("$(CDPATH='' cd -- \"$(dirname -- \"$0\")\" && pwd -P){SIBLING}/{name}");
                     let run = "if [ -x \"$earlier\" ]; then exec \"$earlier\" \"$@\"; fi";
@@ -64,18 +69,20 @@ impl Repository {
             };
             scripts.push((path, text));
         }
-        if !others.is_empty() {
-            move_aside(&folder, &others).map_err(|error| Error::io(&sibling(&folder), &error))?;
+        if !to_move.is_empty() {
+            move_aside(&folder, &to_move).map_err(|error| Error::io(&sibling(&folder), &error))?;
         }
-        scripts.iter().try_for_each(|(path, text)| {
-            files::replace(path, text)?;
-            make_executable(path).map_err(|error| Error::io(path, &error))
-        })
+        for (path, text) in scripts {
+            files::replace(&path, &text)?;
+            make_executable(&path).map_err(|error| Error::io(&path, &error))?;
+        }
+        Ok(())
     }
 
     /// Leaves the hooks as they would be without Peaklog. Returns whether it was in any.
     pub fn uninstall(&self) -> Result<bool> {
-        let (folder, mut found) = (self.hooks()?, false);
+        let folder = self.hooks()?;
+        let mut found = false;
         for hook in GitHook::ALL {
             let path = folder.join(hook.name());
             let Ok(script) = fs::read_to_string(&path) else { continue };
@@ -130,11 +137,13 @@ fn move_aside(folder: &Path, hooks: &[&str]) -> io::Result<()> {
     Ok(())
 }
 
+/// Puts the hooks back from the sibling folder, and removes that.
 fn move_back(folder: &Path) -> Result<()> {
     let sibling = sibling(folder);
     let failed = |error| Error::io(&sibling, &error);
     for entry in fs::read_dir(&sibling).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(failed)? {
-        let (name, moved) = (entry.file_name(), entry.path());
+        let name = entry.file_name();
+        let moved = entry.path();
         let place = folder.join(&name);
         if fs::read_link(&moved).is_ok_and(|target| target == link_target(folder, &name)) {
             fs::remove_file(moved).map_err(failed)?;

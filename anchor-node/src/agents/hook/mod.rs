@@ -1,32 +1,28 @@
-//! One call of a coding agent's hook, as events.
+//! Turns one call of a coding agent's hook into events.
 
-mod payload;
 mod settings;
-mod splice;
 mod tools;
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use payload::Fields;
 use peaklog_prover::{Json, json::Object};
 pub use settings::Agent;
 
 use super::{
     Repository,
     files::{self, clip},
-    session::{Session, event, object, split_writes},
+    payload::{self, Fields},
+    session::{MAX_LABEL, Session, event, object, split_writes, tool_field},
 };
 use crate::{
     Client, ErrorKind, Result,
-    recorder::{Reads, url::without_secrets},
+    recorder::{Read, Reads, url::without_secrets},
 };
-
-/// The most bytes kept of a name that stays readable.
-const MAX_LABEL: usize = 256;
 
 /// What a coding agent wrote to its hook's stdin.
 pub struct HookCall<'a> {
     fields: Fields<'a>,
+    /// The agent's name for the step, such as `PreToolUse`.
     name: String,
 }
 
@@ -51,117 +47,124 @@ impl<'a> HookCall<'a> {
         if self.name == "SessionEnd" {
             return session.end(client).await;
         }
-        let cwd = self.fields.text("cwd").unwrap_or_else(|| ".".into());
-        let mut reads = Reads { coverage: tools::COVERAGE.map(Into::into).into(), reads: Vec::new() };
-        let events = self.events(Path::new(&cwd), &mut reads)?;
-        session.record_call(client, reads, events).await?;
-        if self.is_intent() && self.fields.text("tool_name").is_some_and(|tool| tool == tools::GEMINI_SHELL) {
-            let folder = tools::shell_folder(&self.fields.object("tool_input"), Path::new(&cwd));
-            Repository::find(&folder).iter().for_each(|repository| repository.note_shell(&session));
+        let reads = Reads { coverage: tools::COVERAGE.map(Into::into).into(), reads: self.reads() };
+        session.record_call(client, reads, self.events()?).await?;
+        if self.is_intent() && self.tool() == tools::GEMINI_SHELL {
+            let folder = tools::shell_folder(&self.fields.object("tool_input"), &self.cwd());
+            if let Ok(repository) = Repository::find(&folder) {
+                repository.note_shell(&session);
+            }
         }
         Ok(())
     }
 
-    fn events(&self, cwd: &Path, reads: &mut Reads) -> Result<Vec<Object>> {
+    fn tool(&self) -> String {
+        self.fields.text("tool_name").unwrap_or_default()
+    }
+
+    fn cwd(&self) -> PathBuf {
+        self.fields.text("cwd").unwrap_or_else(|| ".".into()).into()
+    }
+
+    /// Whether the call reports a tool that failed.
+    fn has_failed(&self) -> bool {
+        self.name == "PostToolUseFailure"
+            || self.name == "AfterTool" && self.fields.object("tool_response").has("error")
+    }
+
+    /// What the agent has read, by this call's account.
+    fn reads(&self) -> Vec<Read> {
+        let tool = self.tool();
+        match &*self.name {
+            "PostToolUse" | "AfterTool" | "PostToolUseFailure"
+                if !self.has_failed() || tools::may_read_and_fail(&tool) =>
+            {
+                let input = self.fields.object("tool_input");
+                tools::reads(&tool, &input, &self.fields.object("tool_response"), &self.cwd())
+            }
+            "InstructionsLoaded" => {
+                self.fields.text("file_path").iter().map(|path| files::file(&self.cwd(), path)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn events(&self) -> Result<Vec<Object>> {
         let label = |name| self.label(name);
-        let tool = self.fields.text("tool_name").unwrap_or_default();
-        let (input, response) = (self.fields.object("tool_input"), self.fields.object("tool_response"));
-        let subject = || tools::subject(&tool, &input, cwd).map(|path| object([("path", (*path).into())]));
-        let subject = || subject().map(Json::from).unwrap_or_default();
-        let call = |kind, members: &[(&'static str, Json)]| {
-            let common = [tool_field(&tool), ("subject", subject()), ("agent_id", label("agent_id"))];
-            event(kind, common.into_iter().chain(members.iter().cloned()))
-        };
-        let outcome = |status: &str| {
-            let intent = label("tool_use_id");
-            let id = intent.as_str().map(|id| Json::from(&*format!("{id}:outcome"))).unwrap_or_default();
-            call("outcome", &[("id", id), ("intent", intent), ("status", status.into())])
-        };
+        // Makes the call's member `source` the event's private `field`.
         let with = |mut event: Object, field, source| {
             self.fields.commit_to(source, &mut event, field);
             event
         };
-        Ok(match &*self.name {
+        let only = match &*self.name {
             "PreToolUse" | "BeforeTool" => {
                 let members = [("id", label("tool_use_id")), ("permission_mode", label("permission_mode"))];
-                vec![with(call("intent", &members), "input", "tool_input")]
+                with(self.tool_event("intent", members), "input", "tool_input")
             }
-            "PostToolUse" | "AfterTool" => {
-                let failed = self.name == "AfterTool" && response.has("error");
-                let mut outcome =
-                    with(outcome(if failed { "error" } else { "ok" }), "output", "tool_response");
-                let mut more = Vec::new();
-                if !failed || tools::may_read_and_fail(&tool) {
-                    reads.reads = tools::reads(&tool, &input, &response, cwd);
-                }
-                if tools::is_external(&tool) {
-                    outcome.insert("taint", object([("external", Json::Bool(true))]));
-                }
-                let writes = if failed { Vec::new() } else { tools::writes(&tool, &input, cwd) };
-                if !writes.is_empty() {
-                    let first;
-                    (first, more) = split_writes(&writes)?;
-                    outcome.insert("writes", first);
-                }
-                [vec![outcome], more].concat()
-            }
-            "PostToolUseFailure" => {
-                if tools::may_read_and_fail(&tool) {
-                    reads.reads = tools::reads(&tool, &input, &response, cwd);
-                }
-                vec![with(outcome("error"), "output", "error")]
-            }
-            "PermissionRequest" => vec![with(call("gate_request", &[]), "input", "tool_input")],
+            "PostToolUse" | "AfterTool" => return self.events_after_tool(),
+            "PostToolUseFailure" => with(self.outcome("error"), "output", "error"),
+            "PermissionRequest" => with(self.tool_event("gate_request", []), "input", "tool_input"),
             "PermissionDenied" => {
                 let decision = ("decision", object([("effect", "deny".into())]).into());
-                let denial = call("policy_denial", &[decision, ("intent", label("tool_use_id"))]);
-                vec![with(denial, "output", "reason"), outcome("denied")]
+                let denial = self.tool_event("policy_denial", [decision, ("intent", label("tool_use_id"))]);
+                return Ok(vec![with(denial, "output", "reason"), self.outcome("denied")]);
             }
             "Notification" if label("notification_type").as_str() == Some("ToolPermission") => {
-                vec![with(event("gate_request", []), "input", "details")]
+                with(event("gate_request", []), "input", "details")
             }
-            "UserPromptSubmit" | "BeforeAgent" => vec![with(event("prompt", []), "input", "prompt")],
+            "UserPromptSubmit" | "BeforeAgent" => with(event("prompt", []), "input", "prompt"),
             "Stop" | "SubagentStop" => {
-                vec![with(
-                    event("reply", [("agent_id", label("agent_id"))]),
-                    "output",
-                    "last_assistant_message",
-                )]
+                with(event("reply", [("agent_id", label("agent_id"))]), "output", "last_assistant_message")
             }
-            "AfterAgent" => vec![with(event("reply", []), "output", "prompt_response")],
-            "SubagentStart" => {
-                vec![event("subagent_spawn", ["agent_id", "agent_type"].map(|name| (name, label(name))))]
-            }
-            "SessionStart" => {
-                vec![event("session_start", [("trigger", label("source")), ("model", label("model"))])]
-            }
-            "InstructionsLoaded" => {
-                reads.reads.extend(self.fields.text("file_path").map(|path| files::file(cwd, &path)));
-                Vec::new()
-            }
+            "AfterAgent" => with(event("reply", []), "output", "prompt_response"),
+            "SubagentStart" => event("subagent_spawn", ["agent_id", "agent_type"].map(|name| (name, label(name)))),
+            "SessionStart" => event("session_start", [("trigger", label("source")), ("model", label("model"))]),
+            "InstructionsLoaded" => return Ok(Vec::new()),
             _ => {
                 let mut unknown = event("hook", [("name", label("hook_event_name"))]);
                 payload::commit_to(self.fields.whole, &mut unknown, "input");
-                vec![unknown]
+                unknown
             }
-        })
+        };
+        Ok(vec![only])
+    }
+
+    /// The outcome of a tool that has run, and more events if its writes do not fit in that one.
+    fn events_after_tool(&self) -> Result<Vec<Object>> {
+        let tool = self.tool();
+        let mut outcome = self.outcome(if self.has_failed() { "error" } else { "ok" });
+        self.fields.commit_to("tool_response", &mut outcome, "output");
+        if tools::is_external(&tool) {
+            outcome.insert("taint", object([("external", Json::Bool(true))]));
+        }
+        let writes = tools::writes(&tool, &self.fields.object("tool_input"), &self.cwd());
+        if self.has_failed() || writes.is_empty() {
+            return Ok(vec![outcome]);
+        }
+        let (first_writes, more) = split_writes(&writes)?;
+        outcome.insert("writes", first_writes);
+        Ok([vec![outcome], more].concat())
+    }
+
+    fn outcome(&self, status: &str) -> Object {
+        let intent = self.label("tool_use_id");
+        let id = intent.as_str().map(|id| Json::from(&*format!("{id}:outcome"))).unwrap_or_default();
+        self.tool_event("outcome", [("id", id), ("intent", intent), ("status", status.into())])
+    }
+
+    /// An event about a call of a tool: its name, what it is about and who called it, and then `members`.
+    fn tool_event(&self, kind: &str, members: impl IntoIterator<Item = (&'static str, Json)>) -> Object {
+        let tool = self.tool();
+        let path = tools::subject(&tool, &self.fields.object("tool_input"), &self.cwd());
+        let subject = path.map(|path| object([("path", path.as_str().into())]).into()).unwrap_or_default();
+        let common = [tool_field(&tool), ("subject", subject), ("agent_id", self.label("agent_id"))];
+        event(kind, common.into_iter().chain(members))
     }
 
     /// A short string that stays readable, or null.
     fn label(&self, name: &str) -> Json {
         let text = self.fields.text(name).filter(|text| !text.is_empty());
         text.map(|text| clip(&without_secrets(&text), MAX_LABEL).into()).unwrap_or_default()
-    }
-}
-
-/// The field that names a tool. A model can put anything in a tool's name, even a command line, so what does
-/// not look like a name is only committed to.
-fn tool_field(tool: &str) -> (&'static str, Json) {
-    let is_name = tool.chars().all(|c| c.is_alphanumeric() || "_-.:/".contains(c)) && !tool.contains("://");
-    match tool {
-        "" => ("tool", Json::Null),
-        _ if is_name => ("tool", clip(tool, MAX_LABEL).into()),
-        _ => ("private", object([("tool", tool.into())]).into()),
     }
 }
 

@@ -1,17 +1,29 @@
-//! The agents, and the entries in their settings that call `peaklog hook`.
+//! The coding agents, and the entries in their settings files that call `peaklog hook`.
+//!
+//! All three agents use one shape: `hooks.EVENT` is a list of *groups*, and each group has a list of
+//! *handlers* under its own `hooks`. Peaklog adds one group with one handler to each event.
 
 use std::{
     fs, io,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
-use super::splice::{Document, Item};
-use crate::{Error, ErrorKind, Result, agents::files};
+use serde::Serialize;
+use serde_json::json;
 
-/// How long the host waits for a hook. Past it the tool may run, so `peaklog hook` gives up sooner.
-const HOST_SECONDS: u32 = 60;
-/// Codex allows no more as it shuts down.
-const CODEX_END_SECONDS: u32 = 3;
+use crate::{
+    Error, ErrorKind, Result,
+    agents::files,
+    sys::json::{Item, JsonText},
+};
+
+/// How long an agent waits for a hook. After that it may run the tool, so `peaklog hook` gives up sooner.
+const AGENT_TIMEOUT: Duration = Duration::from_secs(60);
+/// The longest that Codex waits for a hook as it shuts down.
+const CODEX_END_TIMEOUT: Duration = Duration::from_secs(3);
+/// The part of a command that tells Peaklog's handlers from the user's.
+const OUR_ARGUMENTS: &str = " hook --agent ";
 
 /// A coding agent that has hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,8 +37,39 @@ pub enum Agent {
     GeminiCli,
 }
 
+#[derive(Serialize)]
+struct Group {
+    hooks: [Handler; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Handler {
+    r#type: &'static str,
+    command: String,
+    /// In seconds, but for Gemini CLI in milliseconds.
+    timeout: u128,
+    /// `block` stops the tool even if the shell cannot start, or the hook is frozen past its timeout.
+    /// Releases of the agents that do not know this setting pass over it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    on_failure: Option<&'static str>,
+}
+
+/// Why a settings file cannot be edited.
+#[derive(Debug, thiserror::Error)]
+enum BadSettings {
+    #[error("it is not saved as UTF-8")]
+    NotUtf8,
+    #[error("bad JSON: {0}")]
+    NotJson(#[from] jsonc_parser::errors::ParseError),
+    #[error("the settings are no JSON object")]
+    NotAnObject,
+    #[error("\"{key}\" is not {expected}")]
+    WrongType { key: &'static str, expected: &'static str },
+}
+
 impl Agent {
-    /// Each of them.
+    /// Every agent.
     pub const ALL: &[Self] = &[Self::ClaudeCode, Self::Codex, Self::GeminiCli];
 
     /// Its name on the command line, and the principal of its runs unless another is set.
@@ -47,9 +90,9 @@ impl Agent {
         })
     }
 
-    /// The events to record. The first comes before a tool runs.
+    /// The events to record. The first is the one that comes before a tool runs.
     fn events(self) -> impl Iterator<Item = &'static str> {
-        let tools = match self {
+        let events = match self {
             Self::ClaudeCode => {
                 "PreToolUse PostToolUse PostToolUseFailure PermissionRequest PermissionDenied \
                  InstructionsLoaded UserPromptSubmit SubagentStart SubagentStop Stop"
@@ -59,121 +102,123 @@ impl Agent {
             }
             Self::GeminiCli => "BeforeTool AfterTool Notification BeforeAgent AfterAgent",
         };
-        tools.split(' ').chain(["SessionStart", "SessionEnd"])
+        events.split(' ').chain(["SessionStart", "SessionEnd"])
     }
 
     /// Adds the hooks to a project's settings, in place of any that were added before. `program` starts
-    /// `peaklog` and `options` follow `hook`, both in the words of a shell. Returns whether the file changed.
+    /// `peaklog`, and `options` follow `hook`. Both are quoted for a shell. Returns whether the file changed.
     pub fn install(self, project: &Path, program: &str, options: &str) -> Result<bool> {
-        edit(&self.settings(project), |document| {
-            remove_ours(document);
-            self.events().enumerate().try_for_each(|(position, event)| {
-                // The shell settles the exit code, also if the program is missing or killed. Only a tool
-                // may be stopped: 2 after a reply would send the agent back to work, for ever.
-                let failure = if position == 0 { 2 } else { 1 };
-                let command = format!("{program}{MARK}{}{options} || exit {failure}", self.name());
-                let timeout = match (self, event) {
-                    (Self::GeminiCli, _) => HOST_SECONDS * 1000,
-                    (Self::Codex, "SessionEnd") => CODEX_END_SECONDS,
-                    _ => HOST_SECONDS,
-                };
-                // This stops the tool even if the shell cannot start or the hook is frozen past its timeout.
-                // Releases of the agents that do not know it pass over it.
-                let guard = if event == "PreToolUse" { r#", "onFailure": "block""# } else { "" };
-                let command = serde_json::Value::from(command);
-                let handler =
-                    format!(r#"{{ "type": "command", "command": {command}, "timeout": {timeout}{guard} }}"#);
-                let groups = groups_of(document, event)?;
-                document.append(&groups, &format!("{{\n  \"hooks\": [\n    {handler}\n  ]\n}}"));
-                Ok(())
-            })
+        edit(&self.settings(project), |mut settings| {
+            remove_our_handlers(&mut settings);
+            for event in self.events() {
+                let groups = groups_of(&mut settings, event)?;
+                settings.append(&groups, None, &Group { hooks: [self.handler(event, program, options)] });
+            }
+            Ok(Some(settings))
         })
     }
 
-    /// Takes those hooks out again, and the file if nothing else is in it. Returns whether there were any.
+    /// Takes those hooks out again, and deletes the file if nothing else is in it. Returns whether there
+    /// were any.
     pub fn uninstall(self, project: &Path) -> Result<bool> {
         let path = self.settings(project);
-        edit(&path, |document| {
-            if remove_ours(document) && document.text.trim() == "{}" && !path.is_symlink() {
-                document.text.clear();
-            }
-            Ok(())
+        edit(&path, |mut settings| {
+            let had_only_ours = remove_our_handlers(&mut settings) && settings.text().trim() == "{}";
+            Ok(if had_only_ours && !path.is_symlink() { None } else { Some(settings) })
         })
+    }
+
+    fn handler(self, event: &str, program: &str, options: &str) -> Handler {
+        // The shell sets the exit code, also if the program is missing or killed. Code 2 stops a tool.
+        // After a reply it would send the agent back to work, for ever.
+        let guards_tool = self.events().next() == Some(event);
+        let exit_code = if guards_tool { 2 } else { 1 };
+        Handler {
+            r#type: "command",
+            command: format!("{program}{OUR_ARGUMENTS}{}{options} || exit {exit_code}", self.name()),
+            timeout: match (self, event) {
+                (Self::GeminiCli, _) => AGENT_TIMEOUT.as_millis(),
+                (Self::Codex, "SessionEnd") => CODEX_END_TIMEOUT.as_secs().into(),
+                _ => AGENT_TIMEOUT.as_secs().into(),
+            },
+            on_failure: (guards_tool && self != Self::GeminiCli).then_some("block"),
+        }
     }
 }
 
-/// What tells our commands from the user's.
-const MARK: &str = " hook --agent ";
-
-/// Changes a file, which may be missing or blank. A text that is left empty removes it.
-fn edit(path: &Path, change: impl FnOnce(&mut Document) -> Result<(), String>) -> Result<bool> {
-    let refuse = |why: String| {
-        let error = ErrorKind::Usage.error("bad_settings", format!("{}: {why}", path.display()));
-        error.hint("it was left as it is; mend it and try again")
+/// Changes a settings file, which may be missing or blank. If `change` returns `None`, the file is deleted.
+/// Returns whether anything changed.
+fn edit(path: &Path, change: impl FnOnce(JsonText) -> Result<Option<JsonText>, BadSettings>) -> Result<bool> {
+    let refuse = |why: BadSettings| {
+        ErrorKind::Usage
+            .error("bad_settings", format!("{}: {why}", path.display()))
+            .hint("it was left as it is; mend it and try again")
     };
-    let before = match fs::read(path) {
+    let mut before = match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
         Err(error) => return Err(Error::io(path, &error)),
-        Ok(bytes) => String::from_utf8(bytes).map_err(|_| refuse("it is not saved as UTF-8".into()))?,
+        Ok(bytes) => String::from_utf8(bytes).map_err(|_| refuse(BadSettings::NotUtf8))?,
     };
-    let before = if before.trim_start_matches('\u{feff}').trim().is_empty() { "{}\n".into() } else { before };
-    let mut document =
-        Document::parse(before.clone()).map_err(|error| refuse(format!("bad JSON: {error}")))?;
-    change(&mut document).map_err(refuse)?;
-    if document.text.is_empty() {
-        fs::remove_file(path).map_err(|error| Error::io(path, &error))?;
-        // This fails, as it should, if the folder holds anything else.
-        let _ = path.parent().map(fs::remove_dir);
-    } else if document.text != before {
-        files::replace(path, &document.text)?;
+    if before.trim_start_matches('\u{feff}').trim().is_empty() {
+        before = "{}\n".into();
     }
-    Ok(document.text != before)
+    match JsonText::parse(before.clone()).map_err(BadSettings::from).and_then(change).map_err(refuse)? {
+        Some(after) if after.text() == before => return Ok(false),
+        Some(after) => files::replace(path, after.text())?,
+        None => {
+            fs::remove_file(path).map_err(|error| Error::io(path, &error))?;
+            // This fails, as it should, if the folder holds anything else.
+            let _ = path.parent().map(fs::remove_dir);
+        }
+    }
+    Ok(true)
 }
 
 /// The list under `hooks.EVENT`, which is made if it is missing.
-fn groups_of(document: &mut Document, event: &str) -> Result<Item, String> {
-    let mut item = document.root();
-    if !document.value(&item).starts_with('{') {
-        return Err("the settings are no JSON object".into());
+fn groups_of(settings: &mut JsonText, event: &'static str) -> Result<Item, BadSettings> {
+    let mut item = settings.root();
+    if !settings.value(&item).starts_with('{') {
+        return Err(BadSettings::NotAnObject);
     }
-    for (key, empty, kind) in [("hooks", "{}", "an object"), (event, "[]", "a list")] {
-        let Some(member) = document.member(&item, key) else {
-            document.append(&item, &format!("\"{key}\": {empty}"));
-            return groups_of(document, event);
+    for (key, empty, bracket, expected) in [("hooks", json!({}), '{', "an object"), (event, json!([]), '[', "a list")] {
+        let Some(member) = item.member(key) else {
+            settings.append(&item, Some(key), &empty);
+            return groups_of(settings, event);
         };
-        if !document.value(&member).starts_with(&empty[..1]) {
-            return Err(format!("\"{key}\" is not {kind}"));
+        if !settings.value(member).starts_with(bracket) {
+            return Err(BadSettings::WrongType { key, expected });
         }
-        item = member;
+        item = member.clone();
     }
     Ok(item)
 }
 
-/// Removes our handlers, each with whatever held nothing else. Returns whether there were any.
-fn remove_ours(document: &mut Document) -> bool {
+/// Removes Peaklog's handlers, and each group or list that held nothing else. Returns whether there were any.
+fn remove_our_handlers(settings: &mut JsonText) -> bool {
     let mut removed = false;
-    while let Some(item) = next_of_ours(document) {
-        document.remove(&item);
+    while let Some(item) = next_to_remove(settings) {
+        settings.remove(&item);
         removed = true;
     }
     removed
 }
 
-fn next_of_ours(document: &Document) -> Option<Item> {
-    let is_ours = |handler: &Item| {
-        let command = document.member(handler, "command");
-        let command = command.as_ref().map_or("", |command| document.value(command));
-        Agent::ALL.iter().any(|agent| command.contains(&format!("{MARK}{} ", agent.name())))
-            && command.contains("peaklog")
+/// The largest item that holds one of Peaklog's handlers and nothing of the user's.
+fn next_to_remove(settings: &JsonText) -> Option<Item> {
+    let is_ours = |handler: &&Item| {
+        let command = handler.member("command").map_or("", |command| settings.value(command));
+        let names = |agent: &Agent| command.contains(&format!("{OUR_ARGUMENTS}{} ", agent.name()));
+        command.contains("peaklog") && Agent::ALL.iter().any(names)
     };
-    let hooks = document.member(&document.root(), "hooks")?;
-    for groups in document.items(&hooks) {
-        for group in document.items(&groups) {
-            let Some(handlers) = document.member(&group, "hooks") else { continue };
-            let Some(handler) = document.items(&handlers).into_iter().find(is_ours) else { continue };
-            let outward = [(&handlers, &handler), (&groups, &group), (&hooks, &groups)];
-            let shared = outward.into_iter().find(|(parent, _)| document.items(parent).len() > 1);
-            return Some(shared.map_or(&hooks, |(_, item)| item).clone());
+    let root = settings.root();
+    let events = root.member("hooks")?;
+    for groups in &events.items {
+        for group in &groups.items {
+            let Some(handlers) = group.member("hooks") else { continue };
+            let Some(handler) = handlers.items.iter().find(is_ours) else { continue };
+            let outward = [(handlers, handler), (groups, group), (events, groups)];
+            let shared = outward.into_iter().find(|(parent, _)| parent.items.len() > 1);
+            return Some(shared.map_or(events, |(_, item)| item).clone());
         }
     }
     None

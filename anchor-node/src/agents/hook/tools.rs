@@ -1,9 +1,12 @@
-//! What the agents' built-in tools read and write. The three agents' tool names do not clash.
+//! What the agents' built-in tools read and write. No two agents use one name for different tools,
+//! so one set of lists serves all three.
 
 use std::path::{Path, PathBuf};
 
-use super::payload::Fields;
-use crate::{agents::files, recorder::Read};
+use crate::{
+    agents::{files, payload::Fields},
+    recorder::Read,
+};
 
 /// What a manifest made from hooks is complete for, and what not.
 pub(super) const COVERAGE: [&str; 2] = [
@@ -61,11 +64,12 @@ pub(super) fn is_external(tool: &str) -> bool {
     FETCHERS.contains(&tool) || WEB_SEARCHES.contains(&tool)
 }
 
-/// A command that fails has still printed what it read.
+/// Whether a call that failed still counts as a read. A command that fails has printed what it read.
 pub(super) fn may_read_and_fail(tool: &str) -> bool {
     SHELLS.contains(&tool)
 }
 
+/// The files and URLs that a call has read.
 pub(super) fn reads(tool: &str, input: &Fields, response: &Fields, cwd: &Path) -> Vec<Read> {
     let folder = if SHELLS.contains(&tool) { shell_folder(input, cwd) } else { cwd.into() };
     let existing = |paths: Vec<String>| {
@@ -89,6 +93,7 @@ pub(super) fn reads(tool: &str, input: &Fields, response: &Fields, cwd: &Path) -
     }
 }
 
+/// The files that a call has written.
 pub(super) fn writes(tool: &str, input: &Fields, cwd: &Path) -> Vec<Read> {
     if tool == "apply_patch" {
         let patch = input.text("command").unwrap_or_default();
@@ -100,11 +105,15 @@ pub(super) fn writes(tool: &str, input: &Fields, cwd: &Path) -> Vec<Read> {
     path(input).filter(|_| FILE_WRITERS.contains(&tool)).iter().map(|path| files::file(cwd, path)).collect()
 }
 
-/// The words that a command line hands to `cat` and its like. This is a guess and no shell: nothing is
-/// expanded, and the caller keeps only words that name a file.
-fn printed(command: &str) -> Vec<String> {
-    let (mut found, mut words, mut word, mut quote) = (Vec::new(), Vec::new(), String::new(), None);
-    let mut chars = command.chars().chain(['\n']);
+/// The words that a command line hands to `cat` and its like. This is a guess, not a shell: nothing is
+/// expanded, and the caller keeps only the words that name a file.
+fn printed(command_line: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    // The simple command that is being read, and its unfinished word.
+    let mut command: Vec<String> = Vec::new();
+    let mut word = String::new();
+    let mut quote = None;
+    let mut chars = command_line.chars().chain(['\n']);
     while let Some(c) = chars.next().filter(|_| found.len() < MAX_WORDS) {
         match c {
             _ if quote == Some(c) => quote = None,
@@ -112,20 +121,28 @@ fn printed(command: &str) -> Vec<String> {
             _ if quote.is_some() => word.push(c),
             '\'' | '"' => quote = Some(c),
             ' ' | '\t' | '<' | '>' | '\n' | ';' | '|' | '&' | '(' | ')' => {
-                words.extend(Some(std::mem::take(&mut word)).filter(|word| !word.is_empty()));
-                if c == '>' {
-                    words.push(">".into());
-                } else if !" \t<".contains(c) {
-                    let mut words = words.drain(..);
-                    if words.next().is_some_and(|program| PRINTERS.contains(&&*program)) {
-                        found.extend(words.take_while(|word| word != ">").take(MAX_WORDS));
-                    }
+                if !word.is_empty() {
+                    command.push(std::mem::take(&mut word));
+                }
+                match c {
+                    ' ' | '\t' | '<' => {}
+                    '>' => command.push(">".into()),
+                    _ => found.extend(printed_by(std::mem::take(&mut command))),
                 }
             }
             _ => word.push(c),
         }
     }
     found
+}
+
+/// The arguments of a simple command, up to any redirection of its output, if it is one that prints files.
+fn printed_by(command: Vec<String>) -> Vec<String> {
+    let mut words = command.into_iter();
+    if !words.next().is_some_and(|program| PRINTERS.contains(&program.as_str())) {
+        return Vec::new();
+    }
+    words.take_while(|word| word != ">").take(MAX_WORDS).collect()
 }
 
 #[cfg(test)]

@@ -1,5 +1,5 @@
-//! Reading a hook's JSON as leniently as its host wrote it. Nothing here is hashed as JSON unless the
-//! strict reader accepts it.
+//! Reading the JSON that an agent sends. Agents write things that the strict reader refuses, such as huge
+//! integers, and that must not stop them. Such content is committed to as bytes, never as JSON.
 
 use std::{collections::HashMap, fmt};
 
@@ -12,12 +12,13 @@ use serde_json::value::RawValue;
 
 /// Larger content is hashed here, and only its digest is sent.
 const MAX_SENT: usize = 1 << 20;
-/// The levels that a batch and an event put around content.
+/// How many levels of nesting a request and an event add around content.
 const WRAPPING: usize = 8;
 
-/// An object whose values are not read yet. Of two equal keys the last counts, as it does for the host.
+/// An object whose values are not parsed yet. Of two equal keys the last counts, as it does for the agent.
 #[derive(Default)]
 pub(super) struct Fields<'a> {
+    /// The text of the object.
     pub whole: &'a str,
     members: HashMap<Text, &'a RawValue>,
 }
@@ -45,7 +46,7 @@ impl<'de> Deserialize<'de> for Text {
 }
 
 impl<'a> Fields<'a> {
-    /// The error gives a place, and never quotes the text.
+    /// The error gives a line and a column. It never quotes the text, which may be private.
     pub fn parse(whole: &'a str) -> Result<Self, String> {
         let place =
             |error: serde_json::Error| format!("see line {}, column {}", error.line(), error.column());
@@ -78,20 +79,22 @@ impl<'a> Fields<'a> {
 
     /// Makes the member `name` the content of an event's `field`.
     pub fn commit_to(&self, name: &str, event: &mut Object, field: &str) {
-        self.raw(name).inspect(|raw| commit_to(raw, event, field));
+        if let Some(raw) = self.raw(name) {
+            commit_to(raw, event, field);
+        }
     }
 }
 
 /// Makes the JSON text `raw` the content of `field`, which is `input` or `output`. What is large, or has
-/// no canonical form, is committed to as bytes: a string's own, or else the text as the host wrote it.
+/// no canonical form, is committed to as bytes: a string's own, or else the text as the agent wrote it.
 pub(super) fn commit_to(raw: &str, event: &mut Object, field: &str) {
-    let value = (raw.len() <= MAX_SENT).then(|| Json::parse(raw.as_bytes()).ok()).flatten();
-    let survives = |value: &Json| {
+    let value = if raw.len() <= MAX_SENT { Json::parse(raw.as_bytes()).ok() } else { None };
+    let can_be_sent = |value: &Json| {
         value.depth() + WRAPPING <= MAX_DEPTH
             && Json::of(value).is_ok()
             && Json::parse(value.canonical().as_bytes()).is_ok()
     };
-    if let Some(value) = value.filter(survives) {
+    if let Some(value) = value.filter(can_be_sent) {
         return event.insert(field, value);
     }
     let string = serde_json::from_str::<String>(raw);
