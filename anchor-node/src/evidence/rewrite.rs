@@ -3,7 +3,6 @@
 
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::{ParseOptions, cst::CstRootNode};
 use peaklog_prover::{
     Json, Receipt, RunHeader,
     json::{Document, Documents},
@@ -12,11 +11,7 @@ use peaklog_prover::{
 use super::{
     Event, OutputFile, Progress, anchors::Upgrade, failure::Result, keep::keep_copy, open, read::unreadable,
 };
-use crate::{
-    ErrorKind,
-    log::upgrade::is_same_claim,
-    sys::json::{insertable, put_on_one_line, spread_over_lines},
-};
+use crate::{ErrorKind, log::upgrade::is_same_claim, sys::json::JsonText};
 
 /// Rewrites the evidence at `path`, whose receipt was read as `old`. It returns the folder to sync.
 pub(super) fn rewrite(path: &Path, old: &Receipt, upgrade: &Upgrade, progress: Progress) -> Result<PathBuf> {
@@ -50,45 +45,41 @@ pub(super) fn rewrite(path: &Path, old: &Receipt, upgrade: &Upgrade, progress: P
 /// The text of `document`, which is a receipt or a run file's header, with the anchors of `new`. It is
 /// `None` if the document's receipt is no longer `old`.
 fn with_anchors(document: &Document, old: &Receipt, new: &Receipt) -> Option<String> {
-    let root = CstRootNode::parse(document.text(), &ParseOptions::default()).ok()?;
-    let (receipt, object) = match RunHeader::parse(document) {
-        Ok(header) => (header.receipt, root.object_value()?.object_value("receipt")?),
-        Err(_) => (serde_json::from_str(document.text()).ok()?, root.object_value()?),
+    let (receipt, is_header) = match RunHeader::parse(document) {
+        Ok(header) => (header.receipt, true),
+        Err(_) => (serde_json::from_str(document.text()).ok()?, false),
     };
     if receipt != *old {
         return None;
     }
+    let mut json = JsonText::parse(document.text().into()).ok()?;
+    let anchors = |json: &JsonText| {
+        let root = json.root();
+        let receipt = if is_header { root.member("receipt")? } else { &root };
+        receipt.member("anchors").cloned()
+    };
 
     // An upgrade can take an anchor out, add evidence to one, or append one. It keeps their order.
-    let list = object.array_value("anchors")?;
     let mut wanted = new.anchors.iter().peekable();
-    let mut added = Vec::new();
-    for (held, element) in old.anchors.iter().zip(list.elements()) {
-        match wanted.next_if(|proof| is_same_claim(&proof.anchor, &held.anchor)) {
-            None => element.remove(),
-            Some(proof) if proof == held => {}
-            Some(proof) => {
-                let anchor = element.as_object()?;
-                let evidence = insertable(&proof.anchor.evidence)?;
-                match anchor.get("evidence") {
-                    Some(null) => null.set_value(evidence),
-                    None => _ = anchor.append("evidence", evidence),
-                }
-                added.push(anchor.get("evidence")?.value()?);
+    let mut position = 0;
+    for earlier in &old.anchors {
+        let Some(proof) = wanted.next_if(|proof| is_same_claim(&proof.anchor, &earlier.anchor)) else {
+            json.remove(anchors(&json)?.items.get(position)?);
+            continue;
+        };
+        if proof != earlier {
+            if let Some(null) = anchors(&json)?.items.get(position)?.member("evidence") {
+                json.remove(null);
             }
+            json.append(anchors(&json)?.items.get(position)?, Some("evidence"), &proof.anchor.evidence);
         }
+        position += 1;
     }
     for proof in wanted {
-        list.ensure_multiline();
-        added.push(list.append(insertable(proof)?));
-    }
-    if document.text().contains('\n') {
-        added.iter().for_each(spread_over_lines);
-    } else {
-        put_on_one_line(&list.into());
+        json.append(&anchors(&json)?, None, proof);
     }
 
-    let text = root.to_string();
+    let text = json.text().to_owned();
     if text.len() < Receipt::MAX_BYTES {
         return Some(text);
     }

@@ -194,7 +194,9 @@ impl Repository {
         match words.next() {
             Some(REPLAYED) => Sources::Replayed,
             Some(how) => Sources::Commits { how: how.into(), old: words.map(Into::into).collect() },
-            None => Sources::Commits { how: "squash".into(), old: self.undone_by_reset().unwrap_or_default() },
+            None => {
+                Sources::Commits { how: "squash".into(), old: self.undone_by_reset().unwrap_or_default() }
+            }
         }
     }
 

@@ -117,8 +117,12 @@ impl<'a> HookCall<'a> {
                 with(event("reply", [("agent_id", label("agent_id"))]), "output", "last_assistant_message")
             }
             "AfterAgent" => with(event("reply", []), "output", "prompt_response"),
-            "SubagentStart" => event("subagent_spawn", ["agent_id", "agent_type"].map(|name| (name, label(name)))),
-            "SessionStart" => event("session_start", [("trigger", label("source")), ("model", label("model"))]),
+            "SubagentStart" => {
+                event("subagent_spawn", ["agent_id", "agent_type"].map(|name| (name, label(name))))
+            }
+            "SessionStart" => {
+                event("session_start", [("trigger", label("source")), ("model", label("model"))])
+            }
             "InstructionsLoaded" => return Ok(Vec::new()),
             _ => {
                 let mut unknown = event("hook", [("name", label("hook_event_name"))]);

@@ -180,7 +180,9 @@ fn groups_of(settings: &mut JsonText, event: &'static str) -> Result<Item, BadSe
     if !settings.value(&item).starts_with('{') {
         return Err(BadSettings::NotAnObject);
     }
-    for (key, empty, bracket, expected) in [("hooks", json!({}), '{', "an object"), (event, json!([]), '[', "a list")] {
+    for (key, empty, bracket, expected) in
+        [("hooks", json!({}), '{', "an object"), (event, json!([]), '[', "a list")]
+    {
         let Some(member) = item.member(key) else {
             settings.append(&item, Some(key), &empty);
             return groups_of(settings, event);
