@@ -51,7 +51,7 @@ async fn health(State(log): State<Log>) -> (StatusCode, Json<Health>) {
     let alarms: Vec<String> = match log.status_without_totals().await {
         Ok(status) => {
             let of_chains = status.chains.into_iter().flat_map(|chain| chain.alarms);
-            status.alarms.into_iter().chain(of_chains).map(|alarm| alarm.code).collect()
+            status.alarms.into_iter().chain(of_chains).map(|alarm| alarm.code.to_string()).collect()
         }
         Err(error) => vec![error.code.into()],
     };
@@ -124,12 +124,14 @@ fn registry(status: &Status) -> Registry {
     for chain in &status.chains {
         for (gauges, raised) in [(&alarms, &chain.alarms), (&warnings, &chain.warnings)] {
             for alarm in raised {
-                gauges.get_or_create(&[label(chain), vec![("code", alarm.code.clone())]].concat()).set(1.0);
+                gauges
+                    .get_or_create(&[label(chain), vec![("code", alarm.code.to_string())]].concat())
+                    .set(1.0);
             }
         }
     }
     for alarm in &status.alarms {
-        alarms.get_or_create(&vec![("code", alarm.code.clone())]).set(1.0);
+        alarms.get_or_create(&vec![("code", alarm.code.to_string())]).set(1.0);
     }
     registry.register("alarm", "1 for each alarm that is raised", alarms);
     registry.register("warning", "1 for each warning that is raised", warnings);

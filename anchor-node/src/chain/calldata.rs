@@ -22,8 +22,13 @@ pub fn calldata(receipt: &Receipt, anchor: &AnchorProof) -> Result<RegistryCall>
     let entry = inclusion(receipt.index, anchor.anchor.size, &anchor.path);
     match &receipt.subject {
         Subject::Stamp(stamp) => {
-            let (kind, digest, salt) = (stamp.kind as u8, stamp.digest.into(), stamp.salt.into());
-            let call = Abi::stampTimeCall { logId: log_id, kind, digest, salt, entry };
+            let call = Abi::stampTimeCall {
+                logId: log_id,
+                kind: stamp.kind as u8,
+                digest: stamp.digest.into(),
+                salt: stamp.salt.into(),
+                entry,
+            };
             let arguments = vec![
                 ("logId", call.logId.to_string()),
                 ("kind", call.kind.to_string()),

@@ -8,16 +8,19 @@ use peaklog_prover::{
 use secrecy::ExposeSecret;
 
 use super::{
-    Access, Observer, PerChain,
-    books::{Books, head_at},
-    machine::{Ledger, Stage, Stop, Tracked},
-    registry::log_at,
-    rpc::RpcError,
+    Access, PerChain,
+    ledger::{StoreLedger, head_at},
+    machine::Ledger,
     target::Target,
 };
 use crate::{
     ErrorKind, Log, Result,
-    store::{Db, custody::Fork},
+    chain::{Observer, registry::log_at, rpc::RpcError},
+    store::{
+        Db,
+        chain::{Stage, Stop, Tracked},
+        custody::Fork,
+    },
 };
 
 /// Bounds the questions to an RPC that claims to have every generation.
@@ -29,7 +32,7 @@ impl Access {
     /// they disagree, and `Unavailable` if the chain could not be asked.
     pub async fn agreement(&self, log: &Log) -> Result<Vec<PerChain<u64>>> {
         let targets = self.targets(log)?;
-        Ok(join_all(targets.iter().map(async |target| target.with(agrees(log, target).await))).await)
+        Ok(join_all(targets.iter().map(async |target| target.outcome(agrees(log, target).await))).await)
     }
 
     /// The chains that have anchored entries which the log lacks. One that cannot be asked is not among them.
@@ -69,9 +72,10 @@ async fn observe(target: &Target) -> Result<Observer> {
 async fn agrees(log: &Log, target: &Target) -> Result<u64> {
     let current = target.settings.registration();
     let observer = observe(target).await?;
-    let (head, books) = (observer.head(log_at(current, log.origin())).await?, Books::new(log, current));
+    let head = observer.head(log_at(current, log.origin())).await?;
+    let ledger = StoreLedger::new(log, current);
     if let Some(head) = head
-        && books.head_at(head.size).await? != Some(head)
+        && ledger.head_at(head.size).await? != Some(head)
     {
         return Err(Stop::Forked { chain_size: head.size, local_size: log.head().await?.size }.into());
     }
@@ -84,11 +88,14 @@ async fn agrees(log: &Log, target: &Target) -> Result<u64> {
     head.map(|_| confirmed).ok_or_else(|| Stop::NotRegistered.into())
 }
 
+/// Checks that the chain holds every final anchor of one registration, and counts them.
 async fn confirm(log: &Log, registration: Registration, observer: &Observer) -> Result<u64> {
-    let (books, at) = (Books::new(log, registration), log_at(registration, log.origin()));
-    let (mut confirmed, mut above) = (0, 0);
+    let ledger = StoreLedger::new(log, registration);
+    let at = log_at(registration, log.origin());
+    let mut confirmed = 0;
+    let mut above = 0;
     loop {
-        let mut page = books.read(move |db, log_id| db.anchors_above(log_id, above)).await?;
+        let mut page = ledger.read(move |db, log_id| db.anchors_above(log_id, above)).await?;
         let Some(last) = page.last() else { return Ok(confirmed) };
         above = last.head.size;
         page.retain(|anchor| anchor.stage >= Stage::Final);
@@ -118,10 +125,13 @@ async fn confirm(log: &Log, registration: Registration, observer: &Observer) -> 
 pub(crate) fn check_store(db: &Db, origin: Hash) -> Result<Vec<String>> {
     let mut faults = Vec::new();
     for registration in db.registrations()? {
-        let (log_id, chain_id, mut above) = (registration.log_id(origin), registration.chain_id, 0);
+        let log_id = registration.log_id(origin);
+        let chain_id = registration.chain_id;
+        let mut above = 0;
         if !db.is_registered(log_id)? {
             faults.push(format!("a registration on chain {chain_id} does not give its log id"));
         }
+        // Reading the state is its check, since JSON that cannot be parsed is an error.
         db.anchorer_state(log_id)?;
         while let page @ [.., last] = &db.anchors_above(log_id, above)?[..] {
             above = last.head.size;
@@ -142,8 +152,7 @@ pub(crate) fn check_store(db: &Db, origin: Hash) -> Result<Vec<String>> {
             }
         }
     }
-    faults.extend(
-        db.damaged_flights()?.iter().map(|nonce| format!("the transaction at nonce {nonce} is damaged")),
-    );
+    faults
+        .extend(db.damaged_txs()?.iter().map(|nonce| format!("the transaction at nonce {nonce} is damaged")));
     Ok(faults)
 }

@@ -3,10 +3,13 @@
 use alloy::{eips::BlockNumberOrTag, primitives::U256, sol, sol_types::SolCall};
 use peaklog_prover::{Address, Evidence, Hash, Head, Hex, HexBytes, Registration};
 
-use super::{
-    machine::{Account, BlockRef, Chain, Halt, Job, Mined, Quote, Stop, Tracked},
-    registry::{Abi, Held, Registry, Roles, log_at, request},
-    rpc::{Block, Rpc, RpcError},
+use super::machine::{Chain, Quote, StepError};
+use crate::{
+    chain::{
+        registry::{Abi, AnchorRecord, Registry, Roles, log_at, request},
+        rpc::{Account, Block, Mined, Rpc, RpcError},
+    },
+    store::chain::{BlockRef, Job, Stop, Tracked},
 };
 
 /// The predeploy that prices L1 data and the operator's fee on OP-stack chains. Elsewhere it has no code.
@@ -50,12 +53,11 @@ impl Job {
 }
 
 impl<'a> Connection<'a> {
-    /// Asked before each use, since what stands behind a URL can change.
-    pub async fn check_chain(&self) -> Result<(), Halt> {
-        match (self.registration.chain_id, self.rpc.chain_id().await?) {
-            (expected, found) if expected != found => Err(Stop::WrongChain { expected, found }.into()),
-            _ => Ok(()),
-        }
+    /// Stops unless the RPC serves this chain. It is asked before each step, since the node behind a URL can change.
+    pub async fn check_chain(&self) -> Result<(), StepError> {
+        let expected = self.registration.chain_id;
+        let found = self.rpc.chain_id().await?;
+        if found == expected { Ok(()) } else { Err(Stop::WrongChain { expected, found }.into()) }
     }
 
     fn at(&self, block: u64) -> Registry<'a> {
@@ -66,8 +68,8 @@ impl<'a> Connection<'a> {
     pub async fn price(&self, gas: u64, data: &[u8], block: &Block) -> Result<Quote, RpcError> {
         let base_fee = block.base_fee.ok_or_else(|| RpcError::Failed("its chain lacks EIP-1559".into()))?;
         let (price, tip) = self.rpc.prices().await?;
-        let (base_fee, surcharge) =
-            (price.saturating_sub(tip).max(base_fee.to()), self.surcharge(gas, data, block.number).await?);
+        let base_fee = price.saturating_sub(tip).max(base_fee.to());
+        let surcharge = self.surcharge(gas, data, block.number).await?;
         Ok(Quote { gas, base_fee, tip, surcharge })
     }
 
@@ -105,13 +107,13 @@ impl Chain for Connection<'_> {
         self.at(block).roles().await
     }
 
-    async fn anchored_at(&self, head: Head, block: u64) -> Result<Option<Held>, RpcError> {
+    async fn anchored_at(&self, head: Head, block: u64) -> Result<Option<AnchorRecord>, RpcError> {
         self.at(block).anchored_at(head).await
     }
 
     async fn evidence(&self, anchor: &Tracked, block: BlockRef) -> Result<Evidence, RpcError> {
         let slot = self.registration.slot(self.origin, anchor.head);
-        let evidence = self.rpc.evidence(self.registration.registry, slot, block).await?;
+        let evidence = self.rpc.evidence(self.registration.registry, slot, block.number, block.hash).await?;
         let checked = evidence.check(&anchor.claim(self.registration), self.origin);
         checked.map(|()| evidence).map_err(|fault| RpcError::Failed(fault.message))
     }

@@ -5,13 +5,14 @@ use std::{collections::HashSet, sync::Mutex, sync::PoisonError, time::Duration};
 use peaklog_prover::Hash;
 use tokio::sync::watch;
 
-use super::{
-    machine::{State, Stop},
-    target::Target,
-};
+use super::target::Target;
 use crate::{
     Error, Log, Result,
-    store::{Db, custody::Fork},
+    store::{
+        Db,
+        chain::{State, Stop},
+        custody::Fork,
+    },
 };
 
 /// How long requests wait for the first look at a chain whose RPC is slow.
@@ -43,8 +44,8 @@ impl FirstLooks {
         self.untried.send_if_modified(|untried| untried.remove(&log_id));
     }
 
-    /// Stores what the anchorer's last turn, which left `state`, has shown of a fork.
-    pub async fn note_turn(&self, log: &Log, target: &Target, state: &State) -> Result<()> {
+    /// Stores what the anchorer's last step, which left `state`, has shown of a fork.
+    pub async fn note_step(&self, log: &Log, target: &Target, state: &State) -> Result<()> {
         if !state.has_compared {
             return Ok(());
         }

@@ -1,6 +1,6 @@
-//! Asks chains what they hold, for a verifier. It fetches; the prover decides.
+//! Asks chains what they hold, for a verifier. This module only fetches, and the prover gives the verdict.
 
-use std::{collections::HashSet, fmt, str::FromStr};
+use std::collections::HashSet;
 
 use alloy::eips::BlockNumberOrTag;
 use futures_util::future::join_all;
@@ -8,55 +8,18 @@ use peaklog_prover::{
     Head, KnownChain,
     verify::{Answer, Facts, LogAt, Lookup},
 };
-use serde::{Deserialize, Serialize};
 
 use super::{
     registry::Registry,
     rpc::{Rpc, RpcError},
 };
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, chain::settings::Finality};
 
-/// The chain id of Anvil.
-pub(super) const ANVIL: u64 = 31337;
-/// Look-ups in flight on one chain.
+/// How many look-ups are asked of one chain at the same time.
 const AT_ONCE: usize = 8;
-/// Look-ups at one block. Nodes keep only recent state, so a long job moves on with the head.
+/// How many look-ups are read at one block. Nodes keep only recent state, so a long list moves on to newer
+/// blocks as it goes.
 const PER_BLOCK: usize = 64;
-
-/// Which block settles what a chain holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Finality {
-    /// The finalized block. It is the default everywhere but on Anvil.
-    Finalized,
-    /// The newest block, which a reorg can still undo.
-    Latest,
-}
-
-impl Finality {
-    pub(super) fn default_on(chain_id: u64) -> Self {
-        if chain_id == ANVIL { Self::Latest } else { Self::Finalized }
-    }
-}
-
-impl FromStr for Finality {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text {
-            "finalized" => Ok(Self::Finalized),
-            "latest" => Ok(Self::Latest),
-            _ => Err(ErrorKind::Usage.error("bad_finality", "finality is `finalized` or `latest`")),
-        }
-    }
-}
-
-impl fmt::Display for Finality {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Latest { "latest" } else { "finalized" })
-    }
-}
 
 /// The RPCs that a verifier chose to trust. Of several on one chain, the later ones are fallbacks.
 pub struct Observer {
@@ -127,9 +90,10 @@ impl Observer {
 
     async fn ask_chain(&self, chain_id: u64, mut open: Vec<Lookup>) -> Facts {
         let finality = self.finality.unwrap_or(Finality::default_on(chain_id));
-        let (mut facts, mut why) = (Facts::new(), String::new());
+        let mut facts = Facts::new();
+        let mut why = String::new();
         for rpc in self.serving(chain_id) {
-            // A balanced RPC may name a block that its next backend lacks, so one refusal earns a second try.
+            // Behind a load balancer, one node may name a block that the next lacks. So a refusal is tried again.
             let mut outcome = ask(rpc, finality, &mut open, &mut facts).await;
             if let Err(RpcError::Refused(_)) = outcome {
                 outcome = ask(rpc, finality, &mut open, &mut facts).await;
@@ -166,7 +130,7 @@ async fn ask(
 }
 
 /// A recent block to read at, and the time of a finalized block that is not above it.
-pub(super) async fn recent(rpc: &Rpc, finality: Finality) -> Result<(u64, Option<u64>), RpcError> {
+async fn recent(rpc: &Rpc, finality: Finality) -> Result<(u64, Option<u64>), RpcError> {
     let finalized = match finality {
         Finality::Latest => None,
         Finality::Finalized => Some(rpc.block(BlockNumberOrTag::Finalized).await?),

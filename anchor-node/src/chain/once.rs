@@ -1,4 +1,4 @@
-//! Anchoring or looking once, with or without a node running beside.
+//! Anchoring once, or refreshing what is stored once. Both work whether or not a node runs on the same log.
 
 use std::time::{Duration, Instant};
 
@@ -6,19 +6,23 @@ use futures_util::future::join_all;
 use peaklog_prover::Hash;
 use serde::Serialize;
 
-use super::{
-    Access, Period,
-    anchorer::Anchorer,
-    books::Books,
-    machine::{Select, Stage, State, Stop, Tracked},
-    target::Target,
-    units::now,
-    wallet::Wallets,
+use super::{Access, anchorer::Anchorer, ledger::StoreLedger, target::Target, wallet::Wallets};
+use crate::{
+    Error, ErrorKind, Log, Result,
+    chain::{
+        settings::Policy,
+        units::{Period, UnixMillis},
+    },
+    store::{
+        Db,
+        chain::{Select, Stage, State, Stop, Tracked},
+    },
 };
-use crate::{Error, ErrorKind, Log, Result, store::Db};
 
-/// How long a look may take. It is a courtesy, and must not hang the command that offers it.
-const LOOK: Duration = Duration::from_secs(10);
+/// How long [`refresh`] may take. Commands refresh on the side, so a slow RPC must not hold them up.
+const REFRESH_TIMEOUT: Duration = Duration::from_secs(10);
+/// How often, at least, the store is read while another process does the anchoring.
+const STORE_POLL: Duration = Duration::from_millis(250);
 
 /// How long [`anchor`] goes on.
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,7 +67,7 @@ pub struct PerChain<T> {
 }
 
 impl Target {
-    pub(super) fn with<T>(&self, outcome: Result<T>) -> PerChain<T> {
+    pub(super) fn outcome<T>(&self, outcome: Result<T>) -> PerChain<T> {
         PerChain { chain: self.name.clone(), chain_id: self.settings.chain_id, outcome }
     }
 }
@@ -71,9 +75,10 @@ impl Target {
 /// Anchors the log as it is now, on all its chains at once. An outcome is `None` if there is nothing but
 /// the genesis. Where another process is the anchorer, that one is asked, and no wallet is needed.
 pub async fn anchor(log: &Log, access: &Access, until: Until) -> Result<Vec<PerChain<Option<Anchored>>>> {
-    let (targets, wallets) = (access.some_targets(log)?, &Wallets::default());
+    let targets = access.some_targets(log)?;
+    let wallets = &Wallets::default();
     log.before_anchor().await?;
-    let on = async |target: &Target| target.with(anchor_on(log, target, access, wallets, until).await);
+    let on = async |target: &Target| target.outcome(anchor_on(log, target, access, wallets, until).await);
     Ok(join_all(targets.iter().map(on)).await)
 }
 
@@ -84,15 +89,20 @@ async fn anchor_on(
     wallets: &Wallets,
     until: Until,
 ) -> Result<Option<Anchored>> {
-    let (registration, origin, policy) =
-        (target.settings.registration(), log.origin(), target.settings.policy());
-    let (books, patience) = (Books::new(log, registration), Duration::from_millis(policy.bump_after));
-    let timeout = until.timeout.map(|period| period.0).or((!until.is_final).then_some(patience));
-    let before = books.read(|db, log_id| db.last_anchor(log_id, Stage::Seen)).await?;
-    let asked_at = now();
+    let registration = target.settings.registration();
+    let origin = log.origin();
+    let policy = target.settings.policy();
+    let ledger = StoreLedger::new(log, registration);
+    let default_timeout = (!until.is_final).then_some(policy.bump_after);
+    let timeout = until.timeout.map(|period| period.0).or(default_timeout);
+    let before = ledger.read(|db, log_id| db.last_anchor(log_id, Stage::Seen)).await?;
+    let asked_at = UnixMillis::now();
     let size = log.store.write(move |db| db.request_anchor(registration, origin, asked_at)).await?;
+    let request = Request { size, asked_at, must_be_final: until.is_final };
 
-    let (mut own, mut started) = (None, Instant::now());
+    // This process becomes the anchorer as soon as no other is. Until then it only watches the store.
+    let mut own = None;
+    let mut started = Instant::now();
     loop {
         if own.is_none()
             && let Some(anchorer) = Anchorer::claim(log, target).await?
@@ -101,43 +111,60 @@ async fn anchor_on(
             started = Instant::now();
         }
         if let Some((anchorer, wallet)) = &mut own {
-            anchorer.turn(Some(wallet)).await?;
+            anchorer.advance(Some(wallet)).await?;
         }
-        let (state, found) = books.read(move |db, log_id| covering(db, log_id, size)).await?;
-        if state.tried_at >= asked_at && !state.only_looked {
-            let is_done = |anchor: &&Tracked| {
-                state.gaps.is_empty() && (anchor.stage >= Stage::Final || !until.is_final)
-            };
-            let done = found.as_ref().filter(is_done);
-            // An RPC that has served this call may fail for a while. One that never did is reported at once.
-            let is_lasting =
-                state.seen_at < Some(asked_at) || now().abs_diff(state.stopped_at) > policy.bump_after;
-            match (state.stop.clone(), done) {
-                (Some(stop), _) if stop.is_of_rpc() && is_lasting => return Err(stop.into()),
-                (Some(stop), _) if stop.is_of_rpc() => {}
-                (Some(stop), _) if found.is_none() || matches!(stop, Stop::Forked { .. }) => {
-                    return Err(stop.into());
-                }
-                (_, Some(anchor)) => return Ok(Some(anchored(anchor, before, state))),
-                _ if size == 1 => return Ok(None),
-                _ if state.lacks_finality(&policy) && found.is_some() && state.gaps.is_empty() => {
-                    return Err(no_finality());
-                }
-                _ => {}
-            }
+        let (state, found) = ledger.read(move |db, log_id| covering(db, log_id, size)).await?;
+        if request.is_met(&state, found.as_ref(), &policy)? {
+            return Ok(found.map(|anchor| anchored(&anchor, before, state)));
         }
         if timeout.is_some_and(|timeout| started.elapsed() > timeout) {
-            return Err(state
-                .stop
-                .filter(Stop::is_of_rpc)
-                .map_or_else(|| not_yet(found.is_some()), Error::from));
+            let rpc_failure = state.stop.filter(Stop::is_of_rpc);
+            return Err(rpc_failure.map_or_else(|| not_yet(found.is_some()), Error::from));
         }
-        let pause = if own.is_some() { policy.poll } else { policy.poll.min(250) };
-        tokio::time::sleep(Duration::from_millis(pause)).await;
+        let pause = if own.is_some() { policy.poll } else { policy.poll.min(STORE_POLL) };
+        tokio::time::sleep(pause).await;
     }
 }
 
-/// The earliest anchor of at least `size`.
+/// What one call of [`anchor`] waits for on one chain.
+struct Request {
+    size: u64,
+    asked_at: UnixMillis,
+    must_be_final: bool,
+}
+
+impl Request {
+    /// Whether the wait is over, given the anchor that was `found` to cover the size. It is an error if
+    /// waiting longer would not help.
+    fn is_met(&self, state: &State, found: Option<&Tracked>, policy: &Policy) -> Result<bool> {
+        // Only a step that began after the request, and had a wallet, says anything about it.
+        if state.tried_at < self.asked_at || state.was_read_only {
+            return Ok(false);
+        }
+        match &state.stop {
+            // An RPC that has answered since the request may fail for a while. One that never did is
+            // reported at once.
+            Some(stop) if stop.is_of_rpc() => {
+                let never_answered = state.seen_at < Some(self.asked_at);
+                let has_lasted = UnixMillis::now().has_waited(state.stopped_at, policy.bump_after);
+                return if never_answered || has_lasted { Err(stop.clone().into()) } else { Ok(false) };
+            }
+            Some(stop) if found.is_none() || matches!(stop, Stop::Forked { .. }) => {
+                return Err(stop.clone().into());
+            }
+            _ => {}
+        }
+        // While there are gaps, an earlier anchor may still turn up that covers the size.
+        let is_only_genesis = self.size == 1;
+        let Some(anchor) = found.filter(|_| state.gaps.is_empty()) else { return Ok(is_only_genesis) };
+        if anchor.stage >= Stage::Final || !self.must_be_final || is_only_genesis {
+            return Ok(true);
+        }
+        if state.lacks_finality(policy) { Err(no_finality()) } else { Ok(false) }
+    }
+}
+
+/// The anchorer's state, and the earliest anchor of at least `size`.
 fn covering(db: &Db, log_id: Hash, size: u64) -> Result<(State, Option<Tracked>)> {
     let exact = db.tracked_anchors(log_id, Select::Size(size))?.pop();
     let found = if exact.is_some() { exact } else { db.anchors_above(log_id, size)?.into_iter().next() };
@@ -174,16 +201,17 @@ pub async fn refresh(log: &Log, access: &Access) -> Result<()> {
     if !log.store.is_writable() {
         return Ok(());
     }
-    let look = async |mut target: Target| {
-        target.settings.rpc_timeout.get_or_insert(Period(LOOK / 3));
+    let refresh_one = async |mut target: Target| {
+        target.settings.rpc_timeout.get_or_insert(Period(REFRESH_TIMEOUT / 3));
         let Some(mut anchorer) = Anchorer::claim(log, &target).await? else { return Ok(()) };
-        anchorer.turn(None).await?;
+        anchorer.advance(None).await?;
         while anchorer.state.stop.is_none() && !anchorer.state.gaps.is_empty() {
-            anchorer.turn(None).await?;
+            anchorer.advance(None).await?;
         }
         Ok(())
     };
     let targets = access.targets(log)?.into_iter().filter(|target| !target.urls.is_empty());
-    let looks = join_all(targets.map(|target| tokio::time::timeout(LOOK, look(target)))).await;
-    looks.into_iter().flatten().collect()
+    let outcomes =
+        join_all(targets.map(|target| tokio::time::timeout(REFRESH_TIMEOUT, refresh_one(target)))).await;
+    outcomes.into_iter().flatten().collect()
 }

@@ -17,9 +17,10 @@ sol!(
     "registry/abi.json"
 );
 
-/// Every read names the block, so that a node which lags behind it fails instead of saying "missing".
+/// One log in the registry. Every read names the block, so that a node which has not reached it gives an
+/// error, and does not answer that an anchor is missing.
 #[derive(Clone, Copy)]
-pub(super) struct Registry<'a> {
+pub(crate) struct Registry<'a> {
     pub rpc: &'a Rpc,
     pub log: LogAt,
     pub block: u64,
@@ -27,8 +28,10 @@ pub(super) struct Registry<'a> {
 
 /// What the registry stores for an anchor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Held {
+pub(crate) struct AnchorRecord {
+    /// The time of the block that took it, in Unix seconds.
     pub time: u64,
+    /// The size of the anchor before it.
     pub previous_size: u64,
 }
 
@@ -67,9 +70,10 @@ impl Registry<'_> {
         Ok(head.map(|head| Head { size: head.size, root: head.root.into() }))
     }
 
-    pub async fn anchored_at(self, Head { size, root }: Head) -> Result<Option<Held>, RpcError> {
-        let held = self.view(Abi::anchoredAtCall { logId: self.log.log_id.into(), size, root: root.into() });
-        Ok(held.await?.map(|held| Held { time: held.time, previous_size: held.previousSize }))
+    pub async fn anchored_at(self, Head { size, root }: Head) -> Result<Option<AnchorRecord>, RpcError> {
+        let record =
+            self.view(Abi::anchoredAtCall { logId: self.log.log_id.into(), size, root: root.into() });
+        Ok(record.await?.map(|record| AnchorRecord { time: record.time, previous_size: record.previousSize }))
     }
 
     /// `None` if the call reverts, or there is no code to call.
@@ -85,12 +89,12 @@ impl Registry<'_> {
 }
 
 /// A call. Clients differ on the name of the field for its data, so it has both.
-pub(super) fn request(to: Address, data: Bytes) -> TransactionRequest {
+pub(crate) fn request(to: Address, data: Bytes) -> TransactionRequest {
     TransactionRequest::default().to(to.into()).input(alloy::rpc::types::TransactionInput::both(data))
 }
 
 /// Where the log with this origin is found, under this registration.
-pub(super) fn log_at(registration: Registration, origin: Hash) -> LogAt {
+pub(crate) fn log_at(registration: Registration, origin: Hash) -> LogAt {
     LogAt {
         chain_id: registration.chain_id,
         registry: registration.registry,
@@ -98,8 +102,8 @@ pub(super) fn log_at(registration: Registration, origin: Hash) -> LogAt {
     }
 }
 
-/// Words for the registry's revert data.
-pub(super) fn revert_reason(data: &[u8]) -> String {
+/// Explains the registry's revert data in words.
+pub(crate) fn revert_reason(data: &[u8]) -> String {
     use Abi::AbiErrors::*;
     match Abi::AbiErrors::abi_decode(data) {
         Ok(NotOwner(error)) => format!("the owner is {:#x}, not {:#x}", error.owner, error.sender),

@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, convert::Infallible, sync::Arc, time::Duration}
 use tokio::task::{AbortHandle, JoinSet};
 use tracing::Instrument;
 
-use super::{Access, Period, anchorer::Anchorer, first_look::FirstLooks, target::Target, wallet::Wallets};
-use crate::{Log, Result, store::blocking};
+use super::{Access, anchorer::Anchorer, first_look::FirstLooks, target::Target, wallet::Wallets};
+use crate::{Log, Result, chain::units::Period, store::blocking};
 
 /// How often the settings are read again, and a lock that another process holds is tried.
 const RECHECK: Duration = Duration::from_secs(1);
@@ -30,7 +30,7 @@ impl Anchorers {
         Self::new(log, Access::default(), None, None)
     }
 
-    /// As [`Anchorers::from_settings`]. The arguments beat the settings of every chain.
+    /// As [`Anchorers::from_settings`]. The arguments override the settings of every chain.
     #[doc(hidden)]
     pub fn new(log: Log, access: Access, interval: Option<Period>, max_waiting: Option<u64>) -> Result<Self> {
         let targets = access.targets(&log)?;
@@ -54,8 +54,11 @@ impl Anchorers {
     /// Anchors until dropped, which is safe at any moment. It follows changes to the settings and the
     /// `.rpc` files, so chains may be added, changed and removed meanwhile.
     pub async fn run(self) -> Infallible {
-        let (this, mut tasks) = (Arc::new(self), JoinSet::new());
-        let (mut running, mut complaint) = (BTreeMap::<String, (Target, AbortHandle)>::new(), None);
+        let this = Arc::new(self);
+        let mut tasks = JoinSet::new();
+        let mut running = BTreeMap::<String, (Target, AbortHandle)>::new();
+        // The last error in reading the settings, so that it is logged only once.
+        let mut last_error = None;
         if this.targets().is_ok_and(|targets| targets.is_empty()) {
             tracing::warn!(
                 "this log has no chain, so nothing is anchored until `peaklog deploy --broadcast`"
@@ -64,7 +67,7 @@ impl Anchorers {
         loop {
             match this.targets() {
                 Ok(targets) => {
-                    complaint = None;
+                    last_error = None;
                     let is_stale = |_: &String, (old, task): &mut (Target, AbortHandle)| {
                         !targets.contains(old) || task.is_finished()
                     };
@@ -72,14 +75,17 @@ impl Anchorers {
                     for target in targets {
                         running.entry(target.name.clone()).or_insert_with(|| {
                             let span = tracing::error_span!("anchorer", chain = target.name);
-                            (target.clone(), tasks.spawn(this.clone().keep(target).instrument(span)))
+                            (
+                                target.clone(),
+                                tasks.spawn(this.clone().anchor_with_retries(target).instrument(span)),
+                            )
                         });
                     }
                 }
-                Err(error) if complaint.as_ref() == Some(&error) => {}
+                Err(error) if last_error.as_ref() == Some(&error) => {}
                 Err(error) => {
                     tracing::error!(%error, "keeping the last good settings");
-                    complaint = Some(error);
+                    last_error = Some(error);
                 }
             }
             while tasks.try_join_next().is_some() {}
@@ -96,7 +102,7 @@ impl Anchorers {
         Ok(targets)
     }
 
-    async fn keep(self: Arc<Self>, target: Target) {
+    async fn anchor_with_retries(self: Arc<Self>, target: Target) {
         loop {
             let Err(error) = self.clone().anchor(&target).await;
             tracing::error!(code = %error.code, hint = error.hint, "{error}");
@@ -106,7 +112,8 @@ impl Anchorers {
     }
 
     async fn anchor(self: Arc<Self>, target: &Target) -> Result<Infallible> {
-        let (this, settings) = (self.clone(), target.settings.clone());
+        let this = self.clone();
+        let settings = target.settings.clone();
         let wallet = blocking(move || this.wallets.open(&this.access, &settings, this.log.dir())).await?;
         let log_id = target.settings.registration().log_id(self.log.origin());
         let mut anchorer = loop {
@@ -117,12 +124,13 @@ impl Anchorers {
             tokio::time::sleep(RECHECK).await;
         };
         let interval = anchorer.policy.interval;
-        tracing::info!(chain_id = target.settings.chain_id, interval = %Period(Duration::from_millis(interval)), "anchoring");
-        // What stopped an earlier process is worth saying again.
-        (anchorer.state.interval, anchorer.state.stop) = (self.interval.map(|_| interval), None);
+        tracing::info!(chain_id = target.settings.chain_id, interval = %Period(interval), "anchoring");
+        anchorer.state.interval = self.interval.map(|_| interval);
+        // Forgetting the last process's stop makes this one log it again, if it still applies.
+        anchorer.state.stop = None;
         loop {
-            anchorer.turn(Some(&wallet)).await?;
-            self.first_looks.note_turn(&self.log, target, &anchorer.state).await?;
+            anchorer.advance(Some(&wallet)).await?;
+            self.first_looks.note_step(&self.log, target, &anchorer.state).await?;
             self.first_looks.note_tried(log_id);
             anchorer.wait().await?;
         }

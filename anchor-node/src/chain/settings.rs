@@ -1,37 +1,71 @@
 //! One chain's settings, and the defaults that suit each kind of chain.
 
-use std::path::PathBuf;
+use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
 
 use peaklog_prover::{Address, KnownChain, Registration, Release};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{
-    Finality,
-    machine::Policy,
-    observer::ANVIL,
-    units::{ETHER, GWEI, Period, Wei, parsed},
-};
+use super::units::{ETHER, GWEI, Period, Wei, parsed};
+use crate::{Error, ErrorKind, Result};
 
-const SECOND: u64 = 1_000;
-const MINUTE: u64 = 60 * SECOND;
-const HOUR: u64 = 60 * MINUTE;
+/// The chain id of Anvil.
+pub(crate) const ANVIL: u64 = 31337;
+
+const SECOND: Duration = Duration::from_secs(1);
+const MINUTE: Duration = Duration::from_secs(60);
+const HOUR: Duration = Duration::from_secs(3_600);
+
+/// Which block settles what a chain holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Finality {
+    /// The finalized block. It is the default everywhere but on Anvil.
+    Finalized,
+    /// The newest block, which a reorg can still undo.
+    Latest,
+}
+
+impl Finality {
+    pub(crate) fn default_on(chain_id: u64) -> Self {
+        if chain_id == ANVIL { Self::Latest } else { Self::Finalized }
+    }
+}
+
+impl FromStr for Finality {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "finalized" => Ok(Self::Finalized),
+            "latest" => Ok(Self::Latest),
+            _ => Err(ErrorKind::Usage.error("bad_finality", "finality is `finalized` or `latest`")),
+        }
+    }
+}
+
+impl fmt::Display for Finality {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Latest { "latest" } else { "finalized" })
+    }
+}
 
 /// `[chains.NAME]`, which `docs/chains.md` explains. It holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ChainSettings {
-    pub(super) chain_id: u64,
-    pub(super) creator: Address,
+    pub(crate) chain_id: u64,
+    pub(crate) creator: Address,
     #[serde(default)]
-    pub(super) generation: u64,
-    pub(super) registry: Option<Address>,
-    pub(super) rpc_env: Option<String>,
-    pub(super) keystore: Option<PathBuf>,
-    pub(super) password_file: Option<PathBuf>,
-    pub(super) finality: Option<Finality>,
+    pub(crate) generation: u64,
+    pub(crate) registry: Option<Address>,
+    pub(crate) rpc_env: Option<String>,
+    pub(crate) keystore: Option<PathBuf>,
+    pub(crate) password_file: Option<PathBuf>,
+    pub(crate) finality: Option<Finality>,
     #[serde(default, deserialize_with = "parsed")]
-    pub(super) interval: Option<Period>,
-    pub(super) max_waiting: Option<u64>,
+    pub(crate) interval: Option<Period>,
+    pub(crate) max_waiting: Option<u64>,
     #[serde(default, deserialize_with = "parsed")]
     max_fee: Option<Wei>,
     #[serde(default, deserialize_with = "parsed")]
@@ -45,7 +79,7 @@ pub struct ChainSettings {
     #[serde(default, deserialize_with = "parsed")]
     bump_after: Option<Period>,
     #[serde(default, deserialize_with = "parsed")]
-    pub(super) rpc_timeout: Option<Period>,
+    pub(crate) rpc_timeout: Option<Period>,
     #[serde(default, deserialize_with = "parsed")]
     max_lag: Option<Period>,
     #[serde(default, deserialize_with = "parsed")]
@@ -53,19 +87,47 @@ pub struct ChainSettings {
     min_anchors_left: Option<u64>,
 }
 
-/// When health turns red. Times are in milliseconds.
-pub(super) struct Limits {
-    pub lag: u64,
-    pub finality_lag: u64,
+/// A chain's settings for the anchorer, with the defaults filled in. Amounts are in wei.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Policy {
+    pub finality: Finality,
+    /// Whether the chain itself can go back to an earlier block, as Anvil can. On other chains, an RPC that
+    /// is behind a final anchor is taken to be lagging.
+    pub can_rewind: bool,
+    /// How long an entry may wait for its anchor.
+    pub interval: Duration,
+    /// With this many entries and events waiting, an anchor is due at once.
+    pub max_waiting: u64,
+    /// The pause between two steps while a transaction is under way.
+    pub poll: Duration,
+    /// How long a transaction waits before it is sent again.
+    pub resend_after: Duration,
+    /// How long a transaction waits before its fees are raised.
+    pub bump_after: Duration,
+    /// The most to offer per gas.
+    pub max_fee: u128,
+    /// The least tip to offer per gas.
+    pub min_tip: u128,
+    /// The most that anchors may cost in any 24 hours.
+    pub daily_budget: u128,
+}
+
+/// The limits beyond which an alarm is raised.
+pub(crate) struct Limits {
+    /// How long a record may wait for its anchor.
+    pub lag: Duration,
+    /// How long an anchor may wait to become final.
+    pub finality_lag: Duration,
+    /// How many more anchors the balance must buy.
     pub anchors_left: u64,
 }
 
-fn millis(period: Option<Period>, default: u64) -> u64 {
-    period.map_or(default, |period| period.0.as_millis() as u64)
+fn length_or(period: Option<Period>, default: Duration) -> Duration {
+    period.map_or(default, |period| period.0)
 }
 
 impl ChainSettings {
-    pub(super) fn new(chain_id: u64, creator: Address) -> Self {
+    pub(crate) fn new(chain_id: u64, creator: Address) -> Self {
         let required = serde_json::json!({"chain_id": chain_id, "creator": creator});
         Self::deserialize(required).expect("every other setting has a default")
     }
@@ -76,22 +138,22 @@ impl ChainSettings {
         Registration { chain_id: self.chain_id, registry, creator: self.creator, generation: self.generation }
     }
 
-    pub(super) fn policy(&self) -> Policy {
+    pub(crate) fn policy(&self) -> Policy {
         let is_rollup = KnownChain::find(self.chain_id).is_some_and(|chain| chain.slack > Some(3_600));
         let (interval, poll, bump_after, max_fee, min_tip, budget) = match self.chain_id {
-            ANVIL => (SECOND, 100, 10 * SECOND, 1_000 * GWEI, 1, 100 * ETHER),
+            ANVIL => (SECOND, SECOND / 10, 10 * SECOND, 1_000 * GWEI, 1, 100 * ETHER),
             _ if is_rollup => (5 * MINUTE, 3 * SECOND, 30 * SECOND, GWEI, GWEI / 1_000, ETHER / 500),
             _ => (HOUR, 4 * SECOND, MINUTE, 50 * GWEI, GWEI / 20, ETHER / 50),
         };
         let finality = self.finality.unwrap_or(Finality::default_on(self.chain_id));
-        let bump_after = millis(self.bump_after, bump_after);
+        let bump_after = length_or(self.bump_after, bump_after);
         Policy {
             finality,
-            rewinds: self.chain_id == ANVIL && finality == Finality::Latest,
-            interval: millis(self.interval, interval),
+            can_rewind: self.chain_id == ANVIL && finality == Finality::Latest,
+            interval: length_or(self.interval, interval),
             max_waiting: self.max_waiting.unwrap_or(u64::MAX),
-            poll: millis(self.poll, poll),
-            resend_after: millis(self.resend_after, bump_after / 4),
+            poll: length_or(self.poll, poll),
+            resend_after: length_or(self.resend_after, bump_after / 4),
             bump_after,
             max_fee: self.max_fee.map_or(max_fee, |wei| wei.0),
             min_tip: self.min_tip.map_or(min_tip, |wei| wei.0),
@@ -100,11 +162,12 @@ impl ChainSettings {
     }
 
     /// The limits for an anchorer that runs at this interval.
-    pub(super) fn limits(&self, interval: u64) -> Limits {
+    pub(crate) fn limits(&self, interval: Duration) -> Limits {
+        let anchors_in_three_days = (72 * HOUR).div_duration_f64(interval) as u64;
         Limits {
-            lag: millis(self.max_lag, 2 * interval + 10 * MINUTE),
-            finality_lag: millis(self.max_finality_lag, 2 * HOUR),
-            anchors_left: self.min_anchors_left.unwrap_or((72 * HOUR / interval.max(1)).clamp(3, 1_000)),
+            lag: length_or(self.max_lag, interval.saturating_mul(2).saturating_add(10 * MINUTE)),
+            finality_lag: length_or(self.max_finality_lag, 2 * HOUR),
+            anchors_left: self.min_anchors_left.unwrap_or(anchors_in_three_days.clamp(3, 1_000)),
         }
     }
 }

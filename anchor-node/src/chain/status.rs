@@ -1,23 +1,24 @@
-//! How anchoring stands, from the store alone: asking never waits for a chain.
-
-use std::time::Duration;
+//! The status of a log and its chains. It is read from the store alone, so asking never waits for a chain.
 
 use peaklog_prover::{Address, Hash, Head};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    ChainSettings, Finality, Period, Wei,
-    books::backlog,
-    machine::{DAY, Select, Stage, State, Stop},
-    once::no_finality,
-    target::configured,
-    units::now,
-};
+use super::{Alarm, alarms, ledger::backlog, machine::BUDGET_SPAN, target::configured};
 use crate::{
-    Error, ErrorKind, Log, Result,
+    Error, Log, Result,
+    chain::{
+        settings::{ChainSettings, Finality},
+        units::{UnixMillis, Wei},
+    },
     log::keyring::RECOVERY_FILE,
-    store::{Db, TreeId, chain::Lane},
+    store::{
+        Db, TreeId,
+        chain::{Select, Stage, TxQueue},
+    },
 };
+
+/// The largest integer that every JSON reader holds exactly.
+const MAX_JSON_INTEGER: u128 = 1 << 53;
 
 /// A log and its chains.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,10 +32,10 @@ pub struct Status {
     pub root: Hash,
     /// Whether neither the log nor a chain has an alarm.
     pub healthy: bool,
-    /// What turns health red, apart from any one chain.
+    /// Problems of the log as a whole, which make it unhealthy.
     #[serde(default)]
     pub alarms: Vec<Alarm>,
-    /// What deserves a look, apart from any one chain.
+    /// Problems of the log as a whole that leave it healthy.
     pub warnings: Vec<Alarm>,
     /// The chains, by name.
     pub chains: Vec<ChainStatus>,
@@ -86,9 +87,9 @@ pub struct ChainStatus {
     pub budget_used_wei: Wei,
     /// The budget for any 24 hours.
     pub daily_budget_wei: Wei,
-    /// What turns health red.
+    /// Problems that make the log unhealthy.
     pub alarms: Vec<Alarm>,
-    /// What does not, or not yet.
+    /// Problems that leave it healthy, at least for now.
     pub warnings: Vec<Alarm>,
 }
 
@@ -108,57 +109,6 @@ pub struct Pending {
     pub since: u64,
 }
 
-/// Something wrong, and what to do about it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Alarm {
-    /// A stable name, which the runbook lists.
-    pub code: String,
-    /// What happened.
-    pub message: String,
-    /// The next step.
-    pub hint: String,
-}
-
-impl Alarm {
-    fn new(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into(), hint: hint.into() }
-    }
-
-    fn of(error: Error) -> Self {
-        Self::new(&error.code, error.message, error.hint.unwrap_or_default())
-    }
-}
-
-impl Status {
-    /// For cron: fails if the log or a chain has an alarm or lags by more than `max_lag`, which takes the place of the
-    /// chains' own limits, or if there is no chain.
-    pub fn require(&self, max_lag: Period) -> Result<()> {
-        if self.chains.is_empty() {
-            return Err(ErrorKind::Usage
-                .error("no_chain", "this log has no chain yet")
-                .hint("peaklog deploy --broadcast"));
-        }
-        let problems = self.chains.iter().flat_map(|chain| {
-            let late =
-                (Duration::from_secs(chain.lag_seconds) > max_lag.0).then(|| lag_alarm(chain.lag_seconds));
-            let alarms = chain.alarms.iter().filter(|alarm| alarm.code != "lag").cloned();
-            alarms.chain(late).map(|Alarm { code, message, hint }| {
-                let (rank, kind) = match code.as_str() {
-                    "log_forked" => (0, ErrorKind::Invalid),
-                    "lag" => (2, ErrorKind::Pending),
-                    _ => (1, ErrorKind::Unavailable),
-                };
-                (rank, Error { kind, code: code.into(), message, hint: Some(hint) }.within(&chain.name))
-            })
-        });
-        let of_log = self.alarms.iter().cloned().map(|Alarm { code, message, hint }| {
-            (1, Error { kind: ErrorKind::Unavailable, code: code.into(), message, hint: Some(hint) })
-        });
-        of_log.chain(problems).min_by_key(|(rank, _)| *rank).map_or(Ok(()), |(_, error)| Err(error))
-    }
-}
-
 #[doc(hidden)]
 impl Log {
     /// How anchoring stands.
@@ -171,9 +121,12 @@ impl Log {
         Ok(status)
     }
 
-    /// The part whose cost does not grow with the log's age, which is all that health needs.
+    /// The status with `spent_wei` left at zero. That sum takes longer as the log ages, and a health check
+    /// does not need it.
     pub(crate) async fn status_without_totals(&self) -> Result<Status> {
-        let (origin, chains, mut warnings) = (self.origin(), configured(self)?, Vec::new());
+        let origin = self.origin();
+        let chains = configured(self)?;
+        let mut warnings = Vec::new();
         if chains.is_empty() {
             warnings.push(Alarm::new(
                 "no_chain",
@@ -196,7 +149,7 @@ impl Log {
             warnings.extend(db.archive_trouble()?.map(archive));
             let chains = chains.into_iter().map(|(name, settings)| chain_status(db, origin, name, &settings));
             let chains = chains.collect::<Result<Vec<_>>>()?;
-            let alarms = Vec::from_iter(db.behind()?.map(|behind| Alarm::of(behind.into())));
+            let alarms = Vec::from_iter(db.behind()?.map(|behind| Error::from(behind).into()));
             Ok(Status {
                 origin,
                 size,
@@ -212,23 +165,26 @@ impl Log {
 }
 
 fn chain_status(db: &Db, origin: Hash, name: String, settings: &ChainSettings) -> Result<ChainStatus> {
-    let (at, policy, now) = (settings.registration(), settings.policy(), now());
-    let (log_id, age) =
-        (at.log_id(origin), |since: Option<u64>| now.saturating_sub(since.unwrap_or(now)) / 1_000);
-    let (state, last) = (db.anchorer_state(log_id)?, db.last_anchor(log_id, Stage::Seen)?);
+    let at = settings.registration();
+    let policy = settings.policy();
+    let log_id = at.log_id(origin);
+    let now = UnixMillis::now();
+    let seconds_since = |start: Option<UnixMillis>| start.map_or(0, |start| now.since(start).as_secs());
+    let state = db.anchorer_state(log_id)?;
+    let last = db.last_anchor(log_id, Stage::Seen)?;
     let anchored_size = last.as_ref().map_or(0, |anchor| anchor.head.size);
     let backlog = backlog(db, log_id, anchored_size)?;
     let not_final = db
         .tracked_anchors(log_id, Select::Unsettled)?
         .into_iter()
         .filter(|anchor| anchor.stage == Stage::Seen);
-    let flights = db.open_flights(Lane { chain_id: at.chain_id, is_errand: false })?;
-    let pending = flights.into_iter().filter(|flight| flight.passed_at.is_none()).map(|flight| Pending {
-        nonce: flight.nonce,
-        size: flight.job.size().unwrap_or_default(),
-        attempts: flight.attempts,
-        max_fee_wei: Wei(flight.fees.cap),
-        since: flight.started_at / 1_000,
+    let txs = db.open_txs(TxQueue { chain_id: at.chain_id, is_admin: false })?;
+    let pending = txs.into_iter().filter(|tx| tx.nonce_used_at.is_none()).map(|tx| Pending {
+        nonce: tx.nonce,
+        size: tx.job.size().unwrap_or_default(),
+        attempts: tx.attempts,
+        max_fee_wei: Wei(tx.fees.cap),
+        since: tx.started_at.as_secs(),
     });
     let anchors_left = state.price.and_then(|price| state.balance.checked_div(price));
     let mut status = ChainStatus {
@@ -243,65 +199,19 @@ fn chain_status(db: &Db, origin: Hash, name: String, settings: &ChainSettings) -
         final_size: db.last_anchor(log_id, Stage::Final)?.map_or(0, |anchor| anchor.head.size),
         waiting_entries: backlog.entries,
         waiting_events: backlog.events,
-        lag_seconds: age(backlog.since),
-        finality_lag_seconds: age(not_final.map(|anchor| anchor.noticed_at).min()),
-        checked_at: state.seen_at.map(|at| at / 1_000),
+        lag_seconds: seconds_since(backlog.since),
+        finality_lag_seconds: seconds_since(not_final.map(|anchor| anchor.noticed_at).min()),
+        checked_at: state.seen_at.map(UnixMillis::as_secs),
         pending: pending.collect(),
         writer: state.writer,
         balance_wei: state.writer.map(|_| Wei(state.balance)),
-        anchors_left: anchors_left.map(|count| count.min(1 << 53) as u64),
+        anchors_left: anchors_left.map(|count| count.min(MAX_JSON_INTEGER) as u64),
         spent_wei: Wei(0),
-        budget_used_wei: Wei(db.charged(at.chain_id, now.saturating_sub(DAY))?),
+        budget_used_wei: Wei(db.charged(at.chain_id, now.minus(BUDGET_SPAN))?),
         daily_budget_wei: Wei(policy.daily_budget),
         alarms: Vec::new(),
         warnings: Vec::new(),
     };
-    raise_alarms(&mut status, state, settings, now);
+    alarms::raise(&mut status, &state, settings, now);
     Ok(status)
-}
-
-fn raise_alarms(status: &mut ChainStatus, state: State, settings: &ChainSettings, now: u64) {
-    let policy = settings.policy();
-    let (limits, lacks_finality) =
-        (settings.limits(state.interval.unwrap_or(policy.interval)), state.lacks_finality(&policy));
-    let fork = state.fork.filter(|fork| state.stop.as_ref() != Some(fork));
-    // A refusal of records is the whole log's alarm.
-    for stop in fork.into_iter().chain(state.stop).filter(|stop| *stop != Stop::Behind) {
-        // RPCs fail now and then, and that is nobody's business until it lasts.
-        let is_brief = stop.is_passing() && now.saturating_sub(state.stopped_at) <= limits.lag;
-        if is_brief { &mut status.warnings } else { &mut status.alarms }.push(Alarm::of(stop.into()));
-    }
-    if status.lag_seconds * 1_000 > limits.lag {
-        status.alarms.push(lag_alarm(status.lag_seconds));
-    }
-    if lacks_finality {
-        status.alarms.push(Alarm::of(no_finality()));
-    } else if status.finality_lag_seconds * 1_000 > limits.finality_lag {
-        let message =
-            format!("an anchor has waited {} to become final", seconds(status.finality_lag_seconds));
-        status.alarms.push(Alarm::new(
-            "finality_stalled",
-            message,
-            "compare the finalized block with another RPC's",
-        ));
-    }
-    if let (Some(left), Some(writer)) =
-        (status.anchors_left.filter(|left| *left < limits.anchors_left), state.writer)
-    {
-        let message = format!("the balance of {} buys about {left} more anchors", Wei(state.balance));
-        status.alarms.push(Alarm::new("low_balance", message, format!("fund {writer} on this chain")));
-    }
-    if let Some((_, why)) = state.no_evidence {
-        let message = format!("receipts get no offline evidence: {why}");
-        status.warnings.push(Alarm::new("no_evidence", message, "use an RPC that serves eth_getProof"));
-    }
-}
-
-fn lag_alarm(lag: u64) -> Alarm {
-    let message = format!("the oldest record without an anchor has waited {}", seconds(lag));
-    Alarm::new("lag", message, "check that peaklog serve or a timer for peaklog anchor is running")
-}
-
-fn seconds(count: u64) -> Period {
-    Period(Duration::from_secs(count))
 }

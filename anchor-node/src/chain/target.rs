@@ -7,13 +7,20 @@ use std::{
 
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{ChainSettings, observer::ANVIL, rpc::Rpc, wallet::read_secret};
-use crate::{Error, ErrorKind, Log, Result, Settings, log::tokens};
+use super::wallet::read_secret;
+use crate::{
+    Error, ErrorKind, Log, Result, Settings,
+    chain::{
+        rpc::Rpc,
+        settings::{ANVIL, ChainSettings},
+    },
+    log::tokens,
+};
 
 /// Where Anvil listens.
 pub const DEFAULT_RPC_URL: &str = "http://127.0.0.1:8545";
 
-/// What flags and the environment say. Each beats the log's settings.
+/// What flags and the environment say. Each overrides the log's settings.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Access {
@@ -21,7 +28,7 @@ pub struct Access {
     pub chain: Option<String>,
     /// RPCs, in order of preference.
     pub rpc_urls: Vec<SecretString>,
-    /// A Foundry keystore. It beats `private_key`.
+    /// A Foundry keystore. It overrides `private_key`.
     pub keystore: Option<PathBuf>,
     /// The file that holds a keystore's password.
     pub password_file: Option<PathBuf>,
@@ -31,7 +38,7 @@ pub struct Access {
     pub ask_password: Option<fn(&Path) -> Option<SecretString>>,
 }
 
-/// One configured chain.
+/// A configured chain that a command acts on, with its RPC URLs.
 #[derive(Clone)]
 pub(super) struct Target {
     pub name: String,
@@ -46,8 +53,9 @@ pub(super) fn configured(log: &Log) -> Result<Vec<(String, ChainSettings)>> {
         check_name(name)?;
         let bad =
             |why: String| Err(ErrorKind::Usage.error("bad_settings", format!("{}: {why}", Settings::FILE)));
-        if let Some((twin, _)) = chains[..at].iter().find(|(_, other)| other.chain_id == chain.chain_id) {
-            return bad(format!("{twin} and {name} have the same chain_id"));
+        if let Some((other_name, _)) = chains[..at].iter().find(|(_, other)| other.chain_id == chain.chain_id)
+        {
+            return bad(format!("{other_name} and {name} have the same chain_id"));
         }
         if chain.max_waiting == Some(0) {
             return bad(format!("max_waiting of {name} must be at least 1"));
@@ -79,6 +87,10 @@ pub(super) fn saved_urls(dir: &Path, name: &str, settings: &ChainSettings) -> Re
     Ok(variable.split_whitespace().chain(lines).map(SecretString::from).collect())
 }
 
+pub(super) fn no_chain() -> Error {
+    ErrorKind::Usage.error("no_chain", "this log has no chain yet").hint("peaklog deploy --broadcast")
+}
+
 impl Access {
     /// The chain that is named, or else all; there may be none.
     pub(super) fn targets(&self, log: &Log) -> Result<Vec<Target>> {
@@ -90,7 +102,8 @@ impl Access {
                 return Err(error.hint("peaklog status lists its chains, and peaklog deploy adds one"));
             }
         }
-        // Among several chains, a URL that was given is passed over by those that it does not serve.
+        // With one chain, the given URLs replace the saved ones. With several, they come first for each chain,
+        // and a chain that they do not serve falls back to its own.
         let replace = chains.len() == 1 && !self.rpc_urls.is_empty();
         let target = |(name, settings): (String, ChainSettings)| {
             let saved = if replace { Vec::new() } else { saved_urls(log.dir(), &name, &settings)? };
@@ -105,15 +118,12 @@ impl Access {
 
     /// As [`Access::targets`], for a command that needs at least one.
     pub(super) fn some_targets(&self, log: &Log) -> Result<Vec<Target>> {
-        let none = || {
-            ErrorKind::Usage.error("no_chain", "this log has no chain yet").hint("peaklog deploy --broadcast")
-        };
-        Some(self.targets(log)?).filter(|targets| !targets.is_empty()).ok_or_else(none)
+        Some(self.targets(log)?).filter(|targets| !targets.is_empty()).ok_or_else(no_chain)
     }
 }
 
 impl Target {
-    /// At least one.
+    /// A client for each URL. It is an error if there is none.
     pub fn rpcs(&self) -> Result<Vec<Rpc>> {
         if self.urls.is_empty() {
             let error = ErrorKind::Usage.error("no_rpc", "no RPC URL is known for this chain");

@@ -1,4 +1,4 @@
-//! Amounts and lengths of time, as people write them.
+//! Amounts of money, lengths of time and moments in time.
 
 use std::{fmt, str::FromStr, time::Duration};
 
@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{Error, ErrorKind, Result};
 
-pub(super) const GWEI: u128 = 1_000_000_000;
-pub(super) const ETHER: u128 = GWEI * GWEI;
+pub(crate) const GWEI: u128 = 1_000_000_000;
+pub(crate) const ETHER: u128 = GWEI * GWEI;
 
 /// An amount of a chain's own coin. In JSON it is a decimal string, since doubles would round it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,15 +84,64 @@ impl fmt::Display for Period {
 }
 
 /// For a setting that is written as text and read by [`FromStr`].
-pub(super) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = Error>>(
+pub(crate) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = Error>>(
     from: D,
 ) -> Result<Option<T>, D::Error> {
     String::deserialize(from)?.parse().map(Some).map_err(de::Error::custom)
 }
 
-/// The wall clock, in Unix milliseconds.
-pub(super) fn now() -> u64 {
-    jiff::Timestamp::now().as_millisecond().try_into().unwrap_or(0)
+/// Stores an optional length of time as a number of milliseconds.
+pub(crate) mod optional_millis {
+    use super::*;
+
+    pub fn serialize<S: Serializer>(length: &Option<Duration>, to: S) -> Result<S::Ok, S::Error> {
+        length.map(whole_millis).serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
+        Ok(Option::deserialize(from)?.map(Duration::from_millis))
+    }
+}
+
+fn whole_millis(length: Duration) -> u64 {
+    length.as_millis().try_into().unwrap_or(u64::MAX)
+}
+
+/// A moment by this machine's clock, in milliseconds since 1970.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct UnixMillis(pub u64);
+
+impl UnixMillis {
+    pub const EPOCH: Self = Self(0);
+
+    pub fn now() -> Self {
+        Self(jiff::Timestamp::now().as_millisecond().try_into().unwrap_or(0))
+    }
+
+    pub fn from_secs(seconds: u64) -> Self {
+        Self(seconds.saturating_mul(1_000))
+    }
+
+    pub fn as_secs(self) -> u64 {
+        self.0 / 1_000
+    }
+
+    /// The moment `length` before this one.
+    pub fn minus(self, length: Duration) -> Self {
+        Self(self.0.saturating_sub(whole_millis(length)))
+    }
+
+    /// How long ago `earlier` was, or zero if it is in fact later.
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis(self.0.saturating_sub(earlier.0))
+    }
+
+    /// Whether a wait of `length` that began at `start` is over. The distance counts in either direction,
+    /// so a clock that is set back ends a wait early instead of drawing it out.
+    pub fn has_waited(self, start: Self, length: Duration) -> bool {
+        Duration::from_millis(self.0.abs_diff(start.0)) >= length
+    }
 }
 
 #[cfg(test)]

@@ -11,17 +11,21 @@ use alloy::{
     consensus::{SignableTransaction, TxEip1559},
     eips::Encodable2718,
     primitives::TxKind,
-    signers::{SignerSync, local::PrivateKeySigner},
+    signers::{
+        SignerSync,
+        local::{LocalSignerError, PrivateKeySigner},
+    },
 };
+use eth_keystore::KeystoreError;
 use peaklog_prover::{Address, Hash, HexBytes, Registration};
 use secrecy::{ExposeSecret, SecretString, zeroize::Zeroizing};
 
-use super::{
-    Access, ChainSettings,
-    machine::{Fees, Job, Signer},
-    observer::ANVIL,
+use super::{Access, machine::Signer};
+use crate::{
+    Error, ErrorKind, Result,
+    chain::settings::{ANVIL, ChainSettings},
+    store::chain::{Fees, Job},
 };
-use crate::{Error, ErrorKind, Result};
 
 /// The first account of every Anvil. Everyone knows it, so it is the default on no other chain.
 const ANVIL_KEY: &str = "ac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80";
@@ -30,7 +34,7 @@ const ANVIL_KEY: &str = "ac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7
 #[derive(Clone)]
 pub(super) struct Wallet {
     key: PrivateKeySigner,
-    at: Registration,
+    registration: Registration,
 }
 
 /// The keystores that are open, so that none is asked for twice.
@@ -55,7 +59,7 @@ impl Wallets {
                 open.entry(keystore).or_insert(key).clone()
             }
         };
-        Ok(Wallet { key, at: settings.registration() })
+        Ok(Wallet { key, registration: settings.registration() })
     }
 }
 
@@ -76,10 +80,11 @@ fn unlock(keystore: &Path, password_file: Option<&Path>, access: &Access) -> Res
     let unreadable =
         |error| Error::io(keystore, &error).hint("name a keystore file with --keystore or --account");
     let json = serde_json::from_slice::<serde_json::Value>(&fs::read(keystore).map_err(unreadable)?);
-    if json.is_err()
-        || json
-            .is_ok_and(|json| json["crypto"]["cipherparams"]["iv"].as_str().is_none_or(|iv| iv.len() != 32))
-    {
+    // The library that decrypts keystores panics unless the IV has 16 bytes, so that is checked first.
+    let has_iv = |json: serde_json::Value| {
+        json["crypto"]["cipherparams"]["iv"].as_str().is_some_and(|iv| iv.len() == 32)
+    };
+    if !json.is_ok_and(has_iv) {
         let message = format!("{name} is not a keystore: expected version 3 JSON, in UTF-8 without a BOM");
         return Err(ErrorKind::Usage
             .error("bad_keystore", message)
@@ -87,7 +92,7 @@ fn unlock(keystore: &Path, password_file: Option<&Path>, access: &Access) -> Res
     }
     let password = match password_file {
         Some(path) => read_secret(path).map_err(|error| {
-            // Its "path" may be the password itself, from someone who took ETH_PASSWORD at its word.
+            // The path is not shown. Someone may have put the password itself into ETH_PASSWORD.
             let error = ErrorKind::Usage.error("bad_path", format!("cannot read the password file: {error}"));
             error.hint("--password-file and ETH_PASSWORD take the path of a file that holds the password")
         })?,
@@ -100,8 +105,8 @@ fn unlock(keystore: &Path, password_file: Option<&Path>, access: &Access) -> Res
     // Foundry trims a password from a file in the same way.
     let password = password.expose_secret();
     let password = if password_file.is_some() { password.trim_end() } else { password };
-    PrivateKeySigner::decrypt_keystore(keystore, password).map_err(|error| match error.to_string() {
-        text if text.eq_ignore_ascii_case("mac mismatch") => ErrorKind::Usage
+    PrivateKeySigner::decrypt_keystore(keystore, password).map_err(|error| match error {
+        LocalSignerError::EthKeystoreError(KeystoreError::MacMismatch) => ErrorKind::Usage
             .error("wrong_password", format!("wrong password for the keystore {name}"))
             .hint("check the file that --password-file or ETH_PASSWORD names"),
         _ => ErrorKind::Usage.error("bad_keystore", format!("{name} is not a keystore that can be read")),
@@ -122,9 +127,9 @@ impl Signer for Wallet {
     }
 
     fn sign(&self, job: &Job, nonce: u64, gas: u64, fees: Fees) -> Result<(Hash, HexBytes)> {
-        let (to, data) = job.call(self.at.registry);
+        let (to, data) = job.call(self.registration.registry);
         let transaction = TxEip1559 {
-            chain_id: self.at.chain_id,
+            chain_id: self.registration.chain_id,
             nonce,
             gas_limit: gas,
             max_fee_per_gas: fees.cap,

@@ -1,15 +1,6 @@
 //! What to offer for gas, in wei.
 
-use serde::{Deserialize, Serialize};
-
-use super::Policy;
-
-/// The fees of an EIP-1559 transaction, per gas.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Fees {
-    pub cap: u128,
-    pub tip: u128,
-}
+use crate::{chain::settings::Policy, store::chain::Fees};
 
 /// What a job would take now.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +18,7 @@ fn raised(fee: u128) -> u128 {
 }
 
 impl Quote {
-    /// It leaves room, since on Arbitrum gas moves with the price of L1 data.
+    /// The estimate and a quarter more, since on Arbitrum the gas used moves with the price of L1 data.
     pub fn gas_limit(&self) -> u64 {
         self.gas.saturating_add(self.gas / 4)
     }

@@ -1,5 +1,10 @@
-//! The anchorer's state machine. It has no socket, file or clock of its own: a [`Chain`], a [`Ledger`] and
-//! the time are handed in, so the tests run it against a simulated world.
+//! The anchorer's state machine. It has no socket, file or clock of its own. A [`Chain`], a [`Ledger`] and
+//! the time are handed in, so the tests can run it against a simulated world.
+//!
+//! - A **step** reads the chain, corrects what is stored, and sends a transaction if one is due.
+//! - A **job** is what a transaction is to do, and an **attempt** is one signed transaction for it.
+//! - A **stop** is the reason why a step ended early. It is stored, and shown as an alarm.
+//! - **Evidence** is a block header with a storage proof, which lets a receipt be checked offline.
 //!
 //! ```text
 //! entries wait ─► signed and stored ─► sent ─► seen ─► final ─► evidence final
@@ -7,75 +12,85 @@
 //!                        └── bump fees ──┘       └───────┴─► withdrawn by a reorg, and sent again
 //! ```
 //!
-//! Every step starts from what the chain and the ledger hold, so recovery is the normal path and a step
-//! may be cut short anywhere. Anchors ([`track`]) are learned from contract storage alone. Transactions
-//! ([`send`]) only make them happen, and account for money.
+//! Every step starts from what the chain and the ledger hold. So recovery is the normal path, and a step
+//! may be cut short anywhere. [`track`] learns of anchors from the contract's storage alone. [`send`] only
+//! makes them happen, and accounts for the money.
 
 mod fees;
-mod records;
 mod send;
 #[cfg(test)]
 mod simulation;
 mod stop;
+mod timing;
 mod track;
 
 use alloy::eips::BlockNumberOrTag;
-pub(crate) use fees::{Fees, Quote};
+pub(crate) use fees::Quote;
 use peaklog_prover::{Address, Evidence, Hash, Head, HexBytes};
-pub(crate) use records::{
-    Account, Backlog, BlockRef, Change, Ending, Flight, Job, Mined, Policy, Select, Stage, State, Tracked,
-};
-pub(super) use send::{Courier, DAY, refusal};
-pub(crate) use stop::{Halt, Stop};
+pub(super) use send::{BUDGET_SPAN, TxSender, quote_failure};
+pub(crate) use stop::StepError;
+pub(crate) use timing::Backlog;
 
-use super::{
-    Finality,
-    registry::{Held, Roles},
-    rpc::{Block, RpcError},
+use crate::{
+    Result,
+    chain::{
+        registry::{AnchorRecord, Roles},
+        rpc::{Account, Block, Mined, RpcError},
+        settings::{Finality, Policy},
+        units::UnixMillis,
+    },
+    store::chain::{BlockRef, Change, Fees, Job, PendingTx, Select, State, Stop, Tracked},
 };
-use crate::Result;
 
-/// About what an anchor takes, to price one before the first is quoted.
+/// About how much gas an anchor takes. It gives a price before the first anchor is quoted.
 const USUAL_GAS: u128 = 68_000;
 
-/// One log's registry on one chain, through one RPC.
+/// One log's registry on one chain, through one RPC. A read at a block number fails if the RPC lacks that
+/// block, and never answers from another.
 pub(super) trait Chain {
     fn log_id(&self) -> Hash;
     async fn block(&self, which: BlockNumberOrTag) -> Result<Block, RpcError>;
+    /// `None` if the log is not registered.
     async fn head(&self, block: u64) -> Result<Option<Head>, RpcError>;
+    /// `None` if the log is not registered.
     async fn roles(&self, block: u64) -> Result<Option<Roles>, RpcError>;
-    async fn anchored_at(&self, head: Head, block: u64) -> Result<Option<Held>, RpcError>;
-    /// Checked evidence that `block` holds the anchor.
+    /// `None` if `head` is not anchored.
+    async fn anchored_at(&self, head: Head, block: u64) -> Result<Option<AnchorRecord>, RpcError>;
+    /// Evidence that `block` holds the anchor. It is checked before it is returned.
     async fn evidence(&self, anchor: &Tracked, block: BlockRef) -> Result<Evidence, RpcError>;
     async fn account(&self, address: Address, block: u64) -> Result<Account, RpcError>;
     async fn receipt(&self, transaction: Hash) -> Result<Option<Mined>, RpcError>;
     /// Simulates the job, and prices it.
     async fn quote(&self, sender: Address, job: &Job, block: &Block) -> Result<Quote, RpcError>;
+    /// After an error, the transaction may have been sent all the same.
     async fn send(&self, transaction: &HexBytes) -> Result<(), RpcError>;
 }
 
-/// The local log, and all that is stored about one of its registrations.
+/// The local log, and all that is stored about one of its registrations. A write is durable when it
+/// returns. After an error, it is stored either whole or not at all.
 pub(super) trait Ledger {
-    /// The log at `size`, if it is that large.
+    /// The log's head at `size`, if the log is that large.
     async fn head_at(&self, size: u64) -> Result<Option<Head>>;
+    /// What waits for an anchor, if the first `anchored` entries have one.
     async fn backlog(&self, anchored: u64) -> Result<Backlog>;
-    /// The whole log, and the proof that it extends size `from`. With `capsules`, runs that grew get theirs first.
-    async fn cut(&self, from: u64, capsules: bool) -> Result<(Head, Vec<Hash>)>;
+    /// The log's head, and the proof that it extends size `from`. With `add_capsules`, each run that has
+    /// grown gets a capsule first.
+    async fn next_head(&self, from: u64, add_capsules: bool) -> Result<(Head, Vec<Hash>)>;
     async fn anchors(&self, which: Select) -> Result<Vec<Tracked>>;
-    /// Stores both or neither.
+    /// Stores the changes and the state in one transaction.
     async fn commit(&self, changes: Vec<Change>, state: &State) -> Result<()>;
-    async fn flight(&self, sender: Address, nonce: u64) -> Result<Option<Flight>>;
-    /// The flights whose cost is not known yet.
-    async fn open_flights(&self) -> Result<Vec<Flight>>;
-    /// The sum of [`Flight::charge`].
-    async fn charged(&self, since: u64) -> Result<u128>;
-    async fn save_flight(&self, flight: &Flight) -> Result<()>;
+    async fn pending_tx(&self, sender: Address, nonce: u64) -> Result<Option<PendingTx>>;
+    /// The transactions whose cost is not known yet.
+    async fn open_txs(&self) -> Result<Vec<PendingTx>>;
+    /// The sum of [`PendingTx::charge`] over all transactions.
+    async fn charged(&self, since: UnixMillis) -> Result<u128>;
+    async fn save_tx(&self, tx: &PendingTx) -> Result<()>;
 }
 
-/// An account's key.
+/// Signs transactions for one account.
 pub(super) trait Signer {
     fn address(&self) -> Address;
-    /// The transaction's hash and bytes.
+    /// Returns the signed transaction's hash and bytes.
     fn sign(&self, job: &Job, nonce: u64, gas: u64, fees: Fees) -> Result<(Hash, HexBytes)>;
 }
 
@@ -84,79 +99,83 @@ pub(super) struct Machine<'a, C, L> {
     pub chain: &'a C,
     pub ledger: &'a L,
     pub policy: &'a Policy,
-    /// Unix milliseconds.
-    pub now: u64,
+    pub now: UnixMillis,
 }
 
-/// The blocks that a step's reads are pinned to.
+/// The blocks at which one step reads the chain.
 struct View {
     latest: Block,
     finalized: Option<Block>,
 }
 
-/// What a step that went well leaves to do.
+/// What is left to do after a step that went well.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Progress {
-    /// A transaction is under way, or anchors are still to be read: look again soon.
-    pub busy: bool,
+    /// A transaction is under way, or anchors are still to be read, so the next step should come soon.
+    pub is_busy: bool,
     /// This RPC answers, but another might do better.
-    pub doubtful: bool,
+    pub try_another_rpc: bool,
+}
+
+impl From<Block> for BlockRef {
+    fn from(block: Block) -> Self {
+        Self { number: block.number, hash: block.hash }
+    }
 }
 
 impl<C: Chain, L: Ledger> Machine<'_, C, L> {
-    /// Brings the ledger in line with the chain and, given a `signer`, does what is due.
-    pub async fn step(&self, state: &mut State, signer: Option<&impl Signer>) -> Result<Progress, Halt> {
+    /// Brings the ledger in line with the chain. Given a `signer`, it also sends what is due.
+    pub async fn step(&self, state: &mut State, signer: Option<&impl Signer>) -> Result<Progress, StepError> {
         let view = self.view(state).await?;
         let block = view.latest.number;
         let head = self.track(&view, state).await?;
-        let (Some(head), Some(roles)) = (head, self.chain.roles(block).await?) else {
-            return Err(Stop::NotRegistered.into());
-        };
+        let roles = self.chain.roles(block).await?;
+        let (head, roles) = head.zip(roles).ok_or(Stop::NotRegistered)?;
         let account = self.chain.account(roles.writer, block).await?;
-        (state.writer, state.balance, state.seen_at) = (Some(roles.writer), account.balance, Some(self.now));
+        state.writer = Some(roles.writer);
+        state.balance = account.balance;
+        state.seen_at = Some(self.now);
         let base_fee = view.latest.base_fee.unwrap_or_default().to::<u128>();
         state.price.get_or_insert(base_fee.saturating_add(self.policy.min_tip).saturating_mul(USUAL_GAS));
-        let courier = Courier { machine: self, latest: &view.latest, account };
-        let unsettled = courier.settle(state).await?;
+        let sender = TxSender { machine: self, latest: &view.latest, account };
+        let awaits_receipts = sender.settle(state).await?;
 
-        state.has_compared = true;
-        if self.ledger.head_at(head.size).await? != Some(head) {
-            let local_size = 1 + self.ledger.backlog(1).await?.entries;
-            return Err(state.fork.insert(Stop::Forked { chain_size: head.size, local_size }).clone().into());
-        }
-        (state.anchored, state.fork) = (head.size, None);
+        self.compare(head, state).await?;
         if roles.retired {
             return Err(Stop::Retired.into());
         }
-        let mut progress =
-            Progress { busy: unsettled || !state.gaps.is_empty(), doubtful: state.no_finality.is_some() };
+        let mut progress = Progress {
+            is_busy: awaits_receipts || !state.gaps.is_empty(),
+            try_another_rpc: state.no_finality.is_some(),
+        };
         let Some(signer) = signer else { return Ok(progress) };
         if signer.address() != roles.writer {
             return Err(Stop::NotWriter { wallet: signer.address(), writer: roles.writer }.into());
         }
 
-        // Head and nonce come from one block. So after a reorg this finds the very transaction that was
-        // undone, and behind a lagging RPC one whose nonce is spent, which costs nothing.
-        let flight = self.ledger.flight(account.address, account.nonce).await?;
+        // The head and the nonce were read at one block. So after a reorg, this finds the very transaction
+        // that was undone. Behind a lagging RPC it finds one whose nonce is used, which is free to resend.
+        let pending = self.ledger.pending_tx(account.address, account.nonce).await?;
         let log_id = self.chain.log_id();
-        let job = match &flight {
-            Some(flight) if flight.job.extends(log_id, head) => flight.job.clone(),
+        let job = match &pending {
+            Some(tx) if tx.job.extends(log_id, head) => tx.job.clone(),
             _ => match self.due(state, head).await? {
                 Some((to, proof)) => Job::Anchor { log_id, from: head, to, proof },
                 None => return Ok(progress),
             },
         };
-        progress.doubtful |= courier.pursue(job, flight, signer, state).await?;
-        Ok(Progress { busy: true, ..progress })
+        progress.try_another_rpc |= sender.submit(job, pending, signer, state).await?;
+        Ok(Progress { is_busy: true, ..progress })
     }
 
-    /// Only keeps the anchors of a registration that the log has left, until they are final.
-    pub async fn follow(&self, state: &mut State) -> Result<(), Halt> {
+    /// A step for a registration that the log has left. It only tracks the anchors that are there.
+    pub async fn track_only(&self, state: &mut State) -> Result<(), StepError> {
         let view = self.view(state).await?;
-        self.track(&view, state).await.map(|_| ())
+        self.track(&view, state).await?;
+        Ok(())
     }
 
-    async fn view(&self, state: &mut State) -> Result<View, Halt> {
+    async fn view(&self, state: &mut State) -> Result<View, StepError> {
         let finalized = match self.policy.finality {
             Finality::Latest => None,
             Finality::Finalized => match self.chain.block(BlockNumberOrTag::Finalized).await {
@@ -167,21 +186,34 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         let is_missing = self.policy.finality == Finality::Finalized && finalized.is_none();
         state.no_finality = is_missing.then(|| state.no_finality.unwrap_or(self.now));
         let latest = self.chain.block(BlockNumberOrTag::Latest).await?;
-        Ok(View {
-            latest: finalized.filter(|block| block.number > latest.number).unwrap_or(latest),
-            finalized,
-        })
+        // Behind a load balancer, the two answers can come from nodes at different heights.
+        let latest = finalized.filter(|block| block.number > latest.number).unwrap_or(latest);
+        Ok(View { latest, finalized })
     }
 
-    /// The tree to anchor next and its proof, if it is time.
+    /// Stops unless the chain's head is a prefix of the log.
+    async fn compare(&self, head: Head, state: &mut State) -> Result<(), StepError> {
+        state.has_compared = true;
+        if self.ledger.head_at(head.size).await? != Some(head) {
+            let local_size = 1 + self.ledger.backlog(1).await?.entries;
+            let fork = Stop::Forked { chain_size: head.size, local_size };
+            state.fork = Some(fork.clone());
+            return Err(fork.into());
+        }
+        state.anchored = head.size;
+        state.fork = None;
+        Ok(())
+    }
+
+    /// The head to anchor next and its consistency proof, if an anchor is due.
     async fn due(&self, state: &State, head: Head) -> Result<Option<(Head, Vec<Hash>)>> {
         let backlog = self.ledger.backlog(head.size).await?;
         if !state.is_due(&backlog, self.policy, self.now) {
             return Ok(None);
         }
-        // While nothing can be sent, each try would add a capsule for every busy run.
-        let capsules = backlog.entries == 0 || state.stop.as_ref().is_none_or(Stop::is_of_rpc);
-        let (to, proof) = self.ledger.cut(head.size, capsules).await?;
+        // While sending is stopped, each try would add another capsule for every busy run.
+        let add_capsules = backlog.entries == 0 || state.stop.as_ref().is_none_or(Stop::is_of_rpc);
+        let (to, proof) = self.ledger.next_head(head.size, add_capsules).await?;
         Ok((to.size > head.size).then_some((to, proof)))
     }
 }

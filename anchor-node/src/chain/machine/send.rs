@@ -1,67 +1,71 @@
-//! Gets one transaction mined: one nonce in flight, every attempt stored before it is sent.
+//! Gets one transaction mined. Only one nonce is in use at a time, and every attempt is stored before it
+//! is sent, so a crash can never make us forget a transaction that may cost money.
+
+use std::time::Duration;
 
 use peaklog_prover::Hash;
 
-use super::{
-    Account, Chain, Ending, Flight, Halt, Job, Ledger, Machine, Mined, Signer, State, Stop, records::elapsed,
-};
-use crate::chain::{
-    Wei,
-    registry::revert_reason,
-    rpc::{Block, RpcError},
+use super::{Chain, Ledger, Machine, Signer, StepError};
+use crate::{
+    chain::{
+        registry::revert_reason,
+        rpc::{Account, Block, Mined, RpcError},
+        units::Wei,
+    },
+    store::chain::{BlockRef, Job, PendingTx, State, Stop, TxOutcome},
 };
 
-/// The span of a budget, in milliseconds.
-pub const DAY: u64 = 24 * 3_600_000;
+/// The time over which spending is compared with the budget.
+pub const BUDGET_SPAN: Duration = Duration::from_secs(24 * 3_600);
 
 /// Sends for one account, as it stands at one block.
-pub struct Courier<'a, C, L> {
+pub struct TxSender<'a, C, L> {
     pub machine: &'a Machine<'a, C, L>,
     pub latest: &'a Block,
     pub account: Account,
 }
 
-impl<C: Chain, L: Ledger> Courier<'_, C, L> {
-    /// Finds out what flights cost whose nonce is spent. Returns whether some are still unknown.
-    pub async fn settle(&self, state: &mut State) -> Result<bool, Halt> {
+impl<C: Chain, L: Ledger> TxSender<'_, C, L> {
+    /// Records the cost of each transaction whose nonce is used. Returns whether some cost is still unknown.
+    pub async fn settle(&self, state: &mut State) -> Result<bool, StepError> {
         let Machine { chain, ledger, policy, now } = *self.machine;
         let mut unknown = false;
-        for mut flight in ledger.open_flights().await? {
-            if flight.sender == self.account.address && flight.nonce >= self.account.nonce {
+        for mut tx in ledger.open_txs().await? {
+            if tx.sender == self.account.address && tx.nonce >= self.account.nonce {
                 continue;
             }
-            if let Some((hash, Mined { succeeded, cost, .. })) = self.mined(&flight).await {
-                flight.ending = Some(Ending { at: now, cost, paid: true, mined: Some(hash) });
+            if let Some((hash, Mined { succeeded, cost, .. })) = self.mined(&tx).await {
+                tx.outcome = Some(TxOutcome { at: now, cost, paid: true, mined: Some(hash) });
                 if succeeded {
                     state.price = Some(cost);
                 } else {
-                    tracing::warn!(nonce = flight.nonce, "the transaction reverted");
+                    tracing::warn!(nonce = tx.nonce, "the transaction reverted");
                     state.reverted_at = Some(now);
                 }
-            } else if elapsed(*flight.passed_at.get_or_insert(now), policy.bump_after, now) {
-                tracing::warn!(
-                    nonce = flight.nonce,
-                    "no receipt for any attempt; was the nonce used elsewhere?"
-                );
-                let paid = match flight.job {
+            } else if now.has_waited(*tx.nonce_used_at.get_or_insert(now), policy.bump_after) {
+                tracing::warn!(nonce = tx.nonce, "no receipt for any attempt; was the nonce used elsewhere?");
+                let paid = match tx.job {
                     Job::Anchor { to, .. } => chain.anchored_at(to, self.latest.number).await?.is_some(),
                     Job::Call { .. } => false,
                 };
-                flight.ending = Some(Ending { at: now, cost: flight.reserved, paid, mined: None });
+                tx.outcome = Some(TxOutcome { at: now, cost: tx.reserved, paid, mined: None });
             }
-            unknown |= flight.ending.is_none();
-            ledger.save_flight(&flight).await?;
+            unknown |= tx.outcome.is_none();
+            ledger.save_tx(&tx).await?;
         }
         Ok(unknown)
     }
 
     /// The receipt of whichever attempt was mined. A null, an error and a block that is not canonical all
     /// mean that it is not known yet.
-    async fn mined(&self, flight: &Flight) -> Option<(Hash, Mined)> {
-        for hash in flight.attempts.iter().rev() {
+    async fn mined(&self, tx: &PendingTx) -> Option<(Hash, Mined)> {
+        for hash in tx.attempts.iter().rev() {
             match self.machine.chain.receipt(*hash).await {
-                Ok(Some(mined)) if self.machine.stands(mined.block).await == Ok(true) => {
-                    return Some((*hash, mined));
+                Ok(Some(mined)) => {
+                    let block = BlockRef { number: mined.block_number, hash: mined.block_hash };
+                    if self.machine.is_canonical(block).await == Ok(true) {
+                        return Some((*hash, mined));
+                    }
                 }
                 Err(RpcError::Failed(_) | RpcError::Busy) => return None,
                 _ => {}
@@ -70,65 +74,69 @@ impl<C: Chain, L: Ledger> Courier<'_, C, L> {
         None
     }
 
-    /// Signs, replaces or repeats the transaction for `job`, as its timers say. `earlier` is the flight at
+    /// Signs, replaces or repeats the transaction for `job`, as its timers say. `earlier` is what is stored at
     /// the account's nonce. Returns whether it is overdue and was sent again.
-    pub async fn pursue(
+    pub async fn submit(
         &self,
         job: Job,
-        earlier: Option<Flight>,
+        earlier: Option<PendingTx>,
         signer: &impl Signer,
         state: &mut State,
-    ) -> Result<bool, Halt> {
+    ) -> Result<bool, StepError> {
         let Machine { ledger, policy, now, .. } = *self.machine;
-        let mut held = None;
-        let mut flight = match earlier {
-            // A reorg undid it, so it may cost again.
-            Some(flight) if flight.job == job && (flight.passed_at.is_some() || flight.ending.is_some()) => {
-                let flight = Flight { started_at: now, passed_at: None, ending: None, ..flight.unsent() };
-                ledger.save_flight(&flight).await?;
-                flight
+        // If the fees cannot be raised, the old attempt is still sent again before the stop is reported.
+        let mut cannot_bump = None;
+        let mut tx = match earlier {
+            // Its nonce was used and is free again, so a reorg undid it. It counts as pending once more.
+            Some(tx) if tx.job == job && (tx.nonce_used_at.is_some() || tx.outcome.is_some()) => {
+                let tx = PendingTx { started_at: now, nonce_used_at: None, outcome: None, ..tx.unsent() };
+                ledger.save_tx(&tx).await?;
+                tx
             }
-            Some(flight) if flight.job == job => {
-                let patience = if flight.underpriced { policy.resend_after } else { policy.bump_after };
-                match flight.pooled_at {
-                    Some(at) if elapsed(at, patience, now) => {
-                        match self.sign(job, Some(&flight), signer, state).await {
-                            Err(Halt::Stop(stop)) => {
-                                held = Some(stop);
-                                flight
+            Some(tx) if tx.job == job => {
+                let patience = if tx.underpriced { policy.resend_after } else { policy.bump_after };
+                match tx.pooled_at {
+                    Some(at) if now.has_waited(at, patience) => {
+                        match self.sign(job, Some(&tx), signer, state).await {
+                            Err(StepError::Stop(stop)) => {
+                                cannot_bump = Some(stop);
+                                tx
                             }
                             signed => signed?,
                         }
                     }
-                    _ => flight,
+                    _ => tx,
                 }
             }
             other => self.sign(job, other.as_ref(), signer, state).await?,
         };
-        let resend = flight.sent_at.is_none_or(|at| elapsed(at, policy.resend_after, now));
+        let resend = tx.sent_at.is_none_or(|at| now.has_waited(at, policy.resend_after));
         if resend {
-            self.broadcast(&mut flight).await?;
+            self.broadcast(&mut tx).await?;
         }
-        held.map_or(Ok(resend && elapsed(flight.started_at, policy.bump_after, now)), |stop| Err(stop.into()))
+        match cannot_bump {
+            Some(stop) => Err(stop.into()),
+            None => Ok(resend && now.has_waited(tx.started_at, policy.bump_after)),
+        }
     }
 
     /// Adds an attempt at the account's nonce, if it would succeed and the money allows.
     async fn sign(
         &self,
         job: Job,
-        earlier: Option<&Flight>,
+        earlier: Option<&PendingTx>,
         signer: &impl Signer,
         state: &mut State,
-    ) -> Result<Flight, Halt> {
+    ) -> Result<PendingTx, StepError> {
         let Machine { chain, ledger, policy, now } = *self.machine;
         let Account { address: sender, nonce, balance } = self.account;
-        let quote = chain.quote(sender, &job, self.latest).await.map_err(refusal)?;
+        let quote = chain.quote(sender, &job, self.latest).await.map_err(quote_failure)?;
         state.price = Some(quote.likely_cost(policy));
-        let replaced = earlier.filter(|flight| flight.job == job);
+        let replaced = earlier.filter(|tx| tx.job == job);
         let fees = match replaced {
-            Some(flight) if flight.gas >= quote.gas => quote.fees_over(flight.fees, policy),
-            // It has too little gas ever to succeed, so even fees that cannot replace it are better.
-            Some(flight) => quote.fees_over(flight.fees, policy).or(quote.fees(policy)),
+            Some(tx) if tx.gas >= quote.gas => quote.fees_over(tx.fees, policy),
+            // The old attempt has too little gas to succeed. A new one is better even if it cannot outbid it.
+            Some(tx) => quote.fees_over(tx.fees, policy).or(quote.fees(policy)),
             None => quote.fees(policy),
         };
         let fees =
@@ -137,82 +145,90 @@ impl<C: Chain, L: Ledger> Courier<'_, C, L> {
         if cost > balance {
             return Err(Stop::NoFunds { account: sender, balance: Wei(balance), needed: Wei(cost) }.into());
         }
-        let (since, reserved) =
-            (now.saturating_sub(DAY), cost.max(earlier.map_or(0, |flight| flight.reserved)));
-        let charged =
-            ledger.charged(since).await?.saturating_sub(earlier.map_or(0, |flight| flight.charge(since)));
+        let since = now.minus(BUDGET_SPAN);
+        let reserved = cost.max(earlier.map_or(0, |tx| tx.reserved));
+        let charged = ledger.charged(since).await?.saturating_sub(earlier.map_or(0, |tx| tx.charge(since)));
         if charged.saturating_add(reserved) > policy.daily_budget {
-            let (budget, charged, needed) = (Wei(policy.daily_budget), Wei(charged), Wei(reserved));
-            return Err(Stop::Budget { budget, charged, needed }.into());
+            return Err(Stop::Budget {
+                budget: Wei(policy.daily_budget),
+                charged: Wei(charged),
+                needed: Wei(reserved),
+            }
+            .into());
         }
 
-        let (hash, raw) = signer.sign(&job, nonce, quote.gas_limit(), fees)?; // A crash here leaves nothing.
-        let flight = Flight {
+        let (hash, raw) = signer.sign(&job, nonce, quote.gas_limit(), fees)?;
+        let tx = PendingTx {
             sender,
             nonce,
-            attempts: earlier.iter().flat_map(|flight| &flight.attempts).copied().chain([hash]).collect(),
+            attempts: earlier.iter().flat_map(|tx| &tx.attempts).copied().chain([hash]).collect(),
             job,
             raw,
             gas: quote.gas_limit(),
             fees,
             reserved,
-            started_at: replaced.map_or(now, |flight| flight.started_at),
+            started_at: replaced.map_or(now, |tx| tx.started_at),
             sent_at: None,
             pooled_at: None,
             underpriced: false,
-            passed_at: None,
-            ending: None,
+            nonce_used_at: None,
+            outcome: None,
         };
-        ledger.save_flight(&flight).await?; // Committed: a restart sends these same bytes.
-        let (size, attempt, max_fee) = (flight.job.size(), flight.attempts.len(), Wei(fees.cap));
-        tracing::info!(size, nonce, attempt, %hash, %max_fee, "sending");
-        Ok(flight)
+        // Commit point: before it a crash leaves nothing, and after it a restart sends these same bytes.
+        ledger.save_tx(&tx).await?;
+        tracing::info!(size = tx.job.size(), nonce, attempt = tx.attempts.len(), %hash, max_fee = %Wei(fees.cap), "sending");
+        Ok(tx)
     }
 
     /// Sends the last attempt. The reply only sets timers: whether it was mined is for the chain to say.
-    async fn broadcast(&self, flight: &mut Flight) -> Result<(), Halt> {
+    async fn broadcast(&self, tx: &mut PendingTx) -> Result<(), StepError> {
         let Machine { chain, ledger, now, .. } = *self.machine;
-        let text = match chain.send(&flight.raw).await {
+        let text = match chain.send(&tx.raw).await {
             Ok(()) => None,
             Err(RpcError::Refused(text)) => Some(text),
-            // It may have been sent. Trouble on the way is no reason to pay more.
+            // It may or may not have arrived. No timer is set, since a network failure is no reason to raise fees.
             Err(error) => return Err(error.into()),
         };
-        let hint = text.as_deref().map_or(Hint::Pooled, Hint::of);
-        if let Hint::Pooled | Hint::Underpriced | Hint::Other = hint {
-            flight.pooled_at.get_or_insert(now);
-            flight.underpriced = hint == Hint::Underpriced;
+        let reply = text.as_deref().map_or(SendReply::Pooled, SendReply::of);
+        if let SendReply::Pooled | SendReply::Underpriced | SendReply::Other = reply {
+            tx.pooled_at.get_or_insert(now);
+            tx.underpriced = reply == SendReply::Underpriced;
         }
-        if let Hint::Pooled | Hint::Underpriced | Hint::NonceSpent = hint {
-            flight.sent_at = Some(now);
+        if let SendReply::Pooled | SendReply::Underpriced | SendReply::NonceSpent = reply {
+            tx.sent_at = Some(now);
         }
-        ledger.save_flight(flight).await?;
-        let (account, balance, needed) = (flight.sender, Wei(self.account.balance), Wei(flight.reserved));
-        match (hint, text) {
-            (Hint::NoFunds, _) => Err(Stop::NoFunds { account, balance, needed }.into()),
-            (Hint::Other, Some(text)) => Err(RpcError::Refused(text).into()),
+        ledger.save_tx(tx).await?;
+        match (reply, text) {
+            (SendReply::NoFunds, _) => Err(Stop::NoFunds {
+                account: tx.sender,
+                balance: Wei(self.account.balance),
+                needed: Wei(tx.reserved),
+            }
+            .into()),
+            (SendReply::Other, Some(text)) => Err(RpcError::Refused(text).into()),
             _ => Ok(()),
         }
     }
 }
 
-impl Flight {
+impl PendingTx {
     fn unsent(self) -> Self {
         Self { sent_at: None, pooled_at: None, underpriced: false, ..self }
     }
 }
 
 /// Why a job could not be quoted.
-pub fn refusal(error: RpcError) -> Halt {
+pub fn quote_failure(error: RpcError) -> StepError {
     match error {
         RpcError::Reverted(data) => Stop::WouldRevert(revert_reason(&data)).into(),
         error => error.into(),
     }
 }
 
-/// What a refusal to take a transaction seems to mean.
+/// What a node's reply to a transaction seems to mean. Nodes share no codes for these cases, so their words
+/// are all there is. A wrong guess changes only when the next attempt is made and which alarm is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Hint {
+enum SendReply {
     Pooled,
     Underpriced,
     NonceSpent,
@@ -220,7 +236,7 @@ enum Hint {
     Other,
 }
 
-impl Hint {
+impl SendReply {
     fn of(text: &str) -> Self {
         let letters: String =
             text.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_lowercase();
@@ -238,21 +254,21 @@ impl Hint {
 
 #[cfg(test)]
 mod tests {
-    use super::Hint;
+    use super::SendReply;
 
     #[test]
     fn the_words_of_geth_and_besu_are_understood() {
-        for (text, hint) in [
-            ("already known", Hint::Pooled),
-            ("Known transaction", Hint::Pooled),
-            ("unknown transaction type", Hint::Other),
-            ("replacement transaction underpriced", Hint::Underpriced),
-            ("Gas price below configured minimum gas price", Hint::Underpriced),
-            ("Nonce too low", Hint::NonceSpent),
-            ("Nonce too high", Hint::Other),
-            ("Upfront gas cost exceeds account balance", Hint::NoFunds),
+        for (text, reply) in [
+            ("already known", SendReply::Pooled),
+            ("Known transaction", SendReply::Pooled),
+            ("unknown transaction type", SendReply::Other),
+            ("replacement transaction underpriced", SendReply::Underpriced),
+            ("Gas price below configured minimum gas price", SendReply::Underpriced),
+            ("Nonce too low", SendReply::NonceSpent),
+            ("Nonce too high", SendReply::Other),
+            ("Upfront gas cost exceeds account balance", SendReply::NoFunds),
         ] {
-            assert_eq!(Hint::of(text), hint, "{text}");
+            assert_eq!(SendReply::of(text), reply, "{text}");
         }
     }
 }

@@ -1,35 +1,14 @@
-//! Why anchoring cannot go on for now, and the way out of each case.
+//! What each [`Stop`] means for the anchorer, and how it is explained to the keeper.
 
 use peaklog_prover::Address;
-use serde::{Deserialize, Serialize};
 
-use crate::{
-    Error, ErrorKind,
-    chain::{Wei, rpc::RpcError},
-};
-
-/// None is for good: every step looks afresh.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Stop {
-    Unreachable(String),
-    WrongChain { expected: u64, found: u64 },
-    Lagging { block: u64 },
-    NotRegistered,
-    Retired,
-    Forked { chain_size: u64, local_size: u64 },
-    Behind,
-    NotWriter { wallet: Address, writer: Address },
-    WouldRevert(String),
-    NoFunds { account: Address, balance: Wei, needed: Wei },
-    Budget { budget: Wei, charged: Wei, needed: Wei },
-    Ceiling { ceiling: Wei, base_fee: Wei },
-}
+use crate::{Error, ErrorKind, chain::rpc::RpcError, store::chain::Stop};
 
 /// Why a step ended early.
 #[derive(Debug)]
-pub(crate) enum Halt {
+pub(crate) enum StepError {
     Stop(Stop),
-    /// The store failed, so not even that can be recorded.
+    /// The store or the wallet failed. Unlike a stop, this is not recorded.
     Local(Error),
 }
 
@@ -44,8 +23,9 @@ impl Stop {
         matches!(self, Self::Unreachable(_) | Self::Lagging { .. })
     }
 
-    /// Whether it may still hold after a step that had no wallet, and so could not meet it.
-    pub fn outlasts_a_look(&self, writer: Option<Address>, balance: u128) -> bool {
+    /// Whether it may still apply after a step without a wallet. Such a step sends nothing, so it cannot
+    /// find out whether sending works again.
+    pub fn survives_read_only_step(&self, writer: Option<Address>, balance: u128) -> bool {
         match self {
             Self::NoFunds { needed, .. } => balance < needed.0,
             Self::NotWriter { wallet, .. } => writer != Some(*wallet),
@@ -120,29 +100,29 @@ impl From<Stop> for Error {
     }
 }
 
-impl From<Stop> for Halt {
+impl From<Stop> for StepError {
     fn from(stop: Stop) -> Self {
         Self::Stop(stop)
     }
 }
 
-impl From<RpcError> for Halt {
+impl From<RpcError> for StepError {
     fn from(error: RpcError) -> Self {
         Self::Stop(Stop::Unreachable(error.to_string()))
     }
 }
 
-impl From<Error> for Halt {
+impl From<Error> for StepError {
     fn from(error: Error) -> Self {
         Self::Local(error)
     }
 }
 
-impl From<Halt> for Error {
-    fn from(halt: Halt) -> Self {
-        match halt {
-            Halt::Stop(stop) => stop.into(),
-            Halt::Local(error) => error,
+impl From<StepError> for Error {
+    fn from(error: StepError) -> Self {
+        match error {
+            StepError::Stop(stop) => stop.into(),
+            StepError::Local(error) => error,
         }
     }
 }

@@ -5,18 +5,20 @@ use std::collections::BTreeMap;
 use alloy::eips::BlockNumberOrTag;
 use peaklog_prover::Head;
 
-use super::{
-    BlockRef, Chain, Change, Halt, Ledger, Machine, Select, Stage, State, Stop, Tracked, View,
-    records::elapsed,
+use super::{Chain, Ledger, Machine, StepError, View};
+use crate::{
+    chain::{rpc::RpcError, settings::Finality},
+    store::chain::{BlockRef, Change, Select, Stage, State, Stop, Tracked},
 };
-use crate::chain::{Finality, rpc::RpcError};
 
 /// Anchors to look for in one step, so that a long recovery holds up no new anchor.
 const GAPS_PER_STEP: usize = 32;
 /// Proofs to fetch in one step.
 const PROOFS_PER_STEP: u64 = 8;
+/// A node may have dropped the headers of blocks that lie this far behind its newest.
+const PRUNING_DEPTH: u64 = 100_000;
 
-/// The changes of one step. They are stored together, and only if the chain held still meanwhile.
+/// The changes of one step. They are stored together, and only if no reorg came during the step.
 #[derive(Default)]
 struct Draft {
     put: BTreeMap<u64, Tracked>,
@@ -25,7 +27,7 @@ struct Draft {
 }
 
 impl Draft {
-    /// `stored`, less those that the draft has a newer word on.
+    /// The anchors among `stored` that the draft neither replaces nor withdraws.
     fn untouched(&self, mut stored: Vec<Tracked>) -> Vec<Tracked> {
         stored.retain(|anchor| {
             ![&self.put, &self.withdrawn].iter().any(|map| map.contains_key(&anchor.head.size))
@@ -36,12 +38,12 @@ impl Draft {
 
 impl<C: Chain, L: Ledger> Machine<'_, C, L> {
     /// Returns the chain's head, if the log is registered.
-    pub(super) async fn track(&self, view: &View, state: &mut State) -> Result<Option<Head>, Halt> {
+    pub(super) async fn track(&self, view: &View, state: &mut State) -> Result<Option<Head>, StepError> {
         let mut draft = Draft { gaps: state.gaps.clone(), ..Draft::default() };
         self.recheck(view, &mut draft).await?;
         let head = self.chain.head(view.latest.number).await?;
         self.discover(view, head, &mut draft).await?;
-        self.capture(view, state, &mut draft).await?;
+        self.fetch_evidence(view, state, &mut draft).await?;
         self.promote(view, &mut draft).await?;
 
         if draft.put.is_empty() && draft.withdrawn.is_empty() {
@@ -50,7 +52,7 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         }
         // Reads name blocks by number, so a reorg in mid-step would have mixed two forks.
         for block in view.finalized.iter().chain([&view.latest]) {
-            if !self.stands(block.id()).await? {
+            if !self.is_canonical((*block).into()).await? {
                 return Err(Stop::Unreachable("the chain changed while it was being read".into()).into());
             }
         }
@@ -65,40 +67,49 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
     }
 
     /// Whether `block` is the canonical one at its height.
-    pub(super) async fn stands(&self, block: BlockRef) -> Result<bool, RpcError> {
+    pub(super) async fn is_canonical(&self, block: BlockRef) -> Result<bool, RpcError> {
         Ok(self.chain.block(block.number.into()).await?.hash == block.hash)
     }
 
-    /// Reads anchors again, from the highest block down to the first that still stands. A final one is no
-    /// exception: finality is only the RPC's word.
-    async fn recheck(&self, view: &View, draft: &mut Draft) -> Result<(), Halt> {
-        let (latest, mut next) = (&view.latest, Select::Below(i64::MAX as u64, 0));
+    /// Reads anchors again, from the highest block down to the first whose block is still canonical.
+    /// Final anchors are checked too, since an RPC can be wrong about finality.
+    async fn recheck(&self, view: &View, draft: &mut Draft) -> Result<(), StepError> {
+        let latest = view.latest;
+        let mut next = Select::Below { block: i64::MAX as u64, size: 0 };
         while let Some(anchor) = self.ledger.anchors(next).await?.pop() {
-            let (size, beyond) = (anchor.head.size, anchor.block.number > latest.number);
-            next = Select::Below(anchor.block.number, size);
-            let is_old =
+            let size = anchor.head.size;
+            let is_ahead_of_rpc = anchor.block.number > latest.number;
+            next = Select::Below { block: anchor.block.number, size };
+            let is_settled =
                 anchor.stage == Stage::Evidenced || anchor.stage == Stage::Final && anchor.evidence.is_none();
-            let pruned = match if beyond { Ok(false) } else { self.stands(anchor.block).await } {
+            let is_canonical =
+                if is_ahead_of_rpc { Ok(false) } else { self.is_canonical(anchor.block).await };
+            let pruned = match is_canonical {
                 Ok(true) => break,
                 Ok(false) => false,
-                Err(RpcError::Refused(_)) if is_old && anchor.block.number + 100_000 < latest.number => true,
+                Err(RpcError::Refused(_))
+                    if is_settled && anchor.block.number + PRUNING_DEPTH < latest.number =>
+                {
+                    true
+                }
                 Err(error) => return Err(error.into()),
             };
-            let held = self.chain.anchored_at(anchor.head, latest.number).await?;
-            let held = held.filter(|held| held.time == anchor.time);
-            let needs_patience = match held {
+            let record = self.chain.anchored_at(anchor.head, latest.number).await?;
+            let record = record.filter(|record| record.time == anchor.time);
+            // An RPC that has not reached a final anchor yet must not make us discard it or its evidence.
+            let would_discard_final = match record {
                 Some(_) => anchor.stage == Stage::Evidenced,
                 None => anchor.stage >= Stage::Final && latest.time <= anchor.time,
             };
-            if beyond && needs_patience && !self.policy.rewinds {
+            if is_ahead_of_rpc && would_discard_final && !self.policy.can_rewind {
                 return Err(Stop::Lagging { block: latest.number }.into());
             }
-            match held {
+            match record {
                 Some(_) if pruned => break,
-                Some(held) => {
+                Some(record) => {
                     let stage = anchor.stage.min(Stage::Final);
-                    draft.put.insert(size, Tracked { block: latest.id(), evidence: None, stage, ..anchor });
-                    draft.gaps.push(held.previous_size);
+                    draft.put.insert(size, Tracked { block: latest.into(), evidence: None, stage, ..anchor });
+                    draft.gaps.push(record.previous_size);
                 }
                 None => {
                     draft.withdrawn.insert(size, anchor);
@@ -110,7 +121,7 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
     }
 
     /// Walks back from the head by `previousSize`, to the anchors that are tracked already.
-    async fn discover(&self, view: &View, head: Option<Head>, draft: &mut Draft) -> Result<(), Halt> {
+    async fn discover(&self, view: &View, head: Option<Head>, draft: &mut Draft) -> Result<(), StepError> {
         draft.gaps.extend(head.map(|head| head.size));
         for _ in 0..GAPS_PER_STEP {
             draft.gaps.sort_unstable();
@@ -123,25 +134,34 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
             // A head that is not ours is never tracked, but honest anchors may lie under it.
             let ours = self.ledger.head_at(size).await?;
             let Some(tree) = head.filter(|head| head.size == size).or(ours) else { continue };
-            let Some(held) = self.chain.anchored_at(tree, view.latest.number).await? else { continue };
-            draft.gaps.push(held.previous_size);
+            let Some(record) = self.chain.anchored_at(tree, view.latest.number).await? else { continue };
+            draft.gaps.push(record.previous_size);
             if ours == Some(tree) {
-                tracing::info!(size, time = held.time, "anchored");
-                let (time, block, noticed_at) = (held.time, view.latest.id(), self.now);
-                draft.put.insert(
-                    size,
-                    Tracked { head: tree, time, stage: Stage::Seen, block, evidence: None, noticed_at },
-                );
+                tracing::info!(size, time = record.time, "anchored");
+                let anchor = Tracked {
+                    head: tree,
+                    time: record.time,
+                    stage: Stage::Seen,
+                    block: view.latest.into(),
+                    evidence: None,
+                    noticed_at: self.now,
+                };
+                draft.put.insert(size, anchor);
             }
         }
         Ok(())
     }
 
     /// Takes evidence at the newest block, the only one whose proofs every RPC has.
-    async fn capture(&self, view: &View, state: &mut State, draft: &mut Draft) -> Result<(), Halt> {
+    async fn fetch_evidence(
+        &self,
+        view: &View,
+        state: &mut State,
+        draft: &mut Draft,
+    ) -> Result<(), StepError> {
         let mut lacking: Vec<Tracked> =
             draft.put.values().rev().take(PROOFS_PER_STEP as usize).cloned().collect();
-        if state.no_evidence.as_ref().is_none_or(|(at, _)| elapsed(*at, self.policy.bump_after, self.now)) {
+        if state.no_evidence.as_ref().is_none_or(|(at, _)| self.now.has_waited(*at, self.policy.bump_after)) {
             let room = PROOFS_PER_STEP - lacking.len() as u64;
             lacking.extend(draft.untouched(self.ledger.anchors(Select::WithoutEvidence(room)).await?));
         }
@@ -149,7 +169,7 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
             return Ok(());
         }
         let newest = self.chain.block(BlockNumberOrTag::Latest).await?;
-        let block = if newest.number > view.latest.number { newest.id() } else { view.latest.id() };
+        let block = if newest.number > view.latest.number { newest.into() } else { view.latest.into() };
         for anchor in lacking {
             match self.chain.evidence(&anchor, block).await {
                 Ok(evidence) => {
@@ -167,8 +187,9 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         Ok(())
     }
 
-    /// Applies the verifier's own rule: an anchor is final when a later block is.
-    async fn promote(&self, view: &View, draft: &mut Draft) -> Result<(), Halt> {
+    /// Moves anchors to later stages, by the verifier's own rule: an anchor is final once a block with a later
+    /// time is finalized.
+    async fn promote(&self, view: &View, draft: &mut Draft) -> Result<(), StepError> {
         let (time, number) = match (self.policy.finality, view.finalized) {
             (Finality::Latest, _) => (u64::MAX, u64::MAX),
             (_, Some(block)) => (block.time, block.number),

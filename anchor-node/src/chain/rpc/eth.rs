@@ -11,7 +11,6 @@ use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::json;
 
 use super::{Rpc, RpcError};
-use crate::chain::machine::{Account, BlockRef, Mined};
 
 type Result<T> = std::result::Result<T, RpcError>;
 
@@ -25,6 +24,25 @@ pub struct Block {
     pub time: u64,
     #[serde(rename = "baseFeePerGas")]
     pub base_fee: Option<U128>,
+}
+
+/// An account, at one block.
+#[derive(Clone, Copy, Debug)]
+pub struct Account {
+    pub address: Address,
+    pub nonce: u64,
+    /// In wei.
+    pub balance: u128,
+}
+
+/// What a transaction's receipt says.
+#[derive(Clone, Copy, Debug)]
+pub struct Mined {
+    pub block_number: u64,
+    pub block_hash: Hash,
+    pub succeeded: bool,
+    /// All that the sender paid, in wei.
+    pub cost: u128,
 }
 
 #[derive(Deserialize)]
@@ -69,12 +87,6 @@ struct SlotProof {
 
 fn quantity<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<u64, D::Error> {
     U64::deserialize(from).map(|value| value.to())
-}
-
-impl Block {
-    pub fn id(&self) -> BlockRef {
-        BlockRef { number: self.number, hash: self.hash }
-    }
 }
 
 impl Rpc {
@@ -124,29 +136,30 @@ impl Rpc {
         let receipt: Option<Receipt> =
             self.request("eth_getTransactionReceipt", json!([transaction])).await?;
         Ok(receipt.map(|receipt| Mined {
-            block: BlockRef { number: receipt.block_number.to(), hash: receipt.block_hash },
+            block_number: receipt.block_number.to(),
+            block_hash: receipt.block_hash,
             succeeded: receipt.status == 1,
             cost: receipt.cost(),
         }))
     }
 
-    /// The header of `block`, and the unchecked proof of one storage slot in it.
-    pub async fn evidence(&self, account: Address, slot: Hash, block: BlockRef) -> Result<Evidence> {
-        let proof = self.request("eth_getProof", json!([account, [slot], U64::from(block.number)])).await?;
+    /// The header of a block, and the unchecked proof of one storage slot in it.
+    pub async fn evidence(&self, account: Address, slot: Hash, number: u64, hash: Hash) -> Result<Evidence> {
+        let proof = self.request("eth_getProof", json!([account, [slot], U64::from(number)])).await?;
         let Proof { account_proof, storage_proof: [SlotProof { proof: storage_proof }] } = proof;
-        Ok(Evidence { header: self.header(block).await?, account_proof, storage_proof })
+        Ok(Evidence { header: self.header(number, hash).await?, account_proof, storage_proof })
     }
 
-    /// Few RPCs give raw headers, so it is encoded here, unless a fork has added a field that is unknown.
-    async fn header(&self, block: BlockRef) -> Result<HexBytes> {
-        let (number, fits) = (U64::from(block.number), |rlp: &Vec<u8>| keccak256(rlp) == block.hash.0);
-        let header = self.request::<Header>("eth_getBlockByNumber", json!([number, false])).await;
+    /// A block's header in RLP. Few RPCs give raw headers, so it is encoded here from the block's fields. If a
+    /// fork has added a field that is unknown here, the hash does not match, and the raw header is asked for.
+    async fn header(&self, number: u64, hash: Hash) -> Result<HexBytes> {
+        let fits = |rlp: &Vec<u8>| keccak256(rlp) == hash.0;
+        let header = self.request::<Header>("eth_getBlockByNumber", json!([U64::from(number), false])).await;
         if let Some(rlp) = header.ok().map(alloy::rlp::encode).filter(fits) {
             return Ok(HexBytes(rlp));
         }
-        let raw = self.request::<HexBytes>("debug_getRawHeader", json!([number])).await.ok();
-        let unfit =
-            || RpcError::Failed(format!("its header of block {} does not give the hash", block.number));
+        let raw = self.request::<HexBytes>("debug_getRawHeader", json!([U64::from(number)])).await.ok();
+        let unfit = || RpcError::Failed(format!("its header of block {number} does not give the hash"));
         raw.filter(|raw| fits(&raw.0)).ok_or_else(unfit)
     }
 }

@@ -11,17 +11,17 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-pub(super) use self::eth::Block;
+pub(crate) use self::eth::{Account, Block, Mined};
 use self::redact::Redactor;
 use crate::{Error, ErrorKind, Result, http};
 
-/// Far above any header, receipt or proof.
+/// The largest reply that is read, in bytes. It is far above any header, receipt or proof.
 const MAX_REPLY: usize = 16 << 20;
 /// The waits before asking again, when an endpoint says that it is busy.
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 
 /// One endpoint.
-pub(super) struct Rpc {
+pub(crate) struct Rpc {
     http: reqwest::Client,
     url: Url,
     redactor: Redactor,

@@ -1,4 +1,5 @@
-//! Providers quote the request's path or key in their errors, and TLS errors quote the host.
+//! Keeps an RPC's URL out of error messages. Providers quote the request's path or key in their errors,
+//! and TLS errors quote the host.
 
 use reqwest::Url;
 

@@ -6,18 +6,21 @@ use peaklog_prover::{Address, KnownChain, Release};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::{
-    Link, Plan, Saving,
-    errand::{DEPLOYER, Errand, What},
-    first_serving,
+    super::{
+        Access, DEFAULT_RPC_URL,
+        machine::Signer,
+        target::{Target, check_name, configured, saved_urls},
+        wallet::Wallets,
+    },
+    Plan, Planner, SettingsUpdate, first_serving,
+    transaction::{AdminAction, AdminTx, DEPLOYER},
 };
 use crate::{
     Error, ErrorKind, Log, Result,
     chain::{
-        Access, ChainSettings, DEFAULT_RPC_URL, Finality, Period,
-        machine::Signer,
         rpc::Rpc,
-        target::{Target, check_name, configured, saved_urls},
-        wallet::Wallets,
+        settings::{ChainSettings, Finality},
+        units::Period,
     },
 };
 
@@ -45,34 +48,36 @@ impl Deployment {
     /// Plans to deploy the registry if it is absent, register the log if it is not, and save the chain.
     pub async fn plan(&self, log: &Log, access: &Access) -> Result<Plan> {
         let (mut target, is_new) = self.target(log, access).await?;
-        let mut link = Link::to(log, &target).await?;
+        let mut planner = Planner::connect(log, &target).await?;
         let wallets = Wallets::default();
         let account = wallets.open(access, &target.settings, log.dir())?.address();
         let settings = &mut target.settings;
         settings.creator = self.creator.unwrap_or(if is_new { account } else { settings.creator });
         settings.generation = self.generation.unwrap_or(settings.generation);
-        link.wallet = Some(wallets.open(access, settings, log.dir())?);
+        planner.wallet = Some(wallets.open(access, settings, log.dir())?);
 
-        let (at, block) = (settings.registration(), link.block.number);
-        let (owner, mut writer) = (self.owner.unwrap_or(account), self.writer.unwrap_or(account));
-        let register = Errand { at, what: What::CreateLog { owner, writer } };
-        let mut errands = Vec::new();
-        if !link.rpc.has_code(at.registry, block).await? {
+        let at = settings.registration();
+        let block = planner.block.number;
+        let owner = self.owner.unwrap_or(account);
+        let mut writer = self.writer.unwrap_or(account);
+        let register = AdminTx { at, action: AdminAction::CreateLog { owner, writer } };
+        let mut admin_txs = Vec::new();
+        if !planner.rpc.has_code(at.registry, block).await? {
             if at.registry != Release::current().address {
                 let error =
                     ErrorKind::Usage.error("no_registry", format!("there is no contract at {}", at.registry));
                 return Err(error.hint("take `registry` out of the chain's settings to use this release's"));
             }
-            if !link.rpc.has_code(DEPLOYER, block).await? {
+            if !planner.rpc.has_code(DEPLOYER, block).await? {
                 let message = format!("this chain lacks the standard CREATE2 deployer at {DEPLOYER}");
                 return Err(ErrorKind::Usage
                     .error("no_deployer", message)
                     .hint("have it put there, or use another chain"));
             }
-            errands.push((account, Errand { at, what: What::DeployRegistry }));
+            admin_txs.push((account, AdminTx { at, action: AdminAction::DeployRegistry }));
         }
-        if register.is_done(&link.rpc, log, block).await? {
-            let roles = link.roles(at).await?;
+        if register.is_done(&planner.rpc, log, block).await? {
+            let roles = planner.roles(at).await?;
             if self.owner.is_some_and(|owner| owner != roles.owner)
                 || self.writer.is_some_and(|writer| writer != roles.writer)
             {
@@ -87,9 +92,9 @@ impl Deployment {
             let hint = format!("use that account's wallet, or register anew with --creator {account}");
             return Err(ErrorKind::Usage.error("not_registered", message).hint(hint));
         }
-        errands.push((account, register));
-        let saving = self.saving(log, access, &target, writer == account)?;
-        link.plan(target.name, at, errands, Some(saving)).await
+        admin_txs.push((account, register));
+        let update = self.settings_update(log, access, &target, writer == account)?;
+        planner.plan(target.name, at, admin_txs, Some(update)).await
     }
 
     /// The chain that is meant, and whether the settings lack it.
@@ -132,9 +137,15 @@ impl Deployment {
         }
     }
 
-    fn saving(&self, log: &Log, access: &Access, target: &Target, is_writer: bool) -> Result<Saving> {
-        let mut saving = Saving::of(target.settings.registration())?;
-        // An owner's keystore is not for the node to open.
+    fn settings_update(
+        &self,
+        log: &Log,
+        access: &Access,
+        target: &Target,
+        is_writer: bool,
+    ) -> Result<SettingsUpdate> {
+        let mut update = SettingsUpdate::of(target.settings.registration())?;
+        // Only the writer's keystore is saved. The node has no need to open an owner's.
         let path = |path: &Option<std::path::PathBuf>| {
             path.as_deref().filter(|_| is_writer).map(absolute).transpose()
         };
@@ -148,14 +159,14 @@ impl Deployment {
             ("keystore", keystore),
             ("password_file", password_file),
         ];
-        saving.values.extend(texts.into_iter().filter_map(|(key, text)| Some((key, text?.into()))));
+        update.values.extend(texts.into_iter().filter_map(|(key, text)| Some((key, text?.into()))));
         let saved = saved_urls(log.dir(), &target.name, &target.settings)?;
         let is_saved =
             |url: &SecretString| saved.iter().any(|old| old.expose_secret() == url.expose_secret().trim());
         if self.rpc_env.is_none() && !target.urls.iter().all(is_saved) {
-            saving.urls = target.urls.clone();
+            update.urls = target.urls.clone();
         }
-        Ok(saving)
+        Ok(update)
     }
 }
 

@@ -1,27 +1,29 @@
 //! Registering a log and changing who controls it: first a [`Plan`] that shows the cost, then its broadcast.
 
 mod deploy;
-mod errand;
 mod owner;
 mod save;
+mod transaction;
 
 use alloy::eips::BlockNumberOrTag;
 pub use deploy::Deployment;
-use errand::Errand;
-pub use errand::Transaction;
 pub use owner::{OwnerAction, Sender, roles};
 use peaklog_prover::{Address, Hash, Registration};
-use save::Saving;
+use save::SettingsUpdate;
 use serde::Serialize;
+use transaction::AdminTx;
+pub use transaction::Transaction;
 
-use super::{
-    Wei,
-    machine::{Policy, Signer, Stop},
-    rpc::{Block, Rpc},
-    target::Target,
-    wallet::Wallet,
+use super::{machine::Signer, target::Target, wallet::Wallet};
+use crate::{
+    Error, Log, Result,
+    chain::{
+        rpc::{Block, Rpc},
+        settings::Policy,
+        units::Wei,
+    },
+    store::chain::Stop,
 };
-use crate::{Error, Log, Result};
 
 /// Transactions that are simulated and priced, and settings to save after them. What the chain shows to be
 /// done already is left out, so a plan that was cut short is finished by making it again.
@@ -42,15 +44,15 @@ pub struct Plan {
     /// In order. The wallet sends those that are from it, and leaves the others to their senders.
     pub transactions: Vec<Transaction>,
     #[serde(skip)]
-    errands: Vec<Errand>,
+    admin_txs: Vec<AdminTx>,
     #[serde(skip)]
-    link: Link,
+    planner: Planner,
     #[serde(skip)]
-    saving: Option<Saving>,
+    update: Option<SettingsUpdate>,
 }
 
-/// An RPC that was seen to serve a chain.
-struct Link {
+/// What a plan is made and sent with: an RPC that serves the chain, and the block that it is planned at.
+struct Planner {
     log: Log,
     rpc: Rpc,
     block: Block,
@@ -58,27 +60,29 @@ struct Link {
     wallet: Option<Wallet>,
 }
 
-impl Link {
-    /// Through the first of the target's RPCs that serves its chain.
-    async fn to(log: &Log, target: &Target) -> Result<Self> {
+impl Planner {
+    /// Connects through the first of the target's RPCs that serves its chain.
+    async fn connect(log: &Log, target: &Target) -> Result<Self> {
         let (rpc, _) = first_serving(target.rpcs()?, Some(target.settings.chain_id)).await?;
         let block = rpc.block(BlockNumberOrTag::Latest).await?;
         Ok(Self { log: log.clone(), rpc, block, policy: target.settings.policy(), wallet: None })
     }
 
-    /// Plans each errand, as sent by the account beside it.
+    /// Plans each transaction that is still needed, as sent by the account that it is paired with.
     async fn plan(
         self,
         chain: String,
         at: Registration,
-        wanted: Vec<(Address, Errand)>,
-        saving: Option<Saving>,
+        wanted: Vec<(Address, AdminTx)>,
+        update: Option<SettingsUpdate>,
     ) -> Result<Plan> {
-        let (mut errands, mut transactions) = (Vec::new(), Vec::new());
-        for (from, errand) in wanted {
-            if !errand.is_done(&self.rpc, &self.log, self.block.number).await? {
-                transactions.push(errand.plan(from, &self.rpc, &self.log, &self.policy, &self.block).await?);
-                errands.push(errand);
+        let mut admin_txs = Vec::new();
+        let mut transactions = Vec::new();
+        for (from, admin_tx) in wanted {
+            if !admin_tx.is_done(&self.rpc, &self.log, self.block.number).await? {
+                transactions
+                    .push(admin_tx.plan(from, &self.rpc, &self.log, &self.policy, &self.block).await?);
+                admin_txs.push(admin_tx);
             }
         }
         let account = self.wallet.as_ref().map(Wallet::address);
@@ -94,9 +98,9 @@ impl Link {
             account,
             balance_wei,
             transactions,
-            errands,
-            link: self,
-            saving,
+            admin_txs,
+            planner: self,
+            update,
         })
     }
 }
@@ -121,7 +125,7 @@ impl Plan {
         self.transactions.iter().filter(|transaction| Some(transaction.from) == self.account)
     }
 
-    /// Fails if the wallet might run dry on the way.
+    /// Fails if the wallet might not be able to pay for all its transactions.
     pub fn check_funds(&self) -> Result<()> {
         let needed =
             Wei(self.own().fold(0, |sum: u128, transaction| sum.saturating_add(transaction.max_cost_wei.0)));
@@ -136,15 +140,16 @@ impl Plan {
     /// Sends the wallet's transactions, each when the one before is mined, and then saves the settings.
     pub async fn broadcast(&mut self) -> Result<()> {
         self.check_funds()?;
-        let Link { log, rpc, policy, wallet, .. } = &self.link;
-        for (errand, transaction) in self.errands.iter().zip(&mut self.transactions) {
+        let Planner { log, rpc, policy, wallet, .. } = &self.planner;
+        for (admin_tx, transaction) in self.admin_txs.iter().zip(&mut self.transactions) {
             if let Some(wallet) = wallet.as_ref().filter(|wallet| wallet.address() == transaction.from) {
-                errand.run(transaction, rpc, log, policy, wallet).await?;
+                admin_tx.run(transaction, rpc, log, policy, wallet).await?;
             }
         }
-        let Some(saving) = &self.saving else { return Ok(()) };
-        saving.save(log.dir(), &self.chain)?;
-        let (at, origin) = (self.registration, log.origin());
-        log.store.write(move |db| db.enter(at, origin)).await
+        let Some(update) = &self.update else { return Ok(()) };
+        update.save(log.dir(), &self.chain)?;
+        let at = self.registration;
+        let origin = log.origin();
+        log.store.write(move |db| db.make_current(at, origin)).await
     }
 }

@@ -3,18 +3,14 @@
 use peaklog_prover::{Address, Hash, Registration};
 
 use super::{
-    Link, Plan, Saving,
-    errand::{Errand, What},
+    super::{Access, machine::Signer, target::Target, wallet::Wallets},
+    Plan, Planner, SettingsUpdate,
+    transaction::{AdminAction, AdminTx},
 };
 use crate::{
     ErrorKind, Log, Result,
-    chain::{
-        Access, Roles,
-        machine::{Signer, Stop},
-        registry::{Registry, log_at},
-        target::Target,
-        wallet::Wallets,
-    },
+    chain::registry::{Registry, Roles, log_at},
+    store::chain::Stop,
 };
 
 /// A change to who controls a log on one chain.
@@ -45,7 +41,7 @@ pub enum Sender {
     Entitled,
 }
 
-impl Link {
+impl Planner {
     pub(super) async fn roles(&self, at: Registration) -> Result<Roles> {
         let registry =
             Registry { rpc: &self.rpc, log: log_at(at, self.log.origin()), block: self.block.number };
@@ -57,7 +53,7 @@ impl Link {
 pub async fn roles(log: &Log, access: &Access) -> Result<(Hash, Roles)> {
     let target = only_target(log, access)?;
     let at = target.settings.registration();
-    Ok((at.log_id(log.origin()), Link::to(log, &target).await?.roles(at).await?))
+    Ok((at.log_id(log.origin()), Planner::connect(log, &target).await?.roles(at).await?))
 }
 
 fn only_target(log: &Log, access: &Access) -> Result<Target> {
@@ -71,31 +67,33 @@ impl OwnerAction {
     /// Plans it, on the one chain that `access` means.
     pub async fn plan(self, log: &Log, access: &Access, sender: Sender) -> Result<Plan> {
         let target = only_target(log, access)?;
-        let (mut link, at) = (Link::to(log, &target).await?, target.settings.registration());
-        let roles = link.roles(at).await?;
+        let mut planner = Planner::connect(log, &target).await?;
+        let at = target.settings.registration();
+        let roles = planner.roles(at).await?;
         if sender == Sender::Wallet {
-            link.wallet = Some(Wallets::default().open(access, &target.settings, log.dir())?);
+            planner.wallet = Some(Wallets::default().open(access, &target.settings, log.dir())?);
         }
         let entitled =
             if let Self::Accept = self { roles.pending_owner.unwrap_or(roles.owner) } else { roles.owner };
-        let from = link.wallet.as_ref().map_or(entitled, Signer::address);
-        let what = match self {
-            Self::SetWriter(writer) => What::SetWriter(writer),
-            Self::Transfer(to) => What::Offer(to),
-            Self::Accept => What::Accept(from),
-            Self::Retire(successor) => What::Retire(successor),
+        let from = planner.wallet.as_ref().map_or(entitled, Signer::address);
+        let action = match self {
+            Self::SetWriter(writer) => AdminAction::SetWriter(writer),
+            Self::Transfer(to) => AdminAction::Offer(to),
+            Self::Accept => AdminAction::Accept(from),
+            Self::Retire(successor) => AdminAction::Retire(successor),
             Self::NextGeneration { writer } => {
                 let next = Registration { creator: from, generation: at.generation.saturating_add(1), ..at };
-                let create = What::CreateLog { owner: roles.owner, writer: writer.unwrap_or(roles.writer) };
-                let retire = What::Retire(Some(next.log_id(log.origin())));
-                let errands = vec![
-                    (from, Errand { at: next, what: create }),
-                    (roles.owner, Errand { at, what: retire }),
+                let create =
+                    AdminAction::CreateLog { owner: roles.owner, writer: writer.unwrap_or(roles.writer) };
+                let retire = AdminAction::Retire(Some(next.log_id(log.origin())));
+                let admin_txs = vec![
+                    (from, AdminTx { at: next, action: create }),
+                    (roles.owner, AdminTx { at, action: retire }),
                 ];
-                let saving = (sender == Sender::Wallet).then(|| Saving::of(next)).transpose()?;
-                return link.plan(target.name, next, errands, saving).await;
+                let update = (sender == Sender::Wallet).then(|| SettingsUpdate::of(next)).transpose()?;
+                return planner.plan(target.name, next, admin_txs, update).await;
             }
         };
-        link.plan(target.name, at, vec![(from, Errand { at, what })], None).await
+        planner.plan(target.name, at, vec![(from, AdminTx { at, action })], None).await
     }
 }

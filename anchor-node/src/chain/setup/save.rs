@@ -7,16 +7,18 @@ use peaklog_prover::Registration;
 use secrecy::{ExposeSecret, SecretString};
 use toml_edit::{DocumentMut, Item, Table, Value};
 
-use crate::{Error, ErrorKind, Result, Settings, chain::target::rpc_file, log::gitignore};
+use super::super::target::rpc_file;
+use crate::{Error, ErrorKind, Result, Settings, log::gitignore};
 
 /// What to save of one chain.
-pub struct Saving {
+pub struct SettingsUpdate {
+    /// Keys of `[chains.NAME]` to set.
     pub values: Vec<(&'static str, Value)>,
-    /// Nothing leaves its `.rpc` file as it is.
+    /// If this is empty, the chain's `.rpc` file stays as it is.
     pub urls: Vec<SecretString>,
 }
 
-impl Saving {
+impl SettingsUpdate {
     pub fn of(at: Registration) -> Result<Self> {
         let too_large =
             |_| ErrorKind::Usage.error("bad_settings", "the chain id or generation is too large for TOML");

@@ -6,13 +6,10 @@ use alloy::{primitives::Bytes, rlp};
 use peaklog_prover::{Anchor, Evidence, Hash, Head, Hex, HexBytes, Registration};
 use rusqlite::{Params, Row, params};
 
-use super::registration;
-use crate::{
-    Error, Result,
-    chain::machine::{BlockRef, Change, Select, Stage, Tracked},
-    store::Db,
-};
+use super::{BlockRef, Change, Select, Stage, Tracked, registration};
+use crate::{Error, Result, chain::units::UnixMillis, store::Db};
 
+/// Encodes evidence as RLP: `[[header], account proof, storage proof]`.
 fn pack(Evidence { header, account_proof, storage_proof }: &Evidence) -> Vec<u8> {
     let list = |nodes: &[HexBytes]| nodes.iter().map(|node| Bytes::from(node.0.clone())).collect::<Vec<_>>();
     rlp::encode(vec![list(std::slice::from_ref(header)), list(account_proof), list(storage_proof)])
@@ -36,12 +33,12 @@ fn tracked(row: &Row) -> Result<Tracked> {
         stage: *stage.ok_or_else(|| Error::damaged("an anchor is at no known stage"))?,
         block: BlockRef { number: row.get("block_number")?, hash: Hex(row.get("block_hash")?) },
         evidence: row.get::<_, Option<_>>("evidence")?.map(unpack).transpose()?,
-        noticed_at: row.get("noticed_at")?,
+        noticed_at: UnixMillis(row.get("noticed_at")?),
     })
 }
 
 /// An anchor as a receipt holds it.
-fn given_out(row: &Row) -> Result<Anchor> {
+fn for_receipt(row: &Row) -> Result<Anchor> {
     let anchor = tracked(row)?;
     let claim = anchor.claim(registration(row)?);
     Ok(Anchor { evidence: anchor.evidence.filter(|_| anchor.stage == Stage::Evidenced), ..claim })
@@ -53,7 +50,7 @@ impl Db {
         let sql = "SELECT a.*, chain_id, registry, creator, generation FROM registrations r CROSS JOIN anchors a
                    ON a.log_id = r.log_id AND a.size = (SELECT min(size) FROM anchors WHERE log_id = r.log_id AND size > ?)
                    WHERE stage > 0 ORDER BY r.rowid";
-        self.all(sql, [index], given_out)
+        self.all(sql, [index], for_receipt)
     }
 
     /// The final anchors of each chain's current generation that have one of these sizes, by size.
@@ -62,7 +59,7 @@ impl Db {
             "SELECT a.*, chain_id, registry, creator, generation FROM registrations r CROSS JOIN anchors a
                    ON a.log_id = r.log_id WHERE is_current AND size BETWEEN ? AND ? AND stage > 0
                    ORDER BY size, chain_id";
-        self.all(sql, [sizes.start(), sizes.end()], given_out)
+        self.all(sql, [sizes.start(), sizes.end()], for_receipt)
     }
 
     /// Anchors covering entry `index` that their chain held once, and no longer does.
@@ -71,7 +68,9 @@ impl Db {
                    CROSS JOIN withdrawn_anchors w ON w.log_id = r.log_id WHERE size > ?";
         self.all(sql, [index], |row| {
             let Registration { chain_id, registry, creator, generation } = registration(row)?;
-            let (size, root, time) = (row.get("size")?, Hex(row.get("root")?), row.get("time")?);
+            let size = row.get("size")?;
+            let root = Hex(row.get("root")?);
+            let time = row.get("time")?;
             Ok(Anchor { chain_id, registry, creator, generation, size, root, time, evidence: None })
         })
     }
@@ -81,12 +80,10 @@ impl Db {
     pub fn add_final_anchor(&self, anchor: &Anchor, origin: Hash) -> Result<()> {
         let at = anchor.registration();
         let log_id = self.add_registration(at, origin)?;
-        if !self
-            .registrations()?
-            .iter()
-            .any(|other| other.chain_id == at.chain_id && other.generation > at.generation)
-        {
-            self.enter(at, origin)?;
+        let is_later =
+            |other: &Registration| other.chain_id == at.chain_id && other.generation > at.generation;
+        if !self.registrations()?.iter().any(is_later) {
+            self.make_current(at, origin)?;
         }
         // Without evidence no block is known, and an anchorer will read the anchor again.
         let block = anchor.evidence.as_ref().map(Evidence::block).transpose()?;
@@ -99,7 +96,7 @@ impl Db {
                 hash: block.hash,
             }),
             evidence: anchor.evidence.clone(),
-            noticed_at: anchor.time.saturating_mul(1_000),
+            noticed_at: UnixMillis::from_secs(anchor.time),
         };
         self.change_anchor(log_id, &Change::Put(tracked))
     }
@@ -128,7 +125,7 @@ impl Db {
             self.all("SELECT log_id FROM registrations WHERE is_current", [], |row| Ok(Hex(row.get(0)?)))?
         {
             let after = after.get(&log_id).unwrap_or(&0);
-            anchors.extend(self.all(sql, params![log_id.0, after, up_to, limit], given_out)?);
+            anchors.extend(self.all(sql, params![log_id.0, after, up_to, limit], for_receipt)?);
         }
         anchors.sort_by_key(|anchor| (anchor.size, anchor.chain_id));
         Ok(anchors)
@@ -137,7 +134,8 @@ impl Db {
     pub fn change_anchor(&self, log_id: Hash, change: &Change) -> Result<()> {
         match change {
             Change::Put(Tracked { head, time, stage, block, evidence, noticed_at }) => {
-                let (stage, evidence) = (*stage as u8, evidence.as_ref().map(pack));
+                let stage = *stage as u8;
+                let evidence = evidence.as_ref().map(pack);
                 let row = params![
                     log_id.0,
                     head.size,
@@ -146,7 +144,7 @@ impl Db {
                     stage,
                     block.number,
                     block.hash.0,
-                    noticed_at,
+                    noticed_at.0,
                     evidence
                 ];
                 self.execute("INSERT OR REPLACE INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
@@ -158,7 +156,7 @@ impl Db {
                     "DELETE FROM anchors WHERE log_id = ? AND size = ?",
                     params![log_id.0, head.size],
                 )?;
-                // Even one that is not final here may be in receipts: from before a reorg, or a restore.
+                // Even an anchor that is not final here may be in a receipt from before a reorg or a restore.
                 let sql = "INSERT OR IGNORE INTO withdrawn_anchors VALUES (?, ?, ?, ?)";
                 self.execute(sql, params![log_id.0, head.size, head.root.0, time])?;
             }
@@ -169,7 +167,7 @@ impl Db {
     pub fn tracked_anchors(&self, log_id: Hash, which: Select) -> Result<Vec<Tracked>> {
         match which {
             Select::Size(size) => self.tracked("WHERE log_id = ? AND size = ?", params![log_id.0, size]),
-            Select::Below(block, size) => self.tracked(
+            Select::Below { block, size } => self.tracked(
                 "WHERE log_id = ? AND (block_number, size) < (?, ?) ORDER BY block_number DESC, size DESC LIMIT 1",
                 params![log_id.0, block, size],
             ),

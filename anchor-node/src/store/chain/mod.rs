@@ -1,22 +1,38 @@
-//! Anchors, and the anchorer's state.
+//! A log's registrations, and for each its anchors, its transactions and the anchorer's state.
 
 mod anchors;
-mod flights;
+mod state;
+mod tracked;
+mod transactions;
 
-pub(crate) use flights::Lane;
 use peaklog_prover::{Hash, Hex, Registration};
 use rusqlite::{Row, params};
 use serde::{Serialize, de::DeserializeOwned};
+pub(crate) use state::{State, Stop};
+pub(crate) use tracked::{BlockRef, Change, Select, Stage, Tracked};
+pub(crate) use transactions::{Fees, Job, PendingTx, TxOutcome, TxQueue};
 
 use super::Db;
-use crate::{Error, Result, chain::machine::State};
+use crate::{Error, Result, chain::units::UnixMillis};
+
+/// What `peaklog anchor` last asked of whichever process is the anchorer.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct AnchorRequest {
+    /// The log is to be anchored up to this size at once.
+    pub size: u64,
+    pub at: UnixMillis,
+}
 
 /// The columns that [`registration`] reads.
 const REGISTRATION: &str = "chain_id, registry, creator, generation";
 
 fn registration(row: &Row) -> Result<Registration> {
-    let (registry, creator) = (Hex(row.get("registry")?), Hex(row.get("creator")?));
-    Ok(Registration { chain_id: row.get("chain_id")?, registry, creator, generation: row.get("generation")? })
+    Ok(Registration {
+        chain_id: row.get("chain_id")?,
+        registry: Hex(row.get("registry")?),
+        creator: Hex(row.get("creator")?),
+        generation: row.get("generation")?,
+    })
 }
 
 fn from_json<T: DeserializeOwned>(row: &Row) -> Result<T> {
@@ -30,7 +46,7 @@ fn to_json(value: &impl Serialize) -> String {
 impl Db {
     /// Makes this the log's current registration on its chain. Going on as a later generation is a way out
     /// for a log that was behind an earlier one.
-    pub fn enter(&self, at: Registration, origin: Hash) -> Result<()> {
+    pub fn make_current(&self, at: Registration, origin: Hash) -> Result<()> {
         let log_id = self.add_registration(at, origin)?;
         self.lift_refusals_before(at)?;
         let sql = "UPDATE registrations SET is_current = log_id = ? WHERE chain_id = ?";
@@ -66,15 +82,19 @@ impl Db {
     }
 
     /// Asks for the log as it is now to be anchored at once. Returns its size.
-    pub fn request_anchor(&self, at: Registration, origin: Hash, now: u64) -> Result<u64> {
-        let (log_id, size) = (self.add_registration(at, origin)?, self.size()?);
+    pub fn request_anchor(&self, at: Registration, origin: Hash, now: UnixMillis) -> Result<u64> {
+        let log_id = self.add_registration(at, origin)?;
+        let size = self.size()?;
         let sql = "UPDATE registrations SET requested = ?, requested_at = ? WHERE log_id = ?";
-        self.execute(sql, params![size, now, log_id.0]).map(|_| size)
+        self.execute(sql, params![size, now.0, log_id.0]).map(|_| size)
     }
 
-    /// The size last asked for, and when.
-    pub fn anchor_request(&self, log_id: Hash) -> Result<(u64, u64)> {
+    pub fn anchor_request(&self, log_id: Hash) -> Result<AnchorRequest> {
         let sql = "SELECT requested, requested_at FROM registrations WHERE log_id = ?";
-        Ok(self.first(sql, [log_id.0], |row| Ok((row.get(0)?, row.get(1)?)))?.unwrap_or_default())
+        Ok(self
+            .first(sql, [log_id.0], |row| {
+                Ok(AnchorRequest { size: row.get(0)?, at: UnixMillis(row.get(1)?) })
+            })?
+            .unwrap_or_default())
     }
 }

@@ -1,10 +1,30 @@
 //! Status, health, metrics and logs.
 
-use peaklog_node::{Log, chain::Access};
+use peaklog_node::{Anchorers, Log, chain::Access};
 use peaklog_tests::{Anvil, Workspace, proxy::Answer, wait_for};
 use serde_json::Value;
 
 use super::rig::{Rig, SEND, configure, swallow};
+
+#[test]
+fn a_program_anchors_with_what_the_folder_says() {
+    let anvil = Anvil::start();
+    let work = Workspace::anchored_on(&anvil);
+    work.write("a", "a");
+    work.run(&["stamp", "a"]).ok();
+    let open = || Log::open(work.path(".peaklog")).unwrap();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let anchoring = runtime.spawn(Anchorers::from_settings(open()).unwrap().run());
+    wait_for("the anchor", || {
+        let status = work.run(&["status", "--json"]).json();
+        (status["chains"][0]["final_size"] == 2).then_some(())
+    });
+    anchoring.abort();
+
+    work.write(".peaklog/anvil.rpc", "ws://127.0.0.1:1");
+    let refused = Anchorers::from_settings(open()).err().expect("a bad URL is an error at the start");
+    assert_eq!(refused.code, "bad_rpc_url");
+}
 
 #[test]
 fn max_lag_notices_that_nobody_anchors() {

@@ -1,4 +1,4 @@
-//! A ledger in memory. A write can fail twice: lost, or stored with the reply lost.
+//! A ledger in memory. A write can fail in two ways: it is lost, or it is stored and the reply is lost.
 
 use std::{cell::RefCell, collections::BTreeMap};
 
@@ -6,15 +6,15 @@ use super::{
     super::*,
     world::{Simulated, tree},
 };
-use crate::ErrorKind;
+use crate::{ErrorKind, store::chain::Stage};
 
 #[derive(Default)]
 pub struct Tables {
     /// When each entry after the genesis was logged.
-    pub logged: Vec<u64>,
+    pub logged: Vec<UnixMillis>,
     pub anchors: BTreeMap<u64, Tracked>,
     pub withdrawn: Vec<(Head, u64)>,
-    pub flights: BTreeMap<u64, Flight>,
+    pub txs: BTreeMap<u64, PendingTx>,
     pub state: State,
     /// The chance of a crash at each write, in percent.
     pub crashes: u8,
@@ -50,20 +50,20 @@ impl Ledger for Memory<'_> {
         Ok(Backlog { entries: self.size().saturating_sub(anchored), since, ..Backlog::default() })
     }
 
-    async fn cut(&self, _: u64, _: bool) -> Result<(Head, Vec<Hash>)> {
+    async fn next_head(&self, _: u64, _: bool) -> Result<(Head, Vec<Hash>)> {
         Ok((tree(self.size()), Vec::new()))
     }
 
     async fn anchors(&self, which: Select) -> Result<Vec<Tracked>> {
         let tables = self.tables.borrow();
-        let (all, place) =
-            (tables.anchors.values(), |anchor: &&Tracked| (anchor.block.number, anchor.head.size));
+        let all = tables.anchors.values();
+        let place = |anchor: &&Tracked| (anchor.block.number, anchor.head.size);
         let is_unsettled = |anchor: &&Tracked| {
             anchor.stage == Stage::Seen || anchor.stage == Stage::Final && anchor.evidence.is_some()
         };
         Ok(match which {
             Select::Size(size) => tables.anchors.get(&size).cloned().into_iter().collect(),
-            Select::Below(block, size) => all
+            Select::Below { block, size } => all
                 .filter(|anchor| place(anchor) < (block, size))
                 .max_by_key(place)
                 .cloned()
@@ -94,22 +94,22 @@ impl Ledger for Memory<'_> {
         })
     }
 
-    async fn flight(&self, _: Address, nonce: u64) -> Result<Option<Flight>> {
-        Ok(self.tables.borrow().flights.get(&nonce).cloned())
+    async fn pending_tx(&self, _: Address, nonce: u64) -> Result<Option<PendingTx>> {
+        Ok(self.tables.borrow().txs.get(&nonce).cloned())
     }
 
-    async fn open_flights(&self) -> Result<Vec<Flight>> {
-        Ok(self.tables.borrow().flights.values().filter(|flight| flight.ending.is_none()).cloned().collect())
+    async fn open_txs(&self) -> Result<Vec<PendingTx>> {
+        Ok(self.tables.borrow().txs.values().filter(|tx| tx.outcome.is_none()).cloned().collect())
     }
 
-    async fn charged(&self, since: u64) -> Result<u128> {
-        Ok(self.tables.borrow().flights.values().map(|flight| flight.charge(since)).sum())
+    async fn charged(&self, since: UnixMillis) -> Result<u128> {
+        Ok(self.tables.borrow().txs.values().map(|tx| tx.charge(since)).sum())
     }
 
-    async fn save_flight(&self, flight: &Flight) -> Result<()> {
+    async fn save_tx(&self, tx: &PendingTx) -> Result<()> {
         self.write(|tables| {
-            self.world.0.borrow_mut().stored.extend(flight.attempts.last());
-            tables.flights.insert(flight.nonce, flight.clone());
+            self.world.0.borrow_mut().stored.extend(tx.attempts.last());
+            tables.txs.insert(tx.nonce, tx.clone());
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The real machine, through seeded schedules of faults. `PEAKLOG_SCHEDULES` sets how many.
 //!
-//! Each schedule is a storm and then a calm. All along, no receipt could carry a time or evidence that the
-//! final chain does not hold, and money stays within its bounds. After the calm every entry is provable,
+//! Each schedule has steps with faults, and then steps without. All along, no receipt could carry a time or evidence that the
+//! final chain does not hold, and money stays within its bounds. At the end every entry is provable,
 //! with the stored anchors equal to the chain's, or the machine has stopped because of a junk anchor.
 
 mod memory;
@@ -11,29 +11,33 @@ use std::{
     cell::RefCell,
     collections::{BTreeMap, HashSet},
     panic::catch_unwind,
+    time::Duration,
 };
 
 use futures_util::FutureExt;
 use memory::Memory;
-use world::{Simulated, Weather, World, hash, tree};
+use world::{Faults, Simulated, World, hash, tree};
 
 use super::*;
-use crate::Error;
+use crate::{Error, store::chain::Stage};
 
 const SCHEDULES: u64 = 1_500;
-const STORM: usize = 60;
-const CALM: usize = 400;
-const TICK: u64 = 1_000;
+const STEPS_WITH_FAULTS: usize = 60;
+const MAX_STEPS_TO_RECOVER: usize = 400;
+/// The time between two steps.
+const TICK: Duration = Duration::from_secs(1);
 
 struct Run<'a> {
     chain: &'a Simulated,
     ledger: Memory<'a>,
     policy: Policy,
     state: State,
-    now: u64,
+    now: UnixMillis,
     /// Every anchor that a receipt could have carried.
     given_out: HashSet<(Head, u64)>,
+    /// Whether a restore has lost what was stored of anchors and transactions.
     has_forgotten: bool,
+    /// How often each case of interest has come up.
     met: &'a mut BTreeMap<String, u64>,
 }
 
@@ -43,13 +47,13 @@ impl Run<'_> {
     }
 
     fn step(&mut self) {
-        self.now += TICK;
+        self.now.0 += TICK.as_millis() as u64;
         let machine =
             Machine { chain: self.chain, ledger: &self.ledger, policy: &self.policy, now: self.now };
         let stop = match machine.step(&mut self.state, Some(self.chain)).now_or_never().unwrap() {
             Ok(_) => Ok(None),
-            Err(Halt::Stop(stop)) => Ok(Some(stop)),
-            Err(Halt::Local(crash)) => Err(crash),
+            Err(StepError::Stop(stop)) => Ok(Some(stop)),
+            Err(StepError::Local(crash)) => Err(crash),
         };
         let saved = stop.and_then(|stop| {
             self.state.conclude(stop, self.now);
@@ -65,7 +69,8 @@ impl Run<'_> {
     }
 
     fn disturb(&mut self) {
-        let (world, tables) = (&mut *self.chain.0.borrow_mut(), &mut *self.ledger.tables.borrow_mut());
+        let world = &mut *self.chain.0.borrow_mut();
+        let tables = &mut *self.ledger.tables.borrow_mut();
         let rng = &mut world.rng.fork();
         match rng.u16(..400) {
             0..120 => tables.logged.push(self.now),
@@ -84,30 +89,33 @@ impl Run<'_> {
             // A restored backup that has the entries, and nothing of their anchors.
             226 => {
                 *tables = memory::Tables { logged: tables.logged.clone(), ..Default::default() };
-                (self.state, self.has_forgotten) = (State::default(), true);
+                self.state = State::default();
+                self.has_forgotten = true;
             }
             227..240 => tables.crashes = rng.u8(..25),
-            240..265 => world.weather = Weather::default(),
-            265..275 => world.weather.failures = rng.u8(..8),
-            275..290 => world.weather.races = rng.u8(..20),
-            290..300 => world.weather.lag = rng.u64(..20),
-            300..310 => world.weather.finality_lag = rng.u64(..30),
-            310..315 => world.weather.no_finality = true,
-            315..325 => world.weather.no_proofs = true,
-            325..335 => world.weather.bad_receipts = true,
+            240..265 => world.faults = Faults::default(),
+            265..275 => world.faults.failures = rng.u8(..8),
+            275..290 => world.faults.races = rng.u8(..20),
+            290..300 => world.faults.lag = rng.u64(..20),
+            300..310 => world.faults.finality_lag = rng.u64(..30),
+            310..315 => world.faults.no_finality = true,
+            315..325 => world.faults.no_proofs = true,
+            325..335 => world.faults.bad_receipts = true,
             _ => {}
         }
         (0..rng.u8(..3)).for_each(|_| world.mine());
     }
 
     fn check_always(&mut self) {
-        let (world, tables) = (self.chain.0.borrow(), self.ledger.tables.borrow());
+        let world = self.chain.0.borrow();
+        let tables = self.ledger.tables.borrow();
         for anchor in tables.anchors.values().filter(|anchor| anchor.stage >= Stage::Final) {
             self.given_out.insert((anchor.head, anchor.time));
             if !world.breaks_finality {
                 let held = world.blocks[world.finalized as usize].holds(anchor.head);
                 assert_eq!(held.map(|held| held.time), Some(anchor.time), "a time that is not final");
-                let is_final = anchor.block.number <= world.finalized && stands(&world, anchor);
+                let is_final =
+                    anchor.block.number <= world.finalized && has_canonical_evidence(&world, anchor);
                 assert!(anchor.stage == Stage::Final || is_final, "evidence that is not final");
             }
         }
@@ -122,8 +130,10 @@ impl Run<'_> {
 
     /// What is still missing for a good end.
     fn unfinished(&self) -> Option<&'static str> {
-        let (world, tables) = (self.chain.0.borrow(), self.ledger.tables.borrow());
-        let (tip, stop) = (world.tip(), self.state.stop.as_ref());
+        let world = self.chain.0.borrow();
+        let tables = self.ledger.tables.borrow();
+        let tip = world.tip();
+        let stop = self.state.stop.as_ref();
         let honest = tip.anchors.iter().filter(|(head, _)| *head == tree(head.size));
         let held: HashSet<_> = honest.map(|(head, held)| (*head, held.time)).collect();
         let stored: HashSet<_> = tables.anchors.values().map(|anchor| (anchor.head, anchor.time)).collect();
@@ -139,7 +149,7 @@ impl Run<'_> {
                 tables
                     .anchors
                     .values()
-                    .all(|anchor| anchor.stage == Stage::Evidenced && stands(&world, anchor)),
+                    .all(|anchor| anchor.stage == Stage::Evidenced && has_canonical_evidence(&world, anchor)),
                 "no final evidence",
             ),
             (
@@ -151,7 +161,7 @@ impl Run<'_> {
     }
 }
 
-fn stands(world: &World, anchor: &Tracked) -> bool {
+fn has_canonical_evidence(world: &World, anchor: &Tracked) -> bool {
     let block = &world.blocks[anchor.block.number as usize];
     let is_its_header =
         anchor.evidence.as_ref().is_some_and(|evidence| evidence.header.0 == block.header.hash.0);
@@ -162,8 +172,8 @@ fn simulate(seed: u64) -> BTreeMap<String, u64> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let policy = Policy {
         finality: Finality::Finalized,
-        rewinds: false,
-        interval: rng.u64(1..5) * TICK,
+        can_rewind: false,
+        interval: rng.u64(1..5) as u32 * TICK,
         max_waiting: rng.u64(1..6),
         poll: TICK,
         resend_after: TICK,
@@ -172,24 +182,33 @@ fn simulate(seed: u64) -> BTreeMap<String, u64> {
         min_tip: 1,
         daily_budget: [50_000_000, 1 << 50][rng.usize(..2)],
     };
-    let (chain, mut met) = (&Simulated(RefCell::new(World::new(rng))), BTreeMap::new());
-    let (ledger, given_out) = (Memory { tables: RefCell::default(), world: chain }, HashSet::new());
-    let state = State::default();
-    let mut run =
-        Run { chain, ledger, policy, state, now: DAY, given_out, has_forgotten: false, met: &mut met };
-    for _ in 0..STORM {
+    let chain = &Simulated(RefCell::new(World::new(rng)));
+    let mut met = BTreeMap::new();
+    let mut run = Run {
+        chain,
+        ledger: Memory { tables: RefCell::default(), world: chain },
+        policy,
+        state: State::default(),
+        now: UnixMillis::from_secs(BUDGET_SPAN.as_secs()),
+        given_out: HashSet::new(),
+        has_forgotten: false,
+        met: &mut met,
+    };
+    for _ in 0..STEPS_WITH_FAULTS {
         run.disturb();
         run.step();
     }
 
-    // Nothing is mended by hand but what an alarm asks for: money.
+    // The faults end. The keeper does only what the alarms ask for, which is to provide money.
     run.ledger.tables.borrow_mut().crashes = 0;
-    (run.policy.daily_budget, run.policy.max_fee) = (u128::MAX, 1 << 20);
+    run.policy.daily_budget = u128::MAX;
+    run.policy.max_fee = 1 << 20;
     let mut world = chain.0.borrow_mut();
-    (world.weather, world.base_fee) = (Weather::default(), 100);
+    world.faults = Faults::default();
+    world.base_fee = 100;
     world.extend(|block| block.balance = 1 << 60);
     drop(world);
-    for _ in 0..CALM {
+    for _ in 0..MAX_STEPS_TO_RECOVER {
         chain.0.borrow_mut().mine();
         run.step();
         if run.unfinished().is_none() {
@@ -200,7 +219,7 @@ fn simulate(seed: u64) -> BTreeMap<String, u64> {
 
     let tables = run.ledger.tables.take();
     let marks = [
-        ("bumped", tables.flights.values().any(|flight| flight.attempts.len() > 1)),
+        ("bumped", tables.txs.values().any(|tx| tx.attempts.len() > 1)),
         ("reverted", run.state.reverted_at.is_some()),
         ("withdrew_a_final_anchor", tables.withdrawn.iter().any(|gone| run.given_out.contains(gone))),
     ];

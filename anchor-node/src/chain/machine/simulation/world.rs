@@ -38,7 +38,7 @@ pub struct WorldBlock {
     pub balance: u128,
     /// What the node's own transactions have cost up to here.
     pub paid: u128,
-    pub anchors: Rc<Vec<(Head, Held)>>,
+    pub anchors: Rc<Vec<(Head, AnchorRecord)>>,
     mined: Option<(Transaction, bool, u128)>,
 }
 
@@ -47,19 +47,19 @@ impl WorldBlock {
         self.anchors.last().map_or(tree(1), |(head, _)| *head)
     }
 
-    pub fn holds(&self, head: Head) -> Option<Held> {
+    pub fn holds(&self, head: Head) -> Option<AnchorRecord> {
         self.anchors.iter().find(|(held, _)| *held == head).map(|(_, held)| *held)
     }
 
     pub fn anchor(&mut self, head: Head) {
-        let held = Held { time: self.header.time, previous_size: self.head().size };
+        let held = AnchorRecord { time: self.header.time, previous_size: self.head().size };
         Rc::make_mut(&mut self.anchors).push((head, held));
     }
 }
 
 /// How the RPC misbehaves for now. Chances are in percent, per call.
 #[derive(Clone, Copy, Default)]
-pub struct Weather {
+pub struct Faults {
     pub failures: u8,
     /// The chain moves between two calls of one step.
     pub races: u8,
@@ -74,14 +74,15 @@ pub struct World {
     pub rng: Rng,
     pub blocks: Vec<WorldBlock>,
     pub finalized: u64,
-    /// How deep a final block lies, and whether reorgs go deeper all the same.
+    /// How many blocks lie above the finalized one.
     pub depth: u64,
+    /// Whether reorgs may undo finalized blocks.
     pub breaks_finality: bool,
     pub reorgs: u64,
     pub may_reorg: bool,
     pub base_fee: u128,
     pub least_tip: u128,
-    pub weather: Weather,
+    pub faults: Faults,
     pub pool: Vec<Transaction>,
     /// Undone by a reorg, and free to come back at any time.
     pub orphans: Vec<Transaction>,
@@ -105,7 +106,7 @@ impl World {
             may_reorg: rng.u8(..4) != 0,
             base_fee: 100,
             least_tip: 1,
-            weather: Weather::default(),
+            faults: Faults::default(),
             pool: Vec::new(),
             orphans: Vec::new(),
             signed: Vec::new(),
@@ -123,7 +124,8 @@ impl World {
     pub fn extend(&mut self, change: impl FnOnce(&mut WorldBlock)) {
         let mut block = WorldBlock { mined: None, ..self.tip().clone() };
         self.made += 1;
-        let (number, time) = (block.header.number + 1, block.header.time + self.rng.u64(0..3));
+        let number = block.header.number + 1;
+        let time = block.header.time + self.rng.u64(0..3);
         block.header =
             Block { number, hash: hash(self.made), time, base_fee: Some(U128::from(self.base_fee)) };
         change(&mut block);
@@ -132,7 +134,8 @@ impl World {
     }
 
     pub fn mine(&mut self) {
-        let (base_fee, WorldBlock { nonce, balance, .. }) = (self.base_fee, self.tip().clone());
+        let base_fee = self.base_fee;
+        let WorldBlock { nonce, balance, .. } = *self.tip();
         let price = |fees: Fees| fees.cap.min(base_fee + fees.tip);
         self.pool.retain(|waiting| waiting.nonce >= nonce);
         let fits = |waiting: &&Transaction| {
@@ -142,9 +145,11 @@ impl World {
         let chosen = self.pool.iter().find(fits).cloned();
         self.extend(|block| {
             let Some(transaction) = chosen else { return };
-            let (cost, succeeds) =
-                (price(transaction.fees) * u128::from(GAS), block.head() == transaction.from);
-            (block.nonce, block.balance, block.paid) = (nonce + 1, balance - cost, block.paid + cost);
+            let cost = price(transaction.fees) * u128::from(GAS);
+            let succeeds = block.head() == transaction.from;
+            block.nonce += 1;
+            block.balance -= cost;
+            block.paid += cost;
             if succeeds {
                 block.anchor(transaction.to);
             }
@@ -154,8 +159,8 @@ impl World {
 
     /// Replaces up to ten blocks. Each transaction in them comes back at once, later or never.
     pub fn reorg(&mut self) {
-        let (height, floor) =
-            (self.tip().header.number, if self.breaks_finality { 0 } else { self.finalized });
+        let height = self.tip().header.number;
+        let floor = if self.breaks_finality { 0 } else { self.finalized };
         let depth = self.rng.u64(1..=10).min(height - floor);
         if !self.may_reorg || depth == 0 {
             return;
@@ -178,7 +183,7 @@ impl World {
     }
 
     fn seen(&self, number: u64) -> Result<&WorldBlock, RpcError> {
-        let visible = number + self.weather.lag <= self.tip().header.number || number == 0;
+        let visible = number + self.faults.lag <= self.tip().header.number || number == 0;
         self.blocks
             .get(number as usize)
             .filter(|_| visible)
@@ -210,7 +215,7 @@ pub struct Simulated(pub RefCell<World>);
 impl Simulated {
     fn call<T>(&self, answer: impl FnOnce(&mut World) -> Result<T, RpcError>) -> Result<T, RpcError> {
         let world = &mut *self.0.borrow_mut();
-        let Weather { failures, races, .. } = world.weather;
+        let Faults { failures, races, .. } = world.faults;
         if world.chance(races) {
             if world.rng.bool() { world.mine() } else { world.reorg() }
         }
@@ -229,7 +234,7 @@ impl Chain for Simulated {
 
     async fn block(&self, which: BlockNumberOrTag) -> Result<Block, RpcError> {
         self.call(|world| {
-            let Weather { lag, finality_lag, no_finality, .. } = world.weather;
+            let Faults { lag, finality_lag, no_finality, .. } = world.faults;
             let latest = world.tip().header.number.saturating_sub(lag);
             let number = match which {
                 BlockNumberOrTag::Number(number) => number,
@@ -257,7 +262,7 @@ impl Chain for Simulated {
         })
     }
 
-    async fn anchored_at(&self, head: Head, block: u64) -> Result<Option<Held>, RpcError> {
+    async fn anchored_at(&self, head: Head, block: u64) -> Result<Option<AnchorRecord>, RpcError> {
         self.call(|world| Ok(world.seen(block)?.holds(head)))
     }
 
@@ -271,7 +276,7 @@ impl Chain for Simulated {
                 account_proof: vec![],
                 storage_proof: vec![],
             };
-            (proves && !world.weather.no_proofs)
+            (proves && !world.faults.no_proofs)
                 .then_some(evidence)
                 .ok_or(RpcError::Refused("no proof".into()))
         })
@@ -288,17 +293,20 @@ impl Chain for Simulated {
             let mined = world.blocks.iter().find_map(|block| {
                 let (_, succeeded, cost) =
                     block.mined.as_ref().filter(|(mined, ..)| mined.hash == transaction)?;
-                Some(Mined { block: block.header.id(), succeeded: *succeeded, cost: *cost })
+                Some(Mined {
+                    block_number: block.header.number,
+                    block_hash: block.header.hash,
+                    succeeded: *succeeded,
+                    cost: *cost,
+                })
             });
-            match world.weather.bad_receipts.then(|| world.rng.u8(..3)) {
+            match world.faults.bad_receipts.then(|| world.rng.u8(..3)) {
                 None => Ok(mined),
                 Some(0) => Ok(None),
                 Some(1) => Err(RpcError::Refused("transaction indexing is in progress".into())),
-                Some(_) => Ok(Some(Mined {
-                    block: BlockRef { number: 1, hash: Hash::ZERO },
-                    succeeded: true,
-                    cost: 0,
-                })),
+                Some(_) => {
+                    Ok(Some(Mined { block_number: 1, block_hash: Hash::ZERO, succeeded: true, cost: 0 }))
+                }
             }
         })
     }

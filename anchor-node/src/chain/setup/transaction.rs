@@ -1,4 +1,5 @@
-//! One-off transactions. They go the same way as anchors, and the chain's state says when one is done.
+//! Admin transactions, which deploy the registry, register a log or change its roles. They are sent in the
+//! same way as anchors. One counts as done when the chain's state shows its effect.
 
 use std::time::{Duration, Instant};
 
@@ -6,18 +7,21 @@ use alloy::{eips::BlockNumberOrTag, sol_types::SolCall};
 use peaklog_prover::{Address, Hash, Hex, HexBytes, Registration, Release};
 use serde::Serialize;
 
+use super::super::{
+    connection::Connection,
+    ledger::StoreLedger,
+    machine::{Chain, Ledger, Machine, Signer, StepError, TxSender, quote_failure},
+    wallet::Wallet,
+};
 use crate::{
     Error, ErrorKind, Log, Result,
     chain::{
-        Wei,
-        books::Books,
-        connection::Connection,
-        machine::{Chain, Courier, Halt, Job, Ledger, Machine, Policy, Signer, State, Stop, refusal},
         registry::Abi,
         rpc::{Block, Rpc, RpcError},
-        units::now,
-        wallet::Wallet,
+        settings::Policy,
+        units::{UnixMillis, Wei},
     },
+    store::chain::{Job, State, Stop},
 };
 
 /// The standard CREATE2 deployer. Its calldata is the salt, then the creation code.
@@ -25,19 +29,23 @@ pub const DEPLOYER: Address = Hex(alloy::hex!("4e59b44847b379578588920ca78fbf26c
 const CREATION_CODE: &str = include_str!("../../../registry/creation.hex");
 /// What `createLog` takes, for a quote from before there is a registry to simulate it on.
 const CREATE_LOG_GAS: u64 = 110_000;
-/// How many nonces one errand may use up, since a revert is paid for too.
+/// How many nonces one admin transaction may use up. There is a limit because a revert is paid for too.
 const NONCES: usize = 3;
+/// How many more times to ask for a missing receipt, once the chain shows the transaction's effect.
+const RECEIPT_POLLS: u32 = 5;
+/// The longest pause between two looks at the chain, since someone is waiting.
+const LONGEST_POLL: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 /// A change to the chain, for the log under one registration.
 #[derive(Clone, Copy, Debug)]
-pub struct Errand {
+pub struct AdminTx {
     pub at: Registration,
-    pub what: What,
+    pub action: AdminAction,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum What {
+pub enum AdminAction {
     DeployRegistry,
     CreateLog { owner: Address, writer: Address },
     SetWriter(Address),
@@ -68,25 +76,29 @@ pub struct Transaction {
     pub hash: Option<Hash>,
 }
 
-impl Errand {
+impl AdminTx {
     fn call(&self, origin: Hash) -> (Address, HexBytes) {
         let log_id = self.at.log_id(origin).into();
-        let data = match self.what {
-            What::DeployRegistry => {
+        let data = match self.action {
+            AdminAction::DeployRegistry => {
                 let code: HexBytes = CREATION_CODE.parse().expect("script/artifacts writes this file");
                 return (DEPLOYER, HexBytes([&Hash::ZERO.0[..], &code.0].concat()));
             }
-            What::CreateLog { owner, writer } => {
-                let (origin, generation) = (origin.into(), self.at.generation);
-                Abi::createLogCall { origin, generation, owner: owner.into(), writer: writer.into() }
-                    .abi_encode()
+            AdminAction::CreateLog { owner, writer } => Abi::createLogCall {
+                origin: origin.into(),
+                generation: self.at.generation,
+                owner: owner.into(),
+                writer: writer.into(),
             }
-            What::SetWriter(writer) => {
+            .abi_encode(),
+            AdminAction::SetWriter(writer) => {
                 Abi::setWriterCall { logId: log_id, writer: writer.into() }.abi_encode()
             }
-            What::Offer(to) => Abi::transferOwnershipCall { logId: log_id, newOwner: to.into() }.abi_encode(),
-            What::Accept(_) => Abi::acceptOwnershipCall { logId: log_id }.abi_encode(),
-            What::Retire(next) => {
+            AdminAction::Offer(to) => {
+                Abi::transferOwnershipCall { logId: log_id, newOwner: to.into() }.abi_encode()
+            }
+            AdminAction::Accept(_) => Abi::acceptOwnershipCall { logId: log_id }.abi_encode(),
+            AdminAction::Retire(next) => {
                 Abi::retireCall { logId: log_id, successor: next.unwrap_or(Hash::ZERO).into() }.abi_encode()
             }
         };
@@ -95,32 +107,32 @@ impl Errand {
 
     fn purpose(&self) -> String {
         let generation = self.at.generation;
-        match self.what {
-            What::DeployRegistry => "deploy the registry".into(),
-            What::CreateLog { .. } if generation == 0 => "register the log".into(),
-            What::CreateLog { .. } => format!("register generation {generation}"),
-            What::SetWriter(writer) => format!("make {writer} the writer"),
-            What::Offer(Address::ZERO) => "withdraw the offer".into(),
-            What::Offer(to) => format!("offer the log to {to}"),
-            What::Accept(_) => "accept the log".into(),
-            What::Retire(_) => format!("retire generation {generation}"),
+        match self.action {
+            AdminAction::DeployRegistry => "deploy the registry".into(),
+            AdminAction::CreateLog { .. } if generation == 0 => "register the log".into(),
+            AdminAction::CreateLog { .. } => format!("register generation {generation}"),
+            AdminAction::SetWriter(writer) => format!("make {writer} the writer"),
+            AdminAction::Offer(Address::ZERO) => "withdraw the offer".into(),
+            AdminAction::Offer(to) => format!("offer the log to {to}"),
+            AdminAction::Accept(_) => "accept the log".into(),
+            AdminAction::Retire(_) => format!("retire generation {generation}"),
         }
     }
 
-    fn on<'a>(&self, rpc: &'a Rpc, log: &Log) -> Connection<'a> {
+    fn connection<'a>(&self, rpc: &'a Rpc, log: &Log) -> Connection<'a> {
         Connection { rpc, registration: self.at, origin: log.origin() }
     }
 
     pub async fn is_done(&self, rpc: &Rpc, log: &Log, block: u64) -> Result<bool, RpcError> {
-        if let What::DeployRegistry = self.what {
+        if let AdminAction::DeployRegistry = self.action {
             return rpc.has_code(Release::current().address, block).await;
         }
-        Ok(self.on(rpc, log).roles(block).await?.is_some_and(|roles| match self.what {
-            What::DeployRegistry | What::CreateLog { .. } => true,
-            What::SetWriter(writer) => roles.writer == writer,
-            What::Offer(to) => roles.pending_owner.unwrap_or(Address::ZERO) == to || roles.owner == to,
-            What::Accept(owner) => roles.owner == owner,
-            What::Retire(_) => roles.retired,
+        Ok(self.connection(rpc, log).roles(block).await?.is_some_and(|roles| match self.action {
+            AdminAction::DeployRegistry | AdminAction::CreateLog { .. } => true,
+            AdminAction::SetWriter(writer) => roles.writer == writer,
+            AdminAction::Offer(to) => roles.pending_owner.unwrap_or(Address::ZERO) == to || roles.owner == to,
+            AdminAction::Accept(owner) => roles.owner == owner,
+            AdminAction::Retire(_) => roles.retired,
         }))
     }
 
@@ -133,22 +145,25 @@ impl Errand {
         policy: &Policy,
         block: &Block,
     ) -> Result<Transaction> {
-        let (chain, (to, data)) = (self.on(rpc, log), self.call(log.origin()));
+        let chain = self.connection(rpc, log);
+        let (to, data) = self.call(log.origin());
         let quote = match rpc.has_code(to, block.number).await? {
-            true => chain.quote(from, &Job::Call { to, data: data.clone() }, block).await.map_err(refusal)?,
+            true => chain
+                .quote(from, &Job::Call { to, data: data.clone() }, block)
+                .await
+                .map_err(quote_failure)?,
             false => chain.price(CREATE_LOG_GAS, &data.0, block).await?,
         };
         let cost = quote.likely_cost(policy);
-        let (cost_wei, max_cost_wei) =
-            (Wei(cost), Wei(quote.fees(policy).map_or(cost, |fees| quote.worst_cost(fees))));
+        let max_cost = quote.fees(policy).map_or(cost, |fees| quote.worst_cost(fees));
         Ok(Transaction {
             purpose: self.purpose(),
             from,
             to,
             data,
             gas: quote.gas,
-            cost_wei,
-            max_cost_wei,
+            cost_wei: Wei(cost),
+            max_cost_wei: Wei(max_cost),
             hash: None,
         })
     }
@@ -164,21 +179,24 @@ impl Errand {
         wallet: &Wallet,
     ) -> Result<()> {
         let policy = &Policy { daily_budget: u128::MAX, ..policy.clone() };
-        let (chain, mut books) = (self.on(rpc, log), Books::new(log, self.at));
-        books.lane.is_errand = true;
+        let chain = self.connection(rpc, log);
+        let ledger = StoreLedger::for_admin(log, self.at);
         let job = Job::Call { to: planned.to, data: planned.data.clone() };
-        let (started, mut answered, mut nonces, mut receipt_polls) =
-            (Instant::now(), Instant::now(), Vec::new(), 0);
+        let started = Instant::now();
+        let mut answered = started;
+        let mut nonces = Vec::new();
+        let mut receipt_polls = 0;
         loop {
             let step = async {
                 let latest = &rpc.block(BlockNumberOrTag::Latest).await?;
                 let account = rpc.account(wallet.address(), latest.number).await?;
-                let machine = &Machine { chain: &chain, ledger: &books, policy, now: now() };
-                let (courier, state) = (Courier { machine, latest, account }, &mut State::default());
-                let unknown = courier.settle(state).await?;
+                let machine = &Machine { chain: &chain, ledger: &ledger, policy, now: UnixMillis::now() };
+                let sender = TxSender { machine, latest, account };
+                let state = &mut State::default();
+                let awaits_receipt = sender.settle(state).await?;
                 if self.is_done(rpc, log, latest.number).await? {
                     receipt_polls += 1;
-                    return Ok(!unknown || receipt_polls > 5);
+                    return Ok(!awaits_receipt || receipt_polls > RECEIPT_POLLS);
                 }
                 if !nonces.contains(&account.nonce) {
                     nonces.push(account.nonce);
@@ -186,25 +204,26 @@ impl Errand {
                 if nonces.len() > NONCES || started.elapsed() > TIMEOUT {
                     let error =
                         ErrorKind::Pending.error("not_mined", format!("could not {} yet", self.purpose()));
-                    return Err(Halt::Local(error.hint("run the same command again, which follows it up")));
+                    return Err(StepError::Local(
+                        error.hint("run the same command again, which follows it up"),
+                    ));
                 }
-                let flight = books.flight(account.address, account.nonce).await?;
-                courier.pursue(job.clone(), flight, wallet, state).await.map(|_| false)
+                let tx = ledger.pending_tx(account.address, account.nonce).await?;
+                sender.submit(job.clone(), tx, wallet, state).await.map(|_| false)
             };
             match step.await {
                 Ok(true) => break,
                 Ok(false) => answered = Instant::now(),
-                Err(Halt::Stop(Stop::Unreachable(_)))
-                    if answered.elapsed().as_millis() < policy.bump_after.into() => {}
-                Err(halt) => return Err(Error::from(halt)),
+                Err(StepError::Stop(Stop::Unreachable(_))) if answered.elapsed() < policy.bump_after => {}
+                Err(error) => return Err(Error::from(error)),
             }
-            tokio::time::sleep(Duration::from_millis(policy.poll.min(1_000))).await;
+            tokio::time::sleep(policy.poll.min(LONGEST_POLL)).await;
         }
         if let Some(nonce) = nonces.pop()
-            && let Some(flight) = books.flight(wallet.address(), nonce).await?
+            && let Some(tx) = ledger.pending_tx(wallet.address(), nonce).await?
         {
-            planned.hash = flight.ending.and_then(|ending| ending.mined);
-            planned.cost_wei = flight.ending.map_or(planned.cost_wei, |ending| Wei(ending.cost));
+            planned.hash = tx.outcome.and_then(|outcome| outcome.mined);
+            planned.cost_wei = tx.outcome.map_or(planned.cost_wei, |outcome| Wei(outcome.cost));
         }
         Ok(())
     }
