@@ -44,7 +44,11 @@ pub async fn explain(client: &Client, repository: Option<&Repository>, commit: &
         return Ok(Explained { explanation, claims: Vec::new(), differs: Vec::new() });
     };
     let mut answer = client.explain(&commit, None).await;
-    if answer.as_ref().is_err_and(|error| error.code == "no_commit") {
+    let is_unknown = match &answer {
+        Ok(explanation) => explanation.records.iter().all(|record| record.claimed_by.is_some()),
+        Err(error) => error.code == "no_commit",
+    };
+    if is_unknown {
         answer = client.explain(&commit, repository.patch_id(&commit)?.as_deref()).await;
     }
     let message = repository.message(&commit)?;
@@ -82,6 +86,8 @@ fn with_unbacked(mut error: Error, claims: &[Claim]) -> Error {
 
 /// A squash leaves the trailers of its parts in the middle of its message, so every line counts.
 fn claims(message: &str, records: &[CommitRecord]) -> Vec<Claim> {
+    // A record that only another token's claim leads to backs nothing.
+    let records: Vec<_> = records.iter().filter(|record| record.claimed_by.is_none()).collect();
     let mut seen = HashSet::new();
     let claim = |line: &str| {
         let (key, value) = line.trim().split_once(':')?;
@@ -128,9 +134,14 @@ pub async fn influenced(client: &Client, read: &str, transitive: bool) -> Result
     names.dedup();
     let mut all = Influence::default();
     for name in names {
-        let Influence { runs, commits } = client.influenced(&name, transitive).await?;
+        let Influence { runs, commits, writes, beyond, not_checked } =
+            client.influenced(&name, transitive).await?;
         all.runs.extend(runs);
         all.commits.extend(commits);
+        all.writes.extend(writes);
+        all.beyond.runs.extend(beyond.runs);
+        all.beyond.commits.extend(beyond.commits);
+        all.not_checked.extend(not_checked);
     }
     // Each run and commit stays once, at its least depth, and each run from its earliest event.
     let mut earliest = std::collections::HashMap::<String, u64>::new();
@@ -145,5 +156,14 @@ pub async fn influenced(client: &Client, read: &str, transitive: bool) -> Result
     all.commits.sort_by_key(|commit| commit.depth);
     let mut seen = HashSet::new();
     all.commits.retain(|commit| seen.insert((commit.run.clone(), commit.seq)));
+    let mut seen = HashSet::new();
+    all.writes.retain(|write| seen.insert((write.run.clone(), write.path.clone())));
+    let mut seen = HashSet::new();
+    all.not_checked.retain(|gap| seen.insert(gap.code.clone()));
+    // What one name reaches directly does not lie beyond.
+    let mut seen: HashSet<_> = all.runs.iter().map(|run| run.run.clone()).collect();
+    all.beyond.runs.retain(|run| seen.insert(run.clone()));
+    let mut seen: HashSet<_> = all.commits.iter().map(|commit| commit.commit.clone()).collect();
+    all.beyond.commits.retain(|commit| seen.insert(commit.clone()));
     Ok(all)
 }

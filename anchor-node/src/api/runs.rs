@@ -285,9 +285,9 @@ async fn explain(
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct InfluencedQuery {
-    /// A path or URL as it was recorded, or a digest with or without its algorithm.
+    /// A path, a URL, or a digest with or without its algorithm.
     pub read: String,
-    /// Whether to go on through what was written, and the runs that were spawned.
+    /// Whether to go on to the runs that read what was written.
     #[serde(default)]
     pub transitive: bool,
 }

@@ -137,7 +137,7 @@ impl Client {
     }
 
     /// What was committed after reading this path, URL or digest. With `transitive`, also onward through
-    /// what was written and the runs that were spawned.
+    /// what was written.
     pub async fn influenced(&self, read: &str, transitive: bool) -> Result<Influence> {
         self.get(&with_query("/v1/influenced", &InfluencedQuery { read: read.into(), transitive })?).await
     }

@@ -7,14 +7,12 @@
 //! ```
 
 pub(crate) mod access;
-mod checked;
 mod event;
-mod explain;
 mod files;
-mod influence;
 pub(crate) mod limits;
 pub(crate) mod manifest;
 pub(crate) mod marks;
+mod provenance;
 mod query;
 mod record;
 mod target;
@@ -24,9 +22,11 @@ pub(crate) mod writer;
 
 pub(crate) use access::{Access, Sender};
 pub(crate) use event::{Intake, NewEvent};
-pub use explain::{CommitRecord, Explanation, Lease, Rewrite};
-pub use influence::{Influence, InfluencedCommit, InfluencedRun, Through};
 pub use manifest::{Read, Reads};
+pub use provenance::{
+    Approver, ApproverKind, Beyond, CommitRecord, Explanation, Influence, InfluencedCommit, InfluencedRun,
+    InfluencedWrite, Lease, Link, NotChecked, RelatedRun, Relation, Rewrite, Through,
+};
 pub use query::{RunDetail, RunFilter, RunSummary};
 pub use record::{Batch, Ended, Fed, Recorded, Step};
 pub(crate) use record::{NewRun, NewStep};

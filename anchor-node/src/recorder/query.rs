@@ -7,7 +7,7 @@ use peaklog_prover::{Event, RunState};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::find_run;
+use super::{Access, find_run, writer::capsule_at};
 use crate::{
     Log, Result,
     log::claimed,
@@ -82,6 +82,15 @@ pub struct RunDetail {
     /// Where it stands.
     #[serde(flatten)]
     pub summary: RunSummary,
+    /// The token that opened it.
+    pub opened_by: String,
+    /// The other tokens that its opener let write to it.
+    pub writers: Vec<String>,
+    /// The token that ended it, if its final capsule names one.
+    pub ended_by: Option<String>,
+    /// Those of `parent_run` and `continues` that are only its opener's claim, since that token may not write
+    /// to the run which they name.
+    pub claimed_links: Vec<String>,
     /// The `seq` of each intent that has no outcome. Its action may or may not have happened.
     pub intents_without_outcome: Vec<u64>,
 }
@@ -125,6 +134,28 @@ fn intents_without_outcome(db: &Db, run: &Run) -> Result<Vec<u64>> {
     Ok(open.into_iter().chain(intents.map(|intent| intent.seq)).collect())
 }
 
+fn detail(db: &Db, run: Run) -> Result<RunDetail> {
+    let access = Access::of_run(db, &run)?;
+    let capsule = db.last_capsule(run.id)?.map(|position| capsule_at(db, position)).transpose()?;
+    let mut claimed_links = Vec::new();
+    for (field, name) in [("parent_run", &run.opener.parent_run), ("continues", &run.opener.continues)] {
+        if let Some(name) = name
+            && let Some(target) = db.run(name)?
+            && !Access::of_run(db, &target)?.may_write(db, &access.opener)?
+        {
+            claimed_links.push(field.into());
+        }
+    }
+    Ok(RunDetail {
+        opened_by: access.opener,
+        writers: access.writers,
+        ended_by: capsule.and_then(|capsule| capsule.ended_by.clone()),
+        claimed_links,
+        intents_without_outcome: intents_without_outcome(db, &run)?,
+        summary: run.into(),
+    })
+}
+
 impl Log {
     pub(crate) async fn runs(&self, filter: RunFilter) -> Result<Vec<RunSummary>> {
         let list = move |db: &Db| {
@@ -137,11 +168,7 @@ impl Log {
     }
 
     pub(crate) async fn run(&self, id: String) -> Result<RunDetail> {
-        let show = move |db: &Db| {
-            let run = find_run(db, &id)?;
-            Ok(RunDetail { intents_without_outcome: intents_without_outcome(db, &run)?, summary: run.into() })
-        };
-        self.store.read(show).await
+        self.store.read(move |db| detail(db, find_run(db, &id)?)).await
     }
 
     pub(crate) async fn events(&self, id: String, from: u64) -> Result<Vec<Event>> {

@@ -1,15 +1,16 @@
 //! `peaklog explain`
 
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
 use clap::Args;
 use peaklog_node::{
     Result,
     agents::{self, Claim, Explained, Repository},
-    recorder::{CommitRecord, Lease, Read, Rewrite},
+    recorder::{Approver, ApproverKind, CommitRecord, Lease, Read, RelatedRun, Relation, Rewrite},
 };
 use peaklog_prover::{Anchor, Event, Json, KnownChain};
 
+use super::influenced::claim as claim_by;
 use crate::{
     exit::Exit,
     output::{self, Output, count},
@@ -58,6 +59,8 @@ impl Page {
     fn record(&self, record: &CommitRecord, asked: &str) {
         self.out.say("");
         self.lines("run", [format!("{}, event {}, sent by {}", record.run, record.seq, record.source)]);
+        let claim = |token| format!("only {token} says that this became the commit, so no approval counts");
+        self.lines("CLAIM", record.claimed_by.as_ref().map(claim));
         self.lines("as commit", Some(&record.commit).filter(|commit| !commit.eq_ignore_ascii_case(asked)));
         self.lines("principal", &record.principal);
         self.lines("on behalf of", &record.on_behalf_of);
@@ -65,10 +68,16 @@ impl Page {
         self.lines("lease", record.lease.as_ref().map(lease));
         self.lines("parent run", &record.parent_run);
         self.lines("continues", &record.continues);
-        self.lines("decision", record.decisions.iter().map(decision));
-        self.lines("approval", record.approvals.iter().map(decision));
-        self.lines("taint", record.taint.iter().map(taint));
-        self.lines("read", record.manifest.reads.iter().map(file));
+        self.lines("related run", record.related.iter().map(related));
+        let places = Places::of(record);
+        self.lines("decision", record.decisions.iter().map(|event| places.after(decision(event), event)));
+        let approvals = record.approvals.iter().zip(&record.approvers);
+        self.lines(
+            "approval",
+            approvals.map(|(event, by)| places.after(decision(event), event) + approver(by)),
+        );
+        self.lines("taint", record.taint.iter().map(|event| places.after(taint(event), event)));
+        self.lines("read", reads(record));
         let coverage = record.manifest.coverage.join(", ");
         self.lines(
             "coverage",
@@ -76,6 +85,8 @@ impl Page {
         );
         self.lines("wrote", record.writes.iter().map(file));
         self.lines("recorded", [format!("{} (the recorder's claim)", record.recorded)]);
+        let ended_by = record.ended_by.as_deref().unwrap_or("a sender who was not recorded");
+        self.lines("run ended", record.ended.map(|state| format!("{state} by {ended_by}")));
         self.lines("anchored", record.anchors.iter().map(anchor));
         self.lines("anchored", record.anchors.is_empty().then_some("not yet"));
         self.lines("not checked", record.not_checked.iter().map(|gap| &gap.text));
@@ -90,6 +101,57 @@ impl Page {
     }
 }
 
+/// Says where the events of one record stand, and who sent them.
+struct Places<'a>(HashMap<&'a str, &'a RelatedRun>);
+
+impl<'a> Places<'a> {
+    fn of(record: &'a CommitRecord) -> Self {
+        Self(record.related.iter().map(|related| (&*related.run, related)).collect())
+    }
+
+    fn after(&self, line: String, event: &Event) -> String {
+        let place = format!("event {}, sent by {}", event.seq(), event.source());
+        match self.0.get(event.run()) {
+            Some(related) => {
+                format!("{line} (run {}, {place}){}", related.run, claim_by(&related.claimed_by))
+            }
+            None => format!("{line} ({place})"),
+        }
+    }
+}
+
+fn related(related: &RelatedRun) -> String {
+    let relation = match related.relation {
+        Relation::Earlier => "carried on by",
+        Relation::Later => "which carries on",
+        Relation::Parent => "which spawned",
+        _ => "spawned by",
+    };
+    let approvals = if related.lends_approvals { "" } else { "; its approvals do not count" };
+    format!("{}, {relation} {}{}{approvals}", related.run, related.of_run, claim_by(&related.claimed_by))
+}
+
+fn approver(approver: &Approver) -> &'static str {
+    match approver.kind {
+        ApproverKind::OwnToken => ", with the approver's own token",
+        ApproverKind::SelfReported => ", reported by the agent itself",
+        _ => ", not with an approver's token",
+    }
+}
+
+/// The reads of the commit's own run, then those of each related run.
+fn reads(record: &CommitRecord) -> impl Iterator<Item = String> {
+    record.manifest.reads.iter().enumerate().map(|(position, read)| {
+        let sender =
+            read.source.as_ref().map_or("sender not recorded".into(), |token| format!("sent by {token}"));
+        let started = record.related.partition_point(|related| related.reads[0] <= position);
+        match record.related[..started].last() {
+            Some(run) => format!("{} (run {}, {sender}){}", file(read), run.run, claim_by(&run.claimed_by)),
+            None => format!("{} ({sender})", file(read)),
+        }
+    })
+}
+
 fn words(value: &Json) -> String {
     value.as_str().map_or_else(|| value.canonical(), Into::into)
 }
@@ -99,16 +161,22 @@ fn claim(Claim { trailer, value, backed, .. }: &Claim) -> String {
     format!("{trailer}: {value}, {standing}")
 }
 
-fn rewrite(Rewrite { old, new, run, seq, .. }: &Rewrite) -> String {
+fn rewrite(Rewrite { old, new, run, seq, source, is_claim, .. }: &Rewrite) -> String {
     let short = |name: &String| name.chars().take(12).collect::<String>();
     let old: Vec<String> = old.iter().map(short).collect();
-    format!("{} from {} (run {run}, event {seq})", short(new), old.join(", "))
+    let claim = claim_by(&is_claim.then(|| source.clone()));
+    format!("{} from {} (run {run}, event {seq}, sent by {source}){claim}", short(new), old.join(", "))
 }
 
 fn lease(Lease { id, revoked, revoked_before_commit, .. }: &Lease) -> String {
-    let Some(event) = revoked else { return format!("{id}, not revoked") };
+    let Some(event) = revoked else { return format!("{id}, no revocation found") };
     let when = if *revoked_before_commit { "REVOKED BEFORE" } else { "revoked after" };
-    format!("{id}, {when} the commit (run {}, event {})", event.run(), event.seq())
+    format!(
+        "{id}, {when} the commit (run {}, event {}, sent by {})",
+        event.run(),
+        event.seq(),
+        event.source()
+    )
 }
 
 fn decision(event: &Event) -> String {
@@ -123,13 +191,13 @@ fn decision(event: &Event) -> String {
     let details: String =
         details.iter().filter_map(|(word, value)| Some(format!(" {word} {}", words((*value)?)))).collect();
     let effect = effect.map(|effect| format!(": {effect}")).unwrap_or_default();
-    format!("{}{effect}{details} (event {}, sent by {})", event.kind(), event.seq(), event.source())
+    format!("{}{effect}{details}", event.kind())
 }
 
 fn taint(event: &Event) -> String {
     let taint = event.body().get("taint").map(words).unwrap_or_default();
     let path = event.body().get("subject").and_then(|subject| subject.text("path"));
-    format!("{taint} from {} (event {})", path.unwrap_or(event.kind()), event.seq())
+    format!("{taint} from {}", path.unwrap_or(event.kind()))
 }
 
 fn file(read: &Read) -> String {

@@ -1,9 +1,11 @@
 //! `peaklog influenced`
 
+use std::collections::HashMap;
+
 use clap::Args;
 use peaklog_node::{
     Result, agents,
-    recorder::{InfluencedRun, Through},
+    recorder::{Influence, InfluencedRun, Through},
 };
 
 use crate::{
@@ -17,7 +19,7 @@ pub struct Influenced {
     /// A path, a URL or a digest. A file that exists is also looked for by its content
     #[arg(value_name = "PATH|URL|DIGEST")]
     read: String,
-    /// Go on through what those runs wrote and the runs that they spawned
+    /// Go on to the runs that read what those runs wrote
     #[arg(long)]
     transitive: bool,
     #[command(flatten)]
@@ -35,17 +37,51 @@ impl Influenced {
             let (commits, runs) = (influence.commits.len(), influence.runs.len());
             out.say(format_args!("{} in {} followed the read", count(commits, "commit"), count(runs, "run")));
         }
-        let mut commits_of = std::collections::HashMap::<_, Vec<_>>::new();
-        influence.commits.iter().for_each(|commit| commits_of.entry(&commit.run).or_default().push(commit));
-        for run in &influence.runs {
-            out.say(format_args!("run {} {}", run.run, how(run)));
-            for commit in commits_of.remove(&run.run).unwrap_or_default() {
-                out.say(format_args!("  commit {} (event {})", commit.commit, commit.seq));
-                commit.rewritten_as.iter().for_each(|name| out.say(format_args!("    rewritten as {name}")));
-            }
+        show_runs(out, &influence);
+        if !influence.writes.is_empty() {
+            let files = count(influence.writes.len(), "written file");
+            out.say(format_args!(
+                "{files} may have been committed by someone else (git log -- PATH shows by whom)"
+            ));
         }
-        out.note("not checked: reads that no run recorded, such as those made through a shell");
+        let beyond = &influence.beyond;
+        if !beyond.runs.is_empty() || !beyond.commits.is_empty() {
+            let commits = count(beyond.commits.len(), "more commit");
+            let runs = count(beyond.runs.len(), "more run");
+            out.say(format_args!(
+                "{commits} and {runs} followed what these runs wrote; --transitive lists them"
+            ));
+        }
+        influence.not_checked.iter().for_each(|gap| out.note(format_args!("not checked: {}", gap.text)));
         Ok(Exit::DONE)
+    }
+}
+
+fn show_runs(out: Output, influence: &Influence) {
+    let mut lines_of = HashMap::<_, Vec<String>>::new();
+    for commit in &influence.commits {
+        let lines = lines_of.entry(&commit.run).or_default();
+        lines.push(format!("  commit {} (event {}, sent by {})", commit.commit, commit.seq, commit.source));
+        for link in &commit.rewrites {
+            lines.push(format!(
+                "    rewritten as {} (sent by {}){}",
+                link.commit,
+                link.source,
+                claim(&link.claimed_by)
+            ));
+        }
+    }
+    for write in &influence.writes {
+        let place = format!("event {}, sent by {}", write.seq, write.source);
+        let line = format!("  wrote {} ({place}), which no commit here holds", write.path);
+        lines_of.entry(&write.run).or_default().push(line);
+    }
+    for run in &influence.runs {
+        out.say(format_args!("run {} {} ({}){}", run.run, how(run), senders(run), claim(&run.claimed_by)));
+        if let Some(earlier) = &run.earlier_from_run {
+            out.say(format_args!("  reached even earlier from {earlier}"));
+        }
+        lines_of.remove(&run.run).unwrap_or_default().iter().for_each(|line| out.say(line));
     }
 }
 
@@ -55,7 +91,24 @@ fn how(run: &InfluencedRun) -> String {
     match run.through {
         Through::Write => format!("read {path}, which {from} wrote"),
         Through::Spawn => format!("was spawned by {from}"),
+        Through::Subagent => format!("spawned {from}"),
         Through::Continuation => format!("continues {from}"),
         _ => format!("read {path}"),
     }
+}
+
+fn senders(run: &InfluencedRun) -> String {
+    let opened = format!("opened by {}", run.source);
+    let mut words = match run.read.as_ref().map(|read| &read.source) {
+        Some(Some(source)) => format!("sent by {source}"),
+        Some(None) => format!("sender not recorded, {opened}"),
+        None => opened,
+    };
+    words.extend(run.ended_by.iter().map(|token| format!(", ended by {token}")));
+    words
+}
+
+/// The words that end a line whose link rests on one token's word.
+pub(super) fn claim(claimed_by: &Option<String>) -> String {
+    claimed_by.as_ref().map(|token| format!(", only a claim by {token}")).unwrap_or_default()
 }

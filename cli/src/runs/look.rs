@@ -106,6 +106,7 @@ impl Show {
 
         let reason = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
         out.say(format_args!("{run}: {state}{reason}, {}", count(*all, "event")));
+        senders(&detail).iter().for_each(|line| out.say(line));
         let row = |event: &Event| {
             let unanswered = intents_without_outcome.binary_search(&event.seq()).is_ok();
             let kind = if unanswered { "intent (no outcome)" } else { event.kind() };
@@ -139,6 +140,23 @@ impl Show {
         out.json(&Shown { detail: &detail, events });
         Ok(())
     }
+}
+
+/// Who ended the run, who else may write to it, and which of its links are only claims. Its opener is the
+/// source of event 0.
+fn senders(detail: &RunDetail) -> Vec<String> {
+    let mut lines = Vec::new();
+    lines.extend(detail.ended_by.as_ref().map(|token| format!("ended by {token}")));
+    if !detail.writers.is_empty() {
+        lines.push(format!("other writers: {}", detail.writers.join(", ")));
+    }
+    for field in &detail.claimed_links {
+        lines.push(format!(
+            "its {field} is only a claim by {}, who may not write to that run",
+            detail.opened_by
+        ));
+    }
+    lines
 }
 
 /// An event's readable fields, then the names of those that are commitments.

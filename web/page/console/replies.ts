@@ -1,6 +1,9 @@
 /** What the console reads of a node's replies. `/openapi.json` has them in full. */
 import type { Read, RunEvent } from "../../src/index.js";
 
+/** A read, with the token that reported it if that was recorded. */
+export type SentRead = Read & { source?: string };
+
 export interface RunSummary {
   run: string;
   state: string;
@@ -15,6 +18,9 @@ export interface RunSummary {
 }
 
 export interface RunDetail extends RunSummary {
+  opened_by: string;
+  ended_by: string | null;
+  claimed_links: string[];
   intents_without_outcome: number[];
 }
 
@@ -27,12 +33,17 @@ export interface CommitRecord extends Pick<
   seq: number;
   recorded: string;
   source: string;
+  claimed_by: string | null;
+  ended: string | null;
+  ended_by: string | null;
   purpose: string | null;
   lease: { id: string; revoked: RunEvent | null; revoked_before_commit: boolean } | null;
   decisions: RunEvent[];
   approvals: RunEvent[];
+  approvers: { source: string; kind: "own_token" | "self_reported" | "other_sender" }[];
+  related: { run: string; claimed_by: string | null; lends_approvals: boolean; reads: [number, number] }[];
   taint: RunEvent[];
-  manifest: { coverage: string[]; reads: Read[] };
+  manifest: { coverage: string[]; reads: SentRead[] };
   writes: Read[];
   anchors: { chain_id: number; time: number }[];
   not_checked: { code: string; text: string }[];
@@ -40,21 +51,31 @@ export interface CommitRecord extends Pick<
 
 export interface Explanation {
   commit: string;
-  rewrites: { old: string[]; new: string; run: string; seq: number }[];
+  rewrites: { old: string[]; new: string; run: string; seq: number; source: string; is_claim: boolean }[];
   records: CommitRecord[];
 }
 
 export interface InfluencedRun {
   run: string;
-  through: "read" | "continuation" | "write" | "spawn";
+  through: "read" | "continuation" | "write" | "spawn" | "subagent";
   from_run: string | null;
-  read: Read | null;
+  read: SentRead | null;
+  claimed_by: string | null;
   from_seq: number;
 }
 
 export interface Influence {
   runs: InfluencedRun[];
-  commits: { commit: string; rewritten_as: string[]; run: string; seq: number; recorded: string }[];
+  writes: { path: string; run: string; seq: number }[];
+  beyond: { runs: string[]; commits: string[] };
+  not_checked: { code: string; text: string }[];
+  commits: {
+    commit: string;
+    rewrites: { commit: string; claimed_by: string | null }[];
+    run: string;
+    seq: number;
+    recorded: string;
+  }[];
 }
 
 export interface Alarm {

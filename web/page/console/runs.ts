@@ -122,7 +122,16 @@ async function runBody(session: Session, id: string, wanted: number): Promise<Ch
       ["Last written (claimed)", foreign(run.updated)],
       ["Spawned by", runLink(run.parent_run)],
       ["Carries on", runLink(run.continues)],
+      ["Opened by", foreign(run.opened_by)],
+      ["Ended by", optional(run.ended_by)],
     ]),
+    run.claimed_links.length > 0 &&
+      el(
+        "p",
+        { class: "problem" },
+        "Only a claim by its opener, who may not write to that run: ",
+        foreign(run.claimed_links.join(", ")),
+      ),
     unansweredNotice(run),
     evidenceButtons(session, { run: id }, salts),
     field("Put the salts in files and receipts: whoever has them can check content, or guess at it", salts),

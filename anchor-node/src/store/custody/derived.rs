@@ -47,7 +47,8 @@ impl Table {
             Self::Marks => "INSERT INTO marks VALUES (?, ?, ?, ?)",
             // A row that is lost gets the widest bounds, so that `influenced` leaves nothing out.
             Self::Reads => {
-                "INSERT INTO reads SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0, opened, touched, 1 FROM runs WHERE id = ?1
+                "INSERT INTO reads SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0, opened, touched, 1, NULL, NULL
+                 FROM runs WHERE id = ?1
                  ON CONFLICT DO UPDATE SET read = ?3, path = ?4, commit_name = ?5, digest = ?6, listed = 1"
             }
         }

@@ -98,6 +98,43 @@ impl Db {
         Ok(self.events(run, seq..seq + 1, 0)?.remove(0))
     }
 
+    /// Visits a run's events in order, without their salts, each with its place in the order of all storing.
+    pub fn each_event_with_moment(
+        &self,
+        run: TreeId,
+        mut visit: impl FnMut(StoredEvent, u64) -> Result<()>,
+    ) -> Result<()> {
+        let sql = "SELECT seq, leaf, event, NULL, id FROM events WHERE run = ? ORDER BY seq";
+        let mut query = self.0.prepare_cached(sql)?;
+        let mut rows = query.query([run.0])?;
+        while let Some(row) = rows.next()? {
+            visit(stored(row)?, row.get(4)?)?;
+        }
+        Ok(())
+    }
+
+    /// An event's place in the order of all storing.
+    pub fn moment_of(&self, run: TreeId, seq: u64) -> Result<u64> {
+        let sql = "SELECT id FROM events WHERE run = ? AND seq = ?";
+        let moment = self.first(sql, params![run.0, seq], |row| Ok(row.get(0)?))?;
+        moment.ok_or_else(|| Error::damaged(format_args!("event {seq} of a run is missing")))
+    }
+
+    /// The run, `seq` and moment of each event that may revoke the lease with this canonical JSON, earliest
+    /// first: those that name it, and those that name none in a run that was opened under it.
+    pub fn revocations_of(&self, lease: &str) -> Result<Vec<(TreeId, u64, u64)>> {
+        let revoking = r#"SELECT run, seq, id FROM events e INDEXED BY events_by_revoked_lease
+                          WHERE instr(event, '"kind":"lease_revoked"') > 0"#;
+        let named = "CASE WHEN json_valid(event) THEN event -> '$.body.lease' END";
+        let sql = format!(
+            "{revoking} AND {named} = ?1
+             UNION ALL {revoking} AND {named} IS NULL
+             AND (SELECT {named} FROM events WHERE run = e.run AND seq = 0) = ?1
+             ORDER BY 3"
+        );
+        self.all(&sql, [lease], |row| Ok((TreeId(row.get(0)?), row.get(1)?, row.get(2)?)))
+    }
+
     pub(in crate::store) fn event_leaves(&self, run: TreeId, seqs: Range<u64>) -> Result<Vec<Hash>> {
         let sql = "SELECT leaf FROM events WHERE run = ? AND seq >= ? AND seq < ? ORDER BY seq";
         self.all(sql, params![run.0, seqs.start, seqs.end], |row| hash(row, 0))

@@ -6,7 +6,7 @@ mod reads;
 
 pub(crate) use events::{StoredEvent, salts_checksum};
 use jiff::Timestamp;
-pub(crate) use marks::{Mark, Role};
+pub(crate) use marks::Role;
 use peaklog_prover::{Hash, Hex, RunState};
 pub(crate) use reads::{ReadKey, StoredRead};
 use rusqlite::{Params, Row, params};

@@ -1,9 +1,8 @@
 //! What runs have read.
 
 use jiff::Timestamp;
-use rusqlite::params;
+use rusqlite::{Row, params};
 
-use super::time;
 use crate::{
     Error, Result,
     recorder::{Read, manifest::NewRead},
@@ -26,8 +25,25 @@ pub(crate) struct StoredRead {
     pub read: Read,
     /// How many events the run had at the first such read.
     pub after: u64,
-    pub first: Timestamp,
-    pub last: Timestamp,
+    /// The id of the newest event in any run at the first such read, if that is known.
+    pub first_moment: Option<u64>,
+    /// The same at the latest such read.
+    pub last_moment: Option<u64>,
+    /// Whether a manifest has it.
+    pub listed: bool,
+}
+
+const COLUMNS: &str = "run, read, after, first_moment, last_moment, listed";
+
+fn stored(row: &Row) -> Result<StoredRead> {
+    Ok(StoredRead {
+        run: TreeId(row.get(0)?),
+        read: serde_json::from_str(&row.get::<_, String>(1)?).map_err(Error::damaged)?,
+        after: row.get(2)?,
+        first_moment: row.get(3)?,
+        last_moment: row.get(4)?,
+        listed: row.get(5)?,
+    })
 }
 
 impl Db {
@@ -35,11 +51,13 @@ impl Db {
     pub fn add_read(&self, run: TreeId, read: &NewRead, after: u64, now: Timestamp) -> Result<bool> {
         let NewRead { fingerprint, text, path, commit, digest } = read;
         let now = now.as_microsecond();
-        let sql = "UPDATE reads SET last = ? WHERE run = ? AND fingerprint = ?";
+        let sql = "UPDATE reads SET last = ?, last_moment = (SELECT max(id) FROM events)
+                   WHERE run = ? AND fingerprint = ?";
         if self.execute(sql, params![now, run.0, fingerprint.0])? > 0 {
             return Ok(false);
         }
-        let sql = "INSERT INTO reads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 0)";
+        let sql = "INSERT INTO reads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 0,
+                   (SELECT max(id) FROM events), (SELECT max(id) FROM events))";
         self.execute(sql, params![run.0, fingerprint.0, text, path, commit, digest, after, now]).map(|_| true)
     }
 
@@ -64,14 +82,25 @@ impl Db {
             ReadKey::Commit(commit) => ("reads_by_commit WHERE commit_name", commit),
             ReadKey::Digest(hex) => ("reads_by_digest WHERE digest", hex),
         };
-        self.all(
-            &format!("SELECT run, read, after, first, last FROM reads INDEXED BY {index} = ?"),
-            [value],
-            |row| {
-                let read = serde_json::from_str(&row.get::<_, String>(1)?).map_err(Error::damaged)?;
-                let (first, last) = (time(row.get(3)?)?, time(row.get(4)?)?);
-                Ok(StoredRead { run: TreeId(row.get(0)?), read, after: row.get(2)?, first, last })
-            },
-        )
+        self.all(&format!("SELECT {COLUMNS} FROM reads INDEXED BY {index} = ?"), [value], stored)
+    }
+
+    /// One run's reads, oldest first.
+    pub fn reads_in(&self, run: TreeId) -> Result<Vec<StoredRead>> {
+        self.all(&format!("SELECT {COLUMNS} FROM reads WHERE run = ? ORDER BY rowid"), [run.0], stored)
+    }
+
+    /// The distinct stored paths that may be URLs of this scheme and host, both given in lower case. A host
+    /// that is not ASCII has several spellings, so every such path is included.
+    pub fn read_urls(&self, scheme: &str, host: &str) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT path FROM reads INDEXED BY reads_by_path
+                   WHERE path >= ?1 AND path < ?1 || char(0x10ffff)
+                   AND (instr(lower(path), ?2) > 0 OR path GLOB '*[^ -~]*')";
+        let capitalised = scheme[..1].to_uppercase() + &scheme[1..];
+        let mut paths = Vec::new();
+        for spelling in [scheme, &capitalised, &scheme.to_uppercase()] {
+            paths.extend(self.all(sql, [&format!("{spelling}:"), host], |row| Ok(row.get::<_, String>(0)?))?);
+        }
+        Ok(paths)
     }
 }

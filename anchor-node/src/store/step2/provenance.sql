@@ -1,1 +1,12 @@
 -- What questions of provenance need.
+
+-- The `id` of the newest event in any run when the read was first made, and when it was last made. They order
+-- a read against other runs' events without a clock. NULL if that is unknown, as in a row of release 0.1.0.
+ALTER TABLE reads ADD COLUMN first_moment INTEGER;
+ALTER TABLE reads ADD COLUMN last_moment INTEGER;
+CREATE INDEX reads_moments_twin ON reads (first_moment, last_moment);
+
+-- Revocations, by the JSON of the lease that they name. SQLite derives this from the events themselves, so
+-- there is no row whose loss could hide one.
+CREATE INDEX events_by_revoked_lease ON events (CASE WHEN json_valid(event) THEN event -> '$.body.lease' END)
+    WHERE instr(event, '"kind":"lease_revoked"') > 0;

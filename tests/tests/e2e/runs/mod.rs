@@ -5,6 +5,8 @@ mod audit;
 mod edits;
 mod exec;
 mod provenance;
+mod provenance_edits;
+mod provenance_links;
 mod recording;
 mod secrets;
 mod streams;

@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 
 use super::{column, origin, record, start, store, through_folder_and_node};
 
-const PAGE: &str = "https://example.com/page";
+pub const PAGE: &str = "https://example.com/page";
 
-fn commit(name: &str, writes: Value) -> Value {
+pub fn commit(name: &str, writes: Value) -> Value {
     json!({"kind": "commit", "subject": {"commit": name}, "writes": writes})
 }
 
-fn read(work: &Workspace, run: &str, path: &str, digest: &str) {
+pub fn read(work: &Workspace, run: &str, path: &str, digest: &str) {
     work.run(&["run", "read", run, path, "--digest", digest]).ok();
 }
 
@@ -49,14 +49,14 @@ fn governed_run(work: &Workspace, padding: usize) {
     record(work, "r1", &[commit("abcd222", json!([]))]);
 }
 
-fn explain(work: &Workspace, commit: &str) -> Value {
+pub fn explain(work: &Workspace, commit: &str) -> Value {
     work.run(&["explain", commit, "--json"]).ok().json()["records"][0].take()
 }
 
 fn assert_explained(work: &Workspace) {
     let first = explain(work, "ABCD1");
     let expected = json!({"run": "r1", "principal": "agt", "on_behalf_of": "usr", "purpose": "why", "parent_run": "boss", "time": null,
-        "manifest": {"coverage": ["explicit"], "reads": [{"path": PAGE, "digest": "sha256:aa"}]}});
+        "manifest": {"coverage": ["explicit"], "reads": [{"path": PAGE, "digest": "sha256:aa", "source": first["source"]}]}});
     expected
         .as_object()
         .unwrap()
@@ -84,12 +84,12 @@ fn explain_shows_what_a_run_held_as_of_the_commit() {
 }
 
 #[test]
-fn a_long_run_is_explained_from_its_index() {
+fn a_long_run_is_explained_whatever_its_index_has_lost() {
     let work = Workspace::with_log();
     governed_run(&work, 2100);
     work.run(&["run", "seal", "r1"]).ok();
+    store(&work).execute("DELETE FROM marks WHERE role != 1", []).unwrap();
     assert_explained(&work);
-    work.run(&["explain", "abcd111"]).ok().says("leaves no event out");
 }
 
 #[test]
@@ -179,8 +179,9 @@ fn influence_follows_reads_then_writes_and_spawns() {
             commits.iter().map(|name| &name[..1]).collect::<String>()
         };
         for typed in [PAGE, "sha256:aa", "0xAA"] {
-            assert_eq!(found(&[typed]), "15");
+            assert_eq!(found(&[typed]), "125");
         }
+        work.run(&["influenced", PAGE]).ok().says("2 more commits and 2 more runs");
         assert_eq!(found(&["blake3:aa"]), "");
         assert_eq!(found(&[PAGE, "--transitive"]), "12345");
     });

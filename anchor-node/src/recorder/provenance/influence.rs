@@ -1,0 +1,176 @@
+//! What followed a read: the answer, from the runs that its influence spreads to.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::{
+    Beyond, Influence, InfluencedCommit, InfluencedRun, InfluencedWrite, NotChecked, Through,
+    checked::Checked,
+    commit_of,
+    history::Moment,
+    readers::{Readers, algorithm, location},
+    rewrites::EventIndex,
+    spread::{Arrival, Spread, moment_of_read},
+};
+use crate::{Log, Result, recorder::Read, store::TreeId};
+
+type Reached = [(TreeId, Arrival)];
+
+impl Log {
+    /// `of` is a path, a URL, or a digest with or without its algorithm.
+    pub(crate) async fn influenced(&self, of: String, transitive: bool) -> Result<Influence> {
+        self.with_receipts(move |receipts| influenced(&mut Checked::new(receipts), &of, transitive)).await
+    }
+}
+
+fn influenced(store: &mut Checked, of: &str, transitive: bool) -> Result<Influence> {
+    let mut readers = Readers::new(store.db);
+    let mut starts = Vec::new();
+    for row in readers.of_path(of)?.into_iter().chain(readers.of_digest(of)?) {
+        let arrival = Arrival {
+            moment: moment_of_read(store, &row)?,
+            through: Through::Read,
+            from_run: None,
+            read: Some(row.read),
+            depth: 0,
+            claimed_by: None,
+        };
+        starts.push((row.run, arrival));
+    }
+    let mut index = EventIndex::default();
+    let reached = Spread::search(store, &mut index, &starts, transitive)?;
+    let mut influence = describe(store, &mut index, &starts, &reached)?;
+    influence.writes = uncommitted_writes(store, &reached)?;
+    if !transitive {
+        let all = Spread::search(store, &mut index, &starts, true)?;
+        influence.beyond = beyond(store, &reached, &all)?;
+    }
+    Ok(influence)
+}
+
+fn describe(
+    store: &mut Checked,
+    index: &mut EventIndex,
+    starts: &Reached,
+    reached: &Reached,
+) -> Result<Influence> {
+    let own_reads: HashMap<_, _> = starts.iter().map(|(run, arrival)| (*run, arrival)).collect();
+    // A run that read the thing itself is shown as a reader, even if the influence reached it earlier.
+    let mut ordered = Vec::new();
+    for (id, earliest) in reached {
+        let own_read = own_reads.get(id).filter(|_| earliest.through != Through::Read);
+        ordered.push((*id, earliest, own_read.copied().unwrap_or(earliest)));
+    }
+    ordered.sort_by_key(|(_, _, shown)| shown.depth);
+
+    let mut influence = Influence::default();
+    let mut unsigned_runs = 0;
+    for (id, earliest, shown) in ordered {
+        let run = store.run(id)?;
+        let history = store.history(id)?;
+        let from_seq = history.count_at(earliest.moment);
+        unsigned_runs += usize::from(run.row.count > run.capsule.count || run.row.unlisted);
+        influence.runs.push(InfluencedRun {
+            run: run.name().into(),
+            through: shown.through,
+            from_run: shown.from_run.clone(),
+            read: shown.read.clone(),
+            from_seq,
+            depth: shown.depth,
+            source: run.opening.source().into(),
+            ended_by: run.capsule.ended_by.clone(),
+            claimed_by: earliest.claimed_by.clone(),
+            earlier_from_run: earliest.from_run.clone().filter(|_| shown.through == Through::Read),
+        });
+        for event in history.writes.iter().filter(|event| event.kind() == "commit" && event.seq() >= from_seq)
+        {
+            let commit = commit_of(event.body()).unwrap_or_default();
+            let rewrites = index.later_names(store, &run, &commit)?;
+            influence.commits.push(InfluencedCommit {
+                commit,
+                rewritten_as: rewrites.iter().map(|link| link.commit.clone()).collect(),
+                rewrites,
+                source: event.source().into(),
+                run: run.name().into(),
+                seq: event.seq(),
+                recorded: event.recorded().into(),
+                depth: shown.depth,
+            });
+        }
+    }
+    let unrecorded = "reads that no run recorded, such as those made through a shell";
+    influence.not_checked = vec![NotChecked::new("completeness", unrecorded), NotChecked::index()];
+    if reached.iter().any(|(_, arrival)| arrival.from_run.is_some()) {
+        let text = "the order of events in different runs, against any signature: it is the store's";
+        influence.not_checked.push(NotChecked::new("order", text));
+    }
+    if unsigned_runs > 0 {
+        let text =
+            "the latest events and reads of open runs, against any signature: no capsule covers them yet";
+        influence.not_checked.push(NotChecked::new("unsigned_events", text));
+    }
+    Ok(influence)
+}
+
+/// Each run's last influenced write of each file, unless a later influenced commit holds it.
+fn uncommitted_writes(store: &mut Checked, reached: &Reached) -> Result<Vec<InfluencedWrite>> {
+    let mut written = BTreeMap::new();
+    // The latest commit of each file with each digest, and with each algorithm.
+    let mut by_digest = HashMap::<_, Moment>::new();
+    let mut by_algorithm = HashMap::<String, HashMap<Option<String>, Moment>>::new();
+    for (id, arrival) in reached {
+        let history = store.history(*id)?;
+        for event in history.writes.iter().filter(|event| history.moment_of(event) > arrival.moment) {
+            let moment = history.moment_of(event);
+            // The writes that do not fit in a commit's own event follow in events that name the commit.
+            let is_commit = event.kind() == "commit" || commit_of(event.body()).is_some();
+            for Read { path, digest, .. } in Read::listed_in(event.body(), "writes") {
+                let file = location(&path);
+                if is_commit {
+                    let algorithms = by_algorithm.entry(file.clone()).or_default();
+                    let latest = algorithms.entry(algorithm(digest.as_deref())).or_default();
+                    *latest = moment.max(*latest);
+                    let latest = by_digest.entry((file, digest)).or_default();
+                    *latest = moment.max(*latest);
+                } else {
+                    let source = event.source().into();
+                    let write =
+                        InfluencedWrite { path, digest, run: event.run().into(), seq: event.seq(), source };
+                    written.insert((*id, file), (moment, write));
+                }
+            }
+        }
+    }
+    let mut writes = Vec::new();
+    for ((_, file), (moment, write)) in written {
+        let written_as = algorithm(write.digest.as_deref());
+        let mut commits = by_algorithm.get(&file).into_iter().flatten();
+        let same_path =
+            commits.any(|(other, &latest)| latest > moment && (written_as.is_none() || *other != written_as));
+        let same_bytes = by_digest.get(&(file, write.digest.clone())).is_some_and(|&latest| latest > moment);
+        if !same_path && !same_bytes {
+            writes.push(write);
+        }
+    }
+    Ok(writes)
+}
+
+/// The runs and commits that `all` has and `near` lacks.
+fn beyond(store: &mut Checked, near: &Reached, all: &Reached) -> Result<Beyond> {
+    let near: HashMap<_, _> = near.iter().map(|(run, arrival)| (*run, arrival.moment)).collect();
+    let mut beyond = Beyond::default();
+    let mut seen = HashSet::new();
+    for (id, arrival) in all {
+        let known_from = near.get(id).copied();
+        if known_from.is_none() {
+            beyond.runs.push(store.run(*id)?.name().into());
+        }
+        let history = store.history(*id)?;
+        for event in history.writes.iter().filter(|event| event.kind() == "commit") {
+            let moment = history.moment_of(event);
+            if moment > arrival.moment && known_from.is_none_or(|known_from| moment <= known_from) {
+                beyond.commits.extend(commit_of(event.body()).filter(|name| seen.insert(name.clone())));
+            }
+        }
+    }
+    Ok(beyond)
+}
