@@ -61,6 +61,8 @@ mod turn;
 #[doc(inline)]
 pub use chain::{Anchorers, Finality, Observer};
 pub use client::Client;
+#[doc(hidden)]
+pub use error::Cause;
 pub use error::{Error, ErrorKind, Result};
 pub use log::{Digest, Log, NewLog, Scope, Token};
 pub use node::Node;

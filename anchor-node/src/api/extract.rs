@@ -20,7 +20,7 @@ pub(crate) use crate::error::bad_request;
 use crate::{
     Error, ErrorKind, Log, Result,
     recorder::limits::check_values,
-    turn::{SMALL_BYTES, Turn},
+    turn::{SMALL_BYTES, WorkPermit},
 };
 
 /// How far a body may fall behind [`MIN_RATE`] bytes a second. Being ahead earns it no more than this.
@@ -143,9 +143,9 @@ impl Upload {
     pub async fn prepare<T: Send + 'static>(
         &self,
         work: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
-    ) -> Result<(T, Turn)> {
-        let (turn, bytes) = (Turn::take(self.bytes.len()).await, self.bytes.clone());
-        let work = move || Ok((work(&bytes)?, turn));
+    ) -> Result<(T, WorkPermit)> {
+        let (permit, bytes) = (WorkPermit::acquire(self.bytes.len()).await, self.bytes.clone());
+        let work = move || Ok((work(&bytes)?, permit));
         if self.bytes.len() < SMALL_BYTES { work() } else { crate::store::blocking(work).await }
     }
 }

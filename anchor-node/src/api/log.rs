@@ -100,7 +100,7 @@ pub(crate) struct StampsReply {
 #[utoipa::path(post, path = "/v1/stamps", security(("token" = ["write"])), request_body = StampsRequest,
     responses((status = OK, body = StampsReply), (status = "default", body = Problem)))]
 async fn stamp_many(_: Writer, State(log): State<Log>, upload: Upload) -> Result<Json<StampsReply>> {
-    let (StampsRequest { stamps, receipts }, _turn) = upload.prepare(fixed).await?;
+    let (StampsRequest { stamps, receipts }, _permit) = upload.prepare(fixed).await?;
     if receipts == Some(false) {
         return Ok(Json(StampsReply {
             first: log.stamp_without_receipts(&stamps).await?.next(),

@@ -19,7 +19,7 @@ use crate::{
         Batch, Ended, Explanation, Influence, Intake, NewRun, NewStep, Reads, Recorded, RunDetail, RunFilter,
         RunSummary, Sender, Step, Target,
     },
-    turn::Turn,
+    turn::WorkPermit,
 };
 
 pub(super) fn series() -> Routes {
@@ -59,11 +59,11 @@ async fn open(Allowed(sender): Writer, State(log): State<Log>, upload: Upload) -
         };
         NewRun::of(&sender, body)
     };
-    let (run, turn) = upload.prepare(prepare).await?;
-    Ok(Json(Opened { run: log.open_run(run, turn).await? }))
+    let (run, permit) = upload.prepare(prepare).await?;
+    Ok(Json(Opened { run: log.open_run(run, permit).await? }))
 }
 
-async fn event_steps(source: String, upload: &Upload) -> Result<(Vec<NewStep>, Turn)> {
+async fn event_steps(source: String, upload: &Upload) -> Result<(Vec<NewStep>, WorkPermit)> {
     upload
         .prepare(move |text| {
             Ok(Intake::new(&source)?.events(text)?.into_iter().map(NewStep::Event).collect())
@@ -80,8 +80,8 @@ async fn record(
     Path(run): Path<String>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
-    let (steps, turn) = event_steps(sender.name.clone(), &upload).await?;
-    log.record(Target::run(run, sender), steps, turn).await.map(Json)
+    let (steps, permit) = event_steps(sender.name.clone(), &upload).await?;
+    log.record(Target::run(run, sender), steps, permit).await.map(Json)
 }
 
 /// Record events that belong to no run, in the run of this day (UTC), which is sealed when the day ends.
@@ -92,10 +92,10 @@ async fn record_today(
     State(log): State<Log>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
-    let (mut steps, turn) = event_steps(sender.name.clone(), &upload).await?;
+    let (mut steps, permit) = event_steps(sender.name.clone(), &upload).await?;
     let (today, seal) = Target::today_for(sender)?;
     steps.push(seal);
-    log.record(today, steps, turn).await.map(Json)
+    log.record(today, steps, permit).await.map(Json)
 }
 
 /// Record events and reads in a run that is opened on first use, and carried on if it has ended.
@@ -118,8 +118,8 @@ async fn record_series(
         });
         Ok((target, steps.chain(seal.then_some(Ok(NewStep::Seal))).collect::<Result<_>>()?))
     };
-    let ((target, steps), turn) = upload.prepare(prepare).await?;
-    log.record(target, steps, turn).await.map(Json)
+    let ((target, steps), permit) = upload.prepare(prepare).await?;
+    log.record(target, steps, permit).await.map(Json)
 }
 
 /// Add reads to a run's manifest. A repeated read takes no more space.
@@ -132,9 +132,9 @@ async fn read(
     upload: Upload,
 ) -> Result<Json<Recorded>> {
     let source = sender.name.clone();
-    let (step, turn) =
+    let (step, permit) =
         upload.prepare(move |text| NewStep::reads(&source, super::extract::json(text)?)).await?;
-    log.record(Target::run(run, sender), vec![step], turn).await.map(Json)
+    log.record(Target::run(run, sender), vec![step], permit).await.map(Json)
 }
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]

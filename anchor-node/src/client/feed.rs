@@ -10,15 +10,15 @@ use tokio::sync::mpsc;
 
 use super::Client;
 use crate::{
-    Error, ErrorKind, Result,
-    api::extract::bad_request,
+    Cause, Error, ErrorKind, Result,
+    error::{Position, bad_request},
     recorder::{Fed, limits::fits_a_request},
 };
 
 /// About how much goes into one request, once the input is split.
 const BATCH_BYTES: usize = 2 << 20;
-/// What a shorter document counts for, so that no batch passes the limit on events.
-const LEAST_BYTES: usize = 16;
+/// A shorter document counts as this many bytes, so that no batch passes the limit on events.
+const MIN_DOCUMENT_BYTES: usize = 16;
 /// How many documents are read ahead while a request is under way.
 const READ_AHEAD: usize = 256;
 
@@ -42,27 +42,15 @@ impl Client {
             })
             .await?;
             if fits_a_request(&start) {
-                return self.record(run, start).await.map(|recorded| fed.add(recorded));
+                fed.add(self.record(run, start).await?);
+                return Ok(());
             }
         }
-        // An empty request finds a wrong run or token before any input is awaited.
+        // An empty request shows a wrong run or token now, without waiting for any input.
         fed.add(self.record(run, "").await?);
-        let (sender, documents) = mpsc::channel(READ_AHEAD);
-        std::thread::spawn(move || {
-            Documents::of_events(Cursor::new(start).chain(input)).try_for_each(|d| sender.blocking_send(d))
-        });
-        self.record_batches(run, documents, follow, fed).await.map_err(|error| {
-            let (stored, line) = (fed.stored + fed.repeated, place(fed.lines, fed.item));
-            let rest = if error.kind == ErrorKind::Unavailable {
-                "the next batch may or may not be"
-            } else {
-                "no others"
-            };
-            Error {
-                message: format!("{error}; {stored} events, through {line}, are stored, and {rest}"),
-                ..error
-            }
-        })
+        let documents = read_in_background(Cursor::new(start).chain(input));
+        let outcome = self.record_batches(run, documents, follow, fed).await;
+        outcome.map_err(|error| with_progress(error, fed))
     }
 
     async fn record_batches(
@@ -72,69 +60,103 @@ impl Client {
         follow: bool,
         fed: &mut Fed,
     ) -> Result<()> {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        loop {
-            let next = documents.recv().await.transpose();
-            let length =
-                next.iter().flatten().map(|document| document.text().len().max(LEAST_BYTES)).sum::<usize>();
+        let mut batch = Vec::new();
+        let mut bytes = 0;
+        while let Some(next) = documents.recv().await {
+            let document = match next {
+                Ok(document) => document,
+                Err(fault) => {
+                    self.record_batch(run, &batch, fed).await?;
+                    return Err(fault.into());
+                }
+            };
+            let length = document.text().len().max(MIN_DOCUMENT_BYTES);
             if bytes + length > BATCH_BYTES {
-                self.record_batch(run, &std::mem::take(&mut batch), fed).await?;
+                self.record_batch(run, &batch, fed).await?;
+                batch.clear();
                 bytes = 0;
             }
-            let Ok(Some(document)) = next else {
-                self.record_batch(run, &batch, fed).await?;
-                return next.map(|_| ()).map_err(Into::into);
-            };
             batch.push(document);
             bytes += length;
             if follow && documents.is_empty() {
-                self.record_batch(run, &std::mem::take(&mut batch), fed).await?;
+                self.record_batch(run, &batch, fed).await?;
+                batch.clear();
                 bytes = 0;
             }
         }
+        self.record_batch(run, &batch, fed).await
     }
 
     /// Stores `batch`, or all of it before the first document that is refused.
+    ///
+    /// A request is stored whole or not at all, so after a refusal the documents before it are sent again.
     async fn record_batch(&self, run: Option<&str>, mut batch: &[Document], fed: &mut Fed) -> Result<()> {
         let mut outcome = Ok(());
         while let Some(last) = batch.last() {
-            // Blank lines are left out, so each document's line in the request is kept beside its true one.
-            let (mut request, mut lines, mut line) = (String::new(), Vec::new(), 1);
-            for document in batch {
-                lines.push(line);
-                line += 1 + line_breaks(document);
-                request.extend([document.text(), "\n"]);
-            }
-            request.pop();
-            let error = match self.record(run, request).await {
+            let request = batch.iter().map(Document::text).collect::<Vec<_>>().join("\n");
+            match self.record(run, request).await {
                 Ok(recorded) => {
                     fed.add(recorded);
-                    (fed.lines, fed.item) = (last.line() + line_breaks(last), last.item());
+                    fed.stored_through =
+                        Position { line: last.line() + line_breaks(last), item: last.item() };
                     break;
                 }
-                Err(error) => error,
-            };
-            let Some((line, rest)) = named_line(&error.message) else { return Err(error) };
-            let refused = lines.partition_point(|start| *start <= line).saturating_sub(1);
-            let line = batch[refused].line() + line.saturating_sub(lines[refused]);
-            let message = place(line, batch[refused].item()) + rest;
-            (outcome, batch) = (Err(Error { message, ..error }), &batch[..refused]);
+                Err(error) => {
+                    let Some((index, refusal)) = find_refused(batch, &error) else { return Err(error) };
+                    outcome = Err(refusal);
+                    batch = &batch[..index];
+                }
+            }
         }
         outcome
     }
 }
 
-fn place(line: u64, item: Option<u64>) -> String {
-    item.map_or(format!("line {line}"), |item| format!("line {line}, item {item}"))
+/// Splits `input` into documents on a thread of its own, since a read may wait for as long as it likes.
+fn read_in_background(input: impl Read + Send + 'static) -> mpsc::Receiver<Result<Document, Fault>> {
+    let (sender, receiver) = mpsc::channel(READ_AHEAD);
+    std::thread::spawn(move || {
+        for document in Documents::of_events(input) {
+            if sender.blocking_send(document).is_err() {
+                break;
+            }
+        }
+    });
+    receiver
+}
+
+/// The index of the document that `error` refuses, if it is about one, and the error with that document's
+/// position in the whole input. The node knows only its position in the request.
+fn find_refused(batch: &[Document], error: &Error) -> Option<(usize, Error)> {
+    let mut next_line = 1;
+    for (index, document) in batch.iter().enumerate() {
+        next_line += 1 + line_breaks(document);
+        if error.line().is_some_and(|line| line < next_line) {
+            let position = Position { line: document.line(), item: document.item() };
+            return Some((index, error.clone().at(position)));
+        }
+        // Parsing the document here gives the line and the column that the mistake has in the input.
+        if error.is(Cause::Malformed)
+            && let Err(fault) = document.parse()
+        {
+            return Some((index, fault.into()));
+        }
+    }
+    None
+}
+
+/// Adds to the message how much of the input was stored before the failure.
+fn with_progress(error: Error, fed: &Fed) -> Error {
+    let stored = fed.stored + fed.repeated;
+    let position = fed.stored_through;
+    let rest =
+        if error.kind == ErrorKind::Unavailable { "the next batch may or may not be" } else { "no others" };
+    Error {
+        message: format!("{error}; {stored} events, through {position}, are stored, and {rest}"),
+        ..error
+    }
 }
 
 fn line_breaks(document: &Document) -> u64 {
     document.text().matches('\n').count() as u64
-}
-
-/// The line that a refusal starts by naming, and the rest of its message.
-fn named_line(message: &str) -> Option<(u64, &str)> {
-    let text = message.strip_prefix("line ")?;
-    let (number, rest) = text.split_at(text.find([',', ':'])?);
-    Some((number.parse().ok()?, rest))
 }

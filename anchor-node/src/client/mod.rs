@@ -28,7 +28,7 @@ use crate::{
 /// The most bytes in a reply that is not streamed.
 const MAX_REPLY: usize = 1 << 30;
 /// How long a node may stay silent.
-const SILENCE: Duration = Duration::from_secs(120);
+const READ_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A log, in a folder or behind a node.
 #[derive(Clone)]
@@ -53,23 +53,16 @@ impl Client {
 
     /// The log behind the node at `url`.
     pub fn remote(url: &str, token: Option<&str>) -> Result<Self> {
-        let token = token.map(SecretString::from);
-        let url = Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or_else(|| {
-            ErrorKind::Usage.error("bad_url", "a node's address is a URL, such as http://127.0.0.1:7325")
-        })?;
-        if token
-            .as_ref()
-            .is_some_and(|token| !token.expose_secret().trim().bytes().all(|b| b.is_ascii_graphic()))
-        {
+        let Some(url) = http::parse_url(url) else {
+            let message = "a node's address is a URL, such as http://127.0.0.1:7325";
+            return Err(ErrorKind::Usage.error("bad_url", message));
+        };
+        let token = token.map(str::trim);
+        if token.is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
             return Err(ErrorKind::Usage.error("bad_token", "the token has characters that no token has"));
         }
-        let mut http = http::client().read_timeout(SILENCE);
-        if url.scheme() == "http" {
-            // Loading the system's certificates would take longer than the request.
-            http = http.tls_certs_only([]);
-        }
-        Ok(Self(Transport::Node { http: http.build().map_err(unreachable)?, url, token }))
+        let http = http::client(&url).read_timeout(READ_TIMEOUT).build().map_err(unreachable)?;
+        Ok(Self(Transport::Node { http, url, token: token.map(SecretString::from) }))
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -107,7 +100,7 @@ impl Client {
                 let mut request =
                     http.request(method, format!("{}{path}", url.as_str().trim_end_matches('/')));
                 if let Some(token) = token {
-                    request = request.bearer_auth(token.expose_secret().trim());
+                    request = request.bearer_auth(token.expose_secret());
                 }
                 let request = request.header(header::CONTENT_TYPE, "application/json").body(body);
                 Response::from(request.send().await.map_err(unreachable)?).map(Body::new)

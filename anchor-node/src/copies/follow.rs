@@ -55,7 +55,7 @@ pub(super) fn failure(code: Code, message: &str) -> Error {
         None => ErrorKind::Usage,
     };
     let hint = (code == Code::NoChain).then(|| "add --rpc-url for that chain".into());
-    Error { kind, code: code.to_string().into(), message: message.into(), hint }
+    Error { hint, ..kind.error(code.to_string(), message) }
 }
 
 /// A step may be unanchored yet, but not wrong or unchecked.

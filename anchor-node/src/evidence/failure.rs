@@ -24,7 +24,7 @@ pub enum Remedy {
     /// Fetch the receipt of this file from the log.
     FetchReceipt(PathBuf),
     /// Fetch the receipt of this digest from the log.
-    FetchReceiptOfDigest(Hash),
+    FetchReceiptOfDigest(Box<Hash>),
     /// Get the evidence again, from its sender or from the log.
     GetWholeCopy,
     /// This file looks like evidence but is not named like it. Give it as evidence, if that is meant.

@@ -9,6 +9,7 @@ use peaklog_prover::{
 use super::{bad_event, limits, marks::marks_of, url::without_secrets};
 use crate::{
     Error, ErrorKind, Result, cores,
+    error::Position,
     log::{claimed, export::json_line},
     random::Random,
     store::runs::{Role, StoredEvent},
@@ -86,10 +87,7 @@ impl Intake {
         for document in documents {
             let document = document.as_ref().map_err(Fault::clone)?;
             let line = document.line();
-            let blame = |error: Error| match document.item() {
-                Some(item) => error.within(format_args!("line {line}, item {item}")),
-                None => error.within(format_args!("line {line}")),
-            };
+            let blame = |error: Error| error.at(Position { line, item: document.item() });
             limits::check_values(document.text()).map_err(blame)?;
             events.push(NewEvent { line, ..self.event(document.parse()?).map_err(blame)? });
         }
@@ -303,6 +301,6 @@ impl NewEvent {
 
     /// `error`, with this event's line in front.
     pub fn blame(&self, error: Error) -> Error {
-        if self.line == 0 { error } else { error.within(format_args!("line {}", self.line)) }
+        if self.line == 0 { error } else { error.at(Position { line: self.line, item: None }) }
     }
 }

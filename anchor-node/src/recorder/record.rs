@@ -13,7 +13,7 @@ use super::{
     url::without_secrets,
     writer::{RunWriter, capsule_at},
 };
-use crate::{Error, ErrorKind, Log, Result, random::Random, store::Db, turn::Turn};
+use crate::{Error, ErrorKind, Log, Result, error::Position, random::Random, store::Db, turn::WorkPermit};
 
 /// A reason is in a capsule, which every auditor gets.
 const MAX_REASON_BYTES: usize = 1024;
@@ -48,19 +48,19 @@ pub struct Fed {
     pub first_seq: Option<u64>,
     /// The `seq` of the last event.
     pub last_seq: Option<u64>,
-    /// The last line that is stored, once the input is split into batches.
+    /// Where the last stored event ends, once the input is split into batches.
     #[serde(skip)]
-    pub(crate) lines: u64,
-    /// The last item that is stored, if it is one of an array, whose line may hold more.
-    #[serde(skip)]
-    pub(crate) item: Option<u64>,
+    pub(crate) stored_through: Position,
 }
 
 impl Fed {
-    pub(crate) fn add(&mut self, Recorded { run, stored, repeated, seqs, .. }: Recorded) {
-        (self.run, self.stored, self.repeated) = (run, self.stored + stored, self.repeated + repeated);
-        self.first_seq = self.first_seq.or(seqs.first().copied());
-        self.last_seq = seqs.last().copied().or(self.last_seq);
+    /// Counts what one more request stored.
+    pub(crate) fn add(&mut self, recorded: Recorded) {
+        self.run = recorded.run;
+        self.stored += recorded.stored;
+        self.repeated += recorded.repeated;
+        self.first_seq = self.first_seq.or(recorded.seqs.first().copied());
+        self.last_seq = recorded.seqs.last().copied().or(self.last_seq);
     }
 }
 
@@ -158,7 +158,11 @@ impl NewRun {
 
 impl Log {
     /// Opens a run. Opening it again in the same words is harmless while it is open.
-    pub(crate) async fn open_run(&self, NewRun { id, opening }: NewRun, turn: Turn) -> Result<String> {
+    pub(crate) async fn open_run(
+        &self,
+        NewRun { id, opening }: NewRun,
+        permit: WorkPermit,
+    ) -> Result<String> {
         let keyring = self.keyring.clone();
         let open = move |db: &Db| match db.run(&id)? {
             None => RunWriter::open(db, &keyring, &id, &id, &opening)?.save().map(|run| run.name),
@@ -169,12 +173,27 @@ impl Log {
                 Err(error.hint("choose another id, or leave it out"))
             }
         };
-        self.store.write(move |db| turn.ends_after(open(db))).await
+        self.store
+            .write(move |db| {
+                let _permit = permit;
+                open(db)
+            })
+            .await
     }
 
-    pub(crate) async fn record(&self, target: Target, steps: Vec<NewStep>, turn: Turn) -> Result<Recorded> {
+    pub(crate) async fn record(
+        &self,
+        target: Target,
+        steps: Vec<NewStep>,
+        permit: WorkPermit,
+    ) -> Result<Recorded> {
         let keyring = self.keyring.clone();
-        self.store.write(move |db| turn.ends_after(target.write(db, &keyring, steps))).await
+        self.store
+            .write(move |db| {
+                let _permit = permit;
+                target.write(db, &keyring, steps)
+            })
+            .await
     }
 
     /// Ends a run. Ending it again in the same way is harmless.

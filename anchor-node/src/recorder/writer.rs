@@ -10,7 +10,7 @@ use super::{
     manifest::{MAX_COVERAGE_BYTES, NewRead},
 };
 use crate::{
-    Error, ErrorKind, Result,
+    Cause, Error, ErrorKind, Result,
     log::{claimed, keyring::Keyring, tokens::LOCAL},
     store::{
         Db, NewEntry, Record, TreeId,
@@ -80,7 +80,8 @@ impl<'a> RunWriter<'a> {
         let key = &key[..key.floor_char_boundary(200)];
         let message =
             format!("event {} has the id {key}, with other content or from another source", stored.seq);
-        Err(event.blame(ErrorKind::Conflict.error("id_conflict", message).hint("give each event its own id")))
+        Err(event
+            .blame(ErrorKind::Conflict.error(Cause::IdConflict, message).hint("give each event its own id")))
     }
 
     /// Appends an event, after whatever must come before it. Returns its `seq`.

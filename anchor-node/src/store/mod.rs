@@ -6,6 +6,7 @@ pub(crate) mod custody;
 mod dated;
 mod digests;
 mod entries;
+mod error;
 mod rows;
 pub(crate) mod runs;
 mod schema;

@@ -65,7 +65,7 @@ impl Collector {
     /// The receiver at `url`, to which `/v1/traces` is added unless it ends so. `headers` go with each
     /// request, and are written as in `OTEL_EXPORTER_OTLP_HEADERS`.
     pub fn new(url: &str, headers: Option<&SecretString>) -> Result<Self> {
-        let url = Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = http::parse_url(url);
         let mut url = url.ok_or_else(|| {
             ErrorKind::Usage.error("bad_url", "a collector's address is a URL, such as http://127.0.0.1:4318")
         })?;
@@ -76,11 +76,7 @@ impl Collector {
         let headers = parse_headers(headers).ok_or_else(|| {
             ErrorKind::Usage.error("bad_headers", "a collector's headers are written name=value,name=value")
         })?;
-        let mut http = http::client().default_headers(headers).timeout(TIMEOUT);
-        if url.scheme() == "http" {
-            // Loading the system's certificates is slow, and plain HTTP needs none.
-            http = http.tls_certs_only([]);
-        }
+        let http = http::client(&url).default_headers(headers).timeout(TIMEOUT);
         Ok(Self { http: http.build().map_err(|error| failed(http::cause(error)))?, url })
     }
 

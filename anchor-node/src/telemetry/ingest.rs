@@ -21,7 +21,7 @@ use crate::{
         writer::RunWriter,
     },
     store::{Db, blocking},
-    turn::Turn,
+    turn::WorkPermit,
 };
 
 /// The coverage of reads that come from spans. It tells a reader that only reported retrievals are listed.
@@ -193,12 +193,12 @@ impl Log {
         request: Bytes,
         encoding: Encoding,
     ) -> Result<Imported> {
-        let turn = Turn::take(request.len()).await;
+        let permit = WorkPermit::acquire(request.len()).await;
         let log = self.clone();
         let source = sender.name.clone();
-        let (traces, mut imported, seal_delay, turn) = blocking(move || {
+        let (traces, mut imported, seal_delay, permit) = blocking(move || {
             let (traces, settled) = prepare(&source, &request, encoding)?;
-            Ok((traces, settled, log.seal_trace_after()?, turn))
+            Ok((traces, settled, log.seal_trace_after()?, permit))
         })
         .await?;
 
@@ -216,7 +216,8 @@ impl Log {
                     Err(error) => return Err(error),
                 }
             }
-            turn.ends_after(Ok(imported))
+            drop(permit);
+            Ok(imported)
         };
         self.store.write(write).await
     }

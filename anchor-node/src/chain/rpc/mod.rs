@@ -76,16 +76,12 @@ impl Rpc {
     pub const TIMEOUT: Duration = Duration::from_secs(15);
 
     pub fn new(url: &SecretString, timeout: Duration) -> Result<Self> {
-        let url = Url::parse(url.expose_secret().trim()).ok();
-        let url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+        let url = http::parse_url(url.expose_secret()).ok_or_else(|| {
             let error =
                 ErrorKind::Usage.error("bad_rpc_url", "the RPC URL is not an http:// or https:// URL");
             error.hint("check --rpc-url, ETH_RPC_URL and the chain's settings")
         })?;
-        let mut http = http::client().timeout(timeout);
-        if url.scheme() == "http" {
-            http = http.tls_certs_only([]);
-        }
+        let http = http::client(&url).timeout(timeout);
         let http = http.build().map_err(|error| RpcError::Failed(http::cause(error)))?;
         Ok(Self { http, redactor: Redactor::new(&url), url })
     }

@@ -131,9 +131,8 @@ impl Bucket {
         }
         let url = match variable(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"])? {
             Some(endpoint) => {
-                let endpoint = Url::parse(&endpoint).ok().filter(|url| {
-                    matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none()
-                });
+                let endpoint =
+                    http::parse_url(&endpoint).filter(|url| url.query().or(url.fragment()).is_none());
                 let endpoint = endpoint
                     .ok_or_else(|| usage("AWS_ENDPOINT_URL is a URL, such as https://s3.example.com"))?;
                 format!("{}/{name}", endpoint.as_str().trim_end_matches('/'))
@@ -142,8 +141,8 @@ impl Bucket {
             None if name.contains('.') => format!("https://s3.{region}.amazonaws.com/{name}"),
             None => format!("https://{name}.s3.{region}.amazonaws.com"),
         };
-        let http = http::client().timeout(TIMEOUT);
-        let http = if url.starts_with("http:") { http.tls_certs_only([]) } else { http };
+        let address = http::parse_url(&url).ok_or_else(|| usage("the bucket's URL is malformed"))?;
+        let http = http::client(&address).timeout(TIMEOUT);
         let http = http.build().map_err(|error| usage(http::cause(error)))?;
         Ok(Self {
             name: name.into(),

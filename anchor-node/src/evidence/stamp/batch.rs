@@ -71,7 +71,7 @@ pub(super) async fn stamp_batch(
             Err(failure) => {
                 let what = format!("{} is logged as entry {}, but has no receipt", job.source, receipt.index);
                 Outcome::Failed(
-                    failure.error.within(what).remedy(Remedy::FetchReceiptOfDigest(digest.digest)),
+                    failure.error.within(what).remedy(Remedy::FetchReceiptOfDigest(Box::new(digest.digest))),
                 )
             }
         };
