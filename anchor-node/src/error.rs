@@ -91,6 +91,10 @@ causes! {
     ObjectRemoved = "object_removed",
     /// The program that was reading our output closed the pipe.
     ReaderLeft = "reader_left",
+    /// A signature does not verify.
+    SignatureInvalid = "signature_invalid",
+    /// A node shows an older checkpoint than it did before.
+    StaleCheckpoint = "stale_checkpoint",
     /// What is stored contradicts itself.
     StoreDamaged = "store_damaged",
     /// The store failed in a way that has no cause of its own.

@@ -60,7 +60,7 @@ mod turn;
 
 #[doc(inline)]
 pub use chain::{Anchorers, Finality, Observer};
-pub use client::Client;
+pub use client::{Client, PendingAction};
 #[doc(hidden)]
 pub use error::Cause;
 pub use error::{Error, ErrorKind, Result};

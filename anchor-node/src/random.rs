@@ -4,7 +4,7 @@ use peaklog_prover::Hex;
 
 use crate::{ErrorKind, Result};
 
-/// A stream drawn from one seed, so that a batch costs one system call.
+/// A stream of random bytes. All come from one seed, so that a whole batch costs one system call.
 pub(crate) struct Random(blake3::OutputReader);
 
 impl Random {
@@ -22,7 +22,7 @@ impl Random {
         bytes
     }
 
-    /// As `count` calls of [`Random::bytes`], but on wide vectors.
+    /// The same as `count` calls of [`Random::bytes`], but faster, since BLAKE3 fills a large buffer with SIMD.
     pub fn many<const N: usize>(&mut self, count: usize) -> impl Iterator<Item = Hex<N>> + use<N> {
         let mut bytes = vec![[0; N]; count];
         self.0.fill(bytes.as_flattened_mut());

@@ -8,12 +8,9 @@ use std::{
 };
 
 pub use peaklog_node::evidence::{is_dash, open, read_json};
-use peaklog_node::{Error, ErrorKind, Result, evidence::OutputFile, sys};
+use peaklog_node::{Cause, Error, ErrorKind, Result, evidence::OutputFile, sys};
 
 use crate::{advice::with_hint, escape::SafeJson, output::Output, progress};
-
-/// The code of the error for a pipe that its reader closed. The command ends quietly.
-pub const READER_LEFT: &str = "reader_left";
 
 /// Refuses a second `-`, which would be read as an empty file.
 pub fn stdin_once<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
@@ -120,7 +117,9 @@ impl Write for Sink {
 /// The error for a failed write to a [`Sink`].
 pub fn write_error(path: &Path, error: &io::Error) -> Error {
     match error.kind() {
-        io::ErrorKind::BrokenPipe => ErrorKind::Unavailable.error(READER_LEFT, "the reader closed the pipe"),
+        io::ErrorKind::BrokenPipe => {
+            ErrorKind::Unavailable.error(Cause::ReaderLeft, "the reader closed the pipe")
+        }
         _ => Error::io(path, error),
     }
 }

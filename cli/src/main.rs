@@ -21,7 +21,7 @@ mod verify;
 use std::{env, ffi::OsString, panic, process::ExitCode, time::Duration};
 
 use clap::{CommandFactory, Parser, Subcommand};
-use peaklog_node::{ErrorKind, Result};
+use peaklog_node::{Cause, ErrorKind, Result};
 use tokio::runtime;
 
 use crate::{exit::Exit, output::Output};
@@ -122,7 +122,7 @@ fn main() -> ExitCode {
         .and_then(|exit| if exit == Exit::DONE { output::delivered().map(|()| exit) } else { Ok(exit) })
     {
         Ok(exit) => exit,
-        Err(error) if error.code == file::READER_LEFT => Exit::DONE,
+        Err(error) if error.is(Cause::ReaderLeft) => Exit::DONE,
         Err(error) => {
             out.failure(&error);
             habits.failure.unwrap_or(Exit::from(&error))

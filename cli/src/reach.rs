@@ -3,7 +3,7 @@
 use std::{env, ffi::OsString, path::PathBuf};
 
 use clap::Args;
-use peaklog_node::{Client, Error, ErrorKind, Log, Result, evidence::LogHandle};
+use peaklog_node::{Cause, Client, Error, ErrorKind, Log, Result, evidence::LogHandle};
 
 // For commands that work through a folder or a node alike.
 #[derive(Args, Clone)]
@@ -59,9 +59,9 @@ impl FolderArgs {
     /// Opens the log.
     pub fn log(&self) -> Result<Log> {
         let node_was_meant = self.dir.is_none() && variable("PEAKLOG_NODE").is_some();
-        Log::open(self.dir()?).map_err(|error| match &*error.code {
-            "no_log" if node_was_meant => needs_folder(),
-            "no_log" => error.hint("peaklog init, or name a log with --dir"),
+        Log::open(self.dir()?).map_err(|error| match error.cause() {
+            Some(Cause::NoLog) if node_was_meant => needs_folder(),
+            Some(Cause::NoLog) => error.hint("peaklog init, or name a log with --dir"),
             _ => error,
         })
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Repository, files, session::WRITES_BYTES};
 use crate::{
-    Client, Error, Result,
+    Cause, Client, Error, Result,
     log::tokens::is_name,
     recorder::{CommitRecord, Explanation, Influence},
 };
@@ -46,7 +46,7 @@ pub async fn explain(client: &Client, repository: Option<&Repository>, commit: &
     let mut answer = client.explain(&commit, None).await;
     let is_unknown = match &answer {
         Ok(explanation) => explanation.records.iter().all(|record| record.claimed_by.is_some()),
-        Err(error) => error.code == "no_commit",
+        Err(error) => error.is(Cause::NoCommit),
     };
     if is_unknown {
         answer = client.explain(&commit, repository.patch_id(&commit)?.as_deref()).await;
@@ -76,7 +76,7 @@ fn with_overflow(mut explanation: Explanation) -> Explanation {
 }
 
 fn with_unbacked(mut error: Error, claims: &[Claim]) -> Error {
-    if error.code != "no_commit" || claims.is_empty() {
+    if !error.is(Cause::NoCommit) || claims.is_empty() {
         return error;
     }
     let claims: Vec<_> = claims.iter().map(|claim| format!("{}: {}", claim.trailer, claim.value)).collect();

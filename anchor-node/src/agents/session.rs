@@ -4,7 +4,7 @@ use peaklog_prover::{Json, json::Object};
 
 use super::files::clip;
 use crate::{
-    Client, Result,
+    Cause, Client, Result,
     api::problem::not_a_node,
     log::tokens::is_name,
     recorder::{Batch, Read, Reads, Step},
@@ -71,7 +71,7 @@ impl Session {
     /// work, so it becomes a `reused_id`.
     async fn record_once(&self, client: &Client, reads: &Reads, events: &[Object]) -> Result<usize> {
         match self.send(client, reads, events).await {
-            Err(error) if error.code == "id_conflict" => {
+            Err(error) if error.is(Cause::IdConflict) => {
                 let events: Vec<Object> = events.iter().map(with_reused_id).collect();
                 self.send(client, reads, &events).await
             }

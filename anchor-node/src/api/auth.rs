@@ -2,19 +2,20 @@
 
 use axum::{
     extract::{FromRequestParts, Request, State},
-    http::{header, request::Parts},
+    http::{HeaderMap, header, request::Parts},
     middleware::Next,
     response::Response,
 };
 
-use crate::{Error, ErrorKind, Log, Result, Scope, log::tokens::LOCAL, recorder::Sender};
+use super::error::RequestError;
+use crate::{Error, Log, Result, Scope, log::tokens::LOCAL, recorder::Sender};
 
 const WRITE: u8 = Scope::Write as u8;
 const APPROVE: u8 = Scope::Approve as u8;
 const READ: u8 = Scope::Read as u8;
 const AUDIT: u8 = Scope::Audit as u8;
 
-/// A caller with one of `SCOPES`.
+/// A handler's argument that refuses the request unless the caller has one of `SCOPES`, a set of bits.
 pub(crate) struct Allowed<const SCOPES: u8>(pub Sender);
 
 pub(crate) type Writer = Allowed<WRITE>;
@@ -24,7 +25,7 @@ pub(crate) type Auditor = Allowed<{ AUDIT | READ }>;
 /// Any token but one that can only approve.
 pub(crate) type AnyToken = Allowed<{ WRITE | AUDIT | READ }>;
 
-/// A request's extension, which nothing on the wire can set.
+/// Who sent a request. It travels as an extension of the request, which no remote client can set.
 #[derive(Clone)]
 pub(crate) struct Caller {
     name: String,
@@ -45,39 +46,30 @@ pub(super) async fn authenticate(
     next: Next,
 ) -> Result<Response> {
     if request.extensions().get::<Caller>().is_none() {
-        let header = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let bearer = header
-            .and_then(|value| value.split_once(' '))
-            .filter(|(how, _)| how.eq_ignore_ascii_case("bearer"));
-        let (_, secret) =
-            bearer.ok_or_else(|| unauthorized("this needs a token, as Authorization: Bearer"))?;
-        let token =
-            log.live_token(secret.trim())?.ok_or_else(|| unauthorized("the token is unknown or revoked"))?;
+        let secret = bearer_token(request.headers()).ok_or(RequestError::NoToken)?;
+        let token = log.live_token(secret)?.ok_or(RequestError::UnknownToken)?;
         request.extensions_mut().insert(Caller { scopes: Scope::pack(&token.scopes), name: token.name });
     }
     Ok(next.run(request).await)
 }
 
-fn unauthorized(message: &str) -> Error {
-    let hint = "set PEAKLOG_TOKEN; the log's keeper makes one with peaklog token create NAME --scope SCOPE";
-    ErrorKind::Unauthorized.error("unauthorized", message).hint(hint)
+/// The secret in the header `Authorization: Bearer SECRET`.
+fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, secret) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(secret.trim())
 }
 
 impl<const SCOPES: u8> FromRequestParts<Log> for Allowed<SCOPES> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &Log) -> Result<Self> {
-        let Caller { name, scopes } =
-            parts.extensions.remove().ok_or_else(|| unauthorized("this needs a token"))?;
+        let Caller { name, scopes } = parts.extensions.remove().ok_or(RequestError::NotAuthenticated)?;
         if scopes & SCOPES != 0 {
             return Ok(Self(Sender::new(name, &Scope::unpack(scopes))));
         }
-        let needed: Vec<String> = Scope::unpack(SCOPES).iter().map(Scope::to_string).collect();
-        let message = format!("the token {name} lacks the scope {}", needed.join(" or "));
-        let least = if SCOPES & APPROVE == 0 { needed.last() } else { needed.first() };
-        let least = least.map_or("SCOPE", String::as_str);
-        let hint =
-            format!("the log's keeper makes such a token with peaklog token create NAME --scope {least}");
-        Err(ErrorKind::Forbidden.error("forbidden", message).hint(hint))
+        let needed = Scope::unpack(SCOPES);
+        // The hint names the scope that grants least, but never `approve`, which allows only a few events.
+        let suggested = if SCOPES & APPROVE == 0 { needed[needed.len() - 1] } else { needed[0] };
+        Err(RequestError::LacksScope { token: name, needed, suggested }.into())
     }
 }

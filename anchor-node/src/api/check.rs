@@ -9,8 +9,8 @@ use utoipa_axum::routes;
 use super::{Routes, auth::Auditor, extract::Query, problem::Problem};
 use crate::{ErrorKind, Log, Result, chain::Access, custody::Checked};
 
-/// A check reads the whole store, so callers take turns.
-static TURN: Mutex<()> = Mutex::const_new(());
+/// A check reads the whole store, so only one runs at a time.
+static CHECK_LOCK: Mutex<()> = Mutex::const_new(());
 
 pub(super) fn guarded() -> Routes {
     Routes::new().routes(routes!(check))
@@ -28,11 +28,12 @@ struct CheckQuery {
 #[utoipa::path(get, path = "/v1/check", security(("token" = ["audit"]), ("token" = ["read"])), params(CheckQuery),
     responses((status = OK, body = Checked), (status = "default", body = Problem)))]
 async fn check(_: Auditor, State(log): State<Log>, Query(query): Query<CheckQuery>) -> Result<Json<Checked>> {
-    let turn = TURN.lock().await;
-    // A caller who hangs up does not stop the work, so must not end the turn either.
+    let guard = CHECK_LOCK.lock().await;
+    // The check carries on if its caller hangs up, so the task that runs it must hold the lock.
     let work = tokio::spawn(async move {
-        let _turn = turn;
-        log.check(query.chains.unwrap_or(true).then(Access::default).as_ref()).await
+        let _guard = guard;
+        let chains = query.chains.unwrap_or(true).then(Access::default);
+        log.check(chains.as_ref()).await
     });
     let cut_short = |_| ErrorKind::Unavailable.error("internal", "the check was cut short");
     work.await.map_err(cut_short)?.map(Json)

@@ -9,7 +9,7 @@ use utoipa::openapi::{
 use crate::Log;
 
 pub(super) fn routes() -> Router<Log> {
-    // The page carries the rest of its policy itself, so that it holds from disk too.
+    // The rest of the security policy is in the page itself, so that it also applies to a saved copy.
     let headers = [
         (header::CONTENT_SECURITY_POLICY, "frame-ancestors 'none'"),
         (header::REFERRER_POLICY, "no-referrer"),

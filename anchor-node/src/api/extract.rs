@@ -16,29 +16,28 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-pub(crate) use crate::error::bad_request;
+use super::error::RequestError;
 use crate::{
-    Error, ErrorKind, Log, Result,
+    Error, Log, Result,
+    error::bad_request,
     recorder::limits::check_values,
     turn::{SMALL_BYTES, WorkPermit},
 };
 
-/// How far a body may fall behind [`MIN_RATE`] bytes a second. Being ahead earns it no more than this.
-const GRACE: Duration = Duration::from_secs(10);
+/// The slowest that a body may arrive, in bytes a second.
 const MIN_RATE: u32 = 64 << 10;
-/// This much of each body is outside the [`Budget`], so that large requests cannot starve small ones.
+/// How far a body may fall behind [`MIN_RATE`]. Arriving faster at first does not extend this.
+const GRACE: Duration = Duration::from_secs(10);
+/// This much of each body does not count against the [`BodyBudget`], so that large requests cannot starve
+/// small ones.
 const FREE_BYTES: usize = 64 << 10;
 
-pub(super) fn overloaded() -> Error {
-    ErrorKind::Unavailable.error("overloaded", "the node holds too many requests").hint("try again shortly")
-}
-
-/// The bytes of all the bodies that a server holds at once, as an extension of its requests. A call within
-/// the process has none: its body is in memory already.
+/// A limit on the bytes of all the bodies that a server holds at once. It travels as an extension of each
+/// request. A call within the process has none, since its body is in memory already.
 #[derive(Clone)]
-pub(super) struct Budget(Arc<Semaphore>);
+pub(super) struct BodyBudget(Arc<Semaphore>);
 
-impl Default for Budget {
+impl Default for BodyBudget {
     fn default() -> Self {
         Self(Arc::new(Semaphore::new(2 * MAX_BYTES)))
     }
@@ -50,30 +49,36 @@ pub(crate) struct Upload {
     pub bytes: Bytes,
 }
 
+/// The bytes of a body so far, with the part of the budget that they take up.
 #[derive(Default)]
-struct Held {
+struct BodyBuffer {
     bytes: Vec<u8>,
-    share: Option<OwnedSemaphorePermit>,
+    reserved: Option<OwnedSemaphorePermit>,
 }
 
-impl AsRef<[u8]> for Held {
+impl AsRef<[u8]> for BodyBuffer {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }
 }
 
-impl Held {
-    fn push(&mut self, chunk: &[u8], budget: Option<&Budget>) -> Result<()> {
+impl BodyBuffer {
+    fn push(&mut self, chunk: &[u8], budget: Option<&BodyBudget>) -> Result<(), RequestError> {
         let length = self.bytes.len() + chunk.len();
         if length > MAX_BYTES {
-            return Err(too_large());
+            return Err(RequestError::TooLarge);
         }
-        let owed = length.saturating_sub(FREE_BYTES).min(chunk.len());
-        if let Some(Budget(budget)) = budget.filter(|_| owed > 0) {
-            let more = budget.clone().try_acquire_many_owned(owed as u32).map_err(|_| overloaded())?;
-            match &mut self.share {
-                Some(share) => share.merge(more),
-                None => self.share = Some(more),
+        let counted = length.saturating_sub(FREE_BYTES).min(chunk.len());
+        if let Some(BodyBudget(budget)) = budget
+            && counted > 0
+        {
+            let more = budget
+                .clone()
+                .try_acquire_many_owned(counted as u32)
+                .map_err(|_| RequestError::Overloaded)?;
+            match &mut self.reserved {
+                Some(reserved) => reserved.merge(more),
+                None => self.reserved = Some(more),
             }
         }
         self.bytes.extend_from_slice(chunk);
@@ -81,36 +86,37 @@ impl Held {
     }
 }
 
-fn too_large() -> Error {
-    let message = format!("the request is larger than the limit of {} MiB", MAX_BYTES >> 20);
-    ErrorKind::TooLarge.error("too_large", message).hint("send it in batches")
+fn content_length(request: &Request) -> Option<u64> {
+    request.headers().get(header::CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
 }
 
 impl<S: Sync> FromRequest<S> for Upload {
     type Rejection = Error;
 
     async fn from_request(mut request: Request, _: &S) -> Result<Self> {
-        let stated = request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok());
-        if stated.and_then(|length| length.parse::<u64>().ok()) > Some(MAX_BYTES as u64) {
-            return Err(too_large());
+        if content_length(&request).is_some_and(|length| length > MAX_BYTES as u64) {
+            return Err(RequestError::TooLarge.into());
         }
-        let (budget, mut chunks) =
-            (request.extensions_mut().remove(), request.into_body().into_data_stream());
-        let (mut held, mut deadline) = (Held::default(), Instant::now() + GRACE);
-        let too_slow = |_| ErrorKind::Unavailable.error("too_slow", "the request's body came too slowly");
-        while let Some(chunk) = timeout_at(deadline, chunks.next()).await.map_err(too_slow)? {
+        let budget = request.extensions_mut().remove::<BodyBudget>();
+        let mut chunks = request.into_body().into_data_stream();
+        let mut buffer = BodyBuffer::default();
+        let mut deadline = Instant::now() + GRACE;
+        while let Some(chunk) =
+            timeout_at(deadline, chunks.next()).await.map_err(|_| RequestError::TooSlow)?
+        {
             let chunk =
                 chunk.map_err(|error| bad_request(format_args!("the body cannot be read: {error}")))?;
-            held.push(&chunk, budget.as_ref())?;
-            deadline =
-                (deadline + Duration::from_secs(chunk.len() as u64) / MIN_RATE).min(Instant::now() + GRACE);
-            // A few bytes of gzip can give megabytes without a wait, and other requests share this thread.
+            buffer.push(&chunk, budget.as_ref())?;
+            let earned = Duration::from_secs(chunk.len() as u64) / MIN_RATE;
+            deadline = (deadline + earned).min(Instant::now() + GRACE);
+            // A few bytes of gzip can give megabytes without any wait, so let other requests use this thread.
             coop::consume_budget().await;
         }
-        Ok(Self { bytes: Bytes::from_owner(held) })
+        Ok(Self { bytes: Bytes::from_owner(buffer) })
     }
 }
 
+/// The body as text. It is UTF-8 unless a byte order mark says otherwise.
 fn text(body: &[u8]) -> Result<Cow<'_, str>> {
     match encoding_rs::UTF_8.decode(body) {
         (_, encoding, true) => Err(bad_request(format_args!("the body is not valid {}", encoding.name()))),
@@ -118,33 +124,38 @@ fn text(body: &[u8]) -> Result<Cow<'_, str>> {
     }
 }
 
-/// The text of a request that may hold values of any size, if they are few enough.
+/// The body as text, if it is within the limit on the number of JSON values.
 pub(crate) fn bounded(body: &[u8]) -> Result<Cow<'_, str>> {
-    text(body).and_then(|text| check_values(&text).map(|()| text))
+    let text = text(body)?;
+    check_values(&text)?;
+    Ok(text)
 }
 
-/// A request of a fixed shape. Anything to be hashed must be a `peaklog_prover::Json` in it.
+/// Parses a body in which the caller may nest any JSON. Whatever will be hashed must be a
+/// `peaklog_prover::Json` in `T`, so that the strict reader checks it.
 pub(crate) fn json<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_str(&bounded(body)?).map_err(bad_request)
 }
 
-/// As [`json`], for a shape that takes no more memory than its text, so that values need no counting.
+/// Parses a body of a fixed shape. That takes no more memory than its text, so values need no counting.
 pub(crate) fn fixed<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_str(&text(body)?).map_err(bad_request)
 }
 
 impl Upload {
-    /// See [`fixed`].
+    /// Parses a body of a fixed shape, as [`fixed`] does.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         fixed(&self.bytes)
     }
 
-    /// Does `work` on the body in its turn, off the async threads if it is large enough to hold them up.
+    /// Waits for a permit, and does `work` on the body. A large body is worked on outside the async threads.
+    /// The caller keeps the permit for as long as it keeps the result.
     pub async fn prepare<T: Send + 'static>(
         &self,
         work: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
     ) -> Result<(T, WorkPermit)> {
-        let (permit, bytes) = (WorkPermit::acquire(self.bytes.len()).await, self.bytes.clone());
+        let permit = WorkPermit::acquire(self.bytes.len()).await;
+        let bytes = self.bytes.clone();
         let work = move || Ok((work(&bytes)?, permit));
         if self.bytes.len() < SMALL_BYTES { work() } else { crate::store::blocking(work).await }
     }

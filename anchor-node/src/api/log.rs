@@ -39,7 +39,8 @@ pub(super) fn guarded() -> Routes {
         .routes(routes!(log_file))
 }
 
-/// A file of JSON Lines. An error on the way cuts the connection, so a part never passes for the whole.
+/// Streams a file of JSON Lines. An error cuts the connection, so that a client cannot mistake a part of the
+/// file for all of it.
 pub(super) fn json_lines(pieces: impl Stream<Item = Result<String>> + Send + 'static) -> Response {
     ([(header::CONTENT_TYPE, "application/jsonl")], Body::from_stream(pieces)).into_response()
 }

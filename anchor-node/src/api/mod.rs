@@ -1,8 +1,20 @@
 //! The HTTP API. A [`Client`](crate::Client) on a folder calls these same routes in process.
+//!
+//! ```text
+//! socket ─► server ─► auth ────────► extract ───────► route ─► Log
+//!           limits    finds the      reads the body   │
+//!                     token's scopes under limits     └─► an error becomes a problem reply
+//! ```
+//!
+//! A route is *open* if it needs no token, and *guarded* otherwise. Each file of routes also holds the types
+//! of their requests and replies. The doc comments on routes and on those types are the text of
+//! `/openapi.json`.
 
+pub(crate) mod anchors;
 pub(crate) mod auth;
 mod check;
 mod document;
+mod error;
 pub(crate) mod extract;
 pub(crate) mod log;
 pub(crate) mod operations;
@@ -17,7 +29,8 @@ use axum::{Router, extract::Request, middleware};
 use tower::ServiceExt;
 use utoipa_axum::router::OpenApiRouter;
 
-use crate::{ErrorKind, Log};
+use self::error::RequestError;
+use crate::{Error, Log};
 
 pub(crate) type Routes = OpenApiRouter<Log>;
 
@@ -26,24 +39,27 @@ fn open() -> Routes {
     log::open().merge(operations::open())
 }
 
-/// The routes that need one. Each handler names its scopes by its [`auth::Allowed`] argument.
+/// The routes that need a token. Each handler names its scopes by its [`auth::Allowed`] argument.
 fn guarded() -> Routes {
     log::guarded()
         .merge(runs::guarded())
         .merge(telemetry::guarded())
         .merge(operations::guarded())
         .merge(check::guarded())
-        .merge(crate::copies::routes())
+        .merge(anchors::guarded())
 }
 
+/// Every route, answering from `log`.
 pub(crate) fn router(log: Log) -> Router {
     let guarded = guarded().route_layer(middleware::from_fn_with_state(log.clone(), auth::authenticate));
-    let no_route = async || ErrorKind::NotFound.error("no_route", "no such route").hint("see /openapi.json");
+    let no_route = async || Error::from(RequestError::NoRoute);
     Router::from(open().merge(guarded)).merge(document::routes()).fallback(no_route).with_state(log)
 }
 
-/// [`router`], for calls within the process. Building it takes as long as all else that a hook does, so a
-/// hook's one route comes first, and the rest is built when it is needed.
+/// The same routes as [`router`], for calls within the process.
+///
+/// Building them all would double the time that an agent's hook takes. So only the one route that a hook
+/// calls is built at once, and the others are built on first use.
 pub(crate) fn local_router(log: Log) -> Router {
     let first = Router::from(runs::series()).with_state(log.clone());
     let rest = Arc::new(LazyLock::new(|| router(log)));

@@ -84,6 +84,7 @@ fn ether(wei: Wei) -> f64 {
     wei.0 as f64 / 1e18
 }
 
+/// The gauges that each chain has: a name, a help text, and how to read the value.
 const PER_CHAIN: &[(&str, &str, Reading)] = &[
     ("anchored_size", "Size of the latest anchor", |chain| Some(chain.anchored_size as f64)),
     ("final_size", "Size of the latest final anchor", |chain| Some(chain.final_size as f64)),
@@ -120,7 +121,8 @@ fn registry(status: &Status) -> Registry {
         }
         registry.register(*name, *help, gauges);
     }
-    let (alarms, warnings) = (Gauges::default(), Gauges::default());
+    let alarms = Gauges::default();
+    let warnings = Gauges::default();
     for chain in &status.chains {
         for (gauges, raised) in [(&alarms, &chain.alarms), (&warnings, &chain.warnings)] {
             for alarm in raised {

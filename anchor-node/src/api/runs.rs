@@ -9,12 +9,13 @@ use utoipa_axum::routes;
 use super::{
     Routes,
     auth::{Allowed, Reader, Writer, WriterOrApprover},
-    extract::{Path, Query, Upload, bad_request, bounded},
+    extract::{self, Path, Query, Upload, bounded},
     log::json_lines,
     problem::Problem,
 };
 use crate::{
     Log, Result,
+    error::bad_request,
     recorder::{
         Batch, Ended, Explanation, Influence, Intake, NewRun, NewStep, Reads, Recorded, RunDetail, RunFilter,
         RunSummary, Sender, Step, Target,
@@ -22,6 +23,7 @@ use crate::{
     turn::WorkPermit,
 };
 
+/// The one route that an agent's hook calls.
 pub(super) fn series() -> Routes {
     Routes::new().routes(routes!(record_series))
 }
@@ -63,12 +65,13 @@ async fn open(Allowed(sender): Writer, State(log): State<Log>, upload: Upload) -
     Ok(Json(Opened { run: log.open_run(run, permit).await? }))
 }
 
+/// Reads a body of events that the token `source` sent.
 async fn event_steps(source: String, upload: &Upload) -> Result<(Vec<NewStep>, WorkPermit)> {
-    upload
-        .prepare(move |text| {
-            Ok(Intake::new(&source)?.events(text)?.into_iter().map(NewStep::Event).collect())
-        })
-        .await
+    let prepare = move |text: &[u8]| {
+        let events = Intake::new(&source)?.events(text)?;
+        Ok(events.into_iter().map(NewStep::Event).collect())
+    };
+    upload.prepare(prepare).await
 }
 
 /// Record events, as JSON Lines, an array or one object: all of them, or none.
@@ -108,15 +111,21 @@ async fn record_series(
     upload: Upload,
 ) -> Result<Json<Recorded>> {
     let prepare = move |text: &[u8]| {
-        let Batch { open, steps, seal } = super::extract::json(text)?;
+        let Batch { open, steps, seal } = extract::json(text)?;
         let source = sender.name.clone();
         let mut intake = Intake::new(&source)?;
         let target = Target::series(&name, sender, &mut intake, open)?;
-        let steps = steps.into_iter().map(|step| match step {
-            Step::Event(event) => intake.event(event).map(NewStep::Event),
-            Step::Reads(reads) => NewStep::reads(&source, reads),
-        });
-        Ok((target, steps.chain(seal.then_some(Ok(NewStep::Seal))).collect::<Result<_>>()?))
+        let mut prepared = Vec::new();
+        for step in steps {
+            prepared.push(match step {
+                Step::Event(event) => NewStep::Event(intake.event(event)?),
+                Step::Reads(reads) => NewStep::reads(&source, reads)?,
+            });
+        }
+        if seal {
+            prepared.push(NewStep::Seal);
+        }
+        Ok((target, prepared))
     };
     let ((target, steps), permit) = upload.prepare(prepare).await?;
     log.record(target, steps, permit).await.map(Json)
@@ -132,8 +141,7 @@ async fn read(
     upload: Upload,
 ) -> Result<Json<Recorded>> {
     let source = sender.name.clone();
-    let (step, permit) =
-        upload.prepare(move |text| NewStep::reads(&source, super::extract::json(text)?)).await?;
+    let (step, permit) = upload.prepare(move |text| NewStep::reads(&source, extract::json(text)?)).await?;
     log.record(Target::run(run, sender), vec![step], permit).await.map(Json)
 }
 

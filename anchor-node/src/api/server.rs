@@ -1,4 +1,11 @@
 //! Serving a router on a socket, so that no client can hold the node by being slow or by being many.
+//!
+//! | Against | The guard |
+//! |---|---|
+//! | Too many connections | The one that has been idle longest is closed |
+//! | Too many requests | The newest gets 503, and is told to try again |
+//! | Slow headers, or a reply that is not read | The connection times out |
+//! | Slow or large bodies | [`Upload`](super::extract::Upload) refuses them |
 
 mod connection;
 #[cfg(test)]
@@ -14,7 +21,7 @@ use axum::{
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
-use connection::{Seat, Seats, Socket};
+use connection::{ConnectionSlot, ConnectionSlots, Socket};
 use futures_util::StreamExt;
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::{
@@ -25,22 +32,22 @@ use tokio::{net::TcpListener, sync::Semaphore, time};
 use tower::ServiceExt;
 use tower_http::decompression::RequestDecompressionLayer;
 
-use super::{
-    extract::{Budget, overloaded},
-    telemetry::speak_otlp,
-};
-use crate::{ErrorKind, Result};
+use super::{error::RequestError, extract::BodyBudget, telemetry::with_otlp_errors};
+use crate::{Error, Result};
 
-/// Also how long an idle connection is kept.
+/// How long a client may take to send its headers. An idle connection is kept for as long.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long requests under way may take to finish at shutdown.
-const DRAIN: Duration = Duration::from_secs(10);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long to wait after a connection could not be accepted.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 struct Limits {
     connections: usize,
-    /// Fewer than the connections, so that a newcomer always finds an idle one to replace.
+    /// This is below `connections`, so that a new connection always finds an idle one to replace.
     requests: usize,
-    /// How long a client may take none of its reply.
+    /// How long a client may go without reading any of its reply.
     stall: Duration,
 }
 
@@ -53,104 +60,118 @@ pub(crate) async fn serve(listener: TcpListener, router: Router, stop: impl Futu
 }
 
 async fn serve_within(limits: Limits, listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
-    let room = Arc::new(Semaphore::new(limits.requests));
-    let router =
-        router.layer(RequestDecompressionLayer::new()).layer(middleware::from_fn_with_state(room, attend));
-    let (connections, mut seats, budget) =
-        (GracefulShutdown::new(), Seats::new(limits.connections), Budget::default());
-    let (mut http, mut stop) = (http1::Builder::new(), pin!(stop));
+    let request_limit = Arc::new(Semaphore::new(limits.requests));
+    let router = router
+        .layer(RequestDecompressionLayer::new())
+        .layer(middleware::from_fn_with_state(request_limit, around_route));
+    let connections = GracefulShutdown::new();
+    let mut slots = ConnectionSlots::new(limits.connections);
+    let budget = BodyBudget::default();
+    let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(64 << 10);
+    let mut stop = pin!(stop);
     loop {
         let next = async {
             let (stream, _) = listener.accept().await?;
-            std::io::Result::Ok((stream, seats.take().await))
+            std::io::Result::Ok((stream, slots.take().await))
         };
         let accepted = tokio::select! {
             accepted = next => accepted,
             () = &mut stop => break,
         };
-        let (stream, (seat, place)) = match accepted {
+        let (stream, (slot, permit)) = match accepted {
             Ok(accepted) => accepted,
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
-                // Most likely the process has fewer files than is usual.
-                seats.evict_one();
-                time::sleep(Duration::from_millis(100)).await;
+                // Most likely the limit on open files is lower than usual, so closing a connection helps.
+                slots.evict_one();
+                time::sleep(ACCEPT_PAUSE).await;
                 continue;
             }
         };
-        let (router, extensions) = (router.clone(), (seat.clone(), budget.clone()));
-        let service = service_fn(move |mut request: Request<Incoming>| {
-            request.extensions_mut().insert(extensions.0.clone());
-            request.extensions_mut().insert(extensions.1.clone());
-            router.clone().oneshot(request)
-        });
-        let socket = TokioIo::new(Socket::new(stream, seat.clone(), limits.stall));
+        let service = {
+            let router = router.clone();
+            let slot = slot.clone();
+            let budget = budget.clone();
+            service_fn(move |mut request: Request<Incoming>| {
+                request.extensions_mut().insert(slot.clone());
+                request.extensions_mut().insert(budget.clone());
+                router.clone().oneshot(request)
+            })
+        };
+        let socket = TokioIo::new(Socket::new(stream, slot.clone(), limits.stall));
         let connection = connections.watch(http.serve_connection(socket, service));
         tokio::spawn(async move {
-            seat.evicted.run_until_cancelled(connection).await;
-            drop(place);
+            slot.evicted.run_until_cancelled(connection).await;
+            drop(permit);
         });
     }
     drop(listener);
-    let _ = time::timeout(DRAIN, connections.shutdown()).await;
+    let _ = time::timeout(SHUTDOWN_TIMEOUT, connections.shutdown()).await;
 }
 
-/// All that is done around a route. It is one layer, since each layer clones all that it wraps for every request.
-async fn attend(
-    State(room): State<Arc<Semaphore>>,
-    Extension(seat): Extension<Arc<Seat>>,
+/// Everything that is done before and after a route. It is a single layer for speed, since each layer clones
+/// all that it wraps for every request.
+async fn around_route(
+    State(request_limit): State<Arc<Semaphore>>,
+    Extension(slot): Extension<Arc<ConnectionSlot>>,
     request: Request,
     next: Next,
 ) -> Response {
-    let admitted = |request| async { admit(room, seat.clone(), request, next).await.into_response() };
-    observe(&seat, request, |request| speak_otlp(request, admitted)).await
-}
+    let method = request.method().clone();
+    // The route is logged and not the path, which may hold a digest.
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let has_body = !request.body().is_end_stream();
+    let started = time::Instant::now();
 
-/// Takes on a request if there is room, and keeps its connection from eviction until it is answered.
-async fn admit(room: Arc<Semaphore>, seat: Arc<Seat>, request: Request, next: Next) -> Result<Response> {
-    let busy = (room.try_acquire_owned().map_err(|_| overloaded())?, seat.busy());
-    let response = explain_refusal(next.run(request).await);
-    if response.body().size_hint().exact().is_some() {
-        return Ok(response);
-    }
-    Ok(response.map(|body| Body::from_stream(body.into_data_stream().inspect(move |_| _ = &busy))))
-}
+    let answer = |request| async { admit(request_limit, slot.clone(), request, next).await.into_response() };
+    let mut response = with_otlp_errors(request, answer).await;
 
-/// The router and the decompressor refuse with a bare status.
-fn explain_refusal(response: Response) -> Response {
-    let error = match response.status() {
-        _ if response.headers().contains_key(header::CONTENT_TYPE) => return response,
-        StatusCode::METHOD_NOT_ALLOWED => ErrorKind::Usage
-            .error("bad_method", "this route does not take that method")
-            .hint("see /openapi.json"),
-        StatusCode::UNSUPPORTED_MEDIA_TYPE => {
-            ErrorKind::Usage.error("bad_encoding", "Content-Encoding must be gzip, or left out")
-        }
-        _ => return response,
-    };
-    let (mut head, _) = response.into_parts();
-    head.headers.remove(header::CONTENT_LENGTH);
-    (head, error).into_response()
-}
-
-/// Logs the route and not the path, which may hold a digest.
-async fn observe<F: Future<Output = Response>>(
-    seat: &Seat,
-    request: Request,
-    next: impl FnOnce(Request) -> F,
-) -> Response {
-    let (method, route) = (request.method().clone(), request.extensions().get::<MatchedPath>().cloned());
-    let (started, has_body) = (time::Instant::now(), !request.body().is_end_stream());
-    let mut response = next(request).await;
-    let (route, status) = (route.as_ref().map(MatchedPath::as_str), response.status().as_u16());
+    let route = route.as_ref().map(MatchedPath::as_str);
+    let status = response.status().as_u16();
     tracing::debug!(%method, route, status, elapsed = ?started.elapsed(), "request");
     let headers = response.headers_mut();
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     if has_body && status >= 400 {
         headers.insert(header::CONNECTION, HeaderValue::from_static("close"));
-        seat.may_be_sending();
+        slot.note_refusal();
     }
     response
+}
+
+/// Answers a request if there is room for it, and keeps its connection from eviction until then.
+async fn admit(
+    request_limit: Arc<Semaphore>,
+    slot: Arc<ConnectionSlot>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    let permit = request_limit.try_acquire_owned().map_err(|_| RequestError::Overloaded)?;
+    let busy = slot.mark_busy();
+    let response = explain_refusal(next.run(request).await);
+    if response.body().size_hint().exact().is_some() {
+        return Ok(response);
+    }
+    // A streamed reply is still being answered after this function returns, so the stream owns both guards.
+    let hold_guards = move |piece| {
+        let _guards = (&permit, &busy);
+        piece
+    };
+    Ok(response.map(|body| Body::from_stream(body.into_data_stream().map(hold_guards))))
+}
+
+/// The router and the decompressor refuse with a bare status. This gives their replies a code and a message.
+fn explain_refusal(response: Response) -> Response {
+    if response.headers().contains_key(header::CONTENT_TYPE) {
+        return response;
+    }
+    let error = match response.status() {
+        StatusCode::METHOD_NOT_ALLOWED => RequestError::BadMethod,
+        StatusCode::UNSUPPORTED_MEDIA_TYPE => RequestError::BadEncoding,
+        _ => return response,
+    };
+    let (mut head, _) = response.into_parts();
+    head.headers.remove(header::CONTENT_LENGTH);
+    (head, Error::from(error)).into_response()
 }

@@ -87,7 +87,7 @@ struct Status {
 
 /// Rewrites every error on OTLP's paths in the form that OTLP clients expect. It is a layer around the routes,
 /// so that it also sees the errors of authentication, decompression and overload.
-pub(super) async fn speak_otlp<F: Future<Output = Response>>(
+pub(super) async fn with_otlp_errors<F: Future<Output = Response>>(
     request: Request,
     next: impl FnOnce(Request) -> F,
 ) -> Response {

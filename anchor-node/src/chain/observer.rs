@@ -13,7 +13,7 @@ use super::{
     registry::Registry,
     rpc::{Rpc, RpcError},
 };
-use crate::{Error, ErrorKind, Result, chain::settings::Finality};
+use crate::{Cause, Error, ErrorKind, Result, chain::settings::Finality};
 
 /// How many look-ups are asked of one chain at the same time.
 const AT_ONCE: usize = 8;
@@ -77,7 +77,8 @@ impl Observer {
         let chain = KnownChain::describe(log.chain_id);
         Err(failure.map_or_else(
             || {
-                let error = ErrorKind::Unavailable.error("no_chain", format!("no RPC was given for {chain}"));
+                let error =
+                    ErrorKind::Unavailable.error(Cause::NoChain, format!("no RPC was given for {chain}"));
                 error.hint("add --rpc-url for that chain")
             },
             |error| Error::from(error).within(format_args!("cannot ask {chain}")),

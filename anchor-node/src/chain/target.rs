@@ -9,7 +9,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::wallet::read_secret;
 use crate::{
-    Error, ErrorKind, Log, Result, Settings,
+    Cause, Error, ErrorKind, Log, Result, Settings,
     chain::{
         rpc::Rpc,
         settings::{ANVIL, ChainSettings},
@@ -88,7 +88,7 @@ pub(super) fn saved_urls(dir: &Path, name: &str, settings: &ChainSettings) -> Re
 }
 
 pub(super) fn no_chain() -> Error {
-    ErrorKind::Usage.error("no_chain", "this log has no chain yet").hint("peaklog deploy --broadcast")
+    ErrorKind::Usage.error(Cause::NoChain, "this log has no chain yet").hint("peaklog deploy --broadcast")
 }
 
 impl Access {

@@ -2,12 +2,15 @@
 
 use std::io::Write;
 
-use peaklog_prover::{Checkpoint, Entry, Hash, KeyHistory, Receipt, Signed, StampKind, Subject};
+use peaklog_prover::{
+    Anchor, Checkpoint, Entry, Hash, KeyHistory, Receipt, Signed, StampKind, Subject, tree::Merkle,
+};
 
 use super::{Client, with_query};
 use crate::{
     Digest, Result,
     api::{
+        anchors::{FinalAnchorsReply, FinalAnchorsRequest},
         log::{
             AnchorsReply, AnchorsRequest, CheckpointReply, ConsistencyReply, FindQuery, LogFileQuery, Sizes,
             StampsReply, StampsRequest,
@@ -20,18 +23,15 @@ use crate::{
 /// Whether `receipt` is for this digest, and leads from it to its checkpoint.
 fn is_for(receipt: &Receipt, digest: Hash, kind: Option<StampKind>) -> bool {
     let Subject::Stamp(stamp) = &receipt.subject else { return false };
-    let (head, path) = (receipt.checkpoint.envelope.tree(), &receipt.checkpoint.path);
-    let root = peaklog_prover::tree::Merkle::KECCAK.root_from_path(
-        Entry::stamp(stamp).leaf(),
-        receipt.index,
-        head.size,
-        path,
-    );
+    let head = receipt.checkpoint.envelope.tree();
+    let leaf = Entry::stamp(stamp).leaf();
+    let root = Merkle::KECCAK.root_from_path(leaf, receipt.index, head.size, &receipt.checkpoint.path);
     stamp.digest == digest && kind.is_none_or(|kind| kind == stamp.kind) && root == Some(head.root)
 }
 
-fn expect(holds: bool) -> Result<()> {
-    if holds { Ok(()) } else { Err(not_a_node("it does not answer what was asked")) }
+/// Refuses a reply that does not fit its request.
+fn check_reply(fits: bool) -> Result<()> {
+    if fits { Ok(()) } else { Err(not_a_node("it does not answer what was asked")) }
 }
 
 impl Client {
@@ -44,7 +44,7 @@ impl Client {
         let request = StampsRequest { stamps: digests.into(), receipts: None };
         let StampsReply { receipts, .. } = self.post("/v1/stamps", &request).await?;
         let matches = |(receipt, asked): (_, &Digest)| is_for(receipt, asked.digest, Some(asked.kind));
-        expect(receipts.len() == digests.len() && receipts.iter().zip(digests).all(matches))?;
+        check_reply(receipts.len() == digests.len() && receipts.iter().zip(digests).all(matches))?;
         Ok(receipts)
     }
 
@@ -63,7 +63,8 @@ impl Client {
     /// The receipt of the earliest stamp of `digest`, of this kind or of any.
     pub async fn find(&self, digest: Hash, kind: Option<StampKind>) -> Result<Receipt> {
         let receipt = self.get(&with_query(&format!("/v1/digests/{digest}"), &FindQuery { kind })?).await?;
-        expect(is_for(&receipt, digest, kind)).map(|()| receipt)
+        check_reply(is_for(&receipt, digest, kind))?;
+        Ok(receipt)
     }
 
     /// Each of `receipts`, at most [`Client::MAX_RECEIPTS`], with the anchors and
@@ -80,7 +81,7 @@ impl Client {
     pub(crate) async fn offers(&self, receipts: &[Receipt]) -> Result<Vec<Result<Offer>>> {
         let request = AnchorsRequest { entries: receipts.iter().map(HeldEntry::of).collect() };
         let AnchorsReply { origin, entries } = self.post("/v1/upgrade", &request).await?;
-        expect(entries.len() == receipts.len())?;
+        check_reply(entries.len() == receipts.len())?;
         Ok(entries
             .into_iter()
             .zip(receipts)
@@ -88,10 +89,16 @@ impl Client {
             .collect())
     }
 
+    /// One page of final anchors, for a follower that has their entries already.
+    pub(crate) async fn final_anchors(&self, request: &FinalAnchorsRequest) -> Result<Vec<Anchor>> {
+        Ok(self.post::<FinalAnchorsReply>("/v1/anchors", request).await?.anchors)
+    }
+
     /// A fresh checkpoint and the keys that signed it. Whose keys they are is for the caller to pin.
     pub async fn checkpoint(&self) -> Result<(Signed<Checkpoint>, KeyHistory)> {
         let CheckpointReply { envelope, keys, .. } = self.get("/v1/checkpoint").await?;
-        keys.check().and_then(|()| keys.check_checkpoint(&envelope))?;
+        keys.check()?;
+        keys.check_checkpoint(&envelope)?;
         Ok((envelope, keys))
     }
 

@@ -1,5 +1,13 @@
 //! Reaching a log. A folder and a node answer through the same routes, so they cannot differ.
+//!
+//! ```text
+//! Client::local  ─► the router, called in this process ─┐
+//!                                                       ├─► api ─► Log
+//! Client::remote ─► HTTP ─► a node's server ────────────┘
+//! ```
 
+mod act;
+mod error;
 mod feed;
 mod log;
 mod operations;
@@ -19,14 +27,17 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Serialize, de::DeserializeOwned};
 use tower::ServiceExt;
 
+pub use self::act::PendingAction;
+use self::error::ClientError;
 use crate::{
-    Error, ErrorKind, Log, Result,
-    api::{self, auth::Caller, extract::bad_request, problem},
+    Error, Log, Result,
+    api::{self, auth::Caller, problem},
+    error::bad_request,
     http,
 };
 
 /// The most bytes in a reply that is not streamed.
-const MAX_REPLY: usize = 1 << 30;
+const MAX_REPLY_BYTES: usize = 1 << 30;
 /// How long a node may stay silent.
 const READ_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -41,7 +52,7 @@ enum Transport {
 }
 
 /// `path` with a query string.
-pub(crate) fn with_query(path: &str, query: &impl Serialize) -> Result<String> {
+fn with_query(path: &str, query: &impl Serialize) -> Result<String> {
     Ok(format!("{path}?{}", serde_urlencoded::to_string(query).map_err(bad_request)?))
 }
 
@@ -53,41 +64,37 @@ impl Client {
 
     /// The log behind the node at `url`.
     pub fn remote(url: &str, token: Option<&str>) -> Result<Self> {
-        let Some(url) = http::parse_url(url) else {
-            let message = "a node's address is a URL, such as http://127.0.0.1:7325";
-            return Err(ErrorKind::Usage.error("bad_url", message));
-        };
+        let url = http::parse_url(url).ok_or(ClientError::BadUrl)?;
         let token = token.map(str::trim);
         if token.is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
-            return Err(ErrorKind::Usage.error("bad_token", "the token has characters that no token has"));
+            return Err(ClientError::BadToken.into());
         }
         let http = http::client(&url).read_timeout(READ_TIMEOUT).build().map_err(unreachable)?;
         Ok(Self(Transport::Node { http, url, token: token.map(SecretString::from) }))
     }
 
-    pub(crate) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         parse(self.send(Method::GET, path, Vec::new()).await?).await
     }
 
-    pub(crate) async fn post<T: DeserializeOwned>(&self, path: &str, request: &impl Serialize) -> Result<T> {
+    async fn post<T: DeserializeOwned>(&self, path: &str, request: &impl Serialize) -> Result<T> {
         self.post_bytes(path, serde_json::to_vec(request).map_err(bad_request)?).await
     }
 
-    pub(crate) async fn post_bytes<T: DeserializeOwned>(&self, path: &str, body: Vec<u8>) -> Result<T> {
+    async fn post_bytes<T: DeserializeOwned>(&self, path: &str, body: Vec<u8>) -> Result<T> {
         parse(self.send(Method::POST, path, body).await?).await
     }
 
     /// Streams a reply into `file`.
-    pub(crate) async fn download(&self, path: &str, file: &mut (impl Write + ?Sized)) -> Result<()> {
+    async fn download(&self, path: &str, file: &mut (impl Write + ?Sized)) -> Result<()> {
         let mut pieces = self.send(Method::GET, path, Vec::new()).await?.into_data_stream();
         while let Some(piece) = pieces.next().await {
-            let failed =
-                |error| ErrorKind::Unavailable.error("disk", format!("cannot write the output: {error}"));
-            file.write_all(&piece.map_err(cut_short)?).map_err(failed)?;
+            file.write_all(&piece.map_err(cut_short)?).map_err(ClientError::Output)?;
         }
         Ok(())
     }
 
+    /// Sends a request, and returns the body of a successful reply. Any other reply becomes its error.
     async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body> {
         let response: Response<Body> = match &self.0 {
             Transport::Folder(router) => {
@@ -108,29 +115,30 @@ impl Client {
         };
         match response.status() {
             status if status.is_success() => Ok(response.into_body()),
-            status => Err(problem::from_reply(status, &whole(response.into_body()).await?)),
+            status => Err(problem::from_reply(status, &read_all(response.into_body()).await?)),
         }
     }
 }
 
-async fn whole(body: Body) -> Result<body::Bytes> {
-    body::to_bytes(body, MAX_REPLY).await.map_err(cut_short)
+async fn read_all(body: Body) -> Result<body::Bytes> {
+    body::to_bytes(body, MAX_REPLY_BYTES).await.map_err(cut_short)
 }
 
 async fn parse<T: DeserializeOwned>(body: Body) -> Result<T> {
-    serde_json::from_slice(&whole(body).await?).map_err(problem::not_a_node)
+    serde_json::from_slice(&read_all(body).await?).map_err(problem::not_a_node)
 }
 
-fn unreachable(error: reqwest::Error) -> Error {
-    let error = ErrorKind::Unavailable
-        .error("node_unreachable", format!("cannot reach the node: {}", http::cause(error)));
-    error.hint("check the address in --node, and that peaklog serve is running there")
+fn unreachable(error: reqwest::Error) -> ClientError {
+    ClientError::Unreachable(http::cause(error))
 }
 
+/// The error for a reply that broke off. Within one process, the error that broke it is still at hand.
 fn cut_short(error: axum::Error) -> Error {
     let mut causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    let ours = causes.find_map(|cause| cause.downcast_ref::<Error>()).cloned();
-    ours.unwrap_or_else(|| ErrorKind::Unavailable.error("node_unreachable", "the node's reply was cut short"))
+    match causes.find_map(|cause| cause.downcast_ref::<Error>()) {
+        Some(original) => original.clone(),
+        None => ClientError::CutShort.into(),
+    }
 }
 
 impl std::fmt::Debug for Client {

@@ -2,32 +2,21 @@
 
 use std::io::Write;
 
-use peaklog_prover::{Event, Json, Receipt, json::Object};
+use peaklog_prover::{Event, Receipt};
 use serde::Serialize;
 
 use super::{Client, with_query};
 use crate::{
     Result,
-    api::{
-        extract::bad_request,
-        problem::not_a_node,
-        runs::{Disclosure, Ending, EventPage, ExplainQuery, FromSeq, InfluencedQuery, Opened, RunPage},
-    },
+    api::runs::{Disclosure, Ending, EventPage, ExplainQuery, FromSeq, InfluencedQuery, Opened, RunPage},
     recorder::{
         Batch, Ended, Explanation, Influence, Reads, Recorded, RunDetail, RunFilter, RunSummary, check_run_id,
     },
 };
 
-/// An id that passes the check is safe in a path.
+/// The path of one of a run's routes. An id that passes the check needs no escaping.
 fn run_path(run: &str, rest: &str) -> Result<String> {
     Ok(format!("/v1/runs/{}{rest}", check_run_id(run)?))
-}
-
-fn body_of(value: &impl Serialize) -> Result<Object> {
-    match Json::of(value)? {
-        Json::Object(body) => Ok(body),
-        _ => Err(bad_request("an event's body must be a JSON object")),
-    }
 }
 
 impl Client {
@@ -40,7 +29,10 @@ impl Client {
     /// Records events, given as JSON Lines, an array or one object: all of them durably, or none. Without
     /// a run they go to the run of this day.
     pub async fn record(&self, run: Option<&str>, events: impl Into<Vec<u8>>) -> Result<Recorded> {
-        let path = run.map_or(Ok("/v1/events".into()), |run| run_path(run, "/events"))?;
+        let path = match run {
+            Some(run) => run_path(run, "/events")?,
+            None => "/v1/events".into(),
+        };
         self.post_bytes(&path, events.into()).await
     }
 
@@ -52,37 +44,6 @@ impl Client {
     /// Adds reads to a run's manifest.
     pub async fn record_reads(&self, run: &str, reads: &Reads) -> Result<Recorded> {
         self.post(&run_path(run, "/reads")?, reads).await
-    }
-
-    /// Records first, then acts. `intent` is the body of an `intent` event, and `action` runs only once
-    /// that is on disk. It returns its result, and the body of the `outcome` event.
-    ///
-    /// An outer error means that the action did not happen. An inner one means that it did, and that its
-    /// outcome could not be recorded. An `id` that the run already has is refused, since that action may
-    /// have happened.
-    pub async fn act<T, O: Serialize>(
-        &self,
-        run: &str,
-        intent: &impl Serialize,
-        action: impl AsyncFnOnce() -> (T, O),
-    ) -> Result<(T, Result<()>)> {
-        let record = async |kind: &str, mut body: Object| {
-            body.insert("kind", kind);
-            self.record(Some(run), Json::Object(body).canonical()).await
-        };
-        let Recorded { stored, seqs, .. } = record("intent", body_of(intent)?).await?;
-        let &[seq] = &seqs[..] else { return Err(not_a_node("it does not acknowledge the intent")) };
-        if stored == 0 {
-            let message = format!("this intent is event {seq} already, so its action may have happened");
-            return Err(crate::ErrorKind::Conflict.error("intent_repeated", message));
-        }
-        let (result, outcome) = action().await;
-        let recorded = async {
-            let mut body = body_of(&outcome)?;
-            body.insert("intent", Json::of(&seq)?);
-            record("outcome", body).await.map(|_| ())
-        };
-        Ok((result, recorded.await))
     }
 
     /// Ends a run as it should end. Only its opener and the log's folder may.
@@ -107,17 +68,15 @@ impl Client {
 
     /// One page of a run's events, from `seq` on, as the store has them. It is empty after the last.
     pub async fn events(&self, run: &str, seq: u64) -> Result<Vec<Event>> {
-        Ok(self
-            .get::<EventPage>(&with_query(&run_path(run, "/events")?, &FromSeq { from: Some(seq) })?)
-            .await?
-            .events)
+        let path = with_query(&run_path(run, "/events")?, &FromSeq { from: Some(seq) })?;
+        Ok(self.get::<EventPage>(&path).await?.events)
     }
 
     /// A receipt for one event, which reveals no other. With `disclose` it has that event's salts, unless
     /// they were forgotten.
     pub async fn event_receipt(&self, run: &str, seq: u64, disclose: bool) -> Result<Receipt> {
-        self.get(&with_query(&run_path(run, &format!("/events/{seq}/receipt"))?, &Disclosure { disclose })?)
-            .await
+        let path = run_path(run, &format!("/events/{seq}/receipt"))?;
+        self.get(&with_query(&path, &Disclosure { disclose })?).await
     }
 
     /// Writes a run file. An open run first gets a capsule that covers it.

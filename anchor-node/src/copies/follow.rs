@@ -14,7 +14,7 @@ use super::{
     lines, nodes,
     seen::Seen,
 };
-use crate::{Client, Error, ErrorKind, Log, Result, audit::download, chain::Observer, store::TreeId};
+use crate::{Cause, Client, Error, ErrorKind, Log, Result, audit::download, chain::Observer, store::TreeId};
 
 /// The code for a node that shows an older checkpoint than it did before.
 pub(super) const STALE: &str = "stale_checkpoint";
@@ -43,7 +43,7 @@ pub(super) struct Step {
 fn from_node(error: Error) -> Error {
     match error.kind {
         ErrorKind::Unauthorized | ErrorKind::Forbidden => error,
-        ErrorKind::Invalid if error.code == Code::SignatureInvalid.to_string() => error,
+        ErrorKind::Invalid if error.is(Cause::SignatureInvalid) => error,
         _ => Error { kind: ErrorKind::Unavailable, ..error },
     }
 }

@@ -16,7 +16,7 @@ pub(crate) mod nodes;
 mod seen;
 
 pub use alarm::Alarm;
-pub(crate) use anchors::routes;
+
 pub(crate) use archive::keep_archiving;
 pub use archive::{Archive, ArchiveSettings, Archived, ArchivedRun, Contents, LockMode};
 pub use follow::Follower;

@@ -13,7 +13,7 @@ use peaklog_prover::{
 
 use super::{Failure, Remedy, Rpcs, failure::Result};
 use crate::{
-    Client, ErrorKind,
+    Cause, Client, ErrorKind,
     log::upgrade::{Offer, is_same_claim},
 };
 
@@ -114,8 +114,8 @@ fn undecided(report: &AnchorReport) -> Failure {
     match report.code {
         Some(Code::NotFinal) => ErrorKind::Pending.error("not_final", message).into(),
         Some(Code::ChainUnreachable) => {
-            ErrorKind::Unavailable.error("chain_unreachable", message).remedy(Remedy::GiveRpc)
+            ErrorKind::Unavailable.error(Cause::ChainUnreachable, message).remedy(Remedy::GiveRpc)
         }
-        _ => ErrorKind::Unavailable.error("no_chain", message).remedy(Remedy::GiveRpc),
+        _ => ErrorKind::Unavailable.error(Cause::NoChain, message).remedy(Remedy::GiveRpc),
     }
 }

@@ -8,7 +8,7 @@ use super::{
     Progress, Remedy, Stage, digest, failure::Result, file_of, find::is_same_file, is_stream,
     read::size_of_file, receipt_of,
 };
-use crate::{Client, Error, ErrorKind};
+use crate::{Cause, Client, Error, ErrorKind};
 
 /// Where a fetched receipt goes, and the row that it is for.
 #[derive(Clone, Debug)]
@@ -57,17 +57,17 @@ pub async fn earliest_receipt(
         let stage = Stage::hashing([path]).begin(progress);
         let digest = match digest(path, kind, progress) {
             // A file that is not JSON cannot have been stamped as JSON.
-            Err(failure) if only.is_none() && failure.error.code == "malformed" => continue,
+            Err(failure) if only.is_none() && failure.error.is(Cause::Malformed) => continue,
             digest => digest?,
         };
         drop(stage);
         match client.find(digest, Some(kind)).await {
-            Err(error) if error.code == "not_stamped" => {}
+            Err(error) if error.is(Cause::NotStamped) => {}
             receipt => found.push(receipt?),
         }
     }
     found.into_iter().min_by_key(|receipt| receipt.index).ok_or_else(|| {
         let message = format!("this log has no stamp of {} as it is now", path.display());
-        ErrorKind::NotFound.error("not_stamped", message).remedy(Remedy::Stamp(path.into()))
+        ErrorKind::NotFound.error(Cause::NotStamped, message).remedy(Remedy::Stamp(path.into()))
     })
 }

@@ -12,7 +12,7 @@ use peaklog_prover::{
 };
 
 use super::{Failure, Remedy, failure::Result, names::ends_with};
-use crate::{Error, ErrorKind};
+use crate::{Cause, Error, ErrorKind};
 
 /// Whether `path` stands for stdin or stdout.
 pub fn is_dash(path: &Path) -> bool {
@@ -96,7 +96,9 @@ impl EvidenceFile {
         let is_run_file = match Format::of(&start[..]) {
             Some(Format::Log) => {
                 let message = format!("{} is a log file, not a receipt or a run file", path.display());
-                return Err(ErrorKind::Usage.error("malformed", message).remedy(Remedy::Audit(path.into())));
+                return Err(ErrorKind::Usage
+                    .error(Cause::Malformed, message)
+                    .remedy(Remedy::Audit(path.into())));
             }
             Some(Format::Receipt) => false,
             Some(Format::Run) => true,
@@ -115,7 +117,9 @@ impl EvidenceFile {
             Self::Run(input) => input,
         };
         let Some(first) = Documents::of_export(input).next() else {
-            return Err(ErrorKind::Usage.error("malformed", format!("{} is empty", path.display())).into());
+            return Err(ErrorKind::Usage
+                .error(Cause::Malformed, format!("{} is empty", path.display()))
+                .into());
         };
         let header = first.and_then(|first| RunHeader::parse(&first));
         Ok(header.map_err(|fault| unreadable(path, fault))?.receipt)

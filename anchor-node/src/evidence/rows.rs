@@ -9,7 +9,7 @@ use peaklog_prover::{
 use rayon::prelude::*;
 
 use super::{Event, Progress, Stage, digest, open, progress::Counted, unchanged::read_unchanged};
-use crate::{Client, Digest, Error, ErrorKind, Result};
+use crate::{Cause, Client, Digest, Error, ErrorKind, Result};
 
 /// Rows in one request, which is well below its limit.
 const ROWS_PER_REQUEST: usize = 250_000;
@@ -71,7 +71,7 @@ fn digests(path: &Path, progress: Progress) -> Result<Vec<Digest>> {
         }
     }
     if digests.is_empty() {
-        return Err(ErrorKind::Usage.error("malformed", format!("{} has no rows", path.display())));
+        return Err(ErrorKind::Usage.error(Cause::Malformed, format!("{} has no rows", path.display())));
     }
     Ok(digests)
 }

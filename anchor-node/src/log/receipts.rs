@@ -8,7 +8,7 @@ use peaklog_prover::{
 
 use super::{Log, claimed, keyring::Keyring};
 use crate::{
-    Error, ErrorKind, Result,
+    Cause, Error, ErrorKind, Result,
     store::{Db, Record, Tree, TreeId},
 };
 
@@ -127,7 +127,8 @@ impl Log {
         self.with_receipts(move |receipts| match receipts.db.find_stamp(&digest, kind)? {
             Some(index) => receipts.of_entry(index),
             None => {
-                Err(ErrorKind::NotFound.error("not_stamped", format!("this log has no stamp of {digest}")))
+                Err(ErrorKind::NotFound
+                    .error(Cause::NotStamped, format!("this log has no stamp of {digest}")))
             }
         })
         .await

@@ -13,10 +13,10 @@
 use jiff::civil::Date;
 use peaklog_prover::{Event, Json};
 
-use super::{NewEvent, bad_event};
+use super::{NewEvent, RecordError};
 use crate::{
-    Error, ErrorKind, Result, Scope,
-    log::tokens::{LOCAL, NAME_RULE, is_name},
+    Result, Scope,
+    log::tokens::{LOCAL, is_name},
     store::{
         Db,
         runs::{Role, Run},
@@ -24,9 +24,10 @@ use crate::{
 };
 
 /// Among `writers`, this stands for every `write` token.
-const EVERYONE: &str = "*";
+pub(super) const EVERYONE: &str = "*";
 /// The kinds of event that the scope `approve` may send.
-const APPROVER_KINDS: [&str; 4] = ["human_approval", "gate_decision", "lease_issued", "lease_revoked"];
+pub(super) const APPROVER_KINDS: [&str; 4] =
+    ["human_approval", "gate_decision", "lease_issued", "lease_revoked"];
 /// What the id of a day's run starts with.
 pub(super) const DAY_PREFIX: &str = "day-";
 /// What the id of a trace's run starts with, where the trace's own id is taken by another run.
@@ -57,12 +58,7 @@ impl Sender {
     }
 
     fn approvals_only(&self, run: &str) -> Permission {
-        let kinds = APPROVER_KINDS.join(", ");
-        let message = format!(
-            "the token {} is no writer of the run {run}: it may only add {kinds} to an open run, with no writes",
-            self.name
-        );
-        Permission::Approvals(ErrorKind::Forbidden.error("not_a_writer", message))
+        Permission::Approvals(RecordError::OnlyApproves { token: self.name.clone(), run: run.into() })
     }
 
     /// Refuses a token that would open a run under an id that is kept for a day or a trace.
@@ -78,12 +74,11 @@ impl Sender {
         if self.name == LOCAL {
             return Ok(());
         }
-        let message = format!("the id {id} is kept for the run of a day or a trace");
-        Err(ErrorKind::Forbidden.error("reserved_id", message).hint("choose another id"))
+        Err(RecordError::ReservedId { run: id.into() }.into())
     }
 }
 
-/// Whose a run is.
+/// Who opened a run, and who else may write to it.
 #[derive(Clone, Debug)]
 pub(crate) struct Access {
     run: String,
@@ -100,7 +95,7 @@ pub(crate) struct Access {
 pub(super) enum Permission {
     Anything,
     /// Only what the scope `approve` allows. Anything else gets this refusal.
-    Approvals(Error),
+    Approvals(RecordError),
 }
 
 impl Access {
@@ -137,6 +132,7 @@ impl Access {
         Ok(token == LOCAL || self.is_shared() || self.names(db, token)?)
     }
 
+    /// Whether every `write` token may record in the run.
     fn is_shared(&self) -> bool {
         self.is_common || self.opener == LOCAL || self.writers.iter().any(|writer| writer == EVERYONE)
     }
@@ -151,12 +147,7 @@ impl Access {
         if *approves {
             return Ok(sender.approvals_only(run));
         }
-        let message = format!("the token {name} did not open the run {run}, and is not one of its writers");
-        let hint = format!(
-            "whoever opens a run names its other writers, as with peaklog run open --writer {name}; \
-             a token that only approves needs the scope approve"
-        );
-        Err(ErrorKind::Forbidden.error("not_a_writer", message).hint(hint))
+        Err(RecordError::NotAWriter { token: name.clone(), run: run.clone() }.into())
     }
 
     /// Refuses anyone but the opener and the folder.
@@ -165,9 +156,7 @@ impl Access {
         if name == LOCAL || (sender.writes && !is_day(&self.run) && self.is_opener(db, name)?) {
             return Ok(());
         }
-        let message = format!("the token {name} may not end the run {}, which is not its own", self.run);
-        let hint = "end it with the token that opened it, or on the log's folder";
-        Err(ErrorKind::Forbidden.error("not_the_opener", message).hint(hint))
+        Err(RecordError::NotTheOpener { token: name.clone(), run: self.run.clone() }.into())
     }
 
     /// The `writers` of a run with which `sender` carries this one on, so that nobody loses access.
@@ -186,18 +175,21 @@ impl Access {
 impl Permission {
     /// Refuses an event that is not allowed.
     pub fn check_event(&self, event: &NewEvent) -> Result<()> {
-        let has_writes = event.marks.iter().any(|(role, _)| *role == Role::Writes);
+        let has_writes = event.index_keys.iter().any(|(role, _)| *role == Role::Writes);
         if APPROVER_KINDS.contains(&&*event.kind) && !has_writes {
             return Ok(());
         }
-        self.check_anything().map_err(|error| event.blame(error))
+        match self {
+            Self::Anything => Ok(()),
+            Self::Approvals(error) => Err(event.refusal(error.clone())),
+        }
     }
 
     /// Refuses a sender who may only approve.
     pub fn check_anything(&self) -> Result<()> {
         match self {
             Self::Anything => Ok(()),
-            Self::Approvals(refusal) => Err(refusal.clone()),
+            Self::Approvals(refusal) => Err(refusal.clone().into()),
         }
     }
 }
@@ -208,9 +200,7 @@ pub(super) fn check_writers(writers: Option<&Json>) -> Result<()> {
     match writers {
         None | Some(Json::Null) => Ok(()),
         Some(Json::Array(names)) if names.iter().all(is_writer) => Ok(()),
-        Some(_) => Err(bad_event(format!(
-            "writers must be a list of tokens' names, or of \"{EVERYONE}\" for all; a name {NAME_RULE}"
-        ))),
+        Some(_) => Err(RecordError::BadWriters.into()),
     }
 }
 
@@ -231,7 +221,7 @@ fn is_trace_id(text: &str) -> bool {
     text.len() == 32 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-/// The id alone does not tell, since a UUID without its dashes looks the same.
+/// Whether a run is a trace's. The id alone does not tell, since a UUID without its dashes looks the same.
 fn is_trace(id: &str, opening: &Json) -> bool {
     let series = series_of(id);
     let trace = series.strip_prefix(TRACE_PREFIX).unwrap_or(series);

@@ -6,16 +6,16 @@ use futures_util::{Stream, StreamExt, stream};
 use peaklog_prover::{EventProof, Receipt, RunHash, RunHeader, Subject, verify};
 
 use super::{
-    find_run,
+    RecordError, find_run,
     writer::{RunWriter, capsule_at},
 };
 use crate::{
-    Error, ErrorKind, Log, Result,
+    Error, Log, Result,
     log::{Receipts, export::json_line},
     store::{Db, TreeId, runs::StoredEvent},
 };
 
-/// How much of a run one snapshot reads.
+/// How many bytes of a run are read in one transaction.
 const PAGE_BYTES: usize = 1 << 20;
 
 /// The receipt of a run's latest capsule.
@@ -23,7 +23,8 @@ pub(crate) fn capsule_receipt(receipts: &mut Receipts, run: TreeId) -> Result<Re
     receipts.of_entry(receipts.db.last_capsule(run)?.ok_or_else(|| Error::damaged("a run has no capsule"))?)
 }
 
-/// The stored text is canonical JSON already, so it is not parsed again.
+/// Adds an event's line of the run file to `page`. The stored text is canonical JSON already,
+/// so it is not parsed again.
 fn push_line(page: &mut String, event: &StoredEvent, disclose: bool) -> Result<()> {
     let StoredEvent { seq, leaf, text, salts } = event;
     if RunHash::STANDARD.leaf_of(text) != *leaf {
@@ -44,14 +45,16 @@ impl Log {
             let db = receipts.db;
             let index =
                 db.capsule_covering(run, seq)?.ok_or_else(|| Error::damaged("a capsule is missing"))?;
-            let (capsule, stored) = (capsule_at(db, index)?, db.event(run, seq)?);
+            let capsule = capsule_at(db, index)?;
+            let stored = db.event(run, seq)?;
             let salts = if disclose { stored.salts()? } else { None };
             let path = db.tree(run).path(seq, capsule.count)?;
             let proof = EventProof { capsule, event: stored.event()?, path, salts };
             let receipt = receipts.of(index, Subject::Event(proof.into()))?;
-            verify::receipt(&receipt, &Default::default(), &Default::default())
-                .map(|_| ())
-                .map_err(Error::damaged)?;
+            // A receipt that does not verify would make an honest event look tampered with.
+            if let Err(fault) = verify::receipt(&receipt, &Default::default(), &Default::default()) {
+                return Err(Error::damaged(fault));
+            }
             Ok(receipt)
         })
         .await
@@ -66,12 +69,16 @@ impl Log {
         let run = self.cover(id, None).await?;
         let receipt = self.with_receipts(move |receipts| capsule_receipt(receipts, run)).await?;
         let header = RunHeader { receipt };
-        let (count, store) = (header.capsule().map_err(Error::damaged)?.count, self.store.clone());
+        let count = header.capsule().map_err(Error::damaged)?.count;
+        let store = self.store.clone();
         let pages = stream::try_unfold(0, move |from| {
             let store = store.clone();
             let page = move |db: &Db| {
-                let (events, mut page) = (db.events(run, from..count, PAGE_BYTES)?, String::new());
-                events.iter().try_for_each(|event| push_line(&mut page, event, disclose))?;
+                let events = db.events(run, from..count, PAGE_BYTES)?;
+                let mut page = String::new();
+                for event in &events {
+                    push_line(&mut page, event, disclose)?;
+                }
                 Ok(events.last().map(|last| (page, last.seq + 1)))
             };
             async move { store.read(page).await }
@@ -79,16 +86,17 @@ impl Log {
         Ok(stream::iter([Ok(json_line(&header))]).chain(pages))
     }
 
-    /// Sees to it that a capsule covers event `seq` of a run, or all of the run.
+    /// Logs a capsule unless one covers event `seq` already, or all of the run if no `seq` is given.
     async fn cover(&self, id: String, seq: Option<u64>) -> Result<TreeId> {
         let run = self.store.read(move |db| find_run(db, &id)).await?;
         if let Some(seq) = seq.filter(|seq| *seq >= run.count) {
-            let message = format!("the run {} has no event {seq}: its last is {}", run.name, run.count - 1);
-            return Err(ErrorKind::NotFound
-                .error("no_event", message)
-                .hint(format!("peaklog run show {}", run.name)));
+            return Err(RecordError::NoEvent { run: run.name, seq, last: run.count - 1 }.into());
         }
-        if seq.map_or(run.waiting_since.is_some(), |seq| seq >= run.covered) {
+        let is_covered = match seq {
+            Some(seq) => seq < run.covered,
+            None => run.waiting_since.is_none(),
+        };
+        if !is_covered {
             let keyring = self.keyring.clone();
             let cover = move |db: &Db| {
                 let mut writer = RunWriter::resume(db, &keyring, db.run_by_id(run.id)?)?;

@@ -1,57 +1,66 @@
-//! What one request may hold. A tiny event or value takes tens of times its bytes while it is worked on,
-//! and the writer does nothing else until a request is stored, so a limit on bytes alone bounds neither.
+//! What one request may hold.
+//!
+//! A tiny event or value takes tens of times its bytes in memory while it is worked on, and the store's writer
+//! does nothing else until a request is stored. So a limit on bytes alone would bound neither memory nor time.
 
 use peaklog_prover::json::{Documents, MAX_BYTES};
 
-use crate::{Error, ErrorKind, Result};
+use super::RecordError;
+use crate::Result;
 
-const MAX_EVENTS: usize = 250_000;
-/// In one event, or in any other request whose shape is the caller's.
-const MAX_VALUES: usize = 1_000_000;
-/// Salted values and index keys, in all the events of a request.
-const MAX_PARTS: usize = 1_000_000;
-
-fn too_large(message: String, hint: &str) -> Error {
-    ErrorKind::TooLarge.error("too_large", message).hint(hint)
-}
+/// The most events in a request.
+pub(super) const MAX_EVENTS: usize = 250_000;
+/// The most JSON values in one event, or in any other request in which the caller may nest any JSON.
+pub(super) const MAX_VALUES: usize = 1_000_000;
+/// The most salted values and rewritten commits in all the events of a request.
+pub(super) const MAX_PARTS: usize = 1_000_000;
+/// The most bytes in one read, which must fit into a manifest.
+pub(super) const MAX_READ_BYTES: usize = 64 << 10;
+/// The most bytes in a run's coverage, which every manifest repeats.
+pub(super) const MAX_COVERAGE_BYTES: usize = 4 << 10;
+/// The most bytes in the reason for ending a run. It goes into a capsule, which every auditor gets.
+pub(super) const MAX_REASON_BYTES: usize = 1024;
+/// The longest name of a series. It leaves room in a run's id for a number such as `.2`.
+pub(super) const MAX_SERIES_NAME: usize = 116;
 
 /// Whether `text` has few enough bytes and events for one request. It parses none of them.
 pub(crate) fn fits_a_request(text: &[u8]) -> bool {
-    let may_be_many = || text.iter().filter(|&&byte| byte == b'{').count() > MAX_EVENTS;
-    text.len() <= MAX_BYTES && !(may_be_many() && Documents::of_events(text).nth(MAX_EVENTS).is_some())
-}
-
-pub(super) fn check_events(text: &[u8]) -> Result<()> {
-    let refusal = || too_large(format!("a request has at most {MAX_EVENTS} events"), "send them in batches");
-    fits_a_request(text).then_some(()).ok_or_else(refusal)
-}
-
-pub(super) fn check_parts(parts: usize) -> Result<()> {
-    let refusal = || {
-        let message = format!("a request has at most {MAX_PARTS} salted values and rewritten commits");
-        too_large(message, "send the events in batches, as peaklog run record --follow does")
-    };
-    (parts <= MAX_PARTS).then_some(()).ok_or_else(refusal)
+    if text.len() > MAX_BYTES {
+        return false;
+    }
+    // Every event opens with a brace, and counting those is much faster than splitting the text.
+    let braces = text.iter().filter(|&&byte| byte == b'{').count();
+    braces <= MAX_EVENTS || Documents::of_events(text).nth(MAX_EVENTS).is_none()
 }
 
 /// Refuses JSON of too many values, before any is built.
 pub(crate) fn check_values(text: &str) -> Result<()> {
-    if text.len() <= 2 * MAX_VALUES || count_values(text) <= MAX_VALUES {
-        return Ok(());
+    // A value and its comma take at least two bytes, so a short text needs no counting.
+    if text.len() > 2 * MAX_VALUES && count_values(text) > MAX_VALUES {
+        return Err(RecordError::TooManyValues.into());
     }
-    let message = format!("the JSON has more than the limit of {MAX_VALUES} values");
-    Err(too_large(message, "send less at once, or large content as one string or as its digest"))
+    Ok(())
 }
 
 /// Every value but the outermost follows a comma, or is the first in its array or object.
 fn count_values(json: &str) -> usize {
-    let (mut values, mut in_string, mut escaped, mut just_opened) = (1, false, false, false);
+    let mut values = 1;
+    let mut in_string = false;
+    let mut escaped = false;
+    let mut just_opened = false;
     for byte in json.bytes() {
-        if in_string {
-            (in_string, escaped) = (escaped || byte != b'"', !escaped && byte == b'\\');
+        if escaped {
+            escaped = false;
+        } else if in_string {
+            in_string = byte != b'"';
+            escaped = byte == b'\\';
         } else if !byte.is_ascii_whitespace() {
-            values += usize::from(byte == b',' || (just_opened && !matches!(byte, b']' | b'}')));
-            (in_string, just_opened) = (byte == b'"', matches!(byte, b'[' | b'{'));
+            let is_first = just_opened && !matches!(byte, b']' | b'}');
+            if byte == b',' || is_first {
+                values += 1;
+            }
+            in_string = byte == b'"';
+            just_opened = matches!(byte, b'[' | b'{');
         }
     }
     values

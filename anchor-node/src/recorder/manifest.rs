@@ -1,15 +1,11 @@
-//! Reads, in the one spelling by which repeats are recognised.
+//! What a run has read. Each read is brought into one spelling, so that a repeated read is recognised.
 
 use peaklog_prover::{Algorithm, Hex, HexBytes, Json, json::MAX_COUNT};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::marks::commit_key;
-use crate::{Error, ErrorKind, Result};
-
-/// The most bytes in one read, and in all of a run's coverage: each must leave room in an event.
-const MAX_READ_BYTES: usize = 64 << 10;
-pub(super) const MAX_COVERAGE_BYTES: usize = 4 << 10;
+use super::{RecordError, event_index::commit_key, limits::MAX_READ_BYTES};
+use crate::Result;
 
 /// Something that a run read. All of it stays readable for good.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
@@ -55,8 +51,17 @@ pub(crate) struct NewRead {
     pub digest: Option<String>,
 }
 
-fn bad_read(why: impl Into<String>) -> Error {
-    ErrorKind::Usage.error("bad_read", why)
+/// Sorts `ranges`, and joins those that overlap or touch.
+fn merge_ranges(mut ranges: Vec<[u64; 2]>) -> Vec<[u64; 2]> {
+    ranges.sort_unstable();
+    let mut merged: Vec<[u64; 2]> = Vec::new();
+    for [start, end] in ranges {
+        match merged.last_mut() {
+            Some([_, last_end]) if start <= *last_end => *last_end = end.max(*last_end),
+            _ => merged.push([start, end]),
+        }
+    }
+    merged
 }
 
 /// A path as it is looked up.
@@ -78,34 +83,31 @@ impl Read {
         Self { path: path.into(), ..Self::default() }
     }
 
+    /// Checks the read, and brings it into its one spelling.
     pub(crate) fn prepare(mut self) -> Result<NewRead> {
         if self.path.is_empty() {
-            return Err(bad_read("a read needs a path"));
+            return Err(RecordError::NoPath.into());
         }
         if self.ranges.iter().any(|&[start, end]| start > end || end > MAX_COUNT) {
-            return Err(bad_read("a range is [start, end], in bytes, with start at most end"));
+            return Err(RecordError::BadRange.into());
         }
-        self.ranges.sort_unstable();
-        self.ranges.dedup_by(|[start, end], [_, reach]| {
-            let touches = *start <= *reach;
-            *reach = if touches { *end.max(reach) } else { *reach };
-            touches
-        });
+        self.ranges = merge_ranges(self.ranges);
         let digest = match self.digest.as_deref().map(split_digest) {
             None => None,
             Some(Some((Some(algorithm), hex))) if !algorithm.is_empty() => {
                 self.digest = Some(format!("{algorithm}:{hex}"));
                 Some(hex)
             }
-            Some(_) => return Err(bad_read("a read's digest is ALGORITHM:hex, such as blake3:af13...")),
+            Some(_) => return Err(RecordError::BadReadDigest.into()),
         };
         let text = Json::of(&self)?.canonical();
         if text.len() > MAX_READ_BYTES {
-            return Err(ErrorKind::TooLarge
-                .error("too_large", format!("a read takes at most {} KiB", MAX_READ_BYTES >> 10)));
+            return Err(RecordError::ReadTooLarge.into());
         }
+        // The fingerprint is the first half of the digest.
         let fingerprint = Hex(Algorithm::Blake3.hash(&[text.as_bytes()]).0.as_chunks().0[0]);
-        let (path, commit) = (path_key(&self.path).into(), self.commit.as_deref().map(commit_key));
+        let path = path_key(&self.path).into();
+        let commit = self.commit.as_deref().map(commit_key);
         Ok(NewRead { fingerprint, text, path, commit, digest })
     }
 
@@ -118,7 +120,8 @@ impl Read {
         let read = |json: &Json| {
             let ranges =
                 json.get("ranges").and_then(Json::as_array).unwrap_or_default().iter().filter_map(range);
-            let (commit, digest) = (json.text("commit").map(Into::into), json.text("digest").map(Into::into));
+            let commit = json.text("commit").map(Into::into);
+            let digest = json.text("digest").map(Into::into);
             Some(Self {
                 path: json.text("path").or(json.as_str())?.into(),
                 commit,

@@ -1,17 +1,30 @@
-//! The flight recorder. Its calls are on [`Client`](crate::Client).
+//! Records what agents do. Its calls are on [`Client`](crate::Client).
+//!
+//! - A *run* is one piece of an agent's work. It is open until it is sealed or abandoned.
+//! - An *event* is one JSON object in a run. Its `seq` is its place there, and it holds the hash of the event
+//!   before it.
+//! - *Content* is an event's `input`, `output` and `private` values. Only a salted commitment to it is stored.
+//! - A *manifest* is an event that lists what the run has read.
+//! - A *capsule* is a signed entry in the log that holds the root over a run's events so far. It *covers*
+//!   those events, so an anchor of the log dates them.
+//! - A *series* is a run that is opened on first use, together with the runs that carry it on after it ends.
 //!
 //! ```text
-//! JSON ─► NewEvent ──────────► RunWriter ─────────► capsule ─► log
-//!         content committed,   chained and stored,
-//!         canonicalised        inside the commit
+//! JSON ─► Intake ─────────────► Target ─────────────► RunWriter ──────► capsule ─► log
+//!         replaces content      finds the run, and    chains the events
+//!         with commitments      checks who may write  and stores them
+//!                               └──────── in one transaction ─────────────────────────┘
 //! ```
 
 pub(crate) mod access;
+mod content;
+mod error;
 mod event;
+pub(crate) mod event_index;
 mod files;
+mod intake;
 pub(crate) mod limits;
 pub(crate) mod manifest;
-pub(crate) mod marks;
 mod provenance;
 mod query;
 mod record;
@@ -21,7 +34,9 @@ pub(crate) mod url;
 pub(crate) mod writer;
 
 pub(crate) use access::{Access, Sender};
-pub(crate) use event::{Intake, NewEvent};
+use error::RecordError;
+pub(crate) use event::NewEvent;
+pub(crate) use intake::Intake;
 pub use manifest::{Read, Reads};
 pub use provenance::{
     Approver, ApproverKind, Beyond, CommitRecord, Explanation, Influence, InfluencedCommit, InfluencedRun,
@@ -33,29 +48,17 @@ pub(crate) use record::{NewRun, NewStep};
 pub(crate) use target::Target;
 
 use crate::{
-    Error, ErrorKind, Result,
-    log::tokens::{NAME_RULE, is_name},
+    Result,
+    log::tokens::is_name,
     store::{Db, runs::Run},
 };
 
 /// Refuses text that cannot be a run's id.
 pub(crate) fn check_run_id(id: &str) -> Result<&str> {
-    if is_name(id) {
-        Ok(id)
-    } else {
-        Err(ErrorKind::Usage.error("bad_run_id", format!("a run's id {NAME_RULE}")))
-    }
+    if is_name(id) { Ok(id) } else { Err(RecordError::BadRunId.into()) }
 }
 
 /// The run with this id, or a refusal.
 pub(crate) fn find_run(db: &Db, id: &str) -> Result<Run> {
-    db.run(check_run_id(id)?)?.ok_or_else(|| {
-        ErrorKind::NotFound
-            .error("no_run", format!("there is no run {id}"))
-            .hint("peaklog run list, or peaklog run open")
-    })
-}
-
-fn bad_event(why: impl Into<String>) -> Error {
-    ErrorKind::Usage.error("bad_event", why)
+    db.run(check_run_id(id)?)?.ok_or_else(|| RecordError::NoRun { run: id.into() }.into())
 }

@@ -99,7 +99,8 @@ impl From<Run> for RunSummary {
     fn from(run: Run) -> Self {
         let Run { name, state, reason, count, opener, .. } = run;
         let Opener { principal, on_behalf_of, parent_run, continues } = opener;
-        let (opened, updated) = (claimed(run.opened), claimed(run.touched));
+        let opened = claimed(run.opened);
+        let updated = claimed(run.touched);
         Self {
             run: name,
             state,
@@ -119,7 +120,8 @@ impl From<Run> for RunSummary {
 /// intent that is still unanswered.
 fn intents_without_outcome(db: &Db, run: &Run) -> Result<Vec<u64>> {
     let mut intents = db.marks_in(run.id, Role::Intent, 0..run.count)?.into_iter().peekable();
-    let (mut open, mut by_id) = (BTreeSet::new(), HashMap::new());
+    let mut open = BTreeSet::new();
+    let mut by_id = HashMap::new();
     for outcome in db.marks_in(run.id, Role::Outcome, 0..run.count)? {
         while let Some(intent) = intents.next_if(|intent| intent.seq < outcome.seq) {
             open.insert(intent.seq);
@@ -129,7 +131,9 @@ fn intents_without_outcome(db: &Db, run: &Run) -> Result<Vec<u64>> {
             "" => open.last().copied(),
             key => by_id.remove(key).or_else(|| key.parse().ok()),
         };
-        answered.map(|seq| open.remove(&seq));
+        if let Some(seq) = answered {
+            open.remove(&seq);
+        }
     }
     Ok(open.into_iter().chain(intents.map(|intent| intent.seq)).collect())
 }

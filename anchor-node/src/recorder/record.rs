@@ -1,4 +1,4 @@
-//! Opening, recording and ending: each one write, stored whole or not at all.
+//! Opening a run, recording in it and ending it. Each is one transaction, stored whole or not at all.
 
 use jiff::Timestamp;
 use peaklog_prover::{Hash, Json, RunState, json::Object};
@@ -6,17 +6,15 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Access, Intake, NewEvent, Read, Reads, Sender, Target,
+    Access, Intake, NewEvent, Read, Reads, RecordError, Sender, Target,
     access::check_writers,
-    bad_event, check_run_id, find_run,
+    check_run_id, find_run,
+    limits::MAX_REASON_BYTES,
     manifest::NewRead,
     url::without_secrets,
     writer::{RunWriter, capsule_at},
 };
-use crate::{Error, ErrorKind, Log, Result, error::Position, random::Random, store::Db, turn::WorkPermit};
-
-/// A reason is in a capsule, which every auditor gets.
-const MAX_REASON_BYTES: usize = 1024;
+use crate::{Error, Log, Result, error::Position, random::Random, store::Db, turn::WorkPermit};
 
 /// What a request stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -112,6 +110,7 @@ pub enum Step {
 /// A step that is ready for the writer.
 pub(crate) enum NewStep {
     Event(NewEvent),
+    /// The ways of reading that are observed, and the reads.
     Reads(Vec<String>, Vec<NewRead>),
     /// Seals the run, if it is open.
     Seal,
@@ -125,12 +124,13 @@ impl NewStep {
         if coverage.is_empty() && !reads.is_empty() {
             coverage.push("explicit".into());
         }
-        let prepare = |(at, read): (usize, Read)| {
+        let mut prepared = Vec::with_capacity(reads.len());
+        for (index, read) in reads.into_iter().enumerate() {
             let path = without_secrets(&read.path).into_owned();
             let read = Read { path, source: Some(source.into()), ..read };
-            read.prepare().map_err(|error| error.within(format_args!("read {}", at + 1)))
-        };
-        Ok(Self::Reads(coverage, reads.into_iter().enumerate().map(prepare).collect::<Result<_>>()?))
+            prepared.push(read.prepare().map_err(|error| error.within(format_args!("read {}", index + 1)))?);
+        }
+        Ok(Self::Reads(coverage, prepared))
     }
 }
 
@@ -144,9 +144,7 @@ impl NewRun {
     /// `body` is that of its `run_open`, but for `id`, which is the run's if it is given.
     pub fn of(sender: &Sender, mut body: Object) -> Result<Self> {
         let id = match body.remove("id").filter(|id| *id != Json::Null) {
-            Some(id) => {
-                check_run_id(id.as_str().ok_or_else(|| bad_event("id must be a string"))?)?.to_owned()
-            }
+            Some(id) => check_run_id(id.as_str().ok_or(RecordError::RunIdNotText)?)?.to_owned(),
             None => Random::new()?.bytes::<12>().to_string().replacen("0x", "run_", 1),
         };
         check_writers(body.get("writers"))?;
@@ -167,11 +165,7 @@ impl Log {
         let open = move |db: &Db| match db.run(&id)? {
             None => RunWriter::open(db, &keyring, &id, &id, &opening)?.save().map(|run| run.name),
             Some(run) if run.state == RunState::Open && opening.repeats(&db.event(run.id, 0)?)? => Ok(id),
-            Some(run) => {
-                let error = ErrorKind::Conflict
-                    .error("run_exists", format!("there is a run {id} already, {}", run.state));
-                Err(error.hint("choose another id, or leave it out"))
-            }
+            Some(run) => Err(RecordError::RunExists { run: id, state: run.state }.into()),
         };
         self.store
             .write(move |db| {
@@ -181,6 +175,7 @@ impl Log {
             .await
     }
 
+    /// Stores `steps` in their run. The permit is held until the work is done.
     pub(crate) async fn record(
         &self,
         target: Target,
@@ -205,8 +200,7 @@ impl Log {
         reason: Option<String>,
     ) -> Result<Ended> {
         if reason.as_ref().is_some_and(|reason| reason.len() > MAX_REASON_BYTES) {
-            return Err(ErrorKind::TooLarge
-                .error("too_large", format!("a reason has at most {MAX_REASON_BYTES} bytes")));
+            return Err(RecordError::ReasonTooLong.into());
         }
         let keyring = self.keyring.clone();
         let end = move |db: &Db| {
@@ -215,8 +209,8 @@ impl Log {
             if writer.run.state != state {
                 writer.end_for(&sender.name, state, reason)?;
             }
-            let index =
-                db.last_capsule(writer.save()?.id)?.ok_or_else(|| Error::damaged("a run has no capsule"))?;
+            let run = writer.save()?;
+            let index = db.last_capsule(run.id)?.ok_or_else(|| Error::damaged("a run has no capsule"))?;
             let capsule = capsule_at(db, index)?;
             Ok(Ended { run: id, state, count: capsule.count, root: capsule.root, index })
         };

@@ -4,21 +4,19 @@ use jiff::{Timestamp, ToSpan, tz::TimeZone};
 use peaklog_prover::{Json, RunState, json::Object};
 
 use super::{
-    Access, Intake, NewEvent, NewStep, Recorded, Sender,
+    Access, Intake, NewEvent, NewStep, RecordError, Recorded, Sender,
     access::{DAY_PREFIX, Permission, check_writers},
     check_run_id,
     event::object,
     find_run,
+    limits::MAX_SERIES_NAME,
     writer::RunWriter,
 };
 use crate::{
-    Error, ErrorKind, Result,
+    Error, Result,
     log::{keyring::Keyring, tokens::LOCAL},
     store::Db,
 };
-
-/// Leaves room for the number of a continuation.
-const MAX_SERIES_NAME: usize = 116;
 
 /// The run that steps are for, and who sends them.
 pub(crate) struct Target {
@@ -32,7 +30,7 @@ pub(crate) struct Target {
 struct Opening {
     event: Box<NewEvent>,
     /// Whether the sender chose the name and the event. For a day or a trace, the recorder does.
-    is_senders: bool,
+    is_from_sender: bool,
 }
 
 impl Target {
@@ -44,22 +42,21 @@ impl Target {
     /// The latest run of a series. `opening` is the body of the `run_open` for a new one.
     pub fn series(name: &str, sender: Sender, intake: &mut Intake, opening: Option<Json>) -> Result<Self> {
         if check_run_id(name)?.len() > MAX_SERIES_NAME {
-            let message = format!("the name of a series has at most {MAX_SERIES_NAME} characters");
-            return Err(ErrorKind::Usage.error("bad_run_id", message));
+            return Err(RecordError::SeriesNameTooLong.into());
         }
         let mut body = opening.map(object).transpose()?.unwrap_or_default();
         body.remove("id");
         check_writers(body.get("writers"))?;
         let event = intake.of_kind("run_open", body)?.into();
-        Ok(Self { name: name.into(), opening: Some(Opening { event, is_senders: true }), sender })
+        Ok(Self { name: name.into(), opening: Some(Opening { event, is_from_sender: true }), sender })
     }
 
     /// The latest run of a day's or a trace's series, whose name and `run_open` the recorder has made.
     pub fn common(name: String, sender: Sender, opening: NewEvent) -> Self {
-        Self { name, opening: Some(Opening { event: opening.into(), is_senders: false }), sender }
+        Self { name, opening: Some(Opening { event: opening.into(), is_from_sender: false }), sender }
     }
 
-    /// [`Target::today_for`] the log's folder.
+    /// The same as [`Target::today_for`], with the log's folder as the sender.
     pub fn today() -> Result<(Self, NewStep)> {
         Self::today_for(Sender::local())
     }
@@ -106,12 +103,16 @@ impl Target {
                 recorded.repeated += 1;
                 continue;
             }
+            // With no open run there is nothing to seal. For any other step, a series opens its next run, while
+            // a plain run that has ended refuses the step below.
             if writer.as_ref().is_none_or(|writer| writer.run.state != RunState::Open) {
                 if matches!(step, NewStep::Seal | NewStep::SealAt(_)) {
                     continue;
                 }
                 if let Some(opening) = self.opening.take() {
-                    writer.take().map(RunWriter::save).transpose()?;
+                    if let Some(ended) = writer.take() {
+                        ended.save()?;
+                    }
                     let event = self.allowed_opening(db, opening, access.as_ref(), &permission)?;
                     writer = Some(open_next(db, keyring, &self.name, event)?);
                 }
@@ -129,10 +130,15 @@ impl Target {
                     Access::of_run(db, &writer.run)?.check_may_end(db, &self.sender)?;
                     writer.end_for(&self.sender.name, RunState::Sealed, None)?;
                 }
-                NewStep::SealAt(time) => _ = writer.run.seal_at.get_or_insert(time),
+                NewStep::SealAt(time) => {
+                    writer.run.seal_at.get_or_insert(time);
+                }
             }
         }
-        recorded.run = writer.map(RunWriter::save).transpose()?.map_or(self.name, |run| run.name);
+        recorded.run = match writer {
+            Some(writer) => writer.save()?.name,
+            None => self.name,
+        };
         Ok(recorded)
     }
 
@@ -146,7 +152,7 @@ impl Target {
     ) -> Result<NewEvent> {
         let mut event = *opening.event;
         let unplaced = event.unplaced()?;
-        if opening.is_senders {
+        if opening.is_from_sender {
             permission.check_anything()?;
             self.sender.check_may_open(&self.name, unplaced.body())?;
             if earlier.is_some_and(|earlier| earlier.is_common) {
@@ -158,7 +164,7 @@ impl Target {
         if names_writers && (self.sender.name == LOCAL || earlier.is_opener(db, &self.sender.name)?) {
             return Ok(event);
         }
-        // A mere writer cannot change who else writes.
+        // Only the opener may change who writes, so the next run keeps the writers of the one before.
         let writers = earlier.writers_after(unplaced.source());
         if names_writers || !writers.is_empty() {
             event.set("writers", Json::of(&writers)?)?;
@@ -167,6 +173,7 @@ impl Target {
     }
 }
 
+/// Opens the next run of a series, under the first free name of `NAME`, `NAME.2`, `NAME.3` and so on.
 fn open_next<'a>(
     db: &'a Db,
     keyring: &'a Keyring,
@@ -179,8 +186,7 @@ fn open_next<'a>(
         opening.fill_in([("continues", latest.name.as_str().into())])?;
         number = length;
     } else if db.run(series)?.is_some() {
-        let message = format!("the run {series} carries on another, so it cannot start a series");
-        return Err(ErrorKind::Conflict.error("run_exists", message));
+        return Err(RecordError::NotFirstOfSeries { run: series.into() }.into());
     }
     while db.run(&name)?.is_some() {
         number += 1;

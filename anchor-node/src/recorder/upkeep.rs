@@ -1,4 +1,4 @@
-//! What the recorder does unasked: ending runs whose time has come, and covering those that grew.
+//! The recorder's background work: ending runs that are due or idle, and logging capsules for those that grew.
 
 use std::{convert::Infallible, time::Duration};
 
@@ -10,7 +10,9 @@ use crate::{ErrorKind, Log, Result, RunSettings, store::runs::Run};
 
 /// How many runs one pass reads.
 const PAGE: u64 = 512;
+/// How often a node looks for runs that are due.
 const TICK: Duration = Duration::from_millis(500);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(10);
 
 impl Log {
     /// Ends the runs that are due, and logs an `open` capsule for each other that has grown, so that the
@@ -25,10 +27,11 @@ impl Log {
             let grown = self.store.read(move |db| db.runs_grown(after, PAGE)).await?;
             let Some(last) = grown.last() else { return Ok(()) };
             after = Some(last.id);
-            self.tend(grown, |writer| writer.cover()).await?;
+            self.update_open_runs(grown, |writer| writer.cover()).await?;
         }
     }
 
+    /// Ends runs as they fall due, for as long as the node serves.
     pub(crate) async fn keep_ending_runs(&self, settings: &RunSettings) -> Infallible {
         loop {
             tokio::time::sleep(TICK).await;
@@ -37,16 +40,17 @@ impl Log {
             }
             if let Err(error) = self.end_due_runs(settings).await {
                 tracing::error!(%error, "cannot end the runs that are due");
-                tokio::time::sleep(20 * TICK).await;
+                tokio::time::sleep(PAUSE_AFTER_ERROR).await;
             }
         }
     }
 
     async fn end_due_runs(&self, settings: &RunSettings) -> Result<()> {
-        let (now, patience) = (Timestamp::now(), settings.abandon_after);
+        let now = Timestamp::now();
+        let abandon_after = settings.abandon_after;
         // While the node was down nobody could write, so that time is not held against a run.
         let idle = now
-            .checked_sub(patience)
+            .checked_sub(abandon_after)
             .ok()
             .filter(|idle| self.serving_since.get().is_none_or(|up| up <= idle));
         loop {
@@ -55,11 +59,13 @@ impl Log {
             let end = move |writer: &mut RunWriter| match writer.run.seal_at {
                 Some(time) if time <= now => writer.end(RunState::Sealed, None),
                 None if idle.is_some_and(|idle| writer.run.touched < idle) => {
-                    writer.end(RunState::Abandoned, Some(format!("idle for more than {patience:#}")))
+                    writer.end(RunState::Abandoned, Some(format!("idle for more than {abandon_after:#}")))
                 }
                 _ => Ok(()),
             };
-            if self.tend(due, end).await? > 0 || count < PAGE {
+            let damaged = self.update_open_runs(due, end).await?;
+            // A damaged run stays due, so another pass would find it again, without end.
+            if damaged > 0 || count < PAGE {
                 return Ok(());
             }
         }
@@ -67,7 +73,7 @@ impl Log {
 
     /// Does `work` on each of `runs` that is still open, each as its own write, so that one damaged run
     /// holds back neither the others nor the anchor. Returns how many were damaged.
-    async fn tend(
+    async fn update_open_runs(
         &self,
         runs: Vec<Run>,
         work: impl Fn(&mut RunWriter) -> Result<()> + Copy + Send + 'static,

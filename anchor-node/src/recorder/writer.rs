@@ -5,12 +5,9 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use peaklog_prover::{Capsule, Hash, Json, RunHash, RunState, Signed, json::Object, tree::Merkle};
 
-use super::{
-    Intake, NewEvent,
-    manifest::{MAX_COVERAGE_BYTES, NewRead},
-};
+use super::{Intake, NewEvent, RecordError, limits::MAX_COVERAGE_BYTES, manifest::NewRead};
 use crate::{
-    Cause, Error, ErrorKind, Result,
+    Error, Result,
     log::{claimed, keyring::Keyring, tokens::LOCAL},
     store::{
         Db, NewEntry, Record, TreeId,
@@ -20,6 +17,8 @@ use crate::{
 
 /// How many bytes of reads go into one manifest, which leaves room for the rest of its event.
 const MANIFEST_BYTES: usize = 240 << 10;
+/// How much of an event's `id` an error quotes.
+const QUOTED_ID_BYTES: usize = 200;
 
 /// A run that is being written. Nothing is complete until [`RunWriter::save`].
 pub(crate) struct RunWriter<'a> {
@@ -49,6 +48,7 @@ pub(crate) fn capsule_at(db: &Db, position: u64) -> Result<Signed<Capsule>> {
 }
 
 impl<'a> RunWriter<'a> {
+    /// Starts writing to a run that is stored already.
     pub fn resume(db: &'a Db, keyring: &'a Keyring, run: Run) -> Result<Self> {
         let first = if run.series == run.name { None } else { db.run(&run.series)? };
         Ok(Self { db, keyring, series: first.map_or(run.id, |first| first.id), run, now: Timestamp::now() })
@@ -77,14 +77,12 @@ impl<'a> RunWriter<'a> {
         if event.repeats(&stored)? {
             return Ok(Some(stored.seq));
         }
-        let key = &key[..key.floor_char_boundary(200)];
-        let message =
-            format!("event {} has the id {key}, with other content or from another source", stored.seq);
-        Err(event
-            .blame(ErrorKind::Conflict.error(Cause::IdConflict, message).hint("give each event its own id")))
+        let id = key[..key.floor_char_boundary(QUOTED_ID_BYTES)].to_owned();
+        Err(event.refusal(RecordError::IdConflict { seq: stored.seq, id }))
     }
 
-    /// Appends an event, after whatever must come before it. Returns its `seq`.
+    /// Appends an event, and returns its `seq`. An intent or a commit is preceded by a manifest of what was
+    /// read up to then, and a commit also gets the authority under which the run was opened.
     pub fn push(&mut self, mut event: NewEvent) -> Result<u64> {
         self.touch()?;
         if matches!(&*event.kind, "intent" | "commit") {
@@ -102,18 +100,20 @@ impl<'a> RunWriter<'a> {
     /// Notes reads for the next manifest. Returns how many are new to the run.
     pub fn note_reads(&mut self, coverage: Vec<String>, reads: &[NewRead]) -> Result<u64> {
         self.touch()?;
-        let (known, mut new) = (self.run.coverage.len(), 0);
+        let coverage_before = self.run.coverage.len();
         self.run.coverage.extend(coverage);
         self.run.coverage.sort();
         self.run.coverage.dedup();
         if Json::of(&self.run.coverage)?.canonical().len() > MAX_COVERAGE_BYTES {
-            let message = format!("a run's coverage takes at most {} KiB", MAX_COVERAGE_BYTES >> 10);
-            return Err(ErrorKind::TooLarge.error("too_large", message));
+            return Err(RecordError::CoverageTooLarge.into());
         }
+        let mut new = 0;
         for read in reads {
-            new += u64::from(self.db.add_read(self.run.id, read, self.run.count, self.now)?);
+            if self.db.add_read(self.run.id, read, self.run.count, self.now)? {
+                new += 1;
+            }
         }
-        if new > 0 || self.run.coverage.len() > known {
+        if new > 0 || self.run.coverage.len() > coverage_before {
             self.run.unlisted = true;
             self.run.waiting_since.get_or_insert(self.now);
         }
@@ -138,33 +138,40 @@ impl<'a> RunWriter<'a> {
     pub fn end_for(&mut self, sender: &str, state: RunState, reason: Option<String>) -> Result<()> {
         self.touch()?;
         self.list_reads(true)?;
-        (self.run.state, self.run.reason) = (state, reason);
+        self.run.state = state;
+        self.run.reason = reason;
         self.log_capsule(Some(sender))
     }
 
+    /// Writes the run's own row, and returns it.
     pub fn save(self) -> Result<Run> {
-        self.db.save_run(&self.run).map(|()| self.run)
+        self.db.save_run(&self.run)?;
+        Ok(self.run)
     }
 
+    /// Notes that the run is written to now. A run that has ended refuses this.
     fn touch(&mut self) -> Result<()> {
         let Run { name, state, reason, .. } = &self.run;
         if *state == RunState::Open {
             self.run.touched = self.now;
             return Ok(());
         }
-        let reason = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-        let error = ErrorKind::Conflict.error("run_closed", format!("the run {name} is {state}{reason}"));
-        Err(error.hint(format!("peaklog run open --continues {name}")))
+        Err(RecordError::RunClosed { run: name.clone(), state: *state, reason: reason.clone() }.into())
     }
 
+    /// Chains one event to the run, and indexes it. Returns its `seq`.
     fn store(&mut self, event: &NewEvent) -> Result<u64> {
-        let (run, seq) = (self.run.id, self.run.count);
+        let run = self.run.id;
+        let seq = self.run.count;
         let text = event.place(&self.run.name, seq, &self.run.head)?;
         let stored =
             StoredEvent { seq, leaf: RunHash::STANDARD.leaf_of(&text), text, salts: event.salts.clone() };
         self.db.add_event(run, &stored, event.retry_key.as_deref().map(|key| (self.series, key)))?;
-        event.marks.iter().try_for_each(|(role, key)| self.db.add_mark(run, seq, *role, key))?;
-        (self.run.count, self.run.head) = (seq + 1, stored.leaf);
+        for (role, key) in &event.index_keys {
+            self.db.add_mark(run, seq, *role, key)?;
+        }
+        self.run.count = seq + 1;
+        self.run.head = stored.leaf;
         self.run.waiting_since.get_or_insert(self.now);
         Ok(seq)
     }
@@ -172,13 +179,13 @@ impl<'a> RunWriter<'a> {
     /// Appends manifests of the reads that none lists yet. With `at_least_one`, a run that has had no
     /// manifest gets an empty one.
     fn list_reads(&mut self, at_least_one: bool) -> Result<()> {
-        let mut owed = self.run.unlisted || (at_least_one && self.run.manifest.is_none());
-        if !owed {
+        let mut needs_manifest = self.run.unlisted || (at_least_one && self.run.manifest.is_none());
+        if !needs_manifest {
             return Ok(());
         }
         loop {
             let reads = self.db.take_unlisted_reads(self.run.id, MANIFEST_BYTES)?;
-            if reads.is_empty() && !owed {
+            if reads.is_empty() && !needs_manifest {
                 self.run.unlisted = false;
                 return Ok(());
             }
@@ -193,7 +200,7 @@ impl<'a> RunWriter<'a> {
             for (sender, reads) in by_sender {
                 self.store_manifest(&sender, reads)?;
             }
-            owed = false;
+            needs_manifest = false;
         }
     }
 
@@ -207,11 +214,15 @@ impl<'a> RunWriter<'a> {
         Ok(())
     }
 
+    /// Signs a capsule over all events so far, and appends it to the log.
     fn log_capsule(&mut self, ended_by: Option<&str>) -> Result<()> {
-        let (db, run) = (self.db, &mut self.run);
-        let (keys, mut tree) = (db.key_history()?, db.tree(run.id));
+        let db = self.db;
+        let run = &mut self.run;
+        let keys = db.key_history()?;
+        let mut tree = db.tree(run.id);
         let head = tree.head(run.count)?;
-        let (mut previous, mut consistency): (Option<Hash>, _) = (None, None);
+        let mut previous: Option<Hash> = None;
+        let mut consistency = None;
         if let Some(position) = db.last_capsule(run.id)? {
             let earlier = capsule_at(db, position)?;
             let proof = tree.consistency(earlier.count, run.count)?;
@@ -223,7 +234,8 @@ impl<'a> RunWriter<'a> {
                     run.name
                 )));
             }
-            (previous, consistency) = (Some(earlier.hash_of()), Some(proof));
+            previous = Some(earlier.hash_of());
+            consistency = Some(proof);
         }
         let capsule = Capsule {
             origin: keys.origin(),
@@ -240,7 +252,8 @@ impl<'a> RunWriter<'a> {
             ended_by: ended_by.map(Into::into),
         };
         let position = db.append(&[NewEntry::capsule(&self.keyring.sign(&keys, capsule)?)])?;
-        (run.covered, run.waiting_since) = (run.count, None);
+        run.covered = run.count;
+        run.waiting_since = None;
         db.add_capsule(run.id, run.count, position)
     }
 }

@@ -6,7 +6,7 @@ use flate2::read::MultiGzDecoder;
 use peaklog_prover::json::{Documents, MAX_BYTES};
 
 use super::otlp::{Encoding, each_span};
-use crate::{Error, ErrorKind, Result};
+use crate::{Cause, Error, ErrorKind, Result};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// How much of a file is looked at to tell its format.
@@ -137,5 +137,5 @@ fn check_length(length: usize) -> Result<()> {
 }
 
 fn unreadable(error: io::Error) -> Error {
-    ErrorKind::Usage.error("malformed", format!("cannot read it: {error}"))
+    ErrorKind::Usage.error(Cause::Malformed, format!("cannot read it: {error}"))
 }

@@ -10,7 +10,7 @@ use std::{
 
 use clap::Args;
 use peaklog_node::{
-    Error, ErrorKind, Log, NewLog, Node, Result, Scope,
+    Cause, Error, ErrorKind, Log, NewLog, Node, Result, Scope,
     chain::{Access, Anchorers, Deployment},
 };
 use serde_json::json;
@@ -44,7 +44,7 @@ impl Dev {
     pub async fn run(self, out: Output) -> Result<Exit> {
         let (dir, stop) = (self.folder.dir()?, serve::stop_signal()?);
         let log = match Log::open(&dir) {
-            Err(error) if error.code == "no_log" => {
+            Err(error) if error.is(Cause::NoLog) => {
                 let mut new = NewLog::default();
                 new.name = "dev".into();
                 Log::create(&dir, &new).await?

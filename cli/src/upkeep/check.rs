@@ -2,7 +2,7 @@
 
 use clap::Args;
 use peaklog_node::{
-    Error, ErrorKind, Log, Result,
+    Cause, Error, ErrorKind, Log, Result,
     chain::Access,
     custody::{ChainChecked, Checked, Remedy},
 };
@@ -49,8 +49,8 @@ impl Chains {
 impl Check {
     pub async fn run(self, out: Output) -> Result<Exit> {
         let spinner = output::spinner("checking");
-        let checked = self.check().await.map_err(|error| match &*error.code {
-            "store_damaged" => error.hint(RESTORE),
+        let checked = self.check().await.map_err(|error| match error.cause() {
+            Some(Cause::StoreDamaged) => error.hint(RESTORE),
             _ => error,
         })?;
         drop(spinner);

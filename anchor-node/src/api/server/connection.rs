@@ -1,4 +1,4 @@
-//! One connection: who gives way when there are too many, and when a socket is given up on.
+//! Which connection is closed when there are too many, and when a slow one is closed.
 
 use std::{
     io::{self, IoSlice},
@@ -20,90 +20,100 @@ use tokio_util::sync::CancellationToken;
 /// connection, and the client would never see why it was refused.
 const LINGER: Duration = Duration::from_secs(5);
 
-/// What the server knows of a connection.
-pub(super) struct Seat {
+/// What the server knows about one open connection.
+pub(super) struct ConnectionSlot {
     state: Mutex<State>,
+    /// Cancelling this closes the connection, to make room for another.
     pub evicted: CancellationToken,
 }
 
 struct State {
+    /// Whether a request is being answered.
     is_busy: bool,
-    /// When it was opened or last took some of a reply. Sending slowly does not count.
-    served: Instant,
+    /// When the connection was opened, or last took some of a reply. What the client sends does not count.
+    last_served: Instant,
+    /// Whether a request was refused, perhaps before the end of its body.
     may_be_sending: bool,
 }
 
-/// A request is being answered for as long as this lives.
-pub(super) struct Busy(Arc<Seat>);
+/// The connection counts as busy until this is dropped.
+pub(super) struct BusyGuard(Arc<ConnectionSlot>);
 
-impl Seat {
+impl ConnectionSlot {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn busy(self: Arc<Self>) -> Busy {
+    pub fn mark_busy(self: Arc<Self>) -> BusyGuard {
         self.state().is_busy = true;
-        Busy(self)
+        BusyGuard(self)
     }
 
-    /// Notes that the client was refused, perhaps before the end of its body.
-    pub fn may_be_sending(&self) {
+    /// Notes that a request with a body was refused, so that the rest of the body is read before closing.
+    pub fn note_refusal(&self) {
         self.state().may_be_sending = true;
     }
 }
 
-impl Drop for Busy {
+impl Drop for BusyGuard {
     fn drop(&mut self) {
         let mut state = self.0.state();
-        (state.is_busy, state.served) = (false, Instant::now());
+        state.is_busy = false;
+        state.last_served = Instant::now();
     }
 }
 
-/// All the connections. A limit for each address would be no use behind a proxy.
-pub(super) struct Seats {
-    room: Arc<Semaphore>,
-    taken: Vec<Weak<Seat>>,
+/// All open connections, under one limit. A limit for each address would be of no use behind a proxy.
+pub(super) struct ConnectionSlots {
+    free: Arc<Semaphore>,
+    taken: Vec<Weak<ConnectionSlot>>,
 }
 
-impl Seats {
+impl ConnectionSlots {
     pub fn new(connections: usize) -> Self {
-        Self { room: Arc::new(Semaphore::new(connections)), taken: Vec::new() }
+        Self { free: Arc::new(Semaphore::new(connections)), taken: Vec::new() }
     }
 
-    /// A seat for a new connection, and its place, to be dropped when that closes.
-    pub async fn take(&mut self) -> (Arc<Seat>, Result<OwnedSemaphorePermit, AcquireError>) {
-        self.taken.retain(|seat| seat.strong_count() > 0);
-        if self.room.available_permits() == 0 {
+    /// A slot for a new connection, and a permit to drop when it closes. If none is free, an idle connection
+    /// is evicted.
+    pub async fn take(&mut self) -> (Arc<ConnectionSlot>, Result<OwnedSemaphorePermit, AcquireError>) {
+        self.taken.retain(|slot| slot.strong_count() > 0);
+        if self.free.available_permits() == 0 {
             self.evict_one();
         }
-        let place = self.room.clone().acquire_owned().await;
-        let state = Mutex::new(State { is_busy: false, served: Instant::now(), may_be_sending: false });
-        let seat = Arc::new(Seat { state, evicted: CancellationToken::new() });
-        self.taken.push(Arc::downgrade(&seat));
-        (seat, place)
+        let permit = self.free.clone().acquire_owned().await;
+        let state = Mutex::new(State { is_busy: false, last_served: Instant::now(), may_be_sending: false });
+        let slot = Arc::new(ConnectionSlot { state, evicted: CancellationToken::new() });
+        self.taken.push(Arc::downgrade(&slot));
+        (slot, permit)
     }
 
-    /// Closes the connection that has gone longest with no request being answered.
+    /// Closes the connection that has been idle longest.
     pub fn evict_one(&self) {
-        let seats = self.taken.iter().filter_map(Weak::upgrade).filter(|seat| !seat.evicted.is_cancelled());
-        let idle = seats.filter(|seat| !seat.state().is_busy).min_by_key(|seat| seat.state().served);
-        idle.inspect(|seat| seat.evicted.cancel());
+        let open = self.taken.iter().filter_map(Weak::upgrade).filter(|slot| !slot.evicted.is_cancelled());
+        let idle = open.filter(|slot| !slot.state().is_busy);
+        if let Some(slot) = idle.min_by_key(|slot| slot.state().last_served) {
+            slot.evicted.cancel();
+        }
     }
 }
 
 /// A TCP stream whose writes cannot wait for ever.
 pub(super) struct Socket {
     stream: TcpStream,
-    seat: Arc<Seat>,
+    slot: Arc<ConnectionSlot>,
+    /// How long a write may wait.
     stall: Duration,
-    stalled: Option<Pin<Box<Sleep>>>,
-    lingering: Option<Pin<Box<Sleep>>>,
+    /// This runs while a write is waiting.
+    stall_timer: Option<Pin<Box<Sleep>>>,
+    /// This runs once our side is shut down. See [`LINGER`].
+    linger_timer: Option<Pin<Box<Sleep>>>,
 }
 
 impl Socket {
-    pub fn new(stream: TcpStream, seat: Arc<Seat>, stall: Duration) -> Self {
+    pub fn new(stream: TcpStream, slot: Arc<ConnectionSlot>, stall: Duration) -> Self {
         let _ = stream.set_nodelay(true);
-        Self { stream, seat, stall, stalled: None, lingering: None }
+        Self { stream, slot, stall, stall_timer: None, linger_timer: None }
     }
 }
 
@@ -123,12 +133,14 @@ impl AsyncWrite for Socket {
         cx: &mut Context,
         slices: &[IoSlice],
     ) -> Poll<io::Result<usize>> {
-        let Self { stream, seat, stall, stalled, .. } = self.get_mut();
+        let Self { stream, slot, stall, stall_timer, .. } = self.get_mut();
         if let Poll::Ready(written) = Pin::new(stream).poll_write_vectored(cx, slices) {
-            (*stalled, seat.state().served) = (None, Instant::now());
+            *stall_timer = None;
+            slot.state().last_served = Instant::now();
             return Poll::Ready(written);
         }
-        ready!(stalled.get_or_insert_with(|| Box::pin(sleep(*stall))).as_mut().poll(cx));
+        let timer = stall_timer.get_or_insert_with(|| Box::pin(sleep(*stall)));
+        ready!(timer.as_mut().poll(cx));
         Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
     }
 
@@ -141,12 +153,12 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        let Self { stream, seat, lingering, .. } = self.get_mut();
-        if lingering.is_none() {
+        let Self { stream, slot, linger_timer, .. } = self.get_mut();
+        if linger_timer.is_none() {
             ready!(Pin::new(&mut *stream).poll_shutdown(cx))?;
         }
-        let (linger, may_be_sending) =
-            (lingering.get_or_insert_with(|| Box::pin(sleep(LINGER))), seat.state().may_be_sending);
+        let linger = linger_timer.get_or_insert_with(|| Box::pin(sleep(LINGER)));
+        let may_be_sending = slot.state().may_be_sending;
         let mut discarded = [0; 16 << 10];
         while may_be_sending && !linger.is_elapsed() && linger.as_mut().poll(cx).is_pending() {
             let mut buffer = ReadBuf::new(&mut discarded);

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::eth::{Account, Block, Mined};
 use self::redact::Redactor;
-use crate::{Error, ErrorKind, Result, http};
+use crate::{Cause, Error, ErrorKind, Result, http};
 
 /// The largest reply that is read, in bytes. It is far above any header, receipt or proof.
 const MAX_REPLY: usize = 16 << 20;
@@ -137,7 +137,7 @@ impl Rpc {
 
 impl RpcError {
     pub fn unreachable(why: String) -> Error {
-        let error = ErrorKind::Unavailable.error("chain_unreachable", why);
+        let error = ErrorKind::Unavailable.error(Cause::ChainUnreachable, why);
         error.hint("check that the RPC is up and its URL is right (--rpc-url), then try again")
     }
 }

@@ -20,7 +20,7 @@ use super::{
     write::AT_ONCE,
 };
 use crate::{
-    Error, ErrorKind, Result,
+    Cause, Error, ErrorKind, Result,
     audit::Inquiry,
     copies::{lines, rewound, spool, spool_failed},
     log::export::json_line,
@@ -47,7 +47,7 @@ pub struct Contents {
 }
 
 fn removed(name: &str) -> Error {
-    ErrorKind::Invalid.error("object_removed", format!("{name} was removed"))
+    ErrorKind::Invalid.error(Cause::ObjectRemoved, format!("{name} was removed"))
 }
 
 pub(super) fn not_written(error: io::Error) -> Error {
@@ -175,7 +175,7 @@ impl Contents {
             match file {
                 Ok(file) => audit.run_file(&format!("the file of run {run:?}"), file),
                 // The verdict lists every run that is still missing.
-                Err(error) if error.kind == ErrorKind::NotFound || error.code == "object_removed" => {}
+                Err(error) if error.kind == ErrorKind::NotFound || error.is(Cause::ObjectRemoved) => {}
                 Err(error) => return Err(error),
             }
         }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    recorder::{Read, marks::marks_of, writer::capsule_at},
+    recorder::{Read, event_index::index_keys, writer::capsule_at},
     store::{
         TreeId,
         custody::{EventRow, RunFacts},
@@ -140,7 +140,7 @@ impl<'w, 'a> Run<'w, 'a> {
         if let Some(key) = body.get("id") {
             derived.retry_key(self.series, &key.canonical(), id)?;
         }
-        let mut marks = marks_of(event.kind(), body);
+        let mut marks = index_keys(event.kind(), body);
         marks.sort();
         marks.dedup();
         marks.iter().try_for_each(|(role, key)| derived.mark(run, event.seq(), *role, key))?;

@@ -9,7 +9,7 @@ use peaklog_prover::{
 
 use super::{Record, VerifyOptions};
 use crate::{
-    ErrorKind,
+    Cause, ErrorKind,
     evidence::{
         Failure, Progress, Remedy, digest,
         failure::Result,
@@ -79,7 +79,7 @@ impl Target {
     pub fn examine(&self, options: &VerifyOptions, progress: Progress) -> Result<Examined> {
         let evidence = self.evidence.clone()?;
         let is_not =
-            |what| ErrorKind::Usage.error("malformed", format!("{} is not {what}", evidence.display()));
+            |what| ErrorKind::Usage.error(Cause::Malformed, format!("{} is not {what}", evidence.display()));
         // Whoever edits a file could put a run's or an event's honest evidence in place of its receipt.
         let must_be_stamp = evidence != self.path || (self.file.is_some() && options.content.is_empty());
         match EvidenceFile::open(&evidence)? {

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Result,
     log::tokens::Scope,
-    recorder::{Read, marks::DECISIONS},
+    recorder::{Read, event_index::DECISIONS},
     store::TreeId,
 };
 

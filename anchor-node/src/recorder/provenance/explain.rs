@@ -14,8 +14,8 @@ use super::{
     words,
 };
 use crate::{
-    ErrorKind, Log, Result,
-    recorder::{Read, Reads, find_run, marks::commit_key},
+    Cause, ErrorKind, Log, Result,
+    recorder::{Read, Reads, event_index::commit_key, find_run},
     store::{Db, TreeId, runs::Role},
 };
 
@@ -45,7 +45,9 @@ fn explain(store: &mut Checked, typed: &str, patch_id: Option<String>) -> Result
         commits.extend(same_patch.into_iter().map(|marked| (marked, None)));
     }
     if commits.is_empty() {
-        return Err(ErrorKind::NotFound.error("no_commit", format!("no run has recorded the commit {typed}")));
+        return Err(
+            ErrorKind::NotFound.error(Cause::NoCommit, format!("no run has recorded the commit {typed}"))
+        );
     }
     let mut shared = Shared::default();
     let mut records = Vec::new();
@@ -54,9 +56,9 @@ fn explain(store: &mut Checked, typed: &str, patch_id: Option<String>) -> Result
     }
     if has_unsigned(store, &ancestry.rewrites)? {
         let text = "a rewrite that leads here, against any signature: no capsule covers it yet";
-        records
-            .iter_mut()
-            .for_each(|record| record.not_checked.push(NotChecked::new("unsigned_events", text)));
+        for record in &mut records {
+            record.not_checked.push(NotChecked::new("unsigned_events", text));
+        }
     }
     Ok(Explanation { commit, rewrites: ancestry.rewrites, by_patch_id, records })
 }

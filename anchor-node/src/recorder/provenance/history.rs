@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use peaklog_prover::{Event, Hash, Json};
 
-use crate::recorder::{Read, marks::DECISIONS};
+use crate::recorder::{Read, event_index::DECISIONS};
 
 /// An event's place in the order in which the log took events, across all runs. A read has no place of its
 /// own, and takes the moment of the newest event at the time. Whatever has a greater moment came after it.

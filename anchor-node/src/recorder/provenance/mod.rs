@@ -32,7 +32,7 @@ use crate::{Error, ErrorKind};
 /// The error for a store that differs from what the log signed.
 fn edited(code: Code, run: &str, what: impl std::fmt::Display) -> Error {
     let message = format!("the store was edited or damaged: in the run {run}, {what}");
-    Error { code: code.to_string().into(), ..ErrorKind::Invalid.error("", message) }.hint("peaklog check")
+    ErrorKind::Invalid.error(code.to_string(), message).hint("peaklog check")
 }
 
 /// A field as words, whatever its type.

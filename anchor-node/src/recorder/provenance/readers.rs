@@ -10,8 +10,8 @@ use super::edited;
 use crate::{
     Result,
     recorder::{
+        event_index::commit_key,
         manifest::{path_key, split_digest},
-        marks::commit_key,
         url::without_secrets,
     },
     store::{

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Result,
-    recorder::marks::{commit_key, commits_in, marks_of},
+    recorder::event_index::{commit_key, commits_in, index_keys},
     store::{TreeId, runs::Role},
 };
 
@@ -48,7 +48,7 @@ impl EventIndex {
                 Some(known) => known.clone(),
                 None => {
                     let event = store.event(mark.run, mark.seq)?;
-                    let marks = marks_of(event.kind(), event.body()).into_iter().collect();
+                    let marks = index_keys(event.kind(), event.body()).into_iter().collect();
                     Rc::new(Marked { run: mark.run, event, marks })
                 }
             };

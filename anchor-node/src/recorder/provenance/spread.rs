@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     Result,
-    recorder::{Read, marks::commit_key},
+    recorder::{Read, event_index::commit_key},
     store::{
         TreeId,
         runs::{ReadKey, StoredRead},

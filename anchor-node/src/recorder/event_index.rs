@@ -24,33 +24,34 @@ pub(super) fn commits_in(body: &Json, field: &str) -> Vec<String> {
         .collect()
 }
 
-/// The roles and keys of an event.
-pub(crate) fn marks_of(kind: &str, body: &Json) -> Vec<(Role, String)> {
-    let mut marks = Vec::new();
+/// The keys under which an event is indexed. Each has a role, which says what the event is to that key.
+pub(crate) fn index_keys(kind: &str, body: &Json) -> Vec<(Role, String)> {
+    let mut keys = Vec::new();
     let canonical = |field| body.get(field).map(Json::canonical).unwrap_or_default();
     let subject = body.get("subject").unwrap_or(&Json::Null);
     match kind {
         "commit" => {
-            marks.push((Role::Commit, commit_key(subject.text("commit").unwrap_or_default())));
-            marks.extend(subject.text("patch_id").map(|id| (Role::Patch, commit_key(id))));
+            keys.push((Role::Commit, commit_key(subject.text("commit").unwrap_or_default())));
+            keys.extend(subject.text("patch_id").map(|id| (Role::Patch, commit_key(id))));
         }
         "rewrite" => {
-            marks.extend(commits_in(body, "new").into_iter().map(|name| (Role::RewriteTo, name)));
-            marks.extend(commits_in(body, "old").into_iter().map(|name| (Role::RewriteFrom, name)));
+            keys.extend(commits_in(body, "new").into_iter().map(|name| (Role::RewriteTo, name)));
+            keys.extend(commits_in(body, "old").into_iter().map(|name| (Role::RewriteFrom, name)));
         }
-        "lease_revoked" => marks.push((Role::Revocation, canonical("lease"))),
-        "intent" if body.get("reused_id").is_some() => marks.push((Role::Intent, canonical("reused_id"))),
-        "intent" => marks.push((Role::Intent, canonical("id"))),
-        "outcome" => marks.push((Role::Outcome, canonical("intent"))),
+        "lease_revoked" => keys.push((Role::Revocation, canonical("lease"))),
+        "intent" if body.get("reused_id").is_some() => keys.push((Role::Intent, canonical("reused_id"))),
+        "intent" => keys.push((Role::Intent, canonical("id"))),
+        "outcome" => keys.push((Role::Outcome, canonical("intent"))),
         _ => {}
     }
     let explains =
         DECISIONS.contains(&kind) || ["human_approval", "lease_revoked", "read_manifest"].contains(&kind);
+    // These events say why an action was allowed, or what it rested on.
     if explains || body.get("taint").is_some() {
-        marks.push((Role::Context, String::new()));
+        keys.push((Role::Context, String::new()));
     }
     if kind == "commit" || body.get("writes").is_some() {
-        marks.push((Role::Writes, String::new()));
+        keys.push((Role::Writes, String::new()));
     }
-    marks
+    keys
 }
