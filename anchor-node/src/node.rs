@@ -1,13 +1,13 @@
 //! A log served over HTTP.
 
-use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
+use std::net::SocketAddr;
 
 use futures_util::{FutureExt, future::join};
 use tokio::net::TcpListener;
 
-use crate::{ErrorKind, Log, Result, Settings, api, copies};
+use crate::{ErrorKind, Log, Result, Settings, api, copies, sys::blocking};
 
-/// A log with a socket. [`Anchorers`](crate::Anchorers) run beside it.
+/// A log and the socket on which it is served. [`Anchorers`](crate::Anchorers) run beside it.
 #[derive(Debug)]
 pub struct Node {
     log: Log,
@@ -17,8 +17,8 @@ pub struct Node {
 }
 
 impl Node {
-    /// Loopback, so that nothing is exposed unless it is asked for.
-    pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 7325));
+    /// Where a node listens by default. It is the loopback address, so nothing is exposed unless asked for.
+    pub const DEFAULT_ADDRESS: SocketAddr = Settings::DEFAULT_ADDRESS;
 
     /// Listens on `address`, or else where the log's settings say.
     pub async fn bind(log: Log, address: Option<SocketAddr>) -> Result<Self> {
@@ -32,7 +32,7 @@ impl Node {
         let listener = TcpListener::bind(address).await.map_err(failed)?;
         let store = log.store.clone();
         // A full disk must not keep the node from serving what it has.
-        if let Err(error) = crate::store::blocking(move || store.settle()).await {
+        if let Err(error) = blocking(move || store.sync_wal()).await {
             tracing::warn!(%error, "cannot sync what the last process left in the store");
         }
         Ok(Self { log, settings, address: listener.local_addr().map_err(failed)?, listener })

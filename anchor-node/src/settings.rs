@@ -1,6 +1,12 @@
 //! `peaklog.toml`, in the log's folder.
 
-use std::{collections::BTreeMap, fs, io, net::SocketAddr, path::Path};
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    net::{Ipv4Addr, SocketAddr, SocketAddrV4},
+    path::Path,
+    time::Duration,
+};
 
 use jiff::SignedDuration;
 use serde::{Deserialize, Deserializer, de};
@@ -12,12 +18,12 @@ use crate::{Error, ErrorKind, Result, chain::Period};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Where the node listens, if not on [`Node::DEFAULT_ADDRESS`](crate::Node::DEFAULT_ADDRESS).
+    /// Where the node listens, if not on the default address.
     pub listen: Option<SocketAddr>,
     /// `[runs]`
     pub runs: RunSettings,
     /// `[archive]`
-    pub archive: Option<crate::copies::ArchiveSettings>,
+    pub archive: Option<ArchiveSettings>,
     /// `[chains.NAME]`
     pub chains: BTreeMap<String, crate::chain::ChainSettings>,
 }
@@ -35,7 +41,7 @@ pub struct RunSettings {
     pub seal_trace_after: SignedDuration,
 }
 
-/// Written as every other length of time is, but it may be zero.
+/// Reads a length of time in the same forms as [`Period`], but also accepts zero.
 fn length<'de, D: Deserializer<'de>>(from: D) -> Result<SignedDuration, D::Error> {
     let text = String::deserialize(from)?;
     if text == "0" || text.parse().is_ok_and(|length: SignedDuration| length.is_zero()) {
@@ -54,7 +60,49 @@ impl Default for RunSettings {
     }
 }
 
+/// Where and how often the node writes its archive.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ArchiveSettings {
+    /// `s3://BUCKET/PREFIX`, or a folder. A relative one starts from the log's folder.
+    pub to: String,
+    /// How often `serve` writes what is new.
+    #[serde(default = "default_interval", deserialize_with = "interval")]
+    pub interval: Duration,
+    /// For how many days each object in a bucket is locked. Without it the bucket's default holds.
+    pub lock_days: Option<u16>,
+    /// Who can lift that lock.
+    #[serde(default)]
+    pub lock_mode: LockMode,
+}
+
+/// S3's two kinds of retention.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum LockMode {
+    /// Nobody can lift the lock.
+    #[default]
+    Compliance,
+    /// A user with a special permission can.
+    Governance,
+}
+
+fn default_interval() -> Duration {
+    Duration::from_mins(5)
+}
+
+fn interval<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    let Period(length) = String::deserialize(from)?.parse().map_err(de::Error::custom)?;
+    Ok(length)
+}
+
 impl Settings {
+    /// Where a node listens by default. It is the loopback address, so nothing is exposed unless asked for.
+    pub(crate) const DEFAULT_ADDRESS: SocketAddr =
+        SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 7325));
+
     /// The file's name.
     pub const FILE: &str = "peaklog.toml";
 
@@ -75,20 +123,21 @@ impl Settings {
     /// The file's text, or nothing if there is no file.
     pub(crate) fn text(dir: &Path) -> Result<String> {
         let path = dir.join(Self::FILE);
-        match fs::read(&path) {
-            Ok(bytes) => match encoding_rs::UTF_8.decode(&bytes) {
-                (text, _, false) => Ok(text.into_owned()),
-                (text, encoding, true) => {
-                    let line = text.split('\u{fffd}').next().unwrap_or_default().split('\n').count();
-                    Err(invalid(
-                        dir,
-                        format_args!("line {line}: not valid {}; save it as UTF-8", encoding.name()),
-                    ))
-                }
-            },
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
-            Err(error) => Err(Error::io(&path, &error)),
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(String::new()),
+            Err(error) => return Err(Error::io(&path, &error)),
+        };
+        let (text, encoding, had_errors) = encoding_rs::UTF_8.decode(&bytes);
+        if had_errors {
+            let valid_start = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+            let line = valid_start.split('\n').count();
+            return Err(invalid(
+                dir,
+                format_args!("line {line}: not valid {}; save it as UTF-8", encoding.name()),
+            ));
         }
+        Ok(text.into_owned())
     }
 }
 
@@ -96,7 +145,7 @@ fn invalid(dir: &Path, why: impl std::fmt::Display) -> Error {
     ErrorKind::Usage.error("bad_settings", format!("{}: {why}", dir.join(Settings::FILE).display()))
 }
 
-/// `message` less any value that it quotes.
+/// Replaces any text that `message` quotes by three dots.
 fn without_strings(message: &str) -> String {
     match (message.split_once('"'), message.rsplit_once('"')) {
         (Some((before, _)), Some((_, after))) => format!("{before}\"...\"{after}"),

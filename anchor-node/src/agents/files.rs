@@ -11,7 +11,7 @@ use reqwest::Url;
 
 use super::{Repository, session::variable};
 use crate::{
-    Error, Log, Result,
+    Error, Result,
     recorder::{Read, url::without_secrets},
     store::Store,
     sys::fs::{WriteOptions, folder_of},
@@ -27,9 +27,9 @@ pub(super) fn digest(content: impl io::Read) -> io::Result<String> {
 }
 
 /// The digest of a regular file. A pipe or a device is not opened, since that may block or consume it.
-/// Nor is [`Log::LOCKS_FILE`].
+/// Nor is a store's lock file.
 pub(super) fn digest_of_file(path: &Path) -> Option<String> {
-    if path.ends_with(Log::LOCKS_FILE) {
+    if Store::is_lock_file(path) {
         return None;
     }
     fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= MAX_HASHED)?;
@@ -89,7 +89,7 @@ pub(super) fn url(text: &str) -> Option<Read> {
 pub fn find_log(name: &Path) -> Option<PathBuf> {
     let above = |start: PathBuf| {
         let owned = start.ancestors().take_while(|folder| owner(folder) == owner(&start));
-        owned.map(|folder| folder.join(name)).find(|dir| dir.join(Store::FILE).exists())
+        owned.map(|folder| folder.join(name)).find(|dir| Store::exists_in(dir))
     };
     let here = std::env::current_dir().ok();
     let main_tree = || Repository::find(here.as_ref()?).ok()?.main_tree();

@@ -157,7 +157,7 @@ impl Upload {
         let permit = WorkPermit::acquire(self.bytes.len()).await;
         let bytes = self.bytes.clone();
         let work = move || Ok((work(&bytes)?, permit));
-        if self.bytes.len() < SMALL_BYTES { work() } else { crate::store::blocking(work).await }
+        if self.bytes.len() < SMALL_BYTES { work() } else { crate::sys::blocking(work).await }
     }
 }
 

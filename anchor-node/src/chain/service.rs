@@ -6,7 +6,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use tracing::Instrument;
 
 use super::{Access, anchorer::Anchorer, first_look::FirstLooks, target::Target, wallet::Wallets};
-use crate::{Log, Result, chain::units::Period, store::blocking};
+use crate::{Log, Result, chain::units::Period, sys::blocking};
 
 /// How often the settings are read again, and a lock that another process holds is tried.
 const RECHECK: Duration = Duration::from_secs(1);

@@ -36,7 +36,7 @@ impl Client {
     ) -> Result<()> {
         let mut start = Vec::new();
         if !follow {
-            (start, input) = crate::store::blocking(move || {
+            (start, input) = crate::sys::blocking(move || {
                 input.by_ref().take(MAX_BYTES as u64 + 1).read_to_end(&mut start).map_err(bad_request)?;
                 Ok((start, input))
             })

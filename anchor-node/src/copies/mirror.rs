@@ -1,7 +1,7 @@
 //! A second node, which holds only what it has checked. Its folder is a log's, without keys:
 //!
 //! ```text
-//! log.sqlite      entries, proven anchors, the last checkpoint, and the mirror's own tokens
+//! the store       entries, proven anchors, the last checkpoint, and the mirror's own tokens
 //! alarm.json      the evidence, once the first node has forked or shrunk
 //! ```
 
@@ -35,8 +35,8 @@ use super::{
 use crate::{
     Client, Error, ErrorKind, Log, Result, api,
     chain::Observer,
-    log::keyring::create_private_dir,
     store::{Db, NewEntry, Record, Store},
+    sys::fs::create_private_dir,
 };
 
 /// How many entries are appended at once.
@@ -69,7 +69,7 @@ impl Mirror {
 
     /// Opens or starts a mirror of `node` in `dir`, and audits what is there already.
     pub async fn open(dir: &Path, node: Client, trust: Trust) -> Result<Self> {
-        let mut copy = dir.join(Store::FILE).exists().then(|| Log::open(dir)).transpose()?;
+        let mut copy = Store::exists_in(dir).then(|| Log::open(dir)).transpose()?;
         if let Some(log) = &copy {
             let (is_mirror, size) = log.store.read(|db| Ok((db.is_mirror()?, db.size()?))).await?;
             if !is_mirror && (size > 1 || dir.join("keys").exists()) {
@@ -148,7 +148,7 @@ impl Mirror {
         if file.is_some() || !late.is_empty() || !withdrawn.is_empty() {
             let copy = match self.copy.clone() {
                 Some(copy) => copy,
-                None if self.dir.join(Store::FILE).exists() => Log::open(&self.dir)?,
+                None if Store::exists_in(&self.dir) => Log::open(&self.dir)?,
                 None => Log::create_store(&self.dir, &seen.statements[0]).await?,
             };
             let (checkpoint, proven, origin) = (seen.checkpoint.clone(), seen.anchors.clone(), copy.origin());

@@ -11,9 +11,10 @@ use crate::{
     log::{claimed, keyring::Keyring, tokens::LOCAL},
     recorder::{Intake, NewStep, RunFilter, Target, find_run},
     store::{
-        Db, TreeId, blocking,
+        Db, TreeId,
         runs::{ReadKey, Run},
     },
+    sys::blocking,
 };
 
 /// How many runs or entries one `forget` event lists, and how many runs are read at once.

@@ -16,7 +16,8 @@ use crate::{
         claimed, gitignore,
         keyring::{self, Keyring, RECOVERY_FILE},
     },
-    store::{Db, NewEntry, blocking},
+    store::{Db, NewEntry},
+    sys::{blocking, fs::sync_parent},
 };
 
 /// A reason is in every later receipt.
@@ -122,7 +123,7 @@ impl Log {
         let (files, store) = (self.retired_files(&keys), self.store.clone());
         let remove = |path: &Path| match fs::remove_file(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed.and_then(|()| keyring::sync_parent(path)),
+            removed => removed.and_then(|()| sync_parent(path)),
         };
         blocking(move || {
             if !files.is_empty() {

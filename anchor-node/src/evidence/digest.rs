@@ -14,7 +14,7 @@ use super::{
     Event, Progress, Remedy, failure::Result, open, progress::Counted, read::size_of_file, read_json,
     unchanged::read_unchanged,
 };
-use crate::{Error, ErrorKind, Log};
+use crate::{Error, ErrorKind, store::Store};
 
 /// Enough for BLAKE3's widest vectors, and still within a core's cache.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -26,7 +26,7 @@ const PIECE_BYTES: u64 = 4 << 20;
 /// meanwhile. `progress` hears of the bytes that are read, but of no stage.
 pub fn digest(path: &Path, kind: StampKind, progress: Progress) -> Result<Hash> {
     // Closing this file would drop the locks that this process holds on the log.
-    if fs::canonicalize(path).is_ok_and(|real| real.ends_with(Log::LOCKS_FILE)) {
+    if fs::canonicalize(path).is_ok_and(|real| Store::is_lock_file(&real)) {
         let message = format!("{} holds a log's locks, and cannot be read safely", path.display());
         return Err(ErrorKind::Usage.error("bad_path", message).remedy(Remedy::StampBackup));
     }

@@ -3,8 +3,7 @@
 
 use std::{
     collections::HashMap,
-    fs::{self, File},
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
 };
@@ -12,7 +11,11 @@ use std::{
 use peaklog_prover::{Hash, KeyAlgorithm, KeyHistory, Payload, PublicKey, SecretKey, Signed};
 use secrecy::zeroize::Zeroizing;
 
-use crate::{Error, ErrorKind, Result, random::Random};
+use crate::{
+    Error, ErrorKind, Result,
+    random::Random,
+    sys::fs::{WriteOptions, create_private_dir},
+};
 
 /// The recovery key's file, while it lies in the log's folder.
 pub(crate) const RECOVERY_FILE: &str = "recovery.pem";
@@ -77,45 +80,10 @@ pub(crate) fn read_key(path: &Path) -> Result<SecretKey> {
 
 /// Writes a key durably to a new file that only its owner can read.
 pub(crate) fn write_key(path: &Path, key: &SecretKey) -> Result<()> {
-    let write = || {
-        let mut file = create_private_file(path)?;
-        file.write_all(key.to_pem().as_bytes())?;
-        file.sync_all()?;
-        sync_parent(path)
-    };
-    write().map_err(|error| match error.kind() {
+    let written = WriteOptions::default().private().write(path, key.to_pem().as_bytes());
+    written.map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => ErrorKind::Conflict
             .error("file_exists", format!("{} exists, and a key is never overwritten", path.display())),
         _ => Error::io(path, &error),
     })
-}
-
-pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create_new(true).open(path)
-}
-
-pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    create_dir(&mut builder, path).map_err(|error| Error::io(path, &error))
-}
-
-/// Makes a folder and any that are missing above it, durably.
-pub(crate) fn create_dir(builder: &mut fs::DirBuilder, path: &Path) -> io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let missing_above = path.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
-    builder.recursive(true).create(&path)?;
-    path.ancestors().take(1 + missing_above).try_for_each(sync_parent)
-}
-
-/// A new name is durable only once its folder is synced.
-pub(crate) fn sync_parent(path: &Path) -> io::Result<()> {
-    match std::path::absolute(path)?.parent() {
-        Some(parent) if cfg!(unix) => File::open(parent)?.sync_all(),
-        _ => Ok(()),
-    }
 }

@@ -1,7 +1,7 @@
 //! A log's folder:
 //!
 //! ```text
-//! log.sqlite      entries, trees, runs, anchors and tokens
+//! the store       entries, trees, runs, anchors and tokens, in files that `store` names
 //! keys/ID.pem     signing keys
 //! recovery.pem    the recovery key, until its owner moves it away
 //! peaklog.toml    settings
@@ -30,7 +30,7 @@ pub use stamp::Digest;
 pub use tokens::{Scope, Token};
 
 use crate::{
-    Error, ErrorKind, Result, Settings,
+    ErrorKind, Result, Settings,
     store::{Db, Store, TreeId},
 };
 
@@ -51,19 +51,13 @@ pub(crate) fn claimed(time: Timestamp) -> String {
 }
 
 impl Log {
-    /// The file that holds SQLite's locks. A process that opens and closes it loses its own.
-    #[doc(hidden)]
-    pub const LOCKS_FILE: &str = "log.sqlite-shm";
-
     /// Opens the log in `dir`. Only [`Log::create`] makes one.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         let dir = dir.as_ref();
-        let path = dir.join(Store::FILE);
-        if !path.try_exists().map_err(|error| Error::io(dir, &error))? {
+        let Some(store) = Store::open_in(dir)? else {
             let error = ErrorKind::Usage.error("no_log", format!("there is no log in {}", dir.display()));
             return Err(error.hint("peaklog init, or name a log with --dir or --node"));
-        }
-        let store = Store::open(&path)?;
+        };
         let origin = store.read_now(|db| db.entry(0))?.0.commitment;
         Ok(Self {
             dir: Arc::new(dir.into()),

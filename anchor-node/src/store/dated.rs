@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
 
-use super::{Db, Store, blocking};
-use crate::Result;
+use super::{Db, Store};
+use crate::{Result, sys::blocking};
 
 impl Store {
     /// As [`Store::read`], and `job` also gets a time at which the log had the size that it sees. That holds

@@ -7,6 +7,7 @@ mod dated;
 mod digests;
 mod entries;
 mod error;
+mod files;
 mod rows;
 pub(crate) mod runs;
 mod schema;
@@ -28,7 +29,7 @@ use source::Source;
 pub(crate) use tiles::{Tree, TreeId};
 use tokio::sync::Semaphore;
 
-use crate::{ErrorKind, Result};
+use crate::{Result, sys::blocking};
 
 /// How many reads run at once, each on its own connection.
 const READERS: usize = 8;
@@ -46,8 +47,6 @@ pub(crate) struct Store {
 pub(crate) struct Db(Connection);
 
 impl Store {
-    pub const FILE: &str = "log.sqlite";
-
     /// Opens the store at `path`, which must exist; an empty file becomes an empty store.
     pub fn open(path: &Path) -> Result<Arc<Self>> {
         let (source, db) = Source::open(path)?;
@@ -107,15 +106,6 @@ impl Store {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         idle.map_or_else(|| self.source.connect(), Ok)
     }
-}
-
-/// Runs `work` off the async threads.
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let failed =
-        |_| Err(ErrorKind::Unavailable.error("internal", "the request was cut short inside the node"));
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(failed)
 }
 
 impl Db {

@@ -14,8 +14,8 @@ use std::{
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 use tempfile::TempDir;
 
-use super::{Db, Store, schema};
-use crate::{Error, ErrorKind, Result, log::keyring::create_private_file};
+use super::{Db, files::MAIN_FILE, schema};
+use crate::{Error, ErrorKind, Result, sys::fs::create_private_file};
 
 /// How long to wait for another process's write, in steps of a millisecond.
 const BUSY_STEPS: i32 = 60_000;
@@ -57,7 +57,7 @@ impl Source {
             Mode::Writable => Db::connect(&self.path),
             Mode::Shared => Db::connect_with(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY),
             Mode::Unlocked(_) => connect_unlocked(&self.path),
-            Mode::Copied(folder) => Db::connect(&folder.path().join(Store::FILE)),
+            Mode::Copied(folder) => Db::connect(&folder.path().join(MAIN_FILE)),
         }
     }
 
@@ -126,7 +126,7 @@ fn read_only_mode(path: &Path) -> Result<Mode> {
 /// Copies bytes, not rows, so that any damage is copied too.
 fn copy_files(path: &Path) -> io::Result<TempDir> {
     let folder = tempfile::Builder::new().prefix("peaklog-").tempdir()?;
-    let copy = folder.path().join(Store::FILE);
+    let copy = folder.path().join(MAIN_FILE);
     for ending in ["", "-wal"] {
         let original = beside(path, ending);
         if original.exists() {

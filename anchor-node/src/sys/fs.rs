@@ -1,4 +1,4 @@
-//! Writing a file whole or not at all.
+//! Writing a file whole or not at all, and making files and folders that survive a power cut.
 
 use std::{
     fs::{self, File},
@@ -7,6 +7,8 @@ use std::{
 };
 
 use tempfile::TempPath;
+
+use crate::{Error, Result};
 
 /// How the name of a file starts while it is being written. A crash can leave such a file behind.
 pub const UNFINISHED: &str = ".peaklog-tmp";
@@ -39,7 +41,8 @@ impl WriteOptions {
     /// Writes a whole file, durably.
     pub fn write(self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let mut file = self.create(path)?;
-        file.write_all(bytes)?;
+        // The bytes may be a secret, so they are not copied into the buffer.
+        file.writer.get_mut().write_all(bytes)?;
         file.commit()
     }
 
@@ -95,6 +98,13 @@ impl AtomicFile {
         sync_folder(&self.place()?)
     }
 
+    /// As [`Self::commit`], but it takes the place of whatever has the name, be that a link. This is for a
+    /// writer that can decide on replacing only once the file is complete.
+    pub(crate) fn commit_replacing(mut self) -> io::Result<()> {
+        self.replace = true;
+        self.commit()
+    }
+
     /// As [`Self::commit`], but the name is durable only after [`sync_folder`] of the folder that is
     /// returned. Many files can share that one call.
     pub fn place(mut self) -> io::Result<PathBuf> {
@@ -123,6 +133,41 @@ impl Write for AtomicFile {
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) {
         File::open(folder)?.sync_all()?;
+    }
+    Ok(())
+}
+
+/// Makes the name of `path` durable, or its removal.
+pub(crate) fn sync_parent(path: &Path) -> io::Result<()> {
+    match std::path::absolute(path)?.parent() {
+        Some(parent) => sync_folder(parent),
+        None => Ok(()),
+    }
+}
+
+/// Creates an empty file that only its owner can read. It fails if the name is taken.
+pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)
+}
+
+/// As [`create_dir`], for folders that only their owner can enter.
+pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    create_dir(&mut builder, path).map_err(|error| Error::io(path, &error))
+}
+
+/// Makes a folder and any that are missing above it, durably.
+pub(crate) fn create_dir(builder: &mut fs::DirBuilder, path: &Path) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let missing_above = path.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
+    builder.recursive(true).create(&path)?;
+    for folder in path.ancestors().take(1 + missing_above) {
+        sync_parent(folder)?;
     }
     Ok(())
 }

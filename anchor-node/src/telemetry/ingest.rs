@@ -20,7 +20,8 @@ use crate::{
         Access, Intake, NewEvent, NewStep, Reads, Sender, Target, access::TRACE_PREFIX, url::without_secrets,
         writer::RunWriter,
     },
-    store::{Db, blocking},
+    store::Db,
+    sys::blocking,
     turn::WorkPermit,
 };
 

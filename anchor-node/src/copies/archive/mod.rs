@@ -17,57 +17,17 @@ mod shelf;
 mod upkeep;
 mod write;
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
 
 use bucket::Bucket;
 pub use contents::Contents;
 pub use runs::ArchivedRun;
-use serde::{Deserialize, Deserializer, de};
 use shelf::Shelf;
 pub(crate) use upkeep::keep_archiving;
 pub use write::Archived;
 
-use crate::{ErrorKind, Result, chain::Period};
-
-/// `[archive]`
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct ArchiveSettings {
-    /// `s3://BUCKET/PREFIX`, or a folder. A relative one starts from the log's folder.
-    pub to: String,
-    /// How often `serve` writes what is new.
-    #[serde(default = "default_interval", deserialize_with = "interval")]
-    pub interval: Duration,
-    /// For how many days each object in a bucket is locked. Without it the bucket's default holds.
-    pub lock_days: Option<u16>,
-    /// Who can lift that lock.
-    #[serde(default)]
-    pub lock_mode: LockMode,
-}
-
-/// S3's two kinds of retention.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum LockMode {
-    /// Nobody can lift the lock.
-    #[default]
-    Compliance,
-    /// A user with a special permission can.
-    Governance,
-}
-
-fn default_interval() -> Duration {
-    Duration::from_mins(5)
-}
-
-fn interval<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
-    String::deserialize(from)?.parse().map(|Period(length)| length).map_err(de::Error::custom)
-}
+pub use crate::settings::{ArchiveSettings, LockMode};
+use crate::{ErrorKind, Result};
 
 /// An archive, in a folder or a bucket.
 pub struct Archive {

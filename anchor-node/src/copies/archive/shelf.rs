@@ -10,8 +10,8 @@ use std::{
 use super::bucket::Bucket;
 use crate::{
     Error, Result,
-    log::keyring::{create_dir, sync_parent},
-    store::blocking,
+    sys::blocking,
+    sys::fs::{create_dir, sync_parent},
 };
 
 /// No writer makes a larger object, so no more of one is read.

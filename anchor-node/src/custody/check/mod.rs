@@ -23,7 +23,8 @@ use super::Behind;
 use crate::{
     ErrorKind, Log, Result,
     chain::{Access, PerChain},
-    store::{Store, blocking, custody::has_twin},
+    store::{Store, custody::has_twin},
+    sys::blocking,
 };
 
 /// What a check found.
@@ -119,7 +120,7 @@ pub(super) fn check_store(store: &Store) -> Result<Checked> {
 /// Returns what stood in the way, if the store was left as it was.
 fn rebuild(store: &Store) -> Result<Vec<Damage>> {
     let mut obstacles = Vec::new();
-    store.overhaul(|db| {
+    store.write_alone(|db| {
         obstacles = store.inspect(|reader| Walk::rebuild(db, reader))?;
         Ok(obstacles.is_empty())
     })?;

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// The files that travel with a store, each by its path in the log's folder.
-pub(crate) type Luggage = Vec<(String, Zeroizing<Vec<u8>>)>;
+pub(crate) type BackupFiles = Vec<(String, Zeroizing<Vec<u8>>)>;
 
 /// What a backup has in the header field that SQLite leaves to applications.
 const APPLICATION_ID: [u8; 4] = *b"PkBk";
@@ -27,7 +27,7 @@ fn checksum(name: &str, content: &[u8]) -> [u8; 32] {
 
 /// How far a copy of the store goes.
 #[derive(Clone, Copy)]
-pub(crate) struct Reach {
+pub(crate) struct Extent {
     pub entries: u64,
     /// The id of its last event.
     pub event: u64,
@@ -51,7 +51,7 @@ impl Store {
     }
 
     /// Takes the luggage out of a backup's copy at `path`, which leaves a store.
-    pub fn unpack(path: &Path) -> Result<Luggage> {
+    pub fn unpack(path: &Path) -> Result<BackupFiles> {
         let db = Db::connect(path)?;
         let luggage = db.all("SELECT name, content, checksum FROM luggage", [], |row| {
             let (name, content): (String, Zeroizing<Vec<u8>>) = (row.get(0)?, Zeroizing::new(row.get(1)?));
@@ -80,7 +80,7 @@ impl Store {
 
 impl Db {
     /// Turns a copy of the store into a backup.
-    pub fn pack(&self, luggage: &Luggage) -> Result<()> {
+    pub fn pack(&self, luggage: &BackupFiles) -> Result<()> {
         self.0.execute_batch("CREATE TABLE luggage (name TEXT, content BLOB, checksum BLOB) STRICT")?;
         for (name, content) in luggage {
             self.execute(
@@ -91,16 +91,16 @@ impl Db {
         Ok(self.0.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?)
     }
 
-    pub fn reach(&self) -> Result<Reach> {
-        Ok(Reach {
+    pub fn extent(&self) -> Result<Extent> {
+        Ok(Extent {
             entries: self.size()?,
             event: self.number("SELECT coalesce(max(id), 0) FROM events", [])?,
         })
     }
 
-    pub fn note_backup(&self, path: &str, made: Timestamp, reach: Reach) -> Result<()> {
+    pub fn note_backup(&self, path: &str, made: Timestamp, extent: Extent) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO backups VALUES (?, ?, ?, ?)";
-        self.execute(sql, params![path, made.as_microsecond(), reach.entries, reach.event]).map(|_| ())
+        self.execute(sql, params![path, made.as_microsecond(), extent.entries, extent.event]).map(|_| ())
     }
 
     /// Notes that a backup for `path` is about to be written to the file `draft`.

@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(crate) use backups::{Luggage, Reach};
+pub(crate) use backups::{BackupFiles, Extent};
 pub(crate) use derived::{Derived, Table};
 pub(crate) use forks::Fork;
 pub(crate) use rows::{EntryRow, EventRow, RunFacts};
@@ -24,7 +24,7 @@ use crate::Result;
 impl Store {
     /// Syncs what is in the WAL, and writes it anew into the main file. After a crash or a failed sync,
     /// SQLite takes up commits that may lie only in the system's cache, and later ones would rest on them.
-    pub fn settle(&self) -> Result<()> {
+    pub fn sync_wal(&self) -> Result<()> {
         // Not on the pool's only connection: closing that would remove the WAL, and the next read make it anew.
         self.source.connect_to_write()?.first("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())).map(|_| ())
     }
@@ -37,7 +37,7 @@ impl Store {
     }
 
     /// Runs `job` in a write transaction of its own, which is committed only if it returns true.
-    pub fn overhaul(&self, job: impl FnOnce(&Db) -> Result<bool>) -> Result<bool> {
+    pub fn write_alone(&self, job: impl FnOnce(&Db) -> Result<bool>) -> Result<bool> {
         let db = self.source.connect_to_write()?;
         db.execute("BEGIN IMMEDIATE", [])?;
         Ok(job(&db)? && db.execute("COMMIT", []).map(|_| true)?)
