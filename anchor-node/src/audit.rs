@@ -15,7 +15,7 @@ use peaklog_prover::{
 
 use tempfile::SpooledTempFile;
 
-use crate::{Client, Error, ErrorKind, Result, chain::Observer, copies::nodes};
+use crate::{Client, Error, ErrorKind, Result, chain::Observer, copies::nodes, recorder::RunFilter};
 
 /// How often a live log is fetched again because an anchor landed during its audit.
 const RETRIES: usize = 2;
@@ -144,7 +144,23 @@ impl Inquiry<'_> {
 }
 
 /// Writes the log file, and returns the runs whose files an audit of it will ask for in `period`.
-pub async fn export_for_period(log: &Client, period: Period, out: &mut impl Write) -> Result<Vec<String>> {
+pub async fn export_with_runs(log: &Client, period: Period, out: &mut impl Write) -> Result<Vec<String>> {
+    if period.is_bounded() {
+        return export_for_period(log, period, out).await;
+    }
+    log.export_log(0, out).await?;
+    let mut ids = Vec::new();
+    let mut filter = RunFilter::default();
+    loop {
+        let page = log.runs(&filter).await?;
+        let Some(last) = page.last() else { return Ok(ids) };
+        filter.after = Some(last.run.clone());
+        ids.extend(page.into_iter().map(|summary| summary.run));
+    }
+}
+
+/// Finds the runs of a bounded period in the log file itself, by the same rule as an audit.
+async fn export_for_period(log: &Client, period: Period, out: &mut impl Write) -> Result<Vec<String>> {
     let mut file = download(log, 0).await?;
     let runs = period.runs_of(Documents::of_export(&file).map(|document| LogLine::parse(&document?)))?;
     file.rewind().map_err(temporary_file_failed)?;

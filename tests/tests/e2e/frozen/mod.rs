@@ -34,13 +34,27 @@ fn help_texts() -> BTreeMap<String, String> {
     let (mut texts, mut waiting) = (BTreeMap::new(), vec![String::new()]);
     while let Some(command) = waiting.pop() {
         let text = work.run(&words(&format!("{command} --help"))).ok().stdout;
-        let listed = text.lines().skip_while(|line| *line != "Commands:").skip(1);
-        let names = listed.map_while(|line| line.strip_prefix("  ")?.split(' ').next());
-        let names = names.filter(|name| !["", "help"].contains(name));
-        waiting.extend(names.map(|name| format!("{command} {name}").trim().to_owned()));
+        for name in listed_commands(&text) {
+            waiting.push(format!("{command} {name}").trim().to_owned());
+        }
         texts.insert(command, text);
     }
     texts
+}
+
+/// The commands that a help text lists, under one heading or several.
+fn listed_commands(help: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for section in help.split("\n\n").filter(|section| section.starts_with("Commands")) {
+        for line in section.lines().skip(1) {
+            // A wrapped summary goes on with more spaces, and so gives an empty name.
+            let name = line.strip_prefix("  ").and_then(|rest| rest.split(' ').next()).unwrap_or_default();
+            if !["", "help"].contains(&name) {
+                names.push(name);
+            }
+        }
+    }
+    names
 }
 
 fn words(line: &str) -> Vec<&str> {

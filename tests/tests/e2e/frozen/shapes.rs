@@ -231,7 +231,7 @@ fn json() {
     for part in [Tour::stamps, Tour::runs, Tour::hooks, Tour::copies, Tour::upkeep] {
         part(&mut tour);
     }
-    for (command, _) in help.iter().filter(|(_, text)| !text.contains("\nCommands:")) {
+    for (command, _) in help.iter().filter(|(_, text)| !text.contains("\nCommands")) {
         let succeeded = |(name, ending): &(String, String)| name == command && ending.starts_with("exit 0");
         assert!(tour.seen.keys().any(succeeded), "add `peaklog {command}` to this tour");
         tour.run(&format!("2 {command} --no-such-flag"));

@@ -1,0 +1,43 @@
+//! `peaklog backup`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::BinaryBytes;
+use peaklog_node::{ErrorKind, Result, evidence::is_dash};
+
+use crate::{
+    args::log::FolderArgs,
+    output::{Exit, Output, bars, check_report},
+};
+
+#[derive(Args)]
+pub struct Backup {
+    /// The file to write
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+    /// Replace an earlier backup of that name
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    log: FolderArgs,
+}
+
+impl Backup {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        if is_dash(&self.output) {
+            return Err(
+                ErrorKind::Usage.error("usage", "a backup holds secret keys, so it goes only to a file")
+            );
+        }
+        let spinner = bars::spinner("copying and checking");
+        let backup = self.log.log()?.backup(&self.output, self.force).await?;
+        drop(spinner);
+        out.say(format_args!("wrote {} ({})", self.output.display(), BinaryBytes(backup.bytes)));
+        let exit = check_report::show(out, &backup.checked, &backup, false);
+        out.note(
+            "it holds the signing keys, every salt and any RPC URL, unencrypted, but not the recovery key",
+        );
+        Ok(exit)
+    }
+}

@@ -1,0 +1,67 @@
+//! `peaklog deploy`
+
+use clap::Args;
+use peaklog_node::{
+    Result,
+    chain::{Deployment, Finality, Period},
+};
+use peaklog_prover::Address;
+
+use crate::{
+    args::{chain::WalletArgs, log::FolderArgs},
+    output::{Exit, Output, plan},
+};
+
+#[derive(Args)]
+#[command(
+    after_help = "Without --rpc-url it uses the saved RPC, or else a local Anvil and its first account."
+)]
+pub struct Deploy {
+    /// Send the transactions and save the chain; without it nothing changes
+    #[arg(long)]
+    broadcast: bool,
+    /// Who can replace the writer, such as a multisig [default: the wallet]
+    #[arg(long, value_name = "ADDRESS")]
+    owner: Option<Address>,
+    /// Who may anchor [default: the wallet]
+    #[arg(long, value_name = "ADDRESS")]
+    writer: Option<Address>,
+    /// How long a record may wait for its anchor, such as 10m
+    #[arg(long, value_name = "DURATION")]
+    interval: Option<Period>,
+    /// What makes an anchor final: finalized, or latest as on Anvil
+    #[arg(long, value_name = "BLOCK")]
+    finality: Option<Finality>,
+    /// Read the RPC URL from this environment variable, now and later, and save no URL
+    #[arg(long, value_name = "NAME", conflicts_with = "rpc_url")]
+    rpc_env: Option<String>,
+    /// Take up a registration that this account made
+    #[arg(long, value_name = "ADDRESS")]
+    creator: Option<Address>,
+    /// Which of the creator's registrations to use
+    #[arg(long, value_name = "N")]
+    generation: Option<u64>,
+    #[command(flatten)]
+    wallet: WalletArgs,
+    #[command(flatten)]
+    folder: FolderArgs,
+}
+
+impl Deploy {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        let mut wanted = Deployment::default();
+        wanted.owner = self.owner;
+        wanted.writer = self.writer;
+        wanted.creator = self.creator;
+        wanted.generation = self.generation;
+        wanted.interval = self.interval;
+        wanted.finality = self.finality;
+        wanted.rpc_env = self.rpc_env;
+        let mut plan = wanted.plan(&self.folder.log()?, &self.wallet.access()).await?;
+        plan::carry_out(&mut plan, self.broadcast, out).await?;
+        if self.broadcast {
+            out.hint("peaklog anchor, or peaklog serve");
+        }
+        Ok(Exit::DONE)
+    }
+}

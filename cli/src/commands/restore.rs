@@ -1,0 +1,49 @@
+//! `peaklog restore`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use peaklog_node::{Log, Result, Token, custody::Checked};
+use serde::Serialize;
+
+use crate::{
+    args::{chain::CheckChainArgs, log::FolderArgs},
+    output::{Exit, Output, bars, check_report, tokens},
+};
+
+#[derive(Args)]
+pub struct Restore {
+    /// A file that peaklog backup wrote
+    backup: PathBuf,
+    #[command(flatten)]
+    chains: CheckChainArgs,
+    #[command(flatten)]
+    log: FolderArgs,
+}
+
+#[derive(Serialize)]
+struct Restored<'a> {
+    #[serde(flatten)]
+    checked: &'a Checked,
+    live_tokens: &'a [Token],
+}
+
+impl Restore {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        let dir = self.log.dir()?;
+        let spinner = bars::spinner("restoring and checking");
+        let log = Log::restore(&self.backup, &dir).await?;
+        let checked = log
+            .check_restored(self.chains.access().as_ref())
+            .await
+            .map_err(|error| error.within("restored, but not checked"))?;
+        drop(spinner);
+        out.say(format_args!("restored the log {} in {}", log.origin(), dir.display()));
+        // The report names any damage that keeps them from being read.
+        let live_tokens = log.live_tokens().await.unwrap_or_default();
+        let restored = Restored { checked: &checked, live_tokens: &live_tokens };
+        let exit = check_report::show(out, &checked, &restored, false);
+        tokens::show_live(out, &live_tokens);
+        Ok(exit)
+    }
+}

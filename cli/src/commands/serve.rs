@@ -1,0 +1,71 @@
+//! `peaklog serve`
+
+use clap::Args;
+use peaklog_node::{ErrorKind, Node, Result, chain::Anchorers};
+use serde_json::json;
+
+use crate::{
+    args::{chain::WalletArgs, log::FolderArgs, node::NodeArgs},
+    output::{Exit, Output},
+};
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    node: NodeArgs,
+    #[command(flatten)]
+    wallet: WalletArgs,
+    #[command(flatten)]
+    folder: FolderArgs,
+}
+
+impl Serve {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        let log = self.folder.log()?;
+        let anchorers =
+            Anchorers::new(log.clone(), self.wallet.access(), self.node.interval, self.node.max_waiting)?;
+        self.node.start_logging()?;
+        let stop = stop_signal()?;
+        let node = Node::bind(log.clone(), self.node.listen).await?;
+        let url = format!("http://{}", node.address());
+        out.say(format_args!("listening on {url}"));
+        out.json(&json!({"url": url, "origin": log.origin()}));
+        run(node, anchorers, stop).await;
+        Ok(Exit::DONE)
+    }
+}
+
+/// Serves and anchors until `stop`. Anchoring can be dropped at any moment: what it has signed is stored,
+/// and the next start follows it up.
+pub async fn run(node: Node, anchorers: Anchorers, stop: impl Future<Output = ()>) {
+    let first_look = anchorers.first_look();
+    let serve = async {
+        first_look.await;
+        node.run(stop).await;
+    };
+    tokio::select! {
+        () = serve => {}
+        never = anchorers.run() => match never {},
+    }
+}
+
+/// Ends at SIGINT or SIGTERM. It listens from this call on, not from its first poll.
+#[cfg(unix)]
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let listen =
+        |kind| signal(kind).map_err(|error| ErrorKind::Unavailable.error("system", error.to_string()));
+    let mut interrupt = listen(SignalKind::interrupt())?;
+    let mut terminate = listen(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,90 @@
+//! `peaklog token`
+
+use clap::{
+    Args, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use peaklog_node::{Result, Scope};
+use serde_json::json;
+
+use crate::{
+    args::log::FolderArgs,
+    output::{Exit, Output},
+};
+
+#[derive(Args)]
+pub struct Token {
+    #[command(subcommand)]
+    action: TokenAction,
+    #[command(flatten)]
+    folder: FolderArgs,
+}
+
+#[derive(Subcommand)]
+enum TokenAction {
+    /// Print a new token. Only its hash is kept
+    Create {
+        /// It becomes the source of the events sent with the token
+        name: String,
+        /// write: stamp, and record in its own runs. approve: approvals, gate decisions and leases in any run.
+        /// read: receipts, runs and salts. audit: the log file. May be repeated
+        #[arg(long, required_unless_present = "replaces", value_delimiter = ',', value_parser = scope_parser())]
+        scope: Vec<Scope>,
+        /// Inherit the runs of this token and, without --scope, its scopes
+        #[arg(long, value_name = "OLD")]
+        replaces: Option<String>,
+    },
+    /// List the tokens
+    List,
+    /// Refuse a token from the next request on
+    Revoke {
+        /// The token's name
+        name: String,
+    },
+}
+
+fn scope_parser() -> impl TypedValueParser<Value = Scope> {
+    PossibleValuesParser::new(["write", "approve", "read", "audit"]).try_map(|name| name.parse::<Scope>())
+}
+
+impl Token {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        let log = self.folder.log()?;
+        match self.action {
+            TokenAction::Create { name, mut scope, replaces } => {
+                let tokens = log.tokens().await?;
+                let old = tokens.iter().find(|token| Some(&token.name) == replaces.as_ref());
+                if let Some(old) = old.filter(|_| scope.is_empty()) {
+                    scope.clone_from(&old.scopes);
+                }
+                let secret = match &replaces {
+                    Some(old) => log.create_token_replacing(&name, &scope, old).await?,
+                    None => log.create_token(&name, &scope).await?,
+                };
+                out.say(&secret);
+                out.hint("put it in PEAKLOG_TOKEN; it cannot be shown again");
+                if let Some(old) = old.filter(|old| old.revoked.is_none()) {
+                    out.hint(format!("the old token works until: peaklog token revoke {}", old.name));
+                }
+                out.json(&json!({"name": name, "scopes": scope, "token": &secret}));
+            }
+            TokenAction::List => {
+                let tokens = log.tokens().await?;
+                let rows = tokens.iter().map(|token| {
+                    let scopes: Vec<_> = token.scopes.iter().map(Scope::to_string).collect();
+                    let revoked = token.revoked.clone().unwrap_or_default();
+                    let replaces = token.replaces.clone().unwrap_or_default();
+                    vec![token.name.clone(), scopes.join(","), token.created.clone(), revoked, replaces]
+                });
+                out.table(&["NAME", "SCOPES", "CREATED", "REVOKED", "REPLACES"], rows);
+                out.json(&json!({"tokens": tokens}));
+            }
+            TokenAction::Revoke { name } => {
+                log.revoke_token(&name).await?;
+                out.say(format_args!("revoked the token {name}"));
+                out.json(&json!({"name": name, "revoked": true}));
+            }
+        }
+        Ok(Exit::DONE)
+    }
+}

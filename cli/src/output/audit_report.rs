@@ -1,0 +1,113 @@
+//! An audit's report, in words. It stays short however many runs and anchors there are.
+
+use peaklog_prover::{
+    Code, Gap, KnownChain, Verdict,
+    verify::{AuditReport, GenerationState},
+};
+
+use crate::output::{Exit, Output, count, verdict};
+
+/// How many names a line gives.
+const NAMED: usize = 10;
+
+/// The whole report on what `name` holds.
+pub fn show(out: Output, name: &str, audit: &AuditReport) -> Exit {
+    out.json(audit);
+    verdict(out, name, audit);
+    if let Some((origin, size)) = audit.report.origin.zip(audit.size) {
+        let anchors = audit.report.anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven).count();
+        out.say(format_args!("origin: {origin}"));
+        out.say(format_args!(
+            "found: {}, {}, {}, {}",
+            count(size, "entry"),
+            count(audit.runs, "run"),
+            count(anchors, "proven anchor"),
+            count(audit.key_changes, "key change"),
+        ));
+    }
+    generations(out, audit);
+    let lists = [
+        ("missing", &audit.missing_runs),
+        ("misdated", &audit.misdated_runs),
+        ("open", &audit.open_runs),
+        ("abandoned", &audit.abandoned_runs),
+    ];
+    for (how, runs) in lists.into_iter().filter(|(_, runs)| !runs.is_empty()) {
+        out.say(format_args!("{how}: {}: {}", count(runs.len(), "run"), some_of(runs)));
+    }
+    verdict::show_gaps(out, [&audit.report]);
+    if !audit.misdated_runs.is_empty() {
+        out.warn("a misdated run claims a time that the anchors contradict");
+    }
+    if let Some(hint) = hint(audit) {
+        out.hint(hint);
+    }
+    audit.report.verdict.into()
+}
+
+/// The answer alone. A time is that of the entries under its anchor, and not of any later ones.
+pub fn verdict(out: Output, name: &str, audit: &AuditReport) {
+    let report = &audit.report;
+    let gives_the_time = report.anchors.iter().filter(|anchor| {
+        anchor.verdict == Verdict::Proven
+            && Some(anchor.time) == report.time
+            && Some(anchor.chain_id) == report.chain_id
+    });
+    match gives_the_time.map(|anchor| anchor.size).max().or(audit.size).filter(|_| report.holds()) {
+        Some(size) => {
+            // Only a pinned log id rules out a second history, which another account could have registered.
+            let may_have_another = report.not_checked.iter().any(|gap| gap.code == Gap::OnlyHistory);
+            let history = if may_have_another { "a history" } else { "one whole history" };
+            verdict::show(out, format_args!("{history} of {}", count(size, "entry")), report)
+        }
+        None => verdict::show(out, name, report),
+    }
+}
+
+/// Names each generation, unless the log has only ever had its first.
+fn generations(out: Output, audit: &AuditReport) {
+    if audit.generations.iter().all(|found| found.generation == 0) {
+        return;
+    }
+    for found in &audit.generations {
+        let entries = count(found.size.unwrap_or_default(), "entry");
+        let state = match found.state {
+            GenerationState::Audited => format!("audited, with the log id {}", found.log_id),
+            GenerationState::Included => format!("anchored {entries}, with which this history starts"),
+            GenerationState::Lost => format!("anchored {entries}, some of which are not in this history"),
+            GenerationState::NotFound => format!("not registered by {}", found.creator),
+            _ => "its head is unknown".into(),
+        };
+        let chain = KnownChain::describe(found.chain_id);
+        out.say(format_args!("generation {} on {chain}: {state}", found.generation));
+    }
+}
+
+/// The first few of `names`.
+pub fn some_of(names: &[String]) -> String {
+    let (named, rest) = names.split_at(names.len().min(NAMED));
+    match rest.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more (--json lists all)", named.join(", ")),
+    }
+}
+
+fn hint(audit: &AuditReport) -> Option<&'static str> {
+    let lacks_a_generation = audit
+        .generations
+        .iter()
+        .any(|found| matches!(found.state, GenerationState::Lost | GenerationState::NotFound));
+    match audit.report.code? {
+        Code::LogIncomplete if lacks_a_generation => {
+            Some("ask the keeper why the log was registered again; --log-id audits one generation by itself")
+        }
+        Code::LogIncomplete => Some(
+            "get a newer log file with all its anchors and give --rpc-url, or ask about an earlier period with --to",
+        ),
+        Code::RunMissing => Some("ask the log's keeper for these runs: peaklog run export ID -o PATH"),
+        Code::NotAnchored => {
+            Some("audit again after the next anchor, or check all but the time with --no-time")
+        }
+        _ => verdict::hint(&audit.report),
+    }
+}
