@@ -16,9 +16,6 @@ use super::{
 };
 use crate::{Cause, Client, Error, ErrorKind, Log, Result, audit::download, chain::Observer, store::TreeId};
 
-/// The code for a node that shows an older checkpoint than it did before.
-pub(super) const STALE: &str = "stale_checkpoint";
-
 /// Checks that each state of a log extends the one before, and agrees with its chains. It keeps no entry.
 pub struct Follower {
     node: Client,
@@ -158,7 +155,7 @@ impl Follower {
                      anyone can replay one, so this proves nothing against the log",
                     now.size, before.size
                 );
-                let stale = ErrorKind::Unavailable.error(STALE, message);
+                let stale = ErrorKind::Unavailable.error(Cause::StaleCheckpoint, message);
                 let stale = stale.hint("look for a cache, a lagging mirror or a wrong clock at that address");
                 return Err(self.accuse(theirs, copy).await?.unwrap_or(stale));
             }

@@ -27,13 +27,13 @@ use tower::ServiceExt;
 
 use super::{
     Alarm, Follower,
-    follow::{STALE, Step, failure},
+    follow::{Step, failure},
     lines,
     seen::{Held, Key},
     spool_failed,
 };
 use crate::{
-    Client, Error, ErrorKind, Log, Result, api,
+    Cause, Client, Error, ErrorKind, Log, Result, api,
     chain::Observer,
     store::{Db, NewEntry, Record, Store},
     sys::fs::create_private_dir,
@@ -192,7 +192,8 @@ impl Served {
     /// A node or an RPC that is down is no reason to doubt the copy.
     fn health(&self) -> impl IntoResponse + use<> {
         let trouble = self.trouble.as_ref();
-        let alarm = trouble.filter(|error| error.kind != ErrorKind::Unavailable || error.code == STALE);
+        let alarm =
+            trouble.filter(|error| error.kind != ErrorKind::Unavailable || error.is(Cause::StaleCheckpoint));
         let health = json!({
             "healthy": alarm.is_none(),
             "alarms": Vec::from_iter(alarm.map(|error| &error.code)),

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::{Checked, check::check_store};
 use crate::{
-    Error, ErrorKind, Log, Result, Settings,
+    Cause, Error, ErrorKind, Log, Result, Settings,
     log::{
         create::{prepare_folder, store_file_exists},
         keyring::Keyring,
@@ -106,8 +106,8 @@ impl Log {
     ) -> Result<(Backup, Extent)> {
         let failed = |error| Error::io(path, &error);
         let draft_path = draft.temporary_path();
-        self.store.copy_to(draft_path).map_err(|error| match &*error.code {
-            "disk_full" => failed(io::ErrorKind::StorageFull.into()),
+        self.store.copy_to(draft_path).map_err(|error| match error.cause() {
+            Some(Cause::DiskFull) => failed(io::ErrorKind::StorageFull.into()),
             _ => error,
         })?;
         let copy = Store::open(draft_path)?;
