@@ -19,7 +19,7 @@ struct Step {
     expected: String,
 }
 
-/// Runs a page, such as `docs/stamping.md`, in an empty folder with `ETH_RPC_URL` set to a new Anvil.
+/// Runs a page, such as `docs/start/stamping.md`, in an empty folder with `ETH_RPC_URL` set to a new Anvil.
 #[track_caller]
 pub fn run_document(page: &str) {
     let anvil = Anvil::start();

@@ -17,23 +17,23 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md" => run_document,
-    archive: "docs/archive.md" => run_document,
-    auditing: "docs/auditing.md" => run_document,
-    backups: "docs/backups.md" => run_document,
-    cli: "docs/cli.md" => without_a_chain,
-    coding_agents: "docs/coding-agents.md" => without_a_chain,
-    contracts: "docs/contracts.md" => with_a_delivery,
-    counterparty: "docs/counterparty.md" => with_a_delivery,
-    exporting: "docs/exporting.md" => without_a_chain,
-    forgetting: "docs/forgetting.md" => without_a_chain,
-    git: "docs/git.md" => without_a_chain,
-    http_api: "docs/http-api.md" => with_a_node,
-    keys: "docs/keys.md" => without_a_chain,
-    mirrors: "docs/mirrors.md" => run_document,
-    opentelemetry: "docs/opentelemetry.md" => run_document,
-    provenance: "docs/provenance.md" => without_a_chain,
-    runs: "docs/runs.md" => run_document,
-    stamping: "docs/stamping.md" => run_document,
+    archive: "docs/operate/archive.md" => run_document,
+    auditing: "docs/audit/auditing.md" => run_document,
+    backups: "docs/operate/backups.md" => run_document,
+    cli: "docs/reference/cli.md" => without_a_chain,
+    coding_agents: "docs/record/coding-agents.md" => without_a_chain,
+    contracts: "docs/reference/contracts.md" => with_a_delivery,
+    counterparty: "docs/start/counterparty.md" => with_a_delivery,
+    exporting: "docs/record/exporting.md" => without_a_chain,
+    forgetting: "docs/operate/forgetting.md" => without_a_chain,
+    git: "docs/record/git.md" => without_a_chain,
+    http_api: "docs/reference/http-api.md" => with_a_node,
+    keys: "docs/operate/keys.md" => without_a_chain,
+    mirrors: "docs/audit/mirrors.md" => run_document,
+    opentelemetry: "docs/record/opentelemetry.md" => run_document,
+    provenance: "docs/audit/provenance.md" => without_a_chain,
+    runs: "docs/record/runs.md" => run_document,
+    stamping: "docs/start/stamping.md" => run_document,
 }
 
 fn without_a_chain(page: &str) {
@@ -61,9 +61,22 @@ fn with_a_delivery(page: &str) {
 }
 
 fn all_pages() -> Vec<String> {
-    let names = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
-    let docs = names.map(|name| format!("docs/{}", name.display())).filter(|page| page.ends_with(".md"));
-    docs.chain(["README.md".into(), "web/README.md".into()]).collect()
+    let mut pages = vec!["README.md".into(), "web/README.md".into()];
+    add_pages("docs", &mut pages);
+    pages
+}
+
+/// Adds the pages of `folder` and of all the folders in it.
+fn add_pages(folder: &str, pages: &mut Vec<String>) {
+    for entry in fs::read_dir(root().join(folder)).unwrap() {
+        let entry = entry.unwrap();
+        let path = format!("{folder}/{}", entry.file_name().display());
+        if entry.path().is_dir() {
+            add_pages(&path, pages);
+        } else if path.ends_with(".md") {
+            pages.push(path);
+        }
+    }
 }
 
 fn read(page: &str) -> String {

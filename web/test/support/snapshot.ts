@@ -11,7 +11,7 @@ export function snapshot(name: string, actual: string): void {
     const known = new Set(other.split("\n"));
     return text.split("\n").flatMap((line) => (known.has(line) ? [] : [`${sign} ${line}`]));
   };
-  const advice = `tests/snapshots/${name} differs. If docs/compatibility.md allows that, run script/snapshots`;
+  const advice = `tests/snapshots/${name} differs. If docs/reference/compatibility.md allows that, run script/snapshots`;
   assert.ok(
     actual === expected,
     [advice, ...only("-", expected, actual), ...only("+", actual, expected)].join("\n"),

@@ -11,7 +11,7 @@ const SCOPES: [&str; 4] = ["write", "approve", "read", "audit"];
 
 /// For each `METHOD /path`, the scopes that may use it, or none if it needs no token.
 fn documented() -> BTreeMap<String, BTreeSet<&'static str>> {
-    let page = std::fs::read_to_string(root().join("docs/http-api.md")).unwrap();
+    let page = std::fs::read_to_string(root().join("docs/reference/http-api.md")).unwrap();
     let rows = page
         .lines()
         .map(|line| line.split('|').map(|cell| cell.trim_matches([' ', '`'])).collect::<Vec<_>>());
@@ -41,7 +41,7 @@ fn described(openapi: &Value) -> BTreeMap<String, BTreeSet<&'static str>> {
 fn every_route_takes_its_scopes_and_no_other() {
     let served = Served::start();
     let routes = described(&served.node.get("/openapi.json", "").status(200).json());
-    assert_eq!(routes, documented(), "the table in docs/http-api.md");
+    assert_eq!(routes, documented(), "the table in docs/reference/http-api.md");
 
     let with = |holds: fn(&str, &BTreeSet<&str>) -> bool| -> Vec<&str> {
         routes

@@ -1,4 +1,4 @@
-//! The promises of `docs/compatibility.md`.
+//! The promises of `docs/reference/compatibility.md`.
 
 mod newer;
 mod releases;
@@ -24,7 +24,7 @@ fn snapshot(name: &str, actual: &str) {
         return fs::write(path, actual).unwrap();
     }
     // Shown only if the comparison fails.
-    println!("tests/snapshots/{name} differs. If docs/compatibility.md allows that, run script/snapshots");
+    println!("tests/snapshots/{name} differs. If docs/reference/compatibility.md allows that, run script/snapshots");
     snapbox::Assert::new().eq(actual, snapbox::Data::text(fs::read_to_string(path).unwrap()).raw());
 }
 
