@@ -17,19 +17,19 @@ const FORMAT: &str = "peaklog-alarm/1";
 pub struct Alarm {
     format: String,
     /// In the order in which they were seen.
-    checkpoints: [Statement; 2],
+    checkpoints: [KeyedCheckpoint; 2],
     #[serde(default, skip_serializing_if = "Option::is_none")]
     prefix: Option<Prefix>,
 }
 
 /// A checkpoint, and the keys that signed it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Statement {
+pub(super) struct KeyedCheckpoint {
     pub envelope: Signed<Checkpoint>,
     pub keys: KeyHistory,
 }
 
-/// The root that the larger checkpoint's log had at the smaller one's size, and the way on from there.
+/// The root that the larger checkpoint's log had at the smaller one's size, and the proof that it had.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Prefix {
     root: Hash,
@@ -51,8 +51,8 @@ impl Alarm {
     /// The most bytes in its file.
     pub const MAX_BYTES: usize = 16 << 20;
 
-    /// The alarm that these raise, if they raise one.
-    pub(super) fn raise(checkpoints: [Statement; 2], prefix: Option<Prefix>) -> Option<Self> {
+    /// The alarm, if these checkpoints contradict each other.
+    pub(super) fn raise(checkpoints: [KeyedCheckpoint; 2], prefix: Option<Prefix>) -> Option<Self> {
         Some(Self { format: FORMAT.into(), checkpoints, prefix }).filter(|alarm| alarm.check().is_ok())
     }
 
@@ -84,8 +84,9 @@ impl Alarm {
         self.check().unwrap_or_else(|error| error)
     }
 
+    /// Returns what the alarm proves, as the error to report. It fails if the alarm proves nothing.
     fn check(&self) -> Result<Error> {
-        for Statement { envelope, keys } in &self.checkpoints {
+        for KeyedCheckpoint { envelope, keys } in &self.checkpoints {
             keys.check().and_then(|()| keys.check_checkpoint(envelope)).map_err(proves_nothing)?;
         }
         let mut pair = self.checkpoints.each_ref().map(|statement| &statement.envelope);
@@ -135,25 +136,26 @@ mod tests {
         tree
     }
 
-    fn signed(log: &str, signer: u8, leaves: &[u8], second: u8) -> Statement {
+    fn signed(log: &str, signer: u8, leaves: &[u8], second: u8) -> KeyedCheckpoint {
         let key = |seed| SecretKey::from_seed(KeyAlgorithm::Ed25519, &[seed; 32]);
         let signing = vec![key(1).public().clone()];
         let genesis = Genesis { name: log.into(), time: String::new(), signing, recovery: Vec::new() };
         let keys = KeyHistory::new(Signed::sign(genesis, [&key(1)]));
-        let (Head { size, root }, time) =
-            (tree(leaves).head().unwrap(), format!("2030-01-01T00:00:{second:02}Z"));
+        let Head { size, root } = tree(leaves).head().unwrap();
+        let time = format!("2030-01-01T00:00:{second:02}Z");
         let envelope = Signed::sign(Checkpoint { origin: keys.origin(), size, root, time }, [&key(signer)]);
-        Statement { envelope, keys }
+        KeyedCheckpoint { envelope, keys }
     }
 
-    fn finding(first: Statement, second: Statement, prefix: Option<Prefix>) -> Option<String> {
+    fn finding(first: KeyedCheckpoint, second: KeyedCheckpoint, prefix: Option<Prefix>) -> Option<String> {
         let file = Alarm::raise([first, second], prefix)?.to_file();
         Some(Alarm::parse(file.as_bytes()).unwrap().finding().code.into())
     }
 
     #[test]
     fn only_a_real_contradiction_is_evidence() {
-        let (ours, other) = ([1, 2, 3, 4, 5], [1, 9, 3, 4, 5]);
+        let ours = [1, 2, 3, 4, 5];
+        let other = [1, 9, 3, 4, 5];
         let at = |leaves: &[u8], second| signed("a", 1, leaves, second);
         for old in 2..5 {
             let prefix = |leaves: &[u8]| Some(Prefix::of(&mut tree(leaves), old as u64, 5).unwrap());

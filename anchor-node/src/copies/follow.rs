@@ -1,4 +1,8 @@
 //! Auditing a log step by step, as it grows.
+//!
+//! Each *step* asks the node for its checkpoint and its new entries, and the chains for their heads and
+//! anchors. A *continuation* is a log file that starts at the first new entry. A *late* anchor is one that
+//! became final after its entries were fetched, and so is not in any continuation.
 
 mod chains;
 
@@ -10,9 +14,9 @@ use peaklog_prover::{
 };
 
 use super::{
-    alarm::{Alarm, Prefix, Statement},
+    alarm::{Alarm, KeyedCheckpoint, Prefix},
     lines, nodes,
-    seen::Seen,
+    state::FollowerState,
 };
 use crate::{Cause, Client, Error, ErrorKind, Log, Result, audit::download, chain::Observer, store::TreeId};
 
@@ -20,23 +24,30 @@ use crate::{Cause, Client, Error, ErrorKind, Log, Result, audit::download, chain
 pub struct Follower {
     node: Client,
     trust: Trust,
-    seen: Option<Seen>,
+    state: Option<FollowerState>,
     alarm: Option<Alarm>,
 }
 
 /// A step that passed every check.
 pub(super) struct Step {
-    pub seen: Seen,
+    pub state: FollowerState,
     pub report: AuditReport,
-    /// The continuation, if the log grew.
+    /// The new entries, if the log grew.
     pub file: Option<File>,
+    pub changes: AnchorChanges,
+}
+
+/// What changed among the anchors over entries that were fetched in earlier steps.
+#[derive(Default)]
+pub(super) struct AnchorChanges {
     /// New anchors over earlier entries, and known ones with new evidence.
     pub late: Vec<Anchor>,
     /// Anchors that their chain no longer holds.
     pub withdrawn: Vec<Anchor>,
 }
 
-/// A node's own complaint, or a reply that cannot be read, is no evidence against the log.
+/// Makes a failed request `Unavailable`. A node's own complaint, or a reply that cannot be read, is no evidence
+/// against the log.
 fn from_node(error: Error) -> Error {
     match error.kind {
         ErrorKind::Unauthorized | ErrorKind::Forbidden => error,
@@ -55,7 +66,7 @@ pub(super) fn failure(code: Code, message: &str) -> Error {
     Error { hint, ..kind.error(code.to_string(), message) }
 }
 
-/// A step may be unanchored yet, but not wrong or unchecked.
+/// Refuses a step that is wrong or unchecked. One that is not anchored yet passes.
 fn accept(report: &Report) -> Result<()> {
     let unreachable = report.anchors.iter().find(|anchor| anchor.code == Some(Code::ChainUnreachable));
     match (report.code, unreachable) {
@@ -70,15 +81,15 @@ fn accept(report: &Report) -> Result<()> {
 impl Follower {
     /// Follows the log at `node`, which needs the `audit` scope. The first step audits all of it.
     pub fn new(node: Client, trust: Trust) -> Self {
-        Self { node, trust, seen: None, alarm: None }
+        Self { node, trust, state: None, alarm: None }
     }
 
     /// Checks what is new, and gives the verdict on the whole log. Without `chains` the best is `intact`.
     ///
-    /// After an error the follower stands where it stood. Only [`ErrorKind::Invalid`] speaks against the log.
+    /// An error leaves the follower as it was. Only [`ErrorKind::Invalid`] speaks against the log.
     pub async fn step(&mut self, chains: Option<&Observer>) -> Result<AuditReport> {
-        let Step { seen, report, .. } = self.check(chains, None).await?;
-        self.advance(seen);
+        let Step { state, report, .. } = self.check(chains, None).await?;
+        self.advance(state);
         Ok(report)
     }
 
@@ -91,18 +102,18 @@ impl Follower {
     /// but under a finality that is not known, so the first step asks about the latest ones again.
     pub(super) async fn resume(&mut self, copy: &Log) -> Result<()> {
         let file = download(&Client::local(copy.clone()), 0).await?;
-        let mut seen = Seen::read(Auditor::new(&self.trust), None, file)?;
-        drop(seen.auditor.finish()?);
-        for held in seen.anchors.values_mut() {
-            held.answer =
-                Some(Answer::Held { time: Some(held.anchor.time), previous_size: None, finalized: None });
+        let mut state = FollowerState::read(Auditor::new(&self.trust), None, file)?;
+        drop(state.auditor.finish()?);
+        for known in state.anchors.values_mut() {
+            known.answer =
+                Some(Answer::Held { time: Some(known.anchor.time), previous_size: None, finalized: None });
         }
-        self.advance(seen);
+        self.advance(state);
         Ok(())
     }
 
-    pub(super) fn advance(&mut self, seen: Seen) {
-        self.seen = Some(seen);
+    pub(super) fn advance(&mut self, state: FollowerState) {
+        self.state = Some(state);
     }
 
     /// Checks the next step without taking it. A `copy` of the entries so far can prove more forks.
@@ -117,31 +128,35 @@ impl Follower {
     }
 
     async fn check_once(&mut self, chains: Option<&Observer>, copy: Option<&Log>) -> Result<Step> {
-        let (mut seen, file) = self.entries(copy).await?;
-        let (mut late, mut withdrawn, mut heads) = Default::default();
+        let (mut state, file) = self.entries(copy).await?;
+        let mut changes = AnchorChanges::default();
+        let mut heads = Default::default();
         if let Some(chains) = chains {
-            (late, withdrawn) = self.anchors(&mut seen, chains).await?;
-            heads = self.heads(&seen, chains).await?;
+            changes = self.anchors(&mut state, chains).await?;
+            heads = self.heads(&state, chains).await?;
         }
-        let mut auditor = seen.auditor.clone();
-        heads.into_iter().for_each(|(log, head)| auditor.chain_head(log, Ok(head)));
-        let facts = seen.facts();
+        let mut auditor = state.auditor.clone();
+        for (log, head) in heads {
+            auditor.chain_head(log, Ok(head));
+        }
+        let facts = state.facts();
         let time = if chains.is_some() { Time::Chains(&facts) } else { Time::Unasked };
         let mut audit = auditor.finish()?;
         if let Some(chains) = chains {
-            self.generations(&mut audit, &seen, chains).await?;
+            self.generations(&mut audit, &state, chains).await?;
         }
         let report = audit.conclude(time, Period::default());
         accept(&report.report)?;
-        seen.drop_anchors(|_, held| held.stands() != Some(true));
-        Ok(Step { seen, report, file, late, withdrawn })
+        state.drop_anchors(|_, known| known.is_on_chain() != Some(true));
+        Ok(Step { state, report, file, changes })
     }
 
-    /// What was seen, with the node's new entries.
-    async fn entries(&mut self, copy: Option<&Log>) -> Result<(Seen, Option<File>)> {
+    /// Fetches and checks the node's new entries. Returns the state with them, and their file.
+    async fn entries(&mut self, copy: Option<&Log>) -> Result<(FollowerState, Option<File>)> {
         let (envelope, keys) = self.node.checkpoint().await.map_err(from_node)?;
-        let theirs = Statement { envelope, keys };
-        let (ours, now) = (self.seen.as_ref(), &theirs.envelope);
+        let theirs = KeyedCheckpoint { envelope, keys };
+        let ours = self.state.as_ref();
+        let now = &theirs.envelope;
         if let Some(ours) = ours {
             let before = &ours.checkpoint;
             if now.origin != before.origin {
@@ -157,23 +172,25 @@ impl Follower {
                 );
                 let stale = ErrorKind::Unavailable.error(Cause::StaleCheckpoint, message);
                 let stale = stale.hint("look for a cache, a lagging mirror or a wrong clock at that address");
-                return Err(self.accuse(theirs, copy).await?.unwrap_or(stale));
+                return Err(self.raise_alarm(theirs, copy).await?.unwrap_or(stale));
             }
         }
         let auditor = ours.map_or_else(|| Auditor::new(&self.trust), |ours| ours.auditor.clone());
         let file = download(&self.node, auditor.size()).await.map_err(from_node)?;
-        let mut seen = Seen::read(auditor, ours, &file).map_err(from_node)?;
-        match seen.auditor.finish().map_err(Error::from) {
-            Ok(_) => Ok((seen, Some(file))),
+        let mut state = FollowerState::read(auditor, ours, &file).map_err(from_node)?;
+        match state.auditor.finish().map_err(Error::from) {
+            Ok(_) => Ok((state, Some(file))),
             Err(error) if error.kind != ErrorKind::Invalid => Err(from_node(error)),
             // A node that will not help to prove a fork has still sent entries that do not fit.
-            Err(error) => Err(self.accuse(theirs, copy).await.ok().flatten().unwrap_or(error)),
+            Err(error) => Err(self.raise_alarm(theirs, copy).await.ok().flatten().unwrap_or(error)),
         }
     }
 
     /// Raises the alarm, if `theirs` can be shown to contradict the last checkpoint.
-    async fn accuse(&mut self, theirs: Statement, copy: Option<&Log>) -> Result<Option<Error>> {
-        let Some(ours) = self.seen.as_ref().map(Seen::statement).transpose()? else { return Ok(None) };
+    async fn raise_alarm(&mut self, theirs: KeyedCheckpoint, copy: Option<&Log>) -> Result<Option<Error>> {
+        let Some(ours) = self.state.as_ref().map(FollowerState::keyed_checkpoint).transpose()? else {
+            return Ok(None);
+        };
         let prefix = match (ours.envelope.size, theirs.envelope.size, copy) {
             (old, new, _) if old < new => {
                 let entries = lines(download(&self.node, 0).await?);

@@ -8,13 +8,12 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File, TryLockError},
-    io::{self, Seek, Write},
+    io::{self, Seek},
     net::{Ipv4Addr, SocketAddr, SocketAddrV4},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use atomic_write_file::AtomicWriteFile;
 use axum::{Json, Router, extract::Request, http::StatusCode, response::IntoResponse, routing::get};
 use jiff::Timestamp;
 use peaklog_prover::{
@@ -27,16 +26,15 @@ use tower::ServiceExt;
 
 use super::{
     Alarm, Follower,
-    follow::{Step, failure},
-    lines,
-    seen::{Held, Key},
-    spool_failed,
+    follow::{AnchorChanges, Step, failure},
+    lines, spool_failed,
+    state::{Key, KnownAnchor},
 };
 use crate::{
     Cause, Client, Error, ErrorKind, Log, Result, api,
     chain::Observer,
     store::{Db, NewEntry, Record, Store},
-    sys::fs::create_private_dir,
+    sys::fs::{WriteOptions, create_private_dir},
 };
 
 /// How many entries are appended at once.
@@ -46,12 +44,13 @@ const BATCH: usize = 8192;
 pub struct Mirror {
     dir: PathBuf,
     follower: Follower,
-    /// From the first step on.
+    /// `None` until the first step has stored something.
     copy: Option<Log>,
     served: Arc<watch::Sender<Served>>,
     _lock: File,
 }
 
+/// What the mirror's HTTP server needs to know.
 #[derive(Clone, Default)]
 struct Served {
     router: Option<Router>,
@@ -81,17 +80,20 @@ impl Mirror {
             copy = copy.filter(|_| is_mirror);
         }
         create_private_dir(dir)?;
-        let (_lock, mut follower, mut served) = (lock(dir)?, Follower::new(node, trust), Served::default());
+        let _lock = lock(dir)?;
+        let mut follower = Follower::new(node, trust);
+        let mut served = Served::default();
         if let Some(copy) = &copy {
             follower
                 .resume(copy)
                 .await
                 .map_err(|error| error.within(format_args!("the copy in {}", dir.display())))?;
-            (served.router, served.size) = (Some(api::router(copy.clone())), copy.head().await?.size);
+            served.router = Some(api::router(copy.clone()));
+            served.size = copy.head().await?.size;
         }
         let mirror =
             Self { dir: dir.into(), follower, copy, served: watch::Sender::new(served).into(), _lock };
-        mirror.served.send_modify(|served| served.trouble = mirror.standing_alarm().err());
+        mirror.served.send_modify(|served| served.trouble = mirror.expect_no_alarm().err());
         Ok(mirror)
     }
 
@@ -104,7 +106,8 @@ impl Mirror {
                 if report.report.code == Some(Code::LogIncomplete) {
                     served.trouble = Some(failure(Code::LogIncomplete, &report.report.message));
                 }
-                (served.size, served.checked) = (report.size.unwrap_or_default(), Some(Timestamp::now()));
+                served.size = report.size.unwrap_or_default();
+                served.checked = Some(Timestamp::now());
                 served.router = served.router.take().or_else(|| self.copy.clone().map(api::router));
             }
         });
@@ -117,7 +120,8 @@ impl Mirror {
         listener: TcpListener,
         stop: S,
     ) -> impl Future<Output = ()> + use<S> {
-        let (state, copy) = (self.served.clone(), self.served.clone());
+        let state = self.served.clone();
+        let copy = self.served.clone();
         let forward = async move |request: Request| {
             let router = copy.borrow().router.clone();
             match router {
@@ -133,25 +137,26 @@ impl Mirror {
     }
 
     async fn try_step(&mut self, chains: Option<&Observer>) -> Result<AuditReport> {
-        self.standing_alarm()?;
+        self.expect_no_alarm()?;
         let checked = self.follower.check(chains, self.copy.as_ref()).await;
         if let Some(alarm) = self.follower.alarm() {
             let path = self.dir.join(Self::ALARM_FILE);
-            let saved = AtomicWriteFile::open(&path)
-                .and_then(|mut file| file.write_all(alarm.to_file().as_bytes()).and_then(|()| file.commit()));
+            let saved = WriteOptions::default().replace(true).write(&path, alarm.to_file().as_bytes());
             saved.map_err(|error| {
                 alarm.finding().hint(format!("cannot keep the evidence: {}", Error::io(&path, &error)))
             })?;
-            self.standing_alarm()?;
+            self.expect_no_alarm()?;
         }
-        let Step { seen, report, file, late, withdrawn } = checked?;
+        let Step { state, report, file, changes: AnchorChanges { late, withdrawn } } = checked?;
         if file.is_some() || !late.is_empty() || !withdrawn.is_empty() {
             let copy = match self.copy.clone() {
                 Some(copy) => copy,
                 None if Store::exists_in(&self.dir) => Log::open(&self.dir)?,
-                None => Log::create_store(&self.dir, &seen.statements[0]).await?,
+                None => Log::create_store(&self.dir, &state.statements[0]).await?,
             };
-            let (checkpoint, proven, origin) = (seen.checkpoint.clone(), seen.anchors.clone(), copy.origin());
+            let checkpoint = state.checkpoint.clone();
+            let proven = state.anchors.clone();
+            let origin = copy.origin();
             if origin != checkpoint.origin {
                 return Err(
                     ErrorKind::Usage.error("other_log", format!("this is a mirror of the log {origin}"))
@@ -168,11 +173,12 @@ impl Mirror {
             copy.store.write(store).await?;
             self.copy = Some(copy);
         }
-        self.follower.advance(seen);
+        self.follower.advance(state);
         Ok(report)
     }
 
-    fn standing_alarm(&self) -> Result<()> {
+    /// Fails with the alarm's finding if the folder holds one.
+    fn expect_no_alarm(&self) -> Result<()> {
         let path = self.dir.join(Self::ALARM_FILE);
         match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
@@ -219,11 +225,12 @@ fn lock(dir: &Path) -> Result<File> {
 /// Appends the entries of a checked log file, which ends at `size`, and gives its anchors to `keep`.
 fn append(db: &Db, mut file: File, size: u64, keep: impl Fn(Anchor) -> Result<()>) -> Result<()> {
     file.rewind().map_err(spool_failed)?;
-    let (mut batch, origin) = (Vec::new(), db.entry(0)?.0);
+    let (genesis, _) = db.entry(0)?;
+    let mut batch = Vec::new();
     for line in lines(file) {
         let line = line?;
         // The store was made with its genesis.
-        let entry = line.entry().filter(|entry| *entry != origin);
+        let entry = line.entry().filter(|entry| *entry != genesis);
         let record = match line {
             LogLine::Statement(envelope) => Record::Envelope(envelope),
             LogLine::Capsule(capsule) => Record::Envelope(capsule.envelope().clone()),
@@ -242,7 +249,12 @@ fn append(db: &Db, mut file: File, size: u64, keep: impl Fn(Anchor) -> Result<()
 }
 
 /// The chain proved the anchor, but not its evidence: that is kept only if it leads to the anchor too.
-fn keep_if_proven(db: &Db, origin: Hash, proven: &BTreeMap<Key, Held>, mut anchor: Anchor) -> Result<()> {
+fn keep_if_proven(
+    db: &Db,
+    origin: Hash,
+    proven: &BTreeMap<Key, KnownAnchor>,
+    mut anchor: Anchor,
+) -> Result<()> {
     if !proven.contains_key(&(anchor.registration().log_id(origin), anchor.size)) {
         return Ok(());
     }

@@ -13,7 +13,7 @@ mod follow;
 mod later;
 mod mirror;
 pub(crate) mod nodes;
-mod seen;
+mod state;
 
 pub use alarm::Alarm;
 

@@ -1,14 +1,13 @@
 //! Writes a chain into the log's folder, and leaves the rest of the settings as their owner wrote them.
 
-use std::{io::Write, path::Path};
+use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use peaklog_prover::Registration;
 use secrecy::{ExposeSecret, SecretString};
 use toml_edit::{DocumentMut, Item, Table, Value};
 
 use super::super::target::rpc_file;
-use crate::{Error, ErrorKind, Result, Settings, log::gitignore};
+use crate::{Error, ErrorKind, Result, Settings, log::gitignore, sys::fs::WriteOptions};
 
 /// What to save of one chain.
 pub struct SettingsUpdate {
@@ -64,13 +63,7 @@ impl SettingsUpdate {
 }
 
 fn write(path: &Path, text: &str, is_secret: bool) -> Result<()> {
-    let mut options = AtomicWriteFile::options();
-    #[cfg(unix)]
-    if is_secret {
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false);
-    }
-    let written =
-        options.open(path).and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.commit()));
-    written.map_err(|error| Error::io(path, &error))
+    let options = WriteOptions::default().replace(true);
+    let options = if is_secret { options.private() } else { options };
+    options.write(path, text.as_bytes()).map_err(|error| Error::io(path, &error))
 }

@@ -20,15 +20,15 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{
     LockMode,
-    shelf::{Listing, MAX_OBJECT},
+    objects::{Listing, MAX_OBJECT},
 };
 use crate::{Error, ErrorKind, Result, http};
 
 /// Set to `true`, it lets credentials come from the machine's or the container's role.
 const USE_ROLE: &str = "PEAKLOG_AWS_ROLE";
 const TIMEOUT: Duration = Duration::from_secs(300);
-/// The pauses before a request is sent again, in milliseconds.
-const RETRIES: [u64; 2] = [200, 1000];
+/// The pauses before a request is sent again.
+const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
 
 pub(super) struct Bucket {
     name: String,
@@ -43,7 +43,8 @@ pub(super) struct Bucket {
     pub lock: Option<(LockMode, u16)>,
 }
 
-/// The root's name is checked, since any other XML would pass for an empty list, and so for a removal.
+/// A page of a listing. As an enum it checks the name of the XML's root. Otherwise any other XML would be
+/// read as an empty list, and the objects would look removed.
 #[derive(Deserialize)]
 enum Page {
     ListVersionsResult(Versions),
@@ -157,8 +158,9 @@ impl Bucket {
 
     /// Every version and delete marker in a folder.
     pub async fn list(&self, folder: &str) -> Result<Listing> {
-        let (mut listing, mut page, prefix) =
-            (Listing::new(), Versions::default(), format!("{}{folder}/", self.prefix));
+        let prefix = format!("{}{folder}/", self.prefix);
+        let mut listing = Listing::new();
+        let mut page = Versions::default();
         loop {
             let markers = [
                 ("key-marker", &*page.next_key_marker),
@@ -194,6 +196,7 @@ impl Bucket {
         self.read(&format!("{}{name}", self.prefix), &query).await.map(Vec::from)
     }
 
+    /// Returns false if the name is taken.
     pub async fn create(&self, name: &str, bytes: Vec<u8>) -> Result<bool> {
         // Object Lock takes no put without a checksum.
         let checksum = BASE64_STANDARD.encode(Algorithm::Sha256.hash(&[&bytes]).0);
@@ -211,7 +214,7 @@ impl Bucket {
         }
     }
 
-    /// False too if it will not say.
+    /// Whether new objects will not be locked. It is false if the bucket does not say.
     pub async fn is_unlocked(&self) -> bool {
         if self.lock.is_some() {
             return false;
@@ -234,7 +237,7 @@ impl Bucket {
         }
     }
 
-    /// A put is conditional, so any request can be sent again.
+    /// Sends a request, and again if it fails for now. That is safe because a put never overwrites.
     async fn send(
         &self,
         method: Method,
@@ -248,13 +251,13 @@ impl Bucket {
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }
-        let mut pauses = RETRIES.into_iter();
+        let mut pauses = RETRY_PAUSES.into_iter();
         loop {
             let outcome = self.send_once(&method, &url, headers, body.clone()).await;
             let is_settled =
                 outcome.as_ref().is_ok_and(|(status, _)| !matches!(status.as_u16(), 409 | 429 | 500..));
             match pauses.next().filter(|_| !is_settled) {
-                Some(pause) => tokio::time::sleep(Duration::from_millis(pause)).await,
+                Some(pause) => tokio::time::sleep(pause).await,
                 None => return outcome,
             }
         }

@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     fs::File,
-    io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
+    io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write},
     ops::Range,
 };
 
@@ -15,8 +15,8 @@ use peaklog_prover::{
 
 use super::{
     Archive,
-    segment::{self, LOG, RUNS, Tip, Withdrawn, replaced},
-    shelf::{Listing, Shelf},
+    objects::{Listing, ObjectStore},
+    segment::{self, LOG, RUNS, Segment, Withdrawn, replaced},
     write::AT_ONCE,
 };
 use crate::{
@@ -29,18 +29,21 @@ use crate::{
 /// How the writer starts an anchor's line.
 const ANCHOR: &str = r#"{"anchor":"#;
 
+/// Anchors by their size and log id: each without its evidence, and with the byte range of its line.
+type Anchors = BTreeMap<(u64, Hash), (Anchor, Range<u64>)>;
+
 /// All that an archive says, up to its last checkpoint. Its segments form one chain, but nothing in it
 /// is believed until [`Contents::audit`].
 pub struct Contents {
-    shelf: Shelf,
+    objects: ObjectStore,
     checkpoint: Signed<Checkpoint>,
     /// The entries' lines.
     pub(super) entries: File,
     /// The anchors' lines. Evidence makes them too large for memory.
     anchor_lines: File,
-    /// By size and log id, each without its evidence, and where its line is.
-    anchors: BTreeMap<(u64, Hash), (Anchor, Range<u64>)>,
+    anchors: Anchors,
     withdrawn: BTreeSet<Withdrawn>,
+    /// For each closed run, the hashes of its file's parts.
     runs: HashMap<String, Vec<Hash>>,
     run_objects: Listing,
     hidden: Vec<String>,
@@ -54,94 +57,120 @@ pub(super) fn not_written(error: io::Error) -> Error {
     ErrorKind::Unavailable.error("disk", format!("cannot write the output: {error}"))
 }
 
+/// What the segments that were read so far hold.
+struct Segments {
+    entries: BufWriter<File>,
+    anchor_lines: BufWriter<File>,
+    /// The bytes in `anchor_lines`.
+    anchor_bytes: u64,
+    anchors: Anchors,
+    runs: HashMap<String, Vec<Hash>>,
+    checkpoint: Option<Signed<Checkpoint>>,
+    last: Option<Segment>,
+}
+
+impl Segments {
+    fn new() -> Result<Self> {
+        Ok(Self {
+            entries: spool()?,
+            anchor_lines: spool()?,
+            anchor_bytes: 0,
+            anchors: Anchors::new(),
+            runs: HashMap::new(),
+            checkpoint: None,
+            last: None,
+        })
+    }
+
+    /// Takes in the next segment and its lines.
+    fn push(&mut self, mut next: Segment, lines: &str) -> Result<()> {
+        let header = &mut next.header;
+        let name = segment::name(header.number);
+        if header.previous != self.last.as_ref().map(|last| last.hash) {
+            let before = segment::name(header.number.saturating_sub(1));
+            return Err(replaced(&format!("{before} or {name}"), "the second does not follow the first"));
+        }
+        let mut size = self.last.as_ref().map_or(0, |last| last.header.size);
+        for line in lines.split_inclusive('\n') {
+            if !line.starts_with(ANCHOR) {
+                self.entries.write_all(line.as_bytes()).map_err(spool_failed)?;
+                size += 1;
+                continue;
+            }
+            let anchor =
+                parse_anchor(line.as_bytes()).filter(|anchor| (1..=header.size).contains(&anchor.size));
+            let anchor = anchor.ok_or_else(|| replaced(&name, "an anchor in it cannot be read"))?;
+            self.anchor_lines.write_all(line.as_bytes()).map_err(spool_failed)?;
+            let place = self.anchor_bytes..self.anchor_bytes + line.len() as u64;
+            self.anchor_bytes = place.end;
+            let key = (anchor.size, anchor.registration().log_id(header.origin));
+            self.anchors.insert(key, (Anchor { evidence: None, ..anchor }, place));
+        }
+        if size != header.size || header.checkpoint.as_ref().is_some_and(|signed| signed.size != size) {
+            return Err(replaced(&name, "it has more or fewer entries than it says"));
+        }
+        self.runs.extend(std::mem::take(&mut header.runs));
+        self.checkpoint = header.checkpoint.take().or(self.checkpoint.take());
+        self.last = Some(next);
+        Ok(())
+    }
+}
+
 impl Archive {
     /// Reads every segment. One that was removed or replaced is an [`ErrorKind::Invalid`] error. In a
     /// bucket, the first version of each object is the one that counts.
     pub async fn read(self) -> Result<Contents> {
-        let (shelf, listing) = (&self.shelf, self.shelf.list(LOG).await?);
-        if let Some((missing, _)) =
-            (0..).zip(segment::numbered(&listing)).find(|(due, (found, _))| due != found)
-        {
-            return Err(removed(&segment::name(missing)));
-        }
-        let (mut entries, mut anchor_lines, mut end) = (spool()?, spool()?, 0);
-        let (mut anchors, mut runs, mut last, mut signed) =
-            (BTreeMap::new(), HashMap::new(), None::<Tip>, None);
-        let mut segments = stream::iter(segment::numbered(&listing))
-            .map(|(number, history)| segment::read(shelf, number, history))
-            .buffered(AT_ONCE);
-        while let Some((mut tip, text)) = segments.try_next().await? {
-            let name = segment::name(tip.header.number);
-            if tip.header.previous != last.as_ref().map(|last| last.hash) {
-                let before = segment::name(tip.header.number.saturating_sub(1));
-                return Err(replaced(&format!("{before} or {name}"), "the second does not follow the first"));
-            }
-            let mut size = last.map_or(0, |last| last.header.size);
-            for line in text.split_inclusive('\n') {
-                if !line.starts_with(ANCHOR) {
-                    entries.write_all(line.as_bytes()).map_err(spool_failed)?;
-                    size += 1;
-                    continue;
-                }
-                let anchor = parse_anchor(line.as_bytes())
-                    .filter(|anchor| (1..=tip.header.size).contains(&anchor.size));
-                let anchor = anchor.ok_or_else(|| replaced(&name, "an anchor in it cannot be read"))?;
-                anchor_lines.write_all(line.as_bytes()).map_err(spool_failed)?;
-                let (key, place) = (
-                    (anchor.size, anchor.registration().log_id(tip.header.origin)),
-                    end..end + line.len() as u64,
-                );
-                end = place.end;
-                anchors.insert(key, (Anchor { evidence: None, ..anchor }, place));
-            }
-            if size != tip.header.size
-                || tip.header.checkpoint.as_ref().is_some_and(|signed| signed.size != size)
-            {
-                return Err(replaced(&name, "it has more or fewer entries than it says"));
-            }
-            runs.extend(std::mem::take(&mut tip.header.runs));
-            signed = tip.header.checkpoint.take().or(signed);
-            last = Some(tip);
-        }
-        drop(segments);
-        let (checkpoint, last) = match (signed, last) {
-            (Some(checkpoint), Some(last)) => (checkpoint, last),
-            (_, None) => {
-                return Err(ErrorKind::Usage.error("no_archive", format!("there is no archive in {self}")));
-            }
-            _ => {
-                let error =
-                    ErrorKind::Unavailable.error("log_incomplete", format!("{self} has no checkpoint yet"));
-                return Err(
-                    error.hint("its first write was cut short; peaklog archive write goes on with it")
-                );
-            }
+        let listing = self.objects.list(LOG).await?;
+        let Segments { entries, anchor_lines, mut anchors, runs, checkpoint, last, .. } =
+            self.read_segments(&listing).await?;
+        let Some(last) = last else {
+            return Err(ErrorKind::Usage.error("no_archive", format!("there is no archive in {self}")));
+        };
+        let Some(checkpoint) = checkpoint else {
+            return Err(ErrorKind::Unavailable
+                .error("log_incomplete", format!("{self} has no checkpoint yet"))
+                .hint("its first write was cut short; peaklog archive write goes on with it"));
         };
         anchors.retain(|(size, _), _| *size <= checkpoint.size);
 
-        let (run_objects, mut hidden) = (shelf.list(RUNS).await?, Vec::new());
+        let run_objects = self.objects.list(RUNS).await?;
+        let mut hidden = Vec::new();
         let parts = runs.iter().flat_map(|(run, parts)| part_names(run, parts).map(|(name, _)| name));
         for name in (0..=last.header.number).map(segment::name).chain(parts) {
             if let Some(history) = listing.get(&name).or(run_objects.get(&name))
-                && shelf.is_hidden(&name, history).await?
+                && self.objects.is_hidden(&name, history).await?
             {
                 hidden.push(name);
             }
         }
         hidden.sort();
-        let (entries, anchor_lines, withdrawn) =
-            (rewound(entries)?, rewound(anchor_lines)?, last.header.withdrawn);
         Ok(Contents {
-            shelf: self.shelf,
+            objects: self.objects,
             checkpoint,
-            entries,
-            anchor_lines,
+            entries: rewound(entries)?,
+            anchor_lines: rewound(anchor_lines)?,
             anchors,
-            withdrawn,
+            withdrawn: last.header.withdrawn,
             runs,
             run_objects,
             hidden,
         })
+    }
+
+    async fn read_segments(&self, listing: &Listing) -> Result<Segments> {
+        for (expected, (found, _)) in (0..).zip(segment::numbered(listing)) {
+            if found != expected {
+                return Err(removed(&segment::name(expected)));
+            }
+        }
+        let mut segments = Segments::new()?;
+        let mut reads = stream::iter(segment::numbered(listing))
+            .map(|(number, history)| segment::read(&self.objects, number, history))
+            .buffered(AT_ONCE);
+        while let Some((next, lines)) = reads.try_next().await? {
+            segments.push(next, &lines)?;
+        }
+        Ok(segments)
     }
 }
 
@@ -161,7 +190,7 @@ impl Contents {
 
     /// Audits the log, and the file of each closed run in the period. It takes no other run files.
     pub async fn audit(&mut self, inquiry: &Inquiry<'_>) -> Result<AuditReport> {
-        self.doubt_withdrawals(inquiry).await;
+        self.check_withdrawals(inquiry).await;
         let mut audit = match self.audit_of_log(inquiry).await? {
             Ok(audit) => audit,
             Err(fault) => return Ok(fault.into()),
@@ -200,7 +229,7 @@ impl Contents {
     }
 
     /// A withdrawal is only the archive's word, so an anchor that its chain holds is kept.
-    async fn doubt_withdrawals(&mut self, inquiry: &Inquiry<'_>) {
+    async fn check_withdrawals(&mut self, inquiry: &Inquiry<'_>) {
         let Some(chains) = inquiry.chains else { return };
         let lookup = |gone: &Withdrawn| {
             let (anchor, _) = self.anchors.get(&(gone.size, gone.log_id))?;
@@ -214,14 +243,15 @@ impl Contents {
         });
     }
 
-    pub(super) fn standing(&self) -> impl Iterator<Item = (&(u64, Hash), &(Anchor, Range<u64>))> {
+    /// The anchors that were not withdrawn.
+    pub(super) fn live_anchors(&self) -> impl Iterator<Item = (&(u64, Hash), &(Anchor, Range<u64>))> {
         self.anchors.iter().filter(|((size, log_id), (anchor, _))| {
             !self.withdrawn.contains(&Withdrawn { log_id: *log_id, size: *size, time: anchor.time })
         })
     }
 
-    /// Puts each anchor after the last entry that it covers. Of each chain it takes the latest generation,
-    /// and any that is `pinned`.
+    /// Writes a log file, with each anchor after the last entry that it covers. It takes the anchors of each
+    /// chain's latest generation, and of any log id that is `pinned`.
     fn assemble(
         &self,
         pinned: &[Hash],
@@ -229,7 +259,7 @@ impl Contents {
         failed: fn(io::Error) -> Error,
     ) -> Result<()> {
         let mut latest: HashMap<u64, u64> = HashMap::new();
-        for (_, (anchor, _)) in self.standing() {
+        for (_, (anchor, _)) in self.live_anchors() {
             let generation = latest.entry(anchor.chain_id).or_default();
             *generation = anchor.generation.max(*generation);
         }
@@ -237,7 +267,7 @@ impl Contents {
             pinned.contains(&log_id) || latest[&anchor.chain_id] == anchor.generation
         };
         let mut anchors =
-            self.standing().filter(|((_, log_id), (anchor, _))| counts(*log_id, anchor)).peekable();
+            self.live_anchors().filter(|((_, log_id), (anchor, _))| counts(*log_id, anchor)).peekable();
 
         (&self.entries).rewind().map_err(spool_failed)?;
         out.write_all(json_line(&LogLine::Header).as_bytes()).map_err(failed)?;
@@ -251,7 +281,8 @@ impl Contents {
     }
 
     pub(super) fn anchor_line(&self, place: &Range<u64>) -> Result<Vec<u8>> {
-        let (mut file, mut line) = (&self.anchor_lines, vec![0; (place.end - place.start) as usize]);
+        let mut file = &self.anchor_lines;
+        let mut line = vec![0; (place.end - place.start) as usize];
         file.seek(SeekFrom::Start(place.start))
             .and_then(|_| file.read_exact(&mut line))
             .map_err(spool_failed)?;
@@ -266,7 +297,7 @@ impl Contents {
         let mut file = spool()?;
         for (name, hash) in part_names(run, parts) {
             let bytes =
-                self.shelf.first(&name, self.run_objects.get(&name).ok_or_else(|| removed(&name))?).await?;
+                self.objects.first(&name, self.run_objects.get(&name).ok_or_else(|| removed(&name))?).await?;
             if segment::hash(&bytes) != *hash {
                 return Err(replaced(&name, "it does not have the hash that its segment gives"));
             }

@@ -60,7 +60,8 @@ impl Contents {
 
     /// Writes a run's file.
     pub async fn run_file(&mut self, run: &ArchivedRun, out: &mut (impl Write + ?Sized)) -> Result<()> {
-        let (mut file, mut first) = (BufReader::new(self.fetch(&run.id).await?), Vec::new());
+        let mut file = BufReader::new(self.fetch(&run.id).await?);
+        let mut first = Vec::new();
         file.read_until(b'\n', &mut first).map_err(spool_failed)?;
         let document =
             Documents::of_export(&first[..]).next().ok_or_else(|| replaced(&run.id, "its file is empty"))?;
@@ -75,7 +76,8 @@ impl Contents {
         io::copy(&mut file, out).map(|_| ()).map_err(not_written)
     }
 
-    /// Reads the entries twice, however many runs are asked for.
+    /// Finds the last capsule of each run, and its path to the earliest anchors over it. It reads the
+    /// entries twice, however many runs are asked for.
     fn locate(&self, ids: &[String]) -> Result<Vec<ArchivedRun>> {
         let mut ends: HashMap<&str, Option<u64>> = ids.iter().map(|id| (id.as_str(), None)).collect();
         (&self.entries).rewind().map_err(spool_failed)?;
@@ -88,7 +90,7 @@ impl Contents {
             }
         }
         let mut by_log = BTreeMap::<Hash, Vec<_>>::new();
-        for ((size, log_id), (_, place)) in self.standing() {
+        for ((size, log_id), (_, place)) in self.live_anchors() {
             by_log.entry(*log_id).or_default().push((*size, place));
         }
         (&self.entries).rewind().map_err(spool_failed)?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use peaklog_prover::{Algorithm, Anchor, Checkpoint, Hash, Signed};
 use serde::{Deserialize, Serialize};
 
-use super::shelf::{History, Listing, Shelf};
+use super::objects::{History, Listing, ObjectStore};
 use crate::{
     Error, ErrorKind, Result,
     copies::{anchors::RECENT, later::refuse_later},
@@ -25,7 +25,7 @@ pub(super) struct Header {
     /// The hash of the segment before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous: Option<Hash>,
-    /// The log with this segment's entries.
+    /// The log's size and root after this segment's entries.
     pub size: u64,
     pub root: Hash,
     /// Missing while the writer is catching up, since a log signs only for all its entries.
@@ -34,16 +34,17 @@ pub(super) struct Header {
     /// The runs that close here, with the hashes of their files' parts.
     pub runs: BTreeMap<String, Vec<Hash>>,
     /// For each log id, how far its anchors are archived.
-    pub anchored: BTreeMap<Hash, Anchored>,
+    pub anchored: BTreeMap<Hash, ArchivedAnchors>,
     /// Every anchor that a reorg has undone so far.
     pub withdrawn: BTreeSet<Withdrawn>,
 }
 
+/// Which anchors of one log id are archived.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Anchored {
-    /// Those up to this size are not looked at again.
+pub(super) struct ArchivedAnchors {
+    /// Anchors up to this size are not looked at again.
     pub floor: u64,
-    /// The hashes of those above it, by size.
+    /// The hash of the line of each anchor above it, by size. A line changes when its anchor gains evidence.
     recent: BTreeMap<u64, Hash>,
 }
 
@@ -68,12 +69,12 @@ struct Trailer {
 
 /// A segment without its lines.
 #[derive(Clone, Debug)]
-pub(super) struct Tip {
+pub(super) struct Segment {
     pub header: Header,
     pub hash: Hash,
 }
 
-impl Anchored {
+impl ArchivedAnchors {
     /// Notes an anchor's line, and returns whether the archive lacks it.
     pub fn note(&mut self, size: u64, line: &str) -> bool {
         let hash = hash(line.as_bytes());
@@ -99,7 +100,7 @@ pub(super) fn name(number: u64) -> String {
     format!("{LOG}/{number:012}.jsonl")
 }
 
-/// The hash keeps apart ids that a file system would confuse, and the files of a write that was repeated.
+/// The name of a part of a run's file. The hash keeps apart ids that a file system would confuse, and the files of a write that was repeated.
 pub(super) fn part_name(run: &str, part: usize, hash: &Hash) -> String {
     let ending = if part == 0 { "peak.jsonl" } else { "part" };
     format!("{RUNS}/{}.{}.{ending}", run.replace(':', "_"), &hash.to_string()[2..18])
@@ -118,21 +119,21 @@ pub(super) fn replaced(name: &str, how: &str) -> Error {
 }
 
 /// A segment's bytes.
-pub(super) fn encode(header: Header, lines: &str) -> (Tip, Vec<u8>) {
+pub(super) fn encode(header: Header, lines: &str) -> (Segment, Vec<u8>) {
     let text = json_line(&header) + lines;
     let hash = hash(text.as_bytes());
-    (Tip { header, hash }, (text + &json_line(&Trailer { blake3: hash })).into())
+    (Segment { header, hash }, (text + &json_line(&Trailer { blake3: hash })).into())
 }
 
 /// Reads the first version of a segment. Also returns its lines.
-pub(super) async fn read(shelf: &Shelf, number: u64, history: &History) -> Result<(Tip, String)> {
+pub(super) async fn read(objects: &ObjectStore, number: u64, history: &History) -> Result<(Segment, String)> {
     let name = name(number);
-    let bytes = shelf.first(&name, history).await?;
+    let bytes = objects.first(&name, history).await?;
     // A later format need not end as this one does.
     let first = bytes.split(|byte| *byte == b'\n').next().and_then(|line| serde_json::from_slice(line).ok());
-    first
-        .map_or(Ok(()), |Format { format }| refuse_later(&format, FORMAT))
-        .map_err(|error| error.within(&name))?;
+    if let Some(Format { format }) = first {
+        refuse_later(&format, FORMAT).map_err(|error| error.within(&name))?;
+    }
     let whole = str::from_utf8(&bytes).ok().and_then(|text| {
         let (text, trailer) = text.split_at(text.trim_end().rfind('\n')? + 1);
         let Trailer { blake3 } = serde_json::from_str(trailer).ok()?;
@@ -146,5 +147,5 @@ pub(super) async fn read(shelf: &Shelf, number: u64, history: &History) -> Resul
     let header = header
         .filter(|header| header.size > 0)
         .ok_or_else(|| replaced(&name, "its header is not this segment's"))?;
-    Ok((Tip { header, hash }, lines.into()))
+    Ok((Segment { header, hash }, lines.into()))
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{
     Archive,
-    segment::{self, FORMAT, Header, LOG, Tip, Withdrawn},
+    segment::{self, FORMAT, Header, LOG, Segment, Withdrawn},
 };
 use crate::{
     ErrorKind, Log, Result,
@@ -46,7 +46,9 @@ pub struct Archived {
 struct Draft {
     header: Header,
     lines: String,
+    /// The runs whose last capsule is among its lines.
     closed: Vec<String>,
+    /// How many of its lines are anchors.
     anchors: u64,
 }
 
@@ -57,20 +59,21 @@ impl Archive {
             let error = ErrorKind::Usage.error("is_mirror", "a mirror has no run files to archive");
             return Err(error.hint("archive from the node that it copies"));
         }
-        // Until this ends well, what the archive holds is not known.
-        let mut tip = match self.tip.take() {
-            Some(tip) => Some(tip),
+        // It is put back only on success: after a failure, the archive may hold more than was known.
+        let mut latest = match self.latest.take() {
+            Some(latest) => Some(latest),
             None => self.last_segment().await?,
         };
-        let (mut checkpoint, mut done) = (log.checkpoint().await?, Archived::default());
+        let mut checkpoint = log.checkpoint().await?;
+        let mut done = Archived::default();
         loop {
-            if let Some(Tip { header, .. }) = &tip {
+            if let Some(Segment { header, .. }) = &latest {
                 self.check_prefix(header, log, checkpoint.size).await?;
             }
             let Some(Draft { mut header, lines, closed, anchors }) =
-                draft(log, tip.as_ref(), &checkpoint).await?
+                draft(log, latest.as_ref(), &checkpoint).await?
             else {
-                self.tip = tip;
+                self.latest = latest;
                 return Ok(Archived { size: checkpoint.size, ..done });
             };
             let files = stream::iter(closed).map(|run| self.put_run(log, run));
@@ -78,16 +81,17 @@ impl Archive {
             let (next, bytes) = segment::encode(header, &lines);
             let Header { number, size, ref runs, .. } = next.header;
             // The commit point. A crash before it leaves only run files that no segment names.
-            if self.shelf.create(&segment::name(number), bytes).await? {
-                done.entries += size - tip.map_or(0, |tip| tip.header.size);
-                (done.segments, done.anchors) = (done.segments + 1, done.anchors + anchors);
+            if self.objects.create(&segment::name(number), bytes).await? {
+                done.entries += size - latest.map_or(0, |latest| latest.header.size);
+                done.segments += 1;
+                done.anchors += anchors;
                 done.runs += runs.len() as u64;
-                tip = Some(next);
+                latest = Some(next);
                 continue;
             }
             // Another writer came first, or our own put did and its reply was lost.
-            tip = self.last_segment().await?.filter(|found| found.header.number >= number);
-            if tip.is_none() {
+            latest = self.last_segment().await?.filter(|found| found.header.number >= number);
+            if latest.is_none() {
                 let message = format!("{self} has {}, but does not list it", segment::name(number));
                 return Err(ErrorKind::Unavailable.error("bucket_unreachable", message));
             }
@@ -95,10 +99,10 @@ impl Archive {
         }
     }
 
-    async fn last_segment(&self) -> Result<Option<Tip>> {
-        let listing = self.shelf.list(LOG).await?;
+    async fn last_segment(&self) -> Result<Option<Segment>> {
+        let listing = self.objects.list(LOG).await?;
         let Some((number, history)) = segment::numbered(&listing).next_back() else { return Ok(None) };
-        Ok(Some(segment::read(&self.shelf, number, history).await?.0))
+        Ok(Some(segment::read(&self.objects, number, history).await?.0))
     }
 
     /// An archive holds one history, so the log, at `size`, must extend it.
@@ -127,12 +131,13 @@ impl Archive {
     /// Stores the file of a closed run, without its salts. Returns the hashes of its parts.
     async fn put_run(&self, log: &Log, run: String) -> Result<(String, Vec<Hash>)> {
         let mut pages = pin!(log.run_file(run.clone(), false).await?);
-        let (mut part, mut hashes) = (Vec::new(), Vec::new());
+        let mut part = Vec::new();
+        let mut hashes = Vec::new();
         loop {
             let page = pages.try_next().await?;
             if page.is_none() || part.len() >= OBJECT_BYTES {
                 let hash = segment::hash(&part);
-                self.shelf
+                self.objects
                     .create(&segment::part_name(&run, hashes.len(), &hash), mem::take(&mut part))
                     .await?;
                 hashes.push(hash);
@@ -145,15 +150,23 @@ impl Archive {
     }
 }
 
-/// The segment after `tip`, unless it would say nothing new.
-async fn draft(log: &Log, tip: Option<&Tip>, checkpoint: &Signed<Checkpoint>) -> Result<Option<Draft>> {
-    let (origin, last) = (log.origin(), tip.map(|tip| &tip.header));
-    let (mut size, mut lines, mut closed) = (last.map_or(0, |last| last.size), String::new(), Vec::new());
+/// The segment after `latest`, unless it would say nothing new.
+async fn draft(
+    log: &Log,
+    latest: Option<&Segment>,
+    checkpoint: &Signed<Checkpoint>,
+) -> Result<Option<Draft>> {
+    let origin = log.origin();
+    let last = latest.map(|latest| &latest.header);
+    let mut size = last.map_or(0, |last| last.size);
+    let mut lines = String::new();
+    let mut closed = Vec::new();
     while size < checkpoint.size && lines.len() < OBJECT_BYTES && closed.len() < SEGMENT_RUNS {
         let page = size..checkpoint.size.min(size + ENTRIES);
         size = page.end;
         let read = move |db: &Db| {
-            let (mut text, mut closed) = (String::new(), Vec::new());
+            let mut text = String::new();
+            let mut closed = Vec::new();
             for line in log_lines(db, page)? {
                 match &line {
                     LogLine::Anchor(_) => continue,
@@ -171,8 +184,8 @@ async fn draft(log: &Log, tip: Option<&Tip>, checkpoint: &Signed<Checkpoint>) ->
         closed.extend(runs);
     }
 
-    let (mut anchored, mut withdrawn) =
-        last.map(|last| (last.anchored.clone(), last.withdrawn.clone())).unwrap_or_default();
+    let mut anchored = last.map(|last| last.anchored.clone()).unwrap_or_default();
+    let mut withdrawn = last.map(|last| last.withdrawn.clone()).unwrap_or_default();
     let floors = anchored.iter().map(|(log_id, anchored)| (*log_id, anchored.floor.min(size))).collect();
     let read = move |db: &Db| {
         let root = db.tree(TreeId::LOG).head(size)?.root;
@@ -182,7 +195,8 @@ async fn draft(log: &Log, tip: Option<&Tip>, checkpoint: &Signed<Checkpoint>) ->
     withdrawn.extend(undone.iter().map(|anchor| Withdrawn::of(anchor, origin)));
     let mut anchors = 0;
     for anchor in standing {
-        let (log_id, size) = (anchor.registration().log_id(origin), anchor.size);
+        let log_id = anchor.registration().log_id(origin);
+        let size = anchor.size;
         let line = json_line(&LogLine::Anchor(anchor));
         if anchored.entry(log_id).or_default().note(size, &line) {
             lines += &line;
@@ -196,7 +210,7 @@ async fn draft(log: &Log, tip: Option<&Tip>, checkpoint: &Signed<Checkpoint>) ->
         format: FORMAT.into(),
         origin,
         number: last.map_or(0, |last| last.number + 1),
-        previous: tip.map(|tip| tip.hash),
+        previous: latest.map(|latest| latest.hash),
         size,
         root,
         checkpoint: (size == checkpoint.size).then(|| checkpoint.clone()),

@@ -1,4 +1,5 @@
-//! A follower's anchors and heads. The node only makes claims: the chain decides what comes and what goes.
+//! A follower's anchors and heads. What the node says is only a claim: an anchor is added or dropped only
+//! on its chain's answer.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,99 +9,109 @@ use peaklog_prover::{
     verify::{Answer, Audit, LogAt},
 };
 
-use super::{Follower, failure, from_node};
+use super::{AnchorChanges, Follower, failure, from_node};
 use crate::{
     Result,
     audit::ask_generations,
     chain::Observer,
     copies::{
         anchors::{self, Floors},
-        seen::{Held, Key, Seen},
+        state::{FollowerState, Key, KnownAnchor},
     },
 };
 
-/// The late anchors, and the withdrawn.
-type Revision = (Vec<Anchor>, Vec<Anchor>);
-
 impl Follower {
     /// Brings the anchors up to date, each with its chain's answer.
-    pub(super) async fn anchors(&self, seen: &mut Seen, chains: &Observer) -> Result<Revision> {
-        let revision = match &self.seen {
-            Some(before) => self.revise(before, seen, chains).await?,
-            None => Revision::default(),
+    pub(super) async fn anchors(
+        &self,
+        state: &mut FollowerState,
+        chains: &Observer,
+    ) -> Result<AnchorChanges> {
+        let revision = match &self.state {
+            Some(before) => self.revise(before, state, chains).await?,
+            None => AnchorChanges::default(),
         };
-        self.ask(seen, chains, |_, held| held.answer.is_none()).await;
-        seen.drop_earlier_generations(&self.trust.log_ids);
+        self.ask(state, chains, |_, known| known.answer.is_none()).await;
+        state.drop_earlier_generations(&self.trust.log_ids);
         Ok(revision)
     }
 
     /// Compares the anchors over the entries of `before` with those that the node claims now.
-    async fn revise(&self, before: &Seen, seen: &mut Seen, chains: &Observer) -> Result<Revision> {
-        let (floors, Head { size, .. }) =
-            (self.recheck(before, seen, chains).await, before.checkpoint.tree());
+    async fn revise(
+        &self,
+        before: &FollowerState,
+        state: &mut FollowerState,
+        chains: &Observer,
+    ) -> Result<AnchorChanges> {
+        let floors = self.recheck(before, state, chains).await;
+        let size = before.checkpoint.size;
         let mut doubted: HashSet<Key> =
             before.anchors.keys().filter(|(log_id, size)| floors[log_id] < *size).copied().collect();
-        // With nothing proven yet, one that cannot be checked is worth an error.
+        // An anchor on a chain with no RPC is passed over, unless nothing is proven yet: then it is an error.
         let wanted = |anchor: &Anchor| {
             self.trust.accepts(before.key(anchor).0, anchor.registry)
                 && (before.anchors.is_empty() || chains.chain_ids().contains(&anchor.chain_id))
         };
         let claims = anchors::claimed_by(&self.node, before.checkpoint.origin, floors, size, wanted);
         let claims = claims.await.map_err(from_node)?;
-        for (key, claim) in claims.iter().map(|anchor| (before.key(anchor), Held::new(anchor))) {
-            if before.anchors.get(&key).is_some_and(|held| held.anchor == claim.anchor) {
+        for (key, claim) in claims.iter().map(|anchor| (before.key(anchor), KnownAnchor::new(anchor))) {
+            if before.anchors.get(&key).is_some_and(|known| known.anchor == claim.anchor) {
                 doubted.remove(&key);
             }
         }
         // A node that was restored forgets anchors that still stand, and one that lies may deny them.
-        self.ask(seen, chains, |key, _| doubted.contains(key)).await;
-        let withdrawn = seen.drop_anchors(|key, held| doubted.contains(key) && held.stands() == Some(false));
+        self.ask(state, chains, |key, _| doubted.contains(key)).await;
+        let withdrawn =
+            state.drop_anchors(|key, known| doubted.contains(key) && known.is_on_chain() == Some(false));
 
         let mut late = Vec::new();
         for anchor in claims {
-            let (key, claim) = (seen.key(&anchor), Held::new(&anchor));
-            match seen.anchors.get_mut(&key) {
-                Some(held) if held.anchor != claim.anchor && held.stands() == Some(true) => {
+            let key = state.key(&anchor);
+            let claim = KnownAnchor::new(&anchor);
+            match state.anchors.get_mut(&key) {
+                Some(known) if known.anchor != claim.anchor && known.is_on_chain() == Some(true) => {
                     let message = format!(
                         "the node gives another anchor of size {} than the one that chain {} holds",
                         anchor.size, anchor.chain_id
                     );
                     return Err(failure(Code::AnchorMismatch, &message));
                 }
-                Some(held) if held.anchor != claim.anchor => continue,
-                Some(held) if claim.evidence_block.is_none_or(|new| held.evidence_block == Some(new)) => {
+                Some(known) if known.anchor != claim.anchor => continue,
+                Some(known) if claim.evidence_block.is_none_or(|new| known.evidence_block == Some(new)) => {
                     continue;
                 }
-                Some(held) => held.evidence_block = claim.evidence_block,
+                Some(known) => known.evidence_block = claim.evidence_block,
                 None => {
-                    let proof = self.consistency(anchor.size, seen).await?;
-                    seen.auditor.push_late_anchor(&claim.anchor, &proof);
-                    seen.anchors.insert(key, claim);
+                    let proof = self.consistency(anchor.size, state).await?;
+                    state.auditor.push_late_anchor(&claim.anchor, &proof);
+                    state.anchors.insert(key, claim);
                 }
             }
             late.push(anchor);
         }
-        Ok((late, withdrawn))
+        Ok(AnchorChanges { late, withdrawn })
     }
 
-    /// An answer that was not final, or that a mirror only remembers, gives no verdict again. So each
-    /// log id's anchors are asked about from the latest down to one that stands, which vouches for those
-    /// before it. Returns floors that lie below all that fell.
-    async fn recheck(&self, before: &Seen, seen: &mut Seen, chains: &Observer) -> Floors {
+    /// Asks again about anchors whose answer was not final, or was only remembered by a mirror. It goes from
+    /// each log id's latest anchor down to one that the chain still holds, since the chain then holds all
+    /// before it too. Returns, for each log id, a size below every anchor that is gone.
+    async fn recheck(&self, before: &FollowerState, state: &mut FollowerState, chains: &Observer) -> Floors {
         let mut floors = before.floors();
         for (&log_id, floor) in &mut floors {
             let mut anchors = Vec::from_iter(before.anchors.range((log_id, 0)..=(log_id, u64::MAX)));
-            anchors.sort_by_key(|(_, held)| held.anchor.time);
-            for (key, held) in anchors.into_iter().rev() {
-                let is_final = matches!(held.answer, Some(Answer::Held { finalized: Some(_), .. }));
-                if is_final || !self.trust.accepts(log_id, held.anchor.registry) {
+            anchors.sort_by_key(|(_, known)| known.anchor.time);
+            for (key, known) in anchors.into_iter().rev() {
+                let is_final = matches!(known.answer, Some(Answer::Held { finalized: Some(_), .. }));
+                if is_final || !self.trust.accepts(log_id, known.anchor.registry) {
                     break;
                 }
-                let lookup = held.lookup(*key);
-                let now = Held { answer: chains.facts(&[lookup]).await.remove(&lookup), ..held.clone() };
-                let (stands, is_down) = (now.stands(), matches!(now.answer, Some(Answer::Unreachable(_))));
-                seen.anchors.insert(*key, now);
-                match stands {
+                let lookup = known.lookup(*key);
+                let now =
+                    KnownAnchor { answer: chains.facts(&[lookup]).await.remove(&lookup), ..known.clone() };
+                let is_on_chain = now.is_on_chain();
+                let is_down = matches!(now.answer, Some(Answer::Unreachable(_)));
+                state.anchors.insert(*key, now);
+                match is_on_chain {
                     Some(false) => *floor = (*floor).min(key.1 - 1),
                     None if !is_down => {}
                     _ => break,
@@ -111,32 +122,44 @@ impl Follower {
     }
 
     /// Gives the anchors that `which` picks their chains' answers.
-    async fn ask(&self, seen: &mut Seen, chains: &Observer, which: impl Fn(&Key, &Held) -> bool) {
-        let open = seen
+    async fn ask(
+        &self,
+        state: &mut FollowerState,
+        chains: &Observer,
+        which: impl Fn(&Key, &KnownAnchor) -> bool,
+    ) {
+        let open = state
             .anchors
             .iter_mut()
-            .filter(|(key, held)| which(key, held) && self.trust.accepts(key.0, held.anchor.registry));
-        let open: Vec<_> = open.map(|(key, held)| (held.lookup(*key), held)).collect();
+            .filter(|(key, known)| which(key, known) && self.trust.accepts(key.0, known.anchor.registry));
+        let open: Vec<_> = open.map(|(key, known)| (known.lookup(*key), known)).collect();
         let mut facts = chains.facts(&open.iter().map(|(lookup, _)| *lookup).collect::<Vec<_>>()).await;
-        open.into_iter().for_each(|(lookup, held)| held.answer = facts.remove(&lookup));
+        for (lookup, known) in open {
+            known.answer = facts.remove(&lookup);
+        }
     }
 
     /// The heads of the pinned log ids and of those with anchors. One below the log's size is checked here.
-    pub(super) async fn heads(&self, seen: &Seen, chains: &Observer) -> Result<HashMap<LogAt, Head>> {
-        let asked = seen.anchors.iter().filter(|(key, held)| {
-            self.trust.accepts(key.0, held.anchor.registry)
-                && matches!(held.answer, Some(Answer::Held { .. }))
+    pub(super) async fn heads(
+        &self,
+        state: &FollowerState,
+        chains: &Observer,
+    ) -> Result<HashMap<LogAt, Head>> {
+        let asked = state.anchors.iter().filter(|(key, known)| {
+            self.trust.accepts(key.0, known.anchor.registry)
+                && matches!(known.answer, Some(Answer::Held { .. }))
         });
-        let mut logs: HashSet<LogAt> = asked.map(|(key, held)| held.lookup(*key).log).collect();
+        let mut logs: HashSet<LogAt> = asked.map(|(key, known)| known.lookup(*key).log).collect();
         logs.extend(self.trust.pinned_on(&chains.chain_ids()));
-        let (mut heads, ours) = (HashMap::new(), seen.checkpoint.tree());
+        let ours = state.checkpoint.tree();
+        let mut heads = HashMap::new();
         for log in logs {
             let Some(head) = chains.head(log).await? else { continue };
             let is_known =
-                seen.anchors.get(&(log.log_id, head.size)).is_some_and(|held| held.anchor.tree() == head);
+                state.anchors.get(&(log.log_id, head.size)).is_some_and(|known| known.anchor.tree() == head);
             if head.size < ours.size
                 && !is_known
-                && !Merkle::KECCAK.is_consistent(head, ours, &self.consistency(head.size, seen).await?)
+                && !Merkle::KECCAK.is_consistent(head, ours, &self.consistency(head.size, state).await?)
             {
                 let message = format!(
                     "the first {} entries do not give the root of the head on chain {}",
@@ -150,15 +173,20 @@ impl Follower {
     }
 
     /// Gives `audit` the heads of the log's other generations, and the node's proofs for them.
-    pub(super) async fn generations(&self, audit: &mut Audit, seen: &Seen, chains: &Observer) -> Result<()> {
+    pub(super) async fn generations(
+        &self,
+        audit: &mut Audit,
+        state: &FollowerState,
+        chains: &Observer,
+    ) -> Result<()> {
         ask_generations(audit, chains).await;
         for size in audit.generation_sizes() {
-            audit.generation_proof(size, &self.consistency(size, seen).await?);
+            audit.generation_proof(size, &self.consistency(size, state).await?);
         }
         Ok(())
     }
 
-    async fn consistency(&self, old: u64, seen: &Seen) -> Result<Vec<Hash>> {
-        self.node.consistency(old, seen.checkpoint.size).await.map_err(from_node)
+    async fn consistency(&self, old: u64, state: &FollowerState) -> Result<Vec<Hash>> {
+        self.node.consistency(old, state.checkpoint.size).await.map_err(from_node)
     }
 }

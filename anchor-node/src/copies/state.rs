@@ -11,7 +11,7 @@ use peaklog_prover::{
 };
 
 use super::{
-    alarm::Statement,
+    alarm::KeyedCheckpoint,
     anchors::{Floors, RECENT},
     lines,
 };
@@ -20,25 +20,27 @@ use crate::{Result, api::problem::not_a_node};
 /// An anchor's log id and size.
 pub(super) type Key = (Hash, u64);
 
+/// A follower's state: the log as far as it was checked.
 #[derive(Clone)]
-pub(super) struct Seen {
+pub(super) struct FollowerState {
     pub auditor: Auditor,
     pub checkpoint: Signed<Checkpoint>,
     pub statements: Vec<Envelope>,
     /// Between steps, only those that their chain was seen to hold.
-    pub anchors: BTreeMap<Key, Held>,
+    pub anchors: BTreeMap<Key, KnownAnchor>,
 }
 
+/// An anchor that the node has claimed.
 #[derive(Clone)]
-pub(super) struct Held {
+pub(super) struct KnownAnchor {
     /// Without its evidence, which is large.
     pub anchor: Anchor,
     pub evidence_block: Option<Hash>,
-    /// What its chain said, unless that is to be asked.
+    /// What its chain said, if it has been asked.
     pub answer: Option<Answer>,
 }
 
-impl Held {
+impl KnownAnchor {
     pub fn new(anchor: &Anchor) -> Self {
         let evidence_block = anchor.evidence.as_ref().map(|evidence| evidence.block_hash());
         Self { anchor: Anchor { evidence: None, ..anchor.clone() }, evidence_block, answer: None }
@@ -50,20 +52,21 @@ impl Held {
     }
 
     /// Whether its chain holds it, if that is settled.
-    pub fn stands(&self) -> Option<bool> {
+    pub fn is_on_chain(&self) -> Option<bool> {
         let Some(Answer::Held { time, finalized, .. }) = self.answer else { return None };
         let is_settled = finalized.is_none_or(|finalized| finalized > self.anchor.time);
         is_settled.then_some(time == Some(self.anchor.time))
     }
 }
 
-impl Seen {
-    /// Goes on from `before` with a continuation, or with a whole log file if `auditor` is new. What the
-    /// lines break is in the auditor, which has not finished.
+impl FollowerState {
+    /// Goes on from `before` with a continuation, or with a whole log file if `auditor` is new. Any rule that
+    /// the lines break is reported later, by the auditor's `finish`.
     pub fn read(mut auditor: Auditor, before: Option<&Self>, file: impl Read) -> Result<Self> {
         let mut statements = before.map(|before| before.statements.clone()).unwrap_or_default();
         let mut anchors = before.map(|before| before.anchors.clone()).unwrap_or_default();
-        let (mut origin, mut last) = (statements.first().map(Envelope::hash_of), None);
+        let mut origin = statements.first().map(Envelope::hash_of);
+        let mut last = None;
         for line in lines(file) {
             let mut line = line?;
             match &mut line {
@@ -73,7 +76,7 @@ impl Seen {
                 }
                 LogLine::Anchor(anchor) => {
                     let log_id = anchor.registration().log_id(origin.unwrap_or(Hash::ZERO));
-                    if anchors.insert((log_id, anchor.size), Held::new(anchor)).is_some() {
+                    if anchors.insert((log_id, anchor.size), KnownAnchor::new(anchor)).is_some() {
                         return Err(not_a_node("it gives an anchor twice"));
                     }
                     anchor.evidence = None;
@@ -91,8 +94,11 @@ impl Seen {
         (anchor.registration().log_id(self.checkpoint.origin), anchor.size)
     }
 
-    pub fn statement(&self) -> Result<Statement> {
-        Ok(Statement { envelope: self.checkpoint.clone(), keys: KeyHistory::open(self.statements.clone())? })
+    pub fn keyed_checkpoint(&self) -> Result<KeyedCheckpoint> {
+        Ok(KeyedCheckpoint {
+            envelope: self.checkpoint.clone(),
+            keys: KeyHistory::open(self.statements.clone())?,
+        })
     }
 
     /// For each log id, the size below its recent anchors.
@@ -102,36 +108,39 @@ impl Seen {
     }
 
     pub fn logs(&self) -> HashSet<LogAt> {
-        self.anchors.iter().map(|(key, held)| held.lookup(*key).log).collect()
+        self.anchors.iter().map(|(key, known)| known.lookup(*key).log).collect()
     }
 
     pub fn facts(&self) -> Facts {
         self.anchors
             .iter()
-            .filter_map(|(key, held)| Some((held.lookup(*key), held.answer.clone()?)))
+            .filter_map(|(key, known)| Some((known.lookup(*key), known.answer.clone()?)))
             .collect()
     }
 
     /// Drops the anchors that `goes` picks, and returns them.
-    pub fn drop_anchors(&mut self, goes: impl Fn(&Key, &Held) -> bool) -> Vec<Anchor> {
-        let gone: BTreeMap<Key, Held> = self.anchors.extract_if(.., |key, held| goes(key, held)).collect();
+    pub fn drop_anchors(&mut self, goes: impl Fn(&Key, &KnownAnchor) -> bool) -> Vec<Anchor> {
+        let gone: BTreeMap<Key, KnownAnchor> =
+            self.anchors.extract_if(.., |key, known| goes(key, known)).collect();
         if !gone.is_empty() {
             let origin = self.checkpoint.origin;
             self.auditor.retain_anchors(|anchor| {
                 !gone.contains_key(&(anchor.registration().log_id(origin), anchor.size))
             });
         }
-        gone.into_values().map(|held| held.anchor).collect()
+        gone.into_values().map(|known| known.anchor).collect()
     }
 
     /// Drops each chain's earlier generations once a later one has an anchor, as the log file does.
     pub fn drop_earlier_generations(&mut self, pinned: &[Hash]) {
         let mut current: BTreeMap<u64, u64> = BTreeMap::new();
-        for Held { anchor, .. } in self.anchors.values().filter(|held| held.stands() == Some(true)) {
+        for KnownAnchor { anchor, .. } in
+            self.anchors.values().filter(|known| known.is_on_chain() == Some(true))
+        {
             let generation = current.entry(anchor.chain_id).or_default();
             *generation = anchor.generation.max(*generation);
         }
-        self.drop_anchors(|(log_id, _), Held { anchor, .. }| {
+        self.drop_anchors(|(log_id, _), KnownAnchor { anchor, .. }| {
             !pinned.contains(log_id)
                 && current.get(&anchor.chain_id).is_some_and(|now| anchor.generation < *now)
         });

@@ -1,4 +1,4 @@
-//! Where objects lie. They can be created, listed and read, and that is all.
+//! The folder or bucket that holds an archive's objects. They can only be created, listed and read.
 
 use std::{
     collections::BTreeMap,
@@ -10,14 +10,16 @@ use std::{
 use super::bucket::Bucket;
 use crate::{
     Error, Result,
-    sys::blocking,
-    sys::fs::{create_dir, sync_parent},
+    sys::{
+        blocking,
+        fs::{WriteOptions, create_dir, folder_of},
+    },
 };
 
 /// No writer makes a larger object, so no more of one is read.
 pub(super) const MAX_OBJECT: usize = 128 << 20;
 
-pub(super) enum Shelf {
+pub(super) enum ObjectStore {
     Folder(PathBuf),
     Bucket(Box<Bucket>),
 }
@@ -25,7 +27,7 @@ pub(super) enum Shelf {
 /// What has been put under one name.
 #[derive(Clone, Debug, Default)]
 pub(super) struct History {
-    /// Newest first. Empty where there is only what a plain read gives.
+    /// The ids of its versions, the newest first. A folder has no versions.
     pub versions: Vec<String>,
     pub has_delete_marker: bool,
 }
@@ -33,7 +35,7 @@ pub(super) struct History {
 /// Objects by name.
 pub(super) type Listing = BTreeMap<String, History>;
 
-impl Shelf {
+impl ObjectStore {
     /// The objects in one of the archive's two folders.
     pub async fn list(&self, folder: &'static str) -> Result<Listing> {
         let path = match self {
@@ -92,21 +94,18 @@ impl Shelf {
     }
 }
 
+/// Creates a read-only file. Returns false if the name is taken.
 fn create_file(path: &Path, bytes: &[u8]) -> io::Result<bool> {
-    let folder = path.parent().unwrap_or(path);
-    if !folder.is_dir() {
-        create_dir(&mut fs::DirBuilder::new(), folder)?;
+    if !folder_of(path).is_dir() {
+        create_dir(&mut fs::DirBuilder::new(), folder_of(path))?;
     }
-    let mut file =
-        tempfile::Builder::new().prefix(".unfinished").make_in(folder, |name| File::create_new(name))?;
+    let mut file = WriteOptions::default().create(path)?;
     file.write_all(bytes)?;
-    let mut permissions = file.as_file().metadata()?.permissions();
+    let mut permissions = fs::metadata(file.temporary_path())?.permissions();
     permissions.set_readonly(true);
-    file.as_file().set_permissions(permissions)?;
-    file.as_file().sync_all()?;
-    match file.persist_noclobber(path) {
-        Ok(_) => sync_parent(path).map(|()| true),
-        Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-        Err(failure) => Err(failure.error),
+    fs::set_permissions(file.temporary_path(), permissions)?;
+    match file.commit() {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        outcome => outcome.map(|()| true),
     }
 }

@@ -1,4 +1,4 @@
-//! Archiving beside a running node. It shares nothing with requests but the store.
+//! Writing the archive at intervals, while a node runs. It shares only the store with requests.
 
 use std::time::Duration;
 
@@ -66,7 +66,8 @@ impl Archive {
     }
 }
 
-/// A store that cannot take this note is reported by every other write.
+/// Stores why archiving fails, or that it does not, for `status`. If the store cannot take this note, every
+/// other write reports that.
 async fn record(log: &Log, trouble: Option<String>) {
     if trouble.is_some() || log.store.read(Db::archive_trouble).await != Ok(None) {
         let _ = log.store.write(move |db| db.set_archive_trouble(trouble.as_deref())).await;
