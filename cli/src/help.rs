@@ -55,6 +55,7 @@ fn list(all: &Command, names: &[&'static str]) -> StyledStr {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
 
     #[test]
     fn every_command_is_in_exactly_one_group() {

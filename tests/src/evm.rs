@@ -13,7 +13,8 @@ use crate::{Anvil, Running, root, tools, wait_for};
 
 /// The creation code of a contract, such as `contracts/test/ProofHarness.sol:ProofHarness`, from its source.
 pub fn compile(contract: &str) -> Vec<u8> {
-    let (mut forge, scratch) = (Command::new(tools().join("forge")), root().join(".tools/tests"));
+    let mut forge = Command::new(tools().join("forge"));
+    let scratch = root().join(".tools/tests");
     // Folders of its own, so that it neither waits for nor disturbs another build.
     let scratch = scratch.join(contract.rsplit(':').next().unwrap());
     forge.current_dir(root()).args(["inspect", contract, "bytecode"]);

@@ -33,7 +33,7 @@ pub use process::{Outcome, Running};
 pub use workspace::Workspace;
 
 /// How long anything may take on a loaded machine.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const MAX_WAIT: Duration = Duration::from_secs(120);
 
 /// The top folder of the checkout.
 pub fn root() -> &'static Path {
@@ -72,7 +72,8 @@ pub fn tools() -> PathBuf {
 /// Asks again and again until there is an answer.
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut answer: impl FnMut() -> Option<T>) -> T {
-    let (deadline, mut pause) = (Instant::now() + PATIENCE, Duration::from_millis(2));
+    let deadline = Instant::now() + MAX_WAIT;
+    let mut pause = Duration::from_millis(2);
     loop {
         if let Some(answer) = answer() {
             return answer;

@@ -7,7 +7,7 @@ use reqwest::{
 };
 use serde_json::Value;
 
-use crate::{PATIENCE, Running, Workspace};
+use crate::{MAX_WAIT, Running, Workspace};
 
 /// A node on a port of its own, killed when dropped.
 pub struct Node {
@@ -30,7 +30,7 @@ pub fn http() -> Client {
     // An error only means that another test has done this.
     #[allow(deprecated, reason = "it is the provider that the node uses")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    Client::builder().no_proxy().timeout(PATIENCE).build().unwrap()
+    Client::builder().no_proxy().timeout(MAX_WAIT).build().unwrap()
 }
 
 impl Workspace {

@@ -34,7 +34,8 @@ impl Running {
     pub fn start(command: &mut Command, input: &[u8]) -> Self {
         let mut stdin = tempfile::tempfile().unwrap();
         stdin.write_all(input).and_then(|()| stdin.rewind()).unwrap();
-        let (stdout, stderr) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+        let stdout = NamedTempFile::new().unwrap();
+        let stderr = NamedTempFile::new().unwrap();
         command.stdin(stdin).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
         let words = [command.get_program()].into_iter().chain(command.get_args()).take(30);
         let words = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
@@ -66,7 +67,8 @@ impl Running {
     #[track_caller]
     pub fn wait_for_line(&mut self, text: &str) -> String {
         wait_for(&format!("{text:?} from {}", self.command), || {
-            let (running, output) = (self.is_running(), self.so_far());
+            let running = self.is_running();
+            let output = self.so_far();
             let rest = |all: &str| Some(all.split_once(text)?.1.split_once('\n')?.0.to_owned());
             let rest = rest(&output.stdout).or_else(|| rest(&output.stderr));
             assert!(running || rest.is_some(), "it ended without printing {text:?}\n{output}");

@@ -1,8 +1,8 @@
-//! A loopback proxy that plays the faults of real RPCs.
+//! A loopback proxy that imitates the faults of real RPCs.
 //!
 //! ```text
 //! proxy.on("eth_getTransactionReceipt", |_| Answer::Result(Value::Null));
-//! proxy.heal();
+//! proxy.clear_rules();
 //! ```
 
 use std::{
@@ -28,7 +28,7 @@ pub const MARKER: &str = "MarkerKey0a1b2c3d4e5f";
 
 type Rule = Arc<dyn Fn(&Call) -> Answer + Send + Sync>;
 
-/// In front of one Anvil, until dropped.
+/// A proxy for one Anvil. It stops when dropped.
 pub struct Proxy {
     url: String,
     shared: Arc<Shared>,
@@ -102,8 +102,9 @@ impl Call {
 }
 
 impl Proxy {
-    pub fn before(anvil: &Anvil) -> Self {
-        let (upstream, client) = (anvil.url().into(), http());
+    pub fn in_front_of(anvil: &Anvil) -> Self {
+        let upstream = anvil.url().into();
+        let client = http();
         let shared = Arc::new(Shared { upstream, client, rules: Mutex::default(), calls: Mutex::default() });
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
@@ -125,7 +126,7 @@ impl Proxy {
     }
 
     /// Drops every rule.
-    pub fn heal(&self) {
+    pub fn clear_rules(&self) {
         self.shared.rules.lock().unwrap().clear();
     }
 
@@ -147,12 +148,15 @@ impl Proxy {
 
 impl Drop for Proxy {
     fn drop(&mut self) {
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 
 async fn answer(State(shared): State<Arc<Shared>>, uri: Uri, Json(mut request): Json<Value>) -> Response {
-    let (method, params) = (request["method"].as_str().unwrap().to_owned(), request["params"].take());
+    let method = request["method"].as_str().unwrap().to_owned();
+    let params = request["params"].take();
     let rules = shared.rules.lock().unwrap().clone();
     let rule = rules.into_iter().rfind(|(wanted, _)| *wanted == method || wanted == "*");
     let call = Call { method, params, uri: uri.to_string(), shared };

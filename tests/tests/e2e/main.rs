@@ -1,12 +1,14 @@
 //! The built binary, used as people use it, against real SQLite files and Anvil.
 
 mod agents;
-mod chain;
-mod connect;
-mod copies;
+mod anchoring;
+mod archive;
+mod audit;
+mod evidence;
 mod frozen;
 mod input;
+mod maintenance;
 mod manual;
-mod runs;
-mod stamps;
-mod upkeep;
+mod mirror;
+mod recorder;
+mod telemetry;

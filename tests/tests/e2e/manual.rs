@@ -42,7 +42,8 @@ fn without_a_chain(page: &str) {
 
 fn with_a_node(page: &str) {
     let work = Workspace::with_log();
-    let (token, node) = (work.token("agent", "write"), work.serve(&[]));
+    let token = work.token("agent", "write");
+    let node = work.serve(&[]);
     run_document_in(page, &work.env("NODE", &node.url).env("TOKEN", token));
 }
 
@@ -98,7 +99,8 @@ fn every_link_leads_to_a_file_or_a_heading() {
         words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
     };
     for page in all_pages() {
-        let (path, text) = (root().join(&page), read(&page));
+        let path = root().join(&page);
+        let text = read(&page);
         let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
         for link in links.filter(|link| !link.contains("://")) {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));

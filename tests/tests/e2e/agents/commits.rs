@@ -118,7 +118,7 @@ fn merges_and_applied_patches_are_recorded_and_fast_forwards_are_not() {
     needs!("git");
     let work = project();
     git(&work, "git switch -qc side; add a; git switch -q main; as s git merge -q side");
-    work.run(&["explain", "HEAD"]).exit(2);
+    work.run(&["explain", "HEAD"]).exit(2).notes("no run has recorded the commit");
     git(&work, "git switch -q side; add b; git switch -q main; add c; as s git merge -q --no-edit side");
     assert_eq!(explain(&work, "HEAD")["records"][0]["writes"], json!([]));
     git(

@@ -7,7 +7,8 @@ use super::{bare_project, git, project, runs_behind};
 /// Every file under a folder, with its mode and its content or target.
 fn snapshot(work: &Workspace, folder: &str) -> String {
     let describe = |entry: walkdir::DirEntry| {
-        let (path, mode) = (entry.path(), entry.metadata().unwrap().permissions());
+        let path = entry.path();
+        let mode = entry.metadata().unwrap().permissions();
         format!("{path:?} {mode:?} {:?} {:?}\n", path.read_link().ok(), std::fs::read_to_string(path).ok())
     };
     let entries =

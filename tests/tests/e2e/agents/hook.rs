@@ -145,8 +145,8 @@ fn gemini_and_codex_are_understood() {
 #[test]
 fn any_input_is_committed_to() {
     let work = Workspace::with_log();
-    let (deep, large) =
-        ("[".repeat(5000) + &"]".repeat(5000), format!(r#"{{"a":"{}"}}"#, "x".repeat(3 << 20)));
+    let deep = "[".repeat(5000) + &"]".repeat(5000);
+    let large = format!(r#"{{"a":"{}"}}"#, "x".repeat(3 << 20));
     let nearly_too_deep = "[".repeat(100) + &"]".repeat(100);
     let inputs = [
         r#"{"plain": [1, "a"]}"#,
@@ -170,7 +170,8 @@ fn any_input_is_committed_to() {
     for (seq, input) in (2..).zip(inputs) {
         let opens = ask(&work, async |log| {
             let Subject::Event(proof) = log.event_receipt("s", seq, true).await?.subject else { panic!() };
-            let (content, salts) = (proof.event.content(&Field::Input).unwrap(), proof.salts.unwrap());
+            let content = proof.event.content(&Field::Input).unwrap();
+            let salts = proof.salts.unwrap();
             let opens = |text: &str| content.is_opened_by(&salts.input.unwrap(), text.as_bytes());
             Ok([opens(input), opens(&Json::Null.canonical())])
         });
@@ -223,7 +224,8 @@ fn parallel_hooks_share_one_run() {
 fn a_write_token_is_enough() {
     needs!("git");
     let work = super::bare_project();
-    let (token, node) = (work.token("laptop", "write"), work.serve(&[]));
+    let token = work.token("laptop", "write");
+    let node = work.serve(&[]);
     work.run(&["git", "install", "--node", &node.url]).ok();
     let work = work.env("PEAKLOG_TOKEN", token);
     let read = json!({"tool_name": "Read", "tool_input": {"file_path": "base"}});

@@ -26,14 +26,15 @@ fn what_is_not_understood_blocks_and_is_not_quoted() {
         let outcome = work.run_with_input(&["hook", "--json"], input).exit(2).notes("the hook's input");
         assert_eq!(outcome.hides("SECRET").stdout, "");
     }
-    work.run(&["hook", "--no-such-flag"]).exit(2);
+    work.run(&["hook", "--no-such-flag"]).exit(2).notes("unexpected argument '--no-such-flag'");
 }
 
 #[test]
 fn a_silent_node_or_a_locked_log_blocks_in_time() {
-    let (work, silent) = (Workspace::with_log(), TcpListener::bind("127.0.0.1:0").unwrap());
-    let (intent, url) =
-        (payload(&work, "s", "PreToolUse", json!({})), format!("http://{}", silent.local_addr().unwrap()));
+    let work = Workspace::with_log();
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let intent = payload(&work, "s", "PreToolUse", json!({}));
+    let url = format!("http://{}", silent.local_addr().unwrap());
     work.run_with_input(&["hook", "--timeout", "1", "--node", &url], &intent)
         .exit(2)
         .notes("gave up after 1s");

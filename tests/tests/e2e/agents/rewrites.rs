@@ -88,7 +88,7 @@ fn every_kind_of_squash_keeps_all_its_runs() {
         assert_eq!(runs_behind(&work), ["one", "two"], "{squash}");
         work.run(&["explain", "HEAD"]).ok().hides("NOT").hides("differs");
         git(&work, "add next");
-        work.run(&["explain", "HEAD"]).exit(2);
+        work.run(&["explain", "HEAD"]).exit(2).notes("no run has recorded the commit");
     }
 }
 
@@ -100,5 +100,5 @@ fn an_abandoned_squash_leaves_no_trace_on_the_next_commit() {
         &work,
         "git switch -q main; git merge -q --squash topic; git commit -qm '' || git reset -q --hard; add mine",
     );
-    work.run(&["explain", "HEAD"]).exit(2);
+    work.run(&["explain", "HEAD"]).exit(2).notes("no run has recorded the commit");
 }

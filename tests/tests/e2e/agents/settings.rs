@@ -42,8 +42,8 @@ fn installed_commands_record_from_any_folder_and_fail_the_right_way() {
         run("cd deep/er", before).ok();
         assert_eq!(bodies(&work, agent, "run_open"), [json!({"principal": agent})]);
         run("PATH=/nowhere", before).exit(2).notes("peaklog");
-        run("PATH=/nowhere", stop).exit(1);
-        run("exec </dev/null", stop).exit(1);
+        run("PATH=/nowhere", stop).exit(1).notes("peaklog");
+        run("exec </dev/null", stop).exit(1).notes("could not record");
     }
     work.run(&["hook", "uninstall"]).ok();
     assert!([".claude", ".codex", ".gemini"].iter().all(|folder| !work.path(folder).exists()));
@@ -84,8 +84,8 @@ fn later_edits_and_links_survive() {
     )
     .ok();
     work.run(&["hook", "install"]).ok();
-    let (mut settings, theirs) =
-        (work.read_json("real.json"), json!({"type": "command", "command": "theirs"}));
+    let mut settings = work.read_json("real.json");
+    let theirs = json!({"type": "command", "command": "theirs"});
     settings["hooks"]["Stop"][0]["hooks"].as_array_mut().unwrap().push(theirs.clone());
     work.write("real.json", settings.to_string());
     work.run(&["hook", "uninstall"]).ok();

@@ -31,7 +31,8 @@ fn snapshot(name: &str, actual: &str) {
 /// The help text of `peaklog` and of each of its commands, such as `run open`.
 fn help_texts() -> BTreeMap<String, String> {
     let work = Workspace::empty().without_env("ETH_RPC_URL");
-    let (mut texts, mut waiting) = (BTreeMap::new(), vec![String::new()]);
+    let mut texts = BTreeMap::new();
+    let mut waiting = vec![String::new()];
     while let Some(command) = waiting.pop() {
         let text = work.run(&words(&format!("{command} --help"))).ok().stdout;
         for name in listed_commands(&text) {

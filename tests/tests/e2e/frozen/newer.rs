@@ -70,7 +70,8 @@ fn a_newer_store_mirror_or_backup() {
 #[test]
 fn a_running_node_writes_no_more_once_a_later_release_has_changed_its_store() {
     let work = Workspace::with_log();
-    let (token, node) = (work.token("agent", "write"), work.serve(&[]));
+    let token = work.token("agent", "write");
+    let node = work.serve(&[]);
     node.post("/v1/runs", &token, &json!({})).status(200);
     take_a_schema_step(&work, ".peaklog/log.sqlite");
     assert_eq!(node.post("/v1/runs", &token, &json!({})).status(503).json()["code"], "store_too_new");

@@ -82,7 +82,8 @@ fn every_answer_is_the_same_today() {
     let mut corrected = 0;
     for release in releases() {
         let (work, _anvil) = on_its_chain(&release);
-        let (answers, dead) = (lines(&work, "answers.jsonl"), Workspace::dead_url());
+        let answers = lines(&work, "answers.jsonl");
+        let dead = Workspace::dead_url();
         assert!(answers.len() > 40);
         for mut asked in answers {
             corrected += usize::from(correct(&release, &mut asked));
@@ -119,7 +120,8 @@ fn the_log_its_archive_and_its_mirror_go_on() {
         let work = work.env("PEAKLOG_DIR", "log").env("PEAKLOG_TOKEN", token.trim());
         let run = |line: &str| work.run(&words(&format!("{line} --json")));
         let before = run("status").ok().json();
-        let (origin, log_id) = (&before["origin"], &before["chains"][0]["log_id"]);
+        let origin = &before["origin"];
+        let log_id = &before["chains"][0]["log_id"];
         let pins = format!("--origin {} --log-id {}", origin.as_str().unwrap(), log_id.as_str().unwrap());
 
         // The cursor is at the end, and the open run still knows the id of its commit.
@@ -143,7 +145,7 @@ fn the_log_its_archive_and_its_mirror_go_on() {
         // The indexes find what was stamped and recorded then, but nothing that was forgotten.
         run("upgrade events files/pending").ok();
         run("prove files/sha256 --kind sha256 -o again.peak.json").ok();
-        run("prove files/forgotten -o never.peak.json").exit(2);
+        run("prove files/forgotten -o never.peak.json --json").exit(2).because("not_stamped");
         run("prove --run long --seq 257 -o long.peak.json").ok();
         run("prove --run sealed --seq 1 --disclose -o call.peak.json").ok();
         run("run export open --force").ok();

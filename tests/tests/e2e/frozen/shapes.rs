@@ -189,7 +189,8 @@ impl Tour {
 
     fn upkeep(&mut self) {
         self.work.shell("peaklog run open --id kept --parent-run r; peaklog anchor --wait").ok();
-        let (dead, me) = (Workspace::dead_url(), Anvil::ACCOUNT);
+        let dead = Workspace::dead_url();
+        let me = Anvil::ACCOUNT;
         self.run(&format!(
             "0 status
             0 check
@@ -225,7 +226,8 @@ impl Tour {
 #[test]
 fn json() {
     needs!("git");
-    let (anvil, help) = (Anvil::start(), help_texts());
+    let anvil = Anvil::start();
+    let help = help_texts();
     let work = Workspace::empty().env("ETH_RPC_URL", anvil.url()).env("GIT_CONFIG_NOSYSTEM", "1");
     let mut tour = Tour { work, commands: help.keys().cloned().collect(), seen: BTreeMap::new() };
     for part in [Tour::stamps, Tour::runs, Tour::hooks, Tour::copies, Tour::upkeep] {

@@ -20,7 +20,8 @@ fn openapi_and_metrics() {
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
     work.run(&["anchor", "--wait"]).ok();
-    let (token, node) = (work.token("monitor", "audit"), work.serve(&[]));
+    let token = work.token("monitor", "audit");
+    let node = work.serve(&[]);
     let mut document = node.get("/openapi.json", "").status(200).json();
     document.sort_all_objects();
     document["info"]["version"] = "any".into();

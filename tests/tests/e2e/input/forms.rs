@@ -24,7 +24,9 @@ fn events_records_and_evidence_survive_any_editor() {
     for form in [saved(events), saved(&array), vec![events.replace('\n', "\r").into()]].concat() {
         assert_eq!(work.run_with_input(&["run", "record", "r", "--json"], form).ok().json()["repeated"], 2);
     }
-    let (record, run, log) = ("à b/l'été.json", "à b/r.peak.jsonl", "à b/é.peaklog.jsonl");
+    let record = "à b/l'été.json";
+    let run = "à b/r.peak.jsonl";
+    let log = "à b/é.peaklog.jsonl";
     work.write(record, &array);
     work.run(&["stamp", "--kind", "json", record]).ok();
     work.run(&["run", "seal", "r"]).ok();
@@ -102,7 +104,8 @@ fn upgrade_changes_nothing_but_the_anchors() {
     let noted = |name| {
         work.read(name).replace("\"type\"", &format!("{note}\"type\"")).replacen('{', &format!("{{{note}"), 1)
     };
-    let (receipt, run) = (noted("b.peak.json").replace('\n', "\r\n"), noted("r.peak.jsonl"));
+    let receipt = noted("b.peak.json").replace('\n', "\r\n");
+    let run = noted("r.peak.jsonl");
     work.write("b.peak.json", utf16(&receipt));
     work.write("r.peak.jsonl", &run);
     work.run(&["anchor", "--wait"]).ok();

@@ -67,7 +67,8 @@ fn documents_receipts_and_names_reach_their_limits() {
 #[test]
 fn a_request_of_too_many_small_things_is_refused() {
     let (work, _) = with_run();
-    let (token, node) = (work.token("agent", "write"), work.serve(&[]));
+    let token = work.token("agent", "write");
+    let node = work.serve(&[]);
     let post = |path: &str, body: String| Reply::to(node.request(Method::POST, path, &token).body(body));
     let refused = |path, body, limit| assert!(post(path, body).status(413).body.contains(limit));
     let list = |item: &str, times| format!("[{}]", vec![item; times].join(","));

@@ -1,0 +1,5 @@
+//! The write-once archive.
+
+mod bucket;
+mod folder;
+mod seaweed;

@@ -1,0 +1,6 @@
+//! What only a log in SQLite has: a file, its locks and its write-ahead log.
+
+mod faults;
+mod flips;
+mod read_only;
+mod storage;

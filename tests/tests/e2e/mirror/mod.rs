@@ -1,0 +1,4 @@
+//! Mirrors, and `audit --follow`.
+
+mod alarms;
+mod honest;
