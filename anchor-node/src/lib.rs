@@ -39,7 +39,6 @@ pub mod chain;
 mod client;
 #[doc(hidden)]
 pub mod copies;
-mod cores;
 #[doc(hidden)]
 pub mod custody;
 mod error;
@@ -64,7 +63,8 @@ pub use client::{Client, PendingAction};
 #[doc(hidden)]
 pub use error::Cause;
 pub use error::{Error, ErrorKind, Result};
-pub use log::{Digest, Log, NewLog, Scope, Token};
+pub use log::{Digest, Log, NewLog};
 pub use node::Node;
 #[doc(hidden)]
 pub use settings::{RunSettings, Settings};
+pub use store::{Scope, Token};

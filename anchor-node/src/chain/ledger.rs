@@ -33,7 +33,7 @@ pub(super) fn backlog(db: &Db, log_id: Hash, anchored: u64) -> Result<Backlog> {
     let entries = db.size()?.saturating_sub(anchored);
     let entries_since = if entries > 0 { db.appended_at(anchored)? } else { None };
     let oldest = entries_since.into_iter().chain(events_since.filter(|_| events > 0)).min();
-    let since = oldest.map(|second| UnixMillis::from_secs(second.max(0) as u64));
+    let since = oldest.map(|time| UnixMillis::from_secs(time.as_second().max(0) as u64));
     Ok(Backlog { entries, events, since, requested: db.anchor_request(log_id)?.size })
 }
 

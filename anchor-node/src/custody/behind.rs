@@ -1,40 +1,18 @@
-//! A log that is an old copy of itself.
+//! A log that is *behind*: it lacks entries that it once had, and that a chain has anchored.
 //!
 //! If a chain has anchored entries that a restored log lacks, the first remedy is a later backup, and that
 //! would discard whatever this copy had acknowledged meanwhile. So the log refuses records until its keeper
 //! has chosen a way out. Only a restore, or a node's first look at a chain, stores that refusal: a fork
 //! that appears beside a running node is the work of whoever holds the wallet, and must stop no agent.
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use serde::Serialize;
 
 use super::Checked;
-use crate::{Error, ErrorKind, Log, Result, Token, chain::Access, store::Db};
-
-/// Why a log refuses records.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
-pub struct Behind {
-    /// The chain's name in the settings.
-    pub chain: String,
-    /// The generation whose head this log does not contain.
-    pub generation: u64,
-    /// The size of that head.
-    pub anchored_size: u64,
-}
-
-impl From<Behind> for Error {
-    fn from(behind: Behind) -> Self {
-        let Behind { chain, generation, anchored_size } = behind;
-        let message = format!(
-            "this log takes no records, since it lacks some of the {anchored_size} entries that are \
-             anchored on {chain} in generation {generation}"
-        );
-        let hint = "restore a later backup; or go on without those entries, by peaklog resume on the \
-                    log's folder, which needs no wallet";
-        ErrorKind::Unavailable.error("log_behind", message).hint(hint)
-    }
-}
+use crate::{
+    Log, Result, Token,
+    chain::Access,
+    store::{Behind, Db},
+};
 
 /// What [`Log::resume`] did.
 #[derive(Clone, Debug, Serialize)]

@@ -7,7 +7,7 @@ use peaklog_prover::{Hash, Json, RunState, json::Object};
 use serde::Serialize;
 
 use crate::{
-    ErrorKind, Log, Result,
+    Error, ErrorKind, Log, Result,
     log::{claimed, keyring::Keyring, tokens::LOCAL},
     recorder::{Intake, NewStep, RunFilter, Target, find_run},
     store::{
@@ -76,11 +76,21 @@ pub struct BackupMade {
     pub draft: Option<String>,
 }
 
+/// Which of a run's events lose their salts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Events {
+    All,
+    /// Only those that name the filter's party as their own `on_behalf_of`.
+    OfParty,
+}
+
 /// All that is to be destroyed.
 #[derive(Default)]
 struct Plan {
-    /// Each run, and whether all of its events go or only those of the filter's party.
-    runs: Vec<(TreeId, bool)>,
+    runs: Vec<(TreeId, Events)>,
+    /// The id of the earliest event that loses its salts.
+    first_event: Option<i64>,
+    /// The position of each stamp, and its digest if the caller gave that.
     stamps: BTreeMap<u64, Option<Hash>>,
     outcome: Forgotten,
 }
@@ -91,10 +101,12 @@ impl Log {
     /// stays in its files. Writers wait meanwhile. If it is cut short, calling it again completes it.
     pub async fn forget(&self, what: &Forgetting) -> Result<Forgotten> {
         what.check_reason()?;
-        let (what, keyring, store) = (what.clone(), self.keyring.clone(), self.store.clone());
+        let what = what.clone();
         if what.dry_run {
             return self.store.read(move |db| Ok(what.plan(db)?.outcome)).await;
         }
+        let keyring = self.keyring.clone();
+        let store = self.store.clone();
         let forgotten = self.store.write(move |db| what.destroy(db, &keyring)).await?;
         // Committed. A crash here leaves a row in `unscrubbed`, which the next call and `check` both see.
         blocking(move || store.scrub()).await.map_err(|error| {
@@ -105,10 +117,20 @@ impl Log {
 }
 
 impl Forgetting {
+    /// The party on whose behalf the chosen runs and events were, if the filter names one.
     fn party(&self) -> Option<&str> {
         self.filter.as_ref()?.on_behalf_of.as_deref()
     }
 
+    /// The party to which the store is to limit a run's events, if any.
+    fn party_for(&self, events: Events) -> Option<&str> {
+        match events {
+            Events::All => None,
+            Events::OfParty => self.party(),
+        }
+    }
+
+    /// Refuses a reason that holds one of the digests, or the party's name.
     fn check_reason(&self) -> Result<()> {
         let reason = self.reason.as_deref().unwrap_or_default().to_lowercase();
         let digests = self.digests.iter().map(|digest| digest.to_string().split_off(2));
@@ -122,131 +144,187 @@ impl Forgetting {
     }
 
     fn destroy(&self, db: &Db, keyring: &Keyring) -> Result<Forgotten> {
-        let Plan { runs, stamps, mut outcome } = self.plan(db)?;
+        let Plan { runs, stamps, mut outcome, .. } = self.plan(db)?;
         if runs.is_empty() && stamps.is_empty() {
             return Ok(outcome);
         }
-        for (run, whole) in runs {
-            db.destroy_salts(run, self.party().filter(|_| !whole))?;
+        for (run, events) in runs {
+            db.destroy_salts(run, self.party_for(events))?;
         }
-        stamps.iter().try_for_each(|(position, digest)| db.destroy_stamp(*position, digest.as_ref()))?;
-        db.owe_scrubbing(Timestamp::now())?;
-
-        let (mut intake, mut steps) = (Intake::new(LOCAL)?, Vec::new());
-        let runs = outcome.runs.chunks(PAGE).map(|runs| ("runs", Json::of(&runs)));
-        for (field, list) in runs.chain(outcome.entries.chunks(PAGE).map(|some| ("entries", Json::of(&some))))
-        {
-            let mut body = Object::default();
-            body.insert(field, list?);
-            self.reason.iter().for_each(|reason| body.insert("reason", reason.as_str()));
-            steps.push(NewStep::Event(intake.of_kind("forget", body)?));
+        for (position, digest) in stamps {
+            db.destroy_stamp(position, digest.as_ref())?;
         }
-        let (today, seal) = Target::today()?;
-        outcome.recorded_in = Some(today.write(db, keyring, steps.into_iter().chain([seal]))?.run);
+        db.note_unscrubbed(Timestamp::now())?;
+        outcome.recorded_in = Some(self.record(db, keyring, &outcome)?);
         Ok(outcome)
     }
 
-    fn plan(&self, db: &Db) -> Result<Plan> {
-        let (mut plan, owed) = (Plan::default(), db.scrubbing_owed()?);
-        let (first_event, matched) = self.plan_runs(db, &mut plan)?;
-        let mut unknown = None;
-        for &position in &self.entries {
-            let no_stamp =
-                || ErrorKind::NotFound.error("no_entry", format!("entry {position} is not a stamp"));
-            plan.stamps.extend(db.holds_stamp(position)?.ok_or_else(no_stamp)?.then_some((position, None)));
+    /// Records what was destroyed as `forget` events in the day's run, and returns that run's id.
+    fn record(&self, db: &Db, keyring: &Keyring, outcome: &Forgotten) -> Result<String> {
+        let run_lists = outcome.runs.chunks(PAGE).map(|runs| ("runs", Json::of(&runs)));
+        let entry_lists = outcome.entries.chunks(PAGE).map(|entries| ("entries", Json::of(&entries)));
+        let mut intake = Intake::new(LOCAL)?;
+        let mut steps = Vec::new();
+        for (field, list) in run_lists.chain(entry_lists) {
+            let mut body = Object::default();
+            body.insert(field, list?);
+            if let Some(reason) = &self.reason {
+                body.insert("reason", reason.as_str());
+            }
+            steps.push(NewStep::Event(intake.of_kind("forget", body)?));
         }
-        let mut readers = BTreeSet::new();
-        for digest in &self.digests {
-            let positions = db.stamps_of(digest)?;
-            unknown = unknown.or(positions.is_empty().then(|| format!("this log has no stamp of {digest}")));
-            plan.stamps.extend(positions.into_iter().map(|position| (position, Some(*digest))));
-            readers
-                .extend(db.reads_of(ReadKey::Digest(&digest.to_string()[2..]))?.iter().map(|read| read.run));
-        }
-        // After a crash the digests are gone already, so only then is finding nothing no mistake.
-        let unknown =
-            unknown.or((!matched && self.filter.is_some()).then(|| "no run passes the filter".into()));
-        if let Some(message) = unknown.filter(|_| owed.is_none()) {
-            let hint = "check the spelling: it was never here, or is forgotten already";
-            return Err(ErrorKind::NotFound.error("nothing_to_forget", message).hint(hint));
-        }
+        let (today, seal) = Target::today()?;
+        Ok(today.write(db, keyring, steps.into_iter().chain([seal]))?.run)
+    }
 
-        let outcome = &mut plan.outcome;
-        (outcome.entries, outcome.resumed) = (plan.stamps.keys().copied().collect(), owed.is_some());
-        outcome.read_by =
-            readers.into_iter().map(|run| Ok(db.run_by_id(run)?.name)).collect::<Result<_>>()?;
-        let backups = db.backups_holding(outcome.entries.first().copied(), first_event, owed)?;
-        for (path, made) in backups {
-            outcome.backups.push(BackupMade { path, made: claimed(made), draft: None });
-        }
-        // How far an unfinished backup reaches is not known, so it may hold anything.
-        if first_event.is_some() || !outcome.entries.is_empty() || owed.is_some() {
-            for draft in db.drafts()? {
-                let made = claimed(draft.started);
-                outcome.backups.push(BackupMade { path: draft.path, made, draft: Some(draft.file) });
+    /// Works out what would be destroyed, and changes nothing.
+    fn plan(&self, db: &Db) -> Result<Plan> {
+        let unscrubbed = db.last_unscrubbed()?;
+        let mut plan = Plan::default();
+        let has_chosen_runs = self.plan_runs(db, &mut plan)?;
+        let unknown_digest = self.plan_stamps(db, &mut plan)?;
+
+        // Finding nothing is a mistake, unless an earlier call destroyed it and was then cut short.
+        if unscrubbed.is_none() {
+            if let Some(digest) = unknown_digest {
+                return Err(nothing_to_forget(format!("this log has no stamp of {digest}")));
+            }
+            if self.filter.is_some() && !has_chosen_runs {
+                return Err(nothing_to_forget("no run passes the filter".into()));
             }
         }
+        plan.outcome.entries = plan.stamps.keys().copied().collect();
+        plan.outcome.resumed = unscrubbed.is_some();
+        plan.outcome.read_by = self.runs_reading_digests(db)?;
+        plan.outcome.backups = backups_holding(db, &plan, unscrubbed)?;
         Ok(plan)
     }
 
-    /// Returns the id of the first event that loses its salts, and whether any run was chosen.
-    fn plan_runs(&self, db: &Db, plan: &mut Plan) -> Result<(Option<i64>, bool)> {
+    /// Adds the stamps to the plan. Returns the first digest of which the log has no stamp.
+    fn plan_stamps(&self, db: &Db, plan: &mut Plan) -> Result<Option<Hash>> {
+        for &position in &self.entries {
+            let Some(has_secrets) = db.stamp_has_secrets(position)? else {
+                return Err(ErrorKind::NotFound.error("no_entry", format!("entry {position} is not a stamp")));
+            };
+            if has_secrets {
+                plan.stamps.insert(position, None);
+            }
+        }
+        let mut unknown = None;
+        for &digest in &self.digests {
+            let positions = db.stamps_of(&digest)?;
+            if positions.is_empty() && unknown.is_none() {
+                unknown = Some(digest);
+            }
+            for position in positions {
+                plan.stamps.insert(position, Some(digest));
+            }
+        }
+        Ok(unknown)
+    }
+
+    fn runs_reading_digests(&self, db: &Db) -> Result<Vec<String>> {
+        let mut readers = BTreeSet::new();
+        for digest in &self.digests {
+            let bare_hex = digest.to_string().split_off(2);
+            for read in db.reads_of(ReadKey::Digest(&bare_hex))? {
+                readers.insert(read.run);
+            }
+        }
+        readers.into_iter().map(|run| Ok(db.run_by_id(run)?.name)).collect()
+    }
+
+    /// Adds the runs to the plan. Returns whether any run was chosen, with or without salts.
+    fn plan_runs(&self, db: &Db, plan: &mut Plan) -> Result<bool> {
         let mut chosen = self.chosen_runs(db)?;
-        let whole = chosen.iter().filter(|(_, whole)| **whole).map(|(run, _)| *run).collect();
-        for run in related(db, whole)? {
+        let whole_runs =
+            chosen.iter().filter(|(_, events)| **events == Events::All).map(|(run, _)| *run).collect();
+        for run in descendants(db, &whole_runs)? {
             if self.related {
-                chosen.insert(run, true);
-            } else if db.salted_events(run, None)?.0 > 0 {
+                chosen.insert(run, Events::All);
+            } else if db.salted_events(run, None)?.count > 0 {
                 plan.outcome.related_runs.push(db.run_by_id(run)?.name);
             }
         }
-        let mut first_event = None;
-        for (&id, &whole) in &chosen {
+        for (&id, &events) in &chosen {
             let Run { name, state, .. } = db.run_by_id(id)?;
-            let (events, first) = db.salted_events(id, self.party().filter(|_| !whole))?;
-            plan.outcome.open_runs.extend((whole && state == RunState::Open).then(|| name.clone()));
-            if events > 0 {
-                first_event = first_event.into_iter().chain(first).min();
-                plan.outcome.events += events;
+            let salted = db.salted_events(id, self.party_for(events))?;
+            if events == Events::All && state == RunState::Open {
+                plan.outcome.open_runs.push(name.clone());
+            }
+            if salted.count > 0 {
+                plan.first_event = plan.first_event.into_iter().chain(salted.first).min();
+                plan.outcome.events += salted.count;
                 plan.outcome.runs.push(name);
-                plan.runs.push((id, whole));
+                plan.runs.push((id, events));
             }
         }
-        Ok((first_event, !chosen.is_empty()))
+        Ok(!chosen.is_empty())
     }
 
-    fn chosen_runs(&self, db: &Db) -> Result<BTreeMap<TreeId, bool>> {
-        let (mut chosen, mut after) = (BTreeMap::new(), None);
+    /// The runs that pass the filter or are named, before any related ones are added.
+    fn chosen_runs(&self, db: &Db) -> Result<BTreeMap<TreeId, Events>> {
+        let mut chosen = BTreeMap::new();
         if let Some(filter) = &self.filter {
+            // A run that was opened for another party may still hold single events of this one.
             let any_party = RunFilter { on_behalf_of: None, newest_first: false, ..filter.clone() };
+            let mut after = None;
             loop {
                 let runs = db.list_runs(&any_party, after, PAGE as u64)?;
                 let Some(last) = runs.last() else { break };
                 after = Some(last.id);
                 for run in runs {
-                    let whole =
-                        self.party().is_none_or(|party| run.opener.on_behalf_of.as_deref() == Some(party));
-                    if whole || db.salted_events(run.id, self.party())?.0 > 0 {
-                        chosen.insert(run.id, whole);
+                    if self.party().is_none_or(|party| run.opener.on_behalf_of.as_deref() == Some(party)) {
+                        chosen.insert(run.id, Events::All);
+                    } else if db.salted_events(run.id, self.party())?.count > 0 {
+                        chosen.insert(run.id, Events::OfParty);
                     }
                 }
             }
         }
         for name in &self.runs {
-            chosen.insert(find_run(db, name)?.id, true);
-            chosen.extend(db.runs_in_series(name)?.into_iter().map(|run| (run, true)));
+            chosen.insert(find_run(db, name)?.id, Events::All);
+            for run in db.runs_in_series(name)? {
+                chosen.insert(run, Events::All);
+            }
         }
         Ok(chosen)
     }
 }
 
-/// The other runs that descend from `runs`, by spawning or by carrying on.
-fn related(db: &Db, runs: BTreeSet<TreeId>) -> Result<BTreeSet<TreeId>> {
-    let (mut found, mut waiting) = (BTreeSet::new(), Vec::from_iter(runs.iter().copied()));
+/// The backups that hold something which the plan destroys, or which an unfinished forgetting destroyed.
+fn backups_holding(db: &Db, plan: &Plan, unscrubbed: Option<Timestamp>) -> Result<Vec<BackupMade>> {
+    let first_stamp = plan.stamps.keys().next().copied();
+    let mut backups = Vec::new();
+    for (path, made) in db.backups_holding(first_stamp, plan.first_event, unscrubbed)? {
+        backups.push(BackupMade { path, made: claimed(made), draft: None });
+    }
+    // How much an unfinished backup has copied is not known, so it may hold anything.
+    if plan.first_event.is_some() || first_stamp.is_some() || unscrubbed.is_some() {
+        for draft in db.drafts()? {
+            let made = claimed(draft.started);
+            backups.push(BackupMade { path: draft.path, made, draft: Some(draft.file) });
+        }
+    }
+    Ok(backups)
+}
+
+/// The other runs that `runs` spawned or that continue them, directly or through further runs.
+fn descendants(db: &Db, runs: &BTreeSet<TreeId>) -> Result<BTreeSet<TreeId>> {
+    let mut found = BTreeSet::new();
+    let mut waiting = Vec::from_iter(runs.iter().copied());
     while let Some(run) = waiting.pop() {
         let name = db.run_by_id(run)?.name;
-        let next = db.runs_spawned_by(&name)?.into_iter().chain(db.runs_continuing(&name)?).map(|run| run.id);
-        waiting.extend(next.filter(|run| !runs.contains(run) && found.insert(*run)));
+        for next in db.runs_spawned_by(&name)?.into_iter().chain(db.runs_continuing(&name)?) {
+            if !runs.contains(&next.id) && found.insert(next.id) {
+                waiting.push(next.id);
+            }
+        }
     }
     Ok(found)
+}
+
+fn nothing_to_forget(message: String) -> Error {
+    let hint = "check the spelling: it was never here, or is forgotten already";
+    ErrorKind::NotFound.error("nothing_to_forget", message).hint(hint)
 }

@@ -1,4 +1,5 @@
-//! Changing a log's keys.
+//! Changing a log's keys. A *rotation* is signed by the signing keys that it replaces, and a *recovery* by the
+//! recovery key. Either is an entry of the log, and afterwards the files of the retired keys are removed.
 
 use std::{
     fs, io,
@@ -20,7 +21,7 @@ use crate::{
     sys::{blocking, fs::sync_parent},
 };
 
-/// A reason is in every later receipt.
+/// A reason is kept short, since it is in every later receipt.
 const MAX_REASON_BYTES: usize = 1024;
 /// Every receipt, and so the first line of every run file, holds the whole history of keys. A recovery may
 /// take it to this length, which leaves room for the largest event, its capsule, and a dozen anchors.
@@ -120,39 +121,53 @@ impl Log {
     pub(super) async fn remove_retired_keys(&self) -> Result<()> {
         let keys = self.keys().await?;
         keys.check().map_err(Error::damaged)?;
-        let (files, store) = (self.retired_files(&keys), self.store.clone());
-        let remove = |path: &Path| match fs::remove_file(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed.and_then(|()| sync_parent(path)),
-        };
+        let files = self.retired_files(&keys);
+        if files.is_empty() {
+            return Ok(());
+        }
+        let store = self.store.clone();
         blocking(move || {
-            if !files.is_empty() {
-                store.outwait_readers(GRACE)?;
+            store.wait_for_older_readers(GRACE)?;
+            for path in &files {
+                remove_durably(path).map_err(|error| Error::io(path, &error))?;
             }
-            files.iter().try_for_each(|path| remove(path).map_err(|error| Error::io(path, &error)))
+            Ok(())
         })
         .await
     }
 
+    /// A warning for each signing key whose file is missing, and for each retired key whose file is left.
     pub(super) async fn key_warnings(&self) -> Result<Vec<String>> {
         if self.store.read(Db::is_mirror).await? {
             return Ok(Vec::new());
         }
         let keys = self.keys().await?;
-        let lost = keys.latest().signing.iter().filter(|key| self.key_file(key).is_none()).map(|key| {
-            format!(
-                "the log cannot sign: the file of its key {} is missing or damaged (peaklog key recover)",
-                key.id()
-            )
-        });
-        let retired = self.retired_files(&keys).into_iter().map(|path| {
+        let mut warnings = Vec::new();
+        for key in keys.latest().signing {
+            if self.key_file(key).is_none() {
+                warnings.push(format!(
+                    "the log cannot sign: the file of its key {} is missing or damaged (peaklog key recover)",
+                    key.id()
+                ));
+            }
+        }
+        for path in self.retired_files(&keys) {
             let name = path.strip_prefix(self.dir()).unwrap_or(&path).display();
-            format!("{name} holds a retired key (peaklog check --repair removes it)")
-        });
-        Ok(lost.chain(retired).collect())
+            warnings.push(format!("{name} holds a retired key (peaklog check --repair removes it)"));
+        }
+        Ok(warnings)
     }
 }
 
+fn remove_durably(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Ok(()) => sync_parent(path),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+/// Makes the new keys, appends the statement that names them, and writes their files.
 fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authority) -> Result<KeyHistory> {
     if db.is_mirror()? {
         return Err(ErrorKind::Usage.error("is_mirror", "this is a mirror, which has no keys of its own"));
@@ -166,7 +181,8 @@ fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authorit
     };
     let (signers, successor) = match authority {
         Authority::SigningKeys => {
-            (before.signing.iter().map(|key| keyring.secret(key)).collect::<Result<Vec<_>>>()?, None)
+            let secrets = before.signing.iter().map(|key| keyring.secret(key));
+            (secrets.collect::<Result<Vec<_>>>()?, None)
         }
         Authority::Recovery(key, successor) if before.recovery.contains(key.public()) => {
             (vec![key], successor)
@@ -176,14 +192,10 @@ fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authorit
             return Err(ErrorKind::Usage.error("wrong_recovery_key", message).hint("peaklog key list"));
         }
     };
-    let second = |keys: &[PublicKey]| {
-        keys.iter().map(PublicKey::algorithm).find(|algorithm| *algorithm != KeyAlgorithm::Ed25519)
-    };
+    let is_post_quantum = |algorithm: &KeyAlgorithm| *algorithm != KeyAlgorithm::Ed25519;
     let post_quantum = match change.post_quantum {
-        PostQuantum::AsBefore => second(before.signing),
-        PostQuantum::Use(algorithm) => {
-            Some(algorithm).filter(|algorithm| *algorithm != KeyAlgorithm::Ed25519)
-        }
+        PostQuantum::AsBefore => before.signing.iter().map(PublicKey::algorithm).find(is_post_quantum),
+        PostQuantum::Use(algorithm) => Some(algorithm).filter(is_post_quantum),
         PostQuantum::Drop => None,
     };
 
@@ -211,12 +223,14 @@ fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authorit
     expect_room(&keys, limit)?;
     db.append(&[entry])?;
 
-    // The files come after every refusal, and before the commit. A crash after them leaves keys that the log
-    // does not name, and it signs as before.
+    // The files are written once nothing can refuse the change, and before the commit. A crash between the
+    // two leaves keys that the log does not name, so it signs as before.
     if let Some((path, key)) = &successor {
         keyring::write_key(path, key)?;
     }
-    new_keys.iter().try_for_each(|key| keyring.add(key))?;
+    for key in &new_keys {
+        keyring.add(key)?;
+    }
     Ok(keys)
 }
 

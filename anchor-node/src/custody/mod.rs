@@ -8,7 +8,9 @@ mod forget;
 mod keys;
 
 pub use backup::Backup;
-pub use behind::{Behind, Resumed};
+pub use behind::Resumed;
 pub use check::{ChainChecked, Checked, Damage, Remedy};
 pub use forget::{BackupMade, Forgetting, Forgotten};
 pub use keys::{KeyChange, PostQuantum};
+
+pub use crate::store::Behind;

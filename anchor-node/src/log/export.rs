@@ -1,4 +1,4 @@
-//! Writing the log file.
+//! Writing the log file: the log's entries and anchors as JSON Lines, for auditors and mirrors.
 
 use std::ops::Range;
 
@@ -33,26 +33,28 @@ pub(crate) fn log_lines(db: &Db, positions: Range<u64>) -> Result<Vec<LogLine>> 
             (_, Record::Envelope(envelope)) => LogLine::Statement(envelope),
             _ => return Err(Error::damaged("an entry has no envelope")),
         });
-        lines.extend(
-            std::iter::from_fn(|| anchors.next_if(|anchor| anchor.size == size)).map(LogLine::Anchor),
-        );
+        while let Some(anchor) = anchors.next_if(|anchor| anchor.size == size) {
+            lines.push(LogLine::Anchor(anchor));
+        }
     }
     Ok(lines)
 }
 
 impl Log {
-    /// The log file, piece by piece. From a position above 0 it is a continuation, which lacks the entries
-    /// before that and the anchors that cover no others.
+    /// The log file, piece by piece. From a position above 0 it is a continuation, which leaves out the
+    /// earlier entries, and the anchors that cover only those.
     pub(crate) async fn export(&self, from: u64) -> Result<impl Stream<Item = Result<String>> + use<>> {
         let checkpoint = self.checkpoint().await?;
-        let (size, store) = (checkpoint.size, self.store.clone());
+        let size = checkpoint.size;
+        let store = self.store.clone();
         if from > size {
             return Err(
                 ErrorKind::Usage.error("bad_size", format!("the log has {size} entries, fewer than {from}"))
             );
         }
         let pages = stream::iter((from..size).step_by(PAGE as usize)).then(move |start| {
-            let (store, page) = (store.clone(), start..size.min(start + PAGE));
+            let store = store.clone();
+            let page = start..size.min(start + PAGE);
             async move { store.read(|db| Ok(log_lines(db, page)?.iter().map(json_line).collect())).await }
         });
         let line = |line| stream::iter([Ok(json_line(&line))]);

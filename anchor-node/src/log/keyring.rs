@@ -20,6 +20,7 @@ use crate::{
 /// The recovery key's file, while it lies in the log's folder.
 pub(crate) const RECOVERY_FILE: &str = "recovery.pem";
 
+/// The signing keys in a log's folder. Each is read from its file when it is first needed.
 pub(crate) struct Keyring {
     dir: PathBuf,
     loaded: Mutex<HashMap<Hash, Arc<SecretKey>>>,
@@ -46,32 +47,36 @@ impl Keyring {
         write_key(&self.path(key.public()), key)
     }
 
+    /// The file for the secret half of `key`, whether or not it exists.
     pub fn path(&self, key: &PublicKey) -> PathBuf {
         self.dir.join(format!("{}.pem", key.id()))
     }
 
+    /// The secret half of `key`.
     pub fn secret(&self, key: &PublicKey) -> Result<Arc<SecretKey>> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(secret) = loaded.get(&key.id()) {
             return Ok(secret.clone());
         }
         let path = self.path(key);
-        let lost = |why: String| {
+        let cannot_sign = |why: String| {
             let error = ErrorKind::Unavailable.error("no_signing_key", format!("the log cannot sign: {why}"));
             error.hint("put the key file back, or replace the key with peaklog key recover")
         };
-        let secret = read_key(&path).map_err(|error| lost(error.message))?;
+        let secret = read_key(&path).map_err(|error| cannot_sign(error.message))?;
         if secret.public().id() != key.id() {
-            return Err(lost(format!("{} holds another key", path.display())));
+            return Err(cannot_sign(format!("{} holds another key", path.display())));
         }
         Ok(loaded.entry(key.id()).or_insert(secret.into()).clone())
     }
 }
 
+/// Makes a new random key.
 pub(crate) fn generate(algorithm: KeyAlgorithm) -> Result<SecretKey> {
     Ok(SecretKey::from_seed(algorithm, &Zeroizing::new(Random::new()?.bytes().0)))
 }
 
+/// Reads a secret key from a PEM file.
 pub(crate) fn read_key(path: &Path) -> Result<SecretKey> {
     let bytes = Zeroizing::new(fs::read(path).map_err(|error| Error::io(path, &error))?);
     SecretKey::from_pem(&encoding_rs::UTF_8.decode(&bytes).0)

@@ -1,4 +1,14 @@
-//! A log's folder:
+//! A log: a list of *entries* that only grows, and the Merkle Mountain Range over them.
+//!
+//! An entry is a *stamp* (a salted digest), a *statement* (the genesis, or a change of keys) or a *capsule*
+//! (the signed state of a run). The log's size and root are its *head*, and a signed head is a *checkpoint*.
+//! A *receipt* proves one entry under a checkpoint, and under each *anchor*: a head that a chain holds.
+//!
+//! ```text
+//! digest ─► stamp ─► entry ─► tree ─► checkpoint ─► receipt
+//! ```
+//!
+//! A log lives in one folder:
 //!
 //! ```text
 //! the store       entries, trees, runs, anchors and tokens, in files that `store` names
@@ -27,10 +37,9 @@ use keyring::Keyring;
 use peaklog_prover::{Checkpoint, Hash, Head, KeyHistory, Signed};
 pub(crate) use receipts::Receipts;
 pub use stamp::Digest;
-pub use tokens::{Scope, Token};
 
 use crate::{
-    ErrorKind, Result, Settings,
+    Cause, ErrorKind, Result, Settings,
     store::{Db, Store, TreeId},
 };
 
@@ -45,7 +54,7 @@ pub struct Log {
     pub(crate) serving_since: Arc<OnceLock<Timestamp>>,
 }
 
-/// A time as statements and events claim it.
+/// Formats a time as statements and events state it: RFC 3339, with milliseconds.
 pub(crate) fn claimed(time: Timestamp) -> String {
     format!("{time:.3}")
 }
@@ -55,10 +64,10 @@ impl Log {
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
         let dir = dir.as_ref();
         let Some(store) = Store::open_in(dir)? else {
-            let error = ErrorKind::Usage.error("no_log", format!("there is no log in {}", dir.display()));
+            let error = ErrorKind::Usage.error(Cause::NoLog, format!("there is no log in {}", dir.display()));
             return Err(error.hint("peaklog init, or name a log with --dir or --node"));
         };
-        let origin = store.read_now(|db| db.entry(0))?.0.commitment;
+        let origin = store.read_now(Db::origin)?;
         Ok(Self {
             dir: Arc::new(dir.into()),
             origin,
@@ -105,11 +114,14 @@ impl Log {
     /// The proof that the log at size `new` extends itself at size `old`.
     #[doc(hidden)]
     pub async fn consistency(&self, old: u64, new: u64) -> Result<Vec<Hash>> {
-        let prove = move |db: &Db| match db.size()? {
-            size if 0 < old && old <= new && new <= size => db.tree(TreeId::LOG).consistency(old, new),
-            size => {
-                Err(ErrorKind::Usage.error("bad_size", format!("sizes must be 1 <= old <= new <= {size}")))
+        let prove = move |db: &Db| {
+            let size = db.size()?;
+            if old == 0 || old > new || new > size {
+                return Err(
+                    ErrorKind::Usage.error("bad_size", format!("sizes must be 1 <= old <= new <= {size}"))
+                );
             }
+            db.tree(TreeId::LOG).consistency(old, new)
         };
         self.store.read(prove).await
     }

@@ -42,7 +42,8 @@ pub(crate) struct Receipts<'a> {
 impl<'a> Receipts<'a> {
     /// `time` is one at which the log had the size that `db` sees.
     pub fn new(db: &'a Db, keyring: &Keyring, time: Timestamp) -> Result<Self> {
-        let (keys, mut tree) = (db.key_history()?, db.tree(TreeId::LOG));
+        let keys = db.key_history()?;
+        let mut tree = db.tree(TreeId::LOG);
         if let Some(checkpoint) = db.mirrored_checkpoint()? {
             return Ok(Self { db, tree, keys, checkpoint });
         }
@@ -96,13 +97,16 @@ impl<'a> Receipts<'a> {
 
     /// The anchors for a receipt of entry `index`, which has this leaf.
     pub fn anchors(&mut self, leaf: Hash, index: u64) -> Result<Vec<AnchorProof>> {
-        let anchors = self.db.anchors_covering(index)?.into_iter();
-        anchors
-            .map(|anchor| Ok(AnchorProof { path: self.path(leaf, index, anchor.tree())?, anchor }))
-            .collect()
+        let mut proofs = Vec::new();
+        for anchor in self.db.anchors_covering(index)? {
+            let path = self.path(leaf, index, anchor.tree())?;
+            proofs.push(AnchorProof { path, anchor });
+        }
+        Ok(proofs)
     }
 
-    /// Checked, so that damage here is not handed out as a receipt that looks forged.
+    /// The path from `leaf` to `head`. It is verified here, so that damage to the store is reported as such
+    /// and is not handed out as a receipt that looks forged.
     fn path(&mut self, leaf: Hash, index: u64, head: Head) -> Result<Vec<Hash>> {
         let path = self.tree.path(index, head.size)?;
         if Merkle::KECCAK.root_from_path(leaf, index, head.size, &path) != Some(head.root) {

@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use peaklog_prover::{Hash, Receipt, Stamp, StampKind, Subject};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Log;
-use crate::{ErrorKind, Result, cores, random::Random, store::NewEntry};
+use crate::{ErrorKind, Result, random::Random, store::NewEntry};
 
-const MIN_STAMPS_PER_THREAD: usize = 1024;
+/// How many stamps one thread hashes at a time. Fewer are not worth handing to another thread.
+const STAMPS_PER_TASK: usize = 1024;
 
 /// Something to stamp.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -46,13 +48,17 @@ impl Log {
     }
 
     async fn append_stamps(&self, stamps: &[Stamp]) -> Result<Range<u64>> {
-        let shares = cores::in_shares(stamps, MIN_STAMPS_PER_THREAD, NewEntry::stamps);
-        let entries: Vec<_> = shares.into_iter().flatten().collect();
+        let entries: Vec<NewEntry> = if stamps.len() < 2 * STAMPS_PER_TASK {
+            NewEntry::stamps(stamps)
+        } else {
+            stamps.par_chunks(STAMPS_PER_TASK).flat_map_iter(NewEntry::stamps).collect()
+        };
         let first = self.store.write(move |db| db.append(&entries)).await?;
         Ok(first..first + stamps.len() as u64)
     }
 }
 
+/// Refuses a call that asks for too many receipts.
 pub(super) fn within_receipt_limit(count: usize) -> Result<()> {
     if count <= Log::MAX_RECEIPTS {
         return Ok(());
@@ -61,6 +67,7 @@ pub(super) fn within_receipt_limit(count: usize) -> Result<()> {
     Err(ErrorKind::TooLarge.error("too_large", message).hint("send smaller batches"))
 }
 
+/// Gives each digest a fresh random salt.
 fn salted(digests: &[Digest]) -> Result<Vec<Stamp>> {
     let salts = Random::new()?.many(digests.len());
     Ok(digests

@@ -1,74 +1,16 @@
 //! API tokens.
 
-use std::{fmt, str::FromStr};
-
 use jiff::Timestamp;
 use peaklog_prover::{Algorithm, Hash};
-use serde::Serialize;
 
 use super::{Log, claimed};
-use crate::{Error, ErrorKind, Result, random::Random};
+use crate::{
+    Error, ErrorKind, Result,
+    random::Random,
+    store::{Scope, Token},
+};
 
-/// What a token may do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Scope {
-    /// Stamp, and record in its own runs. It reads no record.
-    Write = 1,
-    /// Read runs, receipts and salts, and all that `audit` can.
-    Read = 2,
-    /// Read the log file: no event, and no stamped digest.
-    Audit = 4,
-    /// Record approvals, gate decisions and leases in any run, and nothing else.
-    Approve = 8,
-}
-
-impl Scope {
-    const ALL: [Self; 4] = [Self::Write, Self::Approve, Self::Read, Self::Audit];
-
-    pub(crate) fn pack(scopes: &[Self]) -> u8 {
-        scopes.iter().fold(0, |bits, scope| bits | *scope as u8)
-    }
-
-    pub(crate) fn unpack(bits: u8) -> Vec<Self> {
-        Self::ALL.into_iter().filter(|scope| bits & *scope as u8 != 0).collect()
-    }
-}
-
-impl fmt::Display for Scope {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl FromStr for Scope {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let known = Self::ALL.into_iter().find(|scope| scope.to_string() == name);
-        known.ok_or_else(|| ErrorKind::Usage.error("bad_scope", "a scope is write, approve, read or audit"))
-    }
-}
-
-/// All that is known of a token but its hash.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Token {
-    /// The `source` of the events that it sends.
-    pub name: String,
-    /// What it may do.
-    pub scopes: Vec<Scope>,
-    /// When it was made.
-    pub created: String,
-    /// When it was revoked.
-    pub revoked: Option<String>,
-    /// The token whose runs it inherits.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub replaces: Option<String>,
-}
-
-/// The source of whatever came through the log's folder, and so no token's name.
+/// The source of whatever was sent through the log's folder. No token may have this name.
 pub(crate) const LOCAL: &str = "local";
 
 /// Whether `name` can be a token's name or a run's id.
@@ -77,6 +19,7 @@ pub(crate) fn is_name(name: &str) -> bool {
     name.len() <= 128 && name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(allowed)
 }
 
+/// The rule of [`is_name`], as part of a message.
 pub(crate) const NAME_RULE: &str = "has 1 to 128 of A-Z a-z 0-9 . _ : - and starts with a letter or digit";
 
 /// A token is 256 random bits, so a fast hash is enough.
@@ -138,13 +81,15 @@ impl Log {
 
     /// Revokes a token. A running node refuses it from the next request on.
     pub async fn revoke_token(&self, name: &str) -> Result<()> {
-        let (owned, now) = (name.to_owned(), claimed(Timestamp::now()));
-        if self.store.write(move |db| db.revoke_token(&owned, &now)).await? {
+        let owned_name = name.to_owned();
+        let now = claimed(Timestamp::now());
+        if self.store.write(move |db| db.revoke_token(&owned_name, &now)).await? {
             return Ok(());
         }
         Err(no_token(name))
     }
 
+    /// The token with this secret, unless there is none or it is revoked.
     pub(crate) fn live_token(&self, secret: &str) -> Result<Option<Token>> {
         self.store.read_now(|db| db.live_token(&hash(secret)))
     }

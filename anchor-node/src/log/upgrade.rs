@@ -1,4 +1,5 @@
-//! Bringing a receipt up to date. Its holder shows the entry's leaf, and learns only its anchors.
+//! Bringing a receipt up to date. Its holder sends the entry's position and leaf, and gets back only
+//! the entry's anchors.
 
 use peaklog_prover::{Anchor, AnchorProof, Hash, Receipt, tree::Nodes, verify};
 use serde::{Deserialize, Serialize};
@@ -54,7 +55,7 @@ impl Log {
     }
 }
 
-/// What a log says of one receipt's anchors. The paths have been checked, but the rest is only its word.
+/// What a log says of one receipt's anchors. The paths have been checked, but nothing else has.
 pub(crate) struct Offer {
     anchors: Vec<AnchorProof>,
     withdrawn: Vec<Anchor>,
@@ -73,7 +74,7 @@ impl EntryAnchors {
         let check = |receipt| verify::receipt(receipt, &Default::default(), &Default::default()).map(|_| ());
         if !self.logged {
             check(receipt)?;
-            return Err(lost(receipt));
+            return Err(entry_lost(receipt));
         }
         for AnchorProof { anchor, .. } in &mut self.anchors {
             // Evidence that fails would make the receipt invalid for a verifier without a network.
@@ -110,7 +111,7 @@ impl Offer {
     /// The offered anchors that `receipt` does not have.
     pub fn new_to(&self, receipt: &Receipt) -> Vec<AnchorProof> {
         let is_new = |offered: &&AnchorProof| {
-            !receipt.anchors.iter().any(|held| is_same_claim(&held.anchor, &offered.anchor))
+            !receipt.anchors.iter().any(|present| is_same_claim(&present.anchor, &offered.anchor))
         };
         self.anchors.iter().filter(is_new).cloned().collect()
     }
@@ -121,11 +122,13 @@ impl Offer {
         let mut upgraded = receipt.clone();
         for offered in &self.anchors {
             let mut is_earliest = true;
-            for AnchorProof { anchor: held, .. } in &mut upgraded.anchors {
-                if is_same_claim(held, &offered.anchor) && held.evidence.is_none() {
-                    held.evidence.clone_from(&offered.anchor.evidence);
+            for AnchorProof { anchor: present, .. } in &mut upgraded.anchors {
+                if is_same_claim(present, &offered.anchor) && present.evidence.is_none() {
+                    present.evidence.clone_from(&offered.anchor.evidence);
                 }
-                if held.registration() == offered.anchor.registration() && held.size <= offered.anchor.size {
+                if present.registration() == offered.anchor.registration()
+                    && present.size <= offered.anchor.size
+                {
                     is_earliest = false;
                 }
             }
@@ -142,7 +145,7 @@ pub(crate) fn is_same_claim(one: &Anchor, other: &Anchor) -> bool {
     one.registration() == other.registration() && one.tree() == other.tree() && one.time == other.time
 }
 
-fn lost(receipt: &Receipt) -> Error {
+fn entry_lost(receipt: &Receipt) -> Error {
     let message =
         format!("the log signed for entry {} but no longer has it: it was lost or rewritten", receipt.index);
     let hint =

@@ -5,29 +5,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{RecordError, event_index::commit_key, limits::MAX_READ_BYTES};
-use crate::Result;
-
-/// Something that a run read. All of it stays readable for good.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Read {
-    /// A path or a URL.
-    pub path: String,
-    /// The commit at which it was read.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub commit: Option<String>,
-    /// The bytes that were read, each range half-open, if not all.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub ranges: Vec<[u64; 2]>,
-    /// `ALGORITHM:hex` of the whole, unsalted so that it can be searched for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub digest: Option<String>,
-    /// The token that reported the read, or `local`. The recorder sets it, whatever a caller sends. It is
-    /// absent from a write, and from a read that release 0.1.0 stored.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
-}
+use crate::{
+    Result,
+    store::runs::{NewRead, Read},
+};
 
 /// Reads, and which ways of reading they are complete for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -38,17 +19,6 @@ pub struct Reads {
     pub coverage: Vec<String>,
     /// The reads.
     pub reads: Vec<Read>,
-}
-
-/// A read that is ready to store.
-pub(crate) struct NewRead {
-    pub fingerprint: Hex<16>,
-    /// Its canonical JSON.
-    pub text: String,
-    /// Its keys in the indexes.
-    pub path: String,
-    pub commit: Option<String>,
-    pub digest: Option<String>,
 }
 
 /// Sorts `ranges`, and joins those that overlap or touch.

@@ -24,7 +24,7 @@ pub(crate) mod event_index;
 mod files;
 mod intake;
 pub(crate) mod limits;
-pub(crate) mod manifest;
+mod manifest;
 mod provenance;
 mod query;
 mod record;
@@ -37,16 +37,17 @@ pub(crate) use access::{Access, Sender};
 use error::RecordError;
 pub(crate) use event::NewEvent;
 pub(crate) use intake::Intake;
-pub use manifest::{Read, Reads};
+pub use manifest::Reads;
 pub use provenance::{
     Approver, ApproverKind, Beyond, CommitRecord, Explanation, Influence, InfluencedCommit, InfluencedRun,
     InfluencedWrite, Lease, Link, NotChecked, RelatedRun, Relation, Rewrite, Through,
 };
-pub use query::{RunDetail, RunFilter, RunSummary};
+pub use query::{RunDetail, RunSummary};
 pub use record::{Batch, Ended, Fed, Recorded, Step};
 pub(crate) use record::{NewRun, NewStep};
 pub(crate) use target::Target;
 
+pub use crate::store::runs::{Read, RunFilter};
 use crate::{
     Result,
     log::tokens::is_name,

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use jiff::Timestamp;
 use peaklog_prover::{Event, RunState};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
 use super::{Access, find_run, writer::capsule_at};
 use crate::{
@@ -13,40 +12,13 @@ use crate::{
     log::claimed,
     store::{
         Db,
-        runs::{Opener, Role, Run, StoredEvent},
+        runs::{Opener, Role, Run, RunFilter, StoredEvent},
     },
 };
 
 /// The most runs or events in one reply.
 const PAGE: u64 = 1000;
 const PAGE_BYTES: usize = 4 << 20;
-
-/// Which runs to list. Times are the recorder's claims.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct RunFilter {
-    /// Only runs that had not ended before this time, in RFC 3339.
-    #[param(value_type = Option<String>)]
-    pub from: Option<Timestamp>,
-    /// Only runs opened before this time.
-    #[param(value_type = Option<String>)]
-    pub to: Option<Timestamp>,
-    /// Only runs that this principal opened.
-    pub principal: Option<String>,
-    /// Only runs opened on behalf of this party.
-    pub on_behalf_of: Option<String>,
-    /// Only runs that are `open`, `sealed` or `abandoned`.
-    #[param(value_type = Option<String>)]
-    pub state: Option<RunState>,
-    /// Whether to list from the latest run back.
-    pub newest_first: bool,
-    /// Go on after this run: the last of the page before.
-    pub after: Option<String>,
-    /// The most runs to list, up to the default of 1,000.
-    pub limit: Option<u64>,
-}
 
 /// Where a run stands, as the store has it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -119,10 +91,10 @@ impl From<Run> for RunSummary {
 /// An outcome's `intent` is that intent's `id` or its `seq`. One that names none answers the latest
 /// intent that is still unanswered.
 fn intents_without_outcome(db: &Db, run: &Run) -> Result<Vec<u64>> {
-    let mut intents = db.marks_in(run.id, Role::Intent, 0..run.count)?.into_iter().peekable();
+    let mut intents = db.indexed_in_run(run.id, Role::Intent, 0..run.count)?.into_iter().peekable();
     let mut open = BTreeSet::new();
     let mut by_id = HashMap::new();
-    for outcome in db.marks_in(run.id, Role::Outcome, 0..run.count)? {
+    for outcome in db.indexed_in_run(run.id, Role::Outcome, 0..run.count)? {
         while let Some(intent) = intents.next_if(|intent| intent.seq < outcome.seq) {
             open.insert(intent.seq);
             by_id.insert(intent.key, intent.seq);

@@ -10,11 +10,12 @@ use super::{
     access::check_writers,
     check_run_id, find_run,
     limits::MAX_REASON_BYTES,
-    manifest::NewRead,
     url::without_secrets,
     writer::{RunWriter, capsule_at},
 };
-use crate::{Error, Log, Result, error::Position, random::Random, store::Db, turn::WorkPermit};
+use crate::{
+    Error, Log, Result, error::Position, random::Random, store::Db, store::runs::NewRead, turn::WorkPermit,
+};
 
 /// What a request stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

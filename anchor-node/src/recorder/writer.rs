@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use peaklog_prover::{Capsule, Hash, Json, RunHash, RunState, Signed, json::Object, tree::Merkle};
 
-use super::{Intake, NewEvent, RecordError, limits::MAX_COVERAGE_BYTES, manifest::NewRead};
+use super::{Intake, NewEvent, RecordError, limits::MAX_COVERAGE_BYTES};
 use crate::{
     Error, Result,
     log::{claimed, keyring::Keyring, tokens::LOCAL},
     store::{
         Db, NewEntry, Record, TreeId,
-        runs::{Opener, Run, StoredEvent},
+        runs::{NewRead, Opener, Run, StoredEvent},
     },
 };
 
@@ -28,15 +28,6 @@ pub(crate) struct RunWriter<'a> {
     /// The first run of its series, under which retry keys are kept.
     series: TreeId,
     now: Timestamp,
-}
-
-impl Opener {
-    pub fn of(body: &Json) -> Self {
-        let [principal, on_behalf_of, parent_run, continues] =
-            ["principal", "on_behalf_of", "parent_run", "continues"]
-                .map(|name| body.text(name).map(Into::into));
-        Self { principal, on_behalf_of, parent_run, continues }
-    }
 }
 
 /// The capsule that is entry `position`.
@@ -168,7 +159,7 @@ impl<'a> RunWriter<'a> {
             StoredEvent { seq, leaf: RunHash::STANDARD.leaf_of(&text), text, salts: event.salts.clone() };
         self.db.add_event(run, &stored, event.retry_key.as_deref().map(|key| (self.series, key)))?;
         for (role, key) in &event.index_keys {
-            self.db.add_mark(run, seq, *role, key)?;
+            self.db.index_event(run, seq, *role, key)?;
         }
         self.run.count = seq + 1;
         self.run.head = stored.leaf;

@@ -17,9 +17,10 @@ impl Store {
         self: &Arc<Self>,
         job: impl FnOnce(&Db, Timestamp) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let _turn = self.readers.acquire().await;
+        let _permit = self.readers.acquire().await;
         let store = self.clone();
         blocking(move || {
+            // The job runs once, but the compiler cannot see that, so it is taken out of an `Option`.
             let mut job = Some(job);
             let mut size = store.read_now(Db::size)?;
             // A log only grows, so the same size before and after reading the clock is the size at that
@@ -27,8 +28,12 @@ impl Store {
             loop {
                 let time = now();
                 let outcome = store.read_now(|db| {
-                    let before = std::mem::replace(&mut size, db.size()?);
-                    job.take_if(|_| size == before).map(|job| job(db, time)).transpose()
+                    let size_before = size;
+                    size = db.size()?;
+                    if size != size_before {
+                        return Ok(None);
+                    }
+                    job.take().map(|job| job(db, time)).transpose()
                 })?;
                 if let Some(outcome) = outcome {
                     return Ok(outcome);

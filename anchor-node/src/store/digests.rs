@@ -12,32 +12,39 @@
 use peaklog_prover::{Hash, Hex, Kind, StampKind};
 use rusqlite::params;
 
-use super::{Db, rows::Rows};
+use super::{Db, bulk_insert::BulkInsert};
 use crate::Result;
 
 const SPAN: u64 = 1 << 16;
 
 pub(super) fn key(position: u64, digest: &Hash) -> i64 {
     let [a, b, c, ..] = digest.0;
-    ((position / SPAN) << 40 | u64::from_be_bytes([0, 0, 0, a, b, c, 0, 0]) | (position % SPAN)) as i64
+    let span = position / SPAN;
+    let prefix = u64::from(u32::from_be_bytes([0, a, b, c]));
+    let place = position % SPAN;
+    (span << 40 | prefix << 16 | place) as i64
 }
 
 impl Db {
     pub(super) fn index_digests(&self, mut keys: Vec<i64>) -> Result<()> {
         keys.sort_unstable();
-        let mut rows = Rows::into(self, "digests");
-        keys.into_iter().try_for_each(|key| rows.push([key.into()]))?;
+        let mut rows = BulkInsert::new(self, "digests");
+        for key in keys {
+            rows.push([key.into()])?;
+        }
         rows.finish()
     }
 
-    /// Without the digest, this searches the position's whole span.
+    /// Takes a stamp out of the index. Without its digest, this searches the position's whole span.
     pub(super) fn unindex_digest(&self, position: u64, digest: Option<&Hash>) -> Result<()> {
-        let bounds = [Hash::ZERO, Hex([0xff; 32])].map(|bound| key(position, digest.unwrap_or(&bound)));
-        self.execute("DELETE FROM digests WHERE key BETWEEN ?1 AND ?2 AND key % 65536 = ?1 % 65536", bounds)
-            .map(|_| ())
+        let lowest = key(position, digest.unwrap_or(&Hash::ZERO));
+        let highest = key(position, digest.unwrap_or(&Hex([0xff; 32])));
+        let sql = "DELETE FROM digests WHERE key BETWEEN ?1 AND ?2 AND key % 65536 = ?1 % 65536";
+        self.execute(sql, [lowest, highest])?;
+        Ok(())
     }
 
-    /// The position of the earliest stamp of `digest`. Probes each span once.
+    /// The position of the earliest stamp of `digest`. It takes one query for each span.
     pub fn find_stamp(&self, digest: &Hash, kind: Option<StampKind>) -> Result<Option<u64>> {
         let mut probe = self.0.prepare_cached(
             "SELECT position FROM digests CROSS JOIN entries ON position = ?1 + key - ?2

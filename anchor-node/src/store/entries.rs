@@ -2,20 +2,22 @@
 
 use std::ops::Range;
 
+use jiff::Timestamp;
 use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, Signed, Stamp};
 use rusqlite::{Row, params, types::Null};
 
 use super::{
-    Db, TreeId, digests, hash,
-    rows::{Rows, blob},
+    Db, TreeId,
+    bulk_insert::{BulkInsert, blob},
+    digests, hash,
 };
 use crate::{Error, Result};
 
-/// What stands behind an entry.
+/// What an entry's commitment was computed from.
 #[derive(Clone, Debug)]
 pub(crate) enum Record {
     Stamp(Stamp),
-    /// A stamp whose digest and salt are not here.
+    /// A stamp without its digest and salt: they were forgotten, or this is a mirror.
     Forgotten,
     Envelope(Envelope),
 }
@@ -73,8 +75,9 @@ impl Db {
     pub fn append(&self, entries: &[NewEntry]) -> Result<u64> {
         self.expect_recording()?;
         let first = self.size()?;
-        self.check_room(first + entries.len() as u64)?;
-        let (mut rows, mut keys) = (Rows::into(self, "entries"), Vec::new());
+        self.expect_mirror_covers(first + entries.len() as u64)?;
+        let mut rows = BulkInsert::new(self, "entries");
+        let mut keys = Vec::new();
         for (position, NewEntry { entry, record, .. }) in (first..).zip(entries) {
             let (digest, salt, envelope) = match record {
                 Record::Stamp(stamp) => {
@@ -98,15 +101,21 @@ impl Db {
         self.index_digests(keys)?;
         let leaves: Vec<Hash> = entries.iter().map(|entry| entry.leaf).collect();
         self.extend_level(TreeId::LOG, 0, first, &leaves)?;
-        let now = jiff::Timestamp::now().as_second();
-        if !entries.is_empty() && self.appended_at(first)? != Some(now) {
+        // One row stands for all entries that are appended in the same second.
+        let now = Timestamp::now().as_second();
+        if !entries.is_empty() && self.second_of_append(first)? != Some(now) {
             self.execute("INSERT INTO appended VALUES (?, ?)", params![first, now])?;
         }
         Ok(first)
     }
 
-    /// When the entry at `position` was appended, in Unix seconds.
-    pub fn appended_at(&self, position: u64) -> Result<Option<i64>> {
+    /// When the entry at `position` was appended, to the second.
+    pub fn appended_at(&self, position: u64) -> Result<Option<Timestamp>> {
+        let second = self.second_of_append(position)?;
+        second.map(Timestamp::from_second).transpose().map_err(Error::damaged)
+    }
+
+    fn second_of_append(&self, position: u64) -> Result<Option<i64>> {
         let sql = "SELECT second FROM appended WHERE position <= ? ORDER BY position DESC LIMIT 1";
         self.first(sql, [position], |row| Ok(row.get(0)?))
     }
@@ -127,8 +136,15 @@ impl Db {
         Ok(self.entries(position..position + 1)?.remove(0))
     }
 
+    /// The log's identity, which is the commitment of its first entry.
+    pub fn origin(&self) -> Result<Hash> {
+        let (genesis, _) = self.entry(0)?;
+        Ok(genesis.commitment)
+    }
+
     /// The genesis and every change of keys.
     pub fn key_history(&self) -> Result<KeyHistory> {
+        // 16 is the kind of a statement.
         let sql = "SELECT envelope FROM entries WHERE kind = 16 ORDER BY position";
         let envelopes = self.all(sql, [], |row| envelope(&row.get::<_, String>(0)?))?;
         KeyHistory::open(envelopes).map_err(Error::damaged)

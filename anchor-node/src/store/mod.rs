@@ -1,6 +1,31 @@
-//! All SQL: one SQLite file in WAL mode, which any number of processes may share.
+//! The store, where a log keeps everything but its keys and settings. All SQL is in this module, and it is
+//! the bottom layer: it owns the types of its rows, and knows nothing of the modules that use it.
+//!
+//! A caller hands the [`Store`] a *job*: a closure that gets a [`Db`] and calls the tables' queries on it.
+//! A job that reads sees a *snapshot*, which is the store as it was at one moment.
+//!
+//! ```text
+//! Store::write ─► writer ─► one transaction ─┐
+//!                                            ├─► Db ─► tables/ ─► SQLite
+//! Store::read ──► a reader ─► one snapshot ──┘
+//! ```
+//!
+//! # What it guarantees
+//!
+//! All of this holds for any number of processes that share the store.
+//!
+//! - **Durability.** When [`Store::write`] returns `Ok`, the job's changes are synced to disk.
+//! - **Ordering.** Writing jobs run one at a time, and each sees all that came before it. So the positions
+//!   of entries and the ids of events follow the order of commits. A snapshot holds every write that had
+//!   returned before the read began, and nothing that is not committed.
+//! - **What an error leaves behind.** A job is stored whole or not at all. One that returns an error or
+//!   panics leaves nothing in the store, and undoes no other job. If the commit itself fails, every job
+//!   that shared it gets that error, and its changes may or may not be there after a restart: the disk may
+//!   have taken the bytes and failed only to confirm them. What a job did outside the store is never undone.
 
+mod bulk_insert;
 pub(crate) mod chain;
+mod connection;
 pub(crate) mod copies;
 pub(crate) mod custody;
 mod dated;
@@ -8,7 +33,6 @@ mod digests;
 mod entries;
 mod error;
 mod files;
-mod rows;
 pub(crate) mod runs;
 mod schema;
 mod source;
@@ -22,11 +46,13 @@ use std::{
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
+pub(crate) use connection::Db;
+use connection::{hash, optional_time, time};
+pub use custody::Behind;
 pub(crate) use entries::{NewEntry, Record};
-use peaklog_prover::{Hash, Hex};
-use rusqlite::{Connection, OptionalExtension, Params, Row};
 use source::Source;
 pub(crate) use tiles::{Tree, TreeId};
+pub use tokens::{Scope, Token};
 use tokio::sync::Semaphore;
 
 use crate::{Result, sys::blocking};
@@ -36,15 +62,14 @@ const READERS: usize = 8;
 
 /// The store's file, with one writer and a few readers.
 pub(crate) struct Store {
+    /// Connections that no job is using.
     idle: Mutex<Vec<Db>>,
     readers: Semaphore,
+    /// Started by the first write.
     writer: OnceLock<writer::Writer>,
     /// Dropped last, since it may own the files that the connections use.
     source: Source,
 }
-
-/// A connection inside a transaction. Each file of this module adds its tables' queries to it.
-pub(crate) struct Db(Connection);
 
 impl Store {
     /// Opens the store at `path`, which must exist; an empty file becomes an empty store.
@@ -76,12 +101,13 @@ impl Store {
         writer.run(job).await
     }
 
-    /// Runs `job` on one snapshot, off the async threads. Keep it short: a snapshot holds back the WAL.
+    /// Runs `job` on one snapshot, off the async threads. Keep it short: the WAL grows while a
+    /// snapshot is open.
     pub async fn read<T: Send + 'static>(
         self: &Arc<Self>,
         job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let _turn = self.readers.acquire().await;
+        let _permit = self.readers.acquire().await;
         let store = self.clone();
         blocking(move || store.read_now(job)).await
     }
@@ -97,40 +123,31 @@ impl Store {
         self.source.expect_unchanged().and(outcome)
     }
 
-    /// Moves all that is in the WAL into the main file, which can then be renamed.
-    pub fn close(self: Arc<Self>) -> Result<()> {
-        self.connection()?.first("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).map(|_| ())
+    /// Runs `job` on one snapshot, for a check. It uses a new connection, since an old one would answer
+    /// from its cache and so miss damage on the disk.
+    pub fn inspect<T>(&self, job: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let db = self.source.connect()?;
+        let outcome = db.execute("BEGIN", []).and_then(|_| job(&db));
+        self.source.expect_unchanged().and(outcome)
     }
 
+    /// Runs `job` on this thread, in a write transaction that it shares with no other job. That is
+    /// committed only if `job` returns true.
+    pub fn write_alone(&self, job: impl FnOnce(&Db) -> Result<bool>) -> Result<()> {
+        let db = self.source.connect_to_write()?;
+        db.execute("BEGIN IMMEDIATE", [])?;
+        if job(&db)? {
+            db.execute("COMMIT", [])?;
+        }
+        Ok(())
+    }
+
+    /// An idle connection, or else a new one.
     fn connection(&self) -> Result<Db> {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        idle.map_or_else(|| self.source.connect(), Ok)
+        match idle {
+            Some(db) => Ok(db),
+            None => self.source.connect(),
+        }
     }
-}
-
-impl Db {
-    /// Returns the number of rows changed.
-    fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.0.prepare_cached(sql)?.execute(params)?)
-    }
-
-    /// The first row, if there is one.
-    fn first<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnOnce(&Row) -> Result<T>,
-    ) -> Result<Option<T>> {
-        self.0.prepare_cached(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
-    }
-
-    /// Every row.
-    fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
-        self.0.prepare_cached(sql)?.query_and_then(params, read)?.collect()
-    }
-}
-
-/// The hash in a column.
-fn hash(row: &Row, column: usize) -> Result<Hash> {
-    Ok(Hex(row.get(column)?))
 }

@@ -1,4 +1,4 @@
-//! The store's tables, and the way from any earlier release's to these.
+//! The store's tables, as a list of *steps*. Opening a store takes the steps that it has not taken yet.
 
 use rusqlite::{Connection, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
@@ -46,7 +46,8 @@ pub(super) fn expect_known(version: usize) -> Result<()> {
 }
 
 impl Db {
-    /// A later release may migrate the store while this process has it open. That is no fault of a request's.
+    /// Fails if a later release has migrated the store since this process opened it. That is not the
+    /// caller's fault, so the error's kind is `Unavailable`.
     pub(super) fn expect_same_schema(&self) -> Result<()> {
         let version = self.first("PRAGMA user_version", [], |row| Ok(row.get(0)?))?;
         expect_known(version.unwrap_or_default())
@@ -54,6 +55,7 @@ impl Db {
     }
 }
 
+/// Takes the missing steps, all in one transaction.
 pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
     let found = version(connection)?;
     expect_known(found)?;

@@ -38,7 +38,7 @@ enum Mode {
     Shared,
     /// Read-only with no WAL. SQLite takes no locks, so a read counts only if the files are as they were.
     Unlocked(FileStates),
-    /// Read-only, and readable only after a migration or a recovery of its WAL. A private copy had that.
+    /// Read-only, and readable only after a migration or a recovery of its WAL. That is done in a private copy.
     Copied(TempDir),
 }
 
@@ -98,15 +98,18 @@ fn can_write(path: &Path) -> Result<bool> {
     Ok(!matches!(failure, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen)))
 }
 
+/// Chooses how to read a store that this process may not write to.
 fn read_only_mode(path: &Path) -> Result<Mode> {
     let before = file_states(path);
     let [_, wal] = before;
-    let (mode, connection) = if wal.is_none() {
-        (Mode::Unlocked(before), connect_unlocked(path).ok())
+    let mode = if wal.is_none() { Mode::Unlocked(before) } else { Mode::Shared };
+    let connection = if wal.is_none() {
+        connect_unlocked(path).ok()
     } else if beside(path, "-shm").exists() {
-        (Mode::Shared, Db::connect_with(path, OpenFlags::SQLITE_OPEN_READ_ONLY).ok())
+        Db::connect_with(path, OpenFlags::SQLITE_OPEN_READ_ONLY).ok()
     } else {
-        (Mode::Shared, None)
+        // A WAL without its index must be recovered, and that takes writing.
+        None
     };
     if let Some(version) = connection.and_then(|db| schema::version(&db.0).ok()) {
         schema::expect_known(version)?;
@@ -136,6 +139,7 @@ fn copy_files(path: &Path) -> io::Result<TempDir> {
     Ok(folder)
 }
 
+/// Connects without taking locks or creating any file.
 fn connect_unlocked(path: &Path) -> Result<Db> {
     let absolute = path::absolute(path).map_err(|error| Error::io(path, &error))?;
     // Only a URI can ask for this, and SQLite decodes each escaped byte of its path.

@@ -1,4 +1,4 @@
-//! Trees in tiles.
+//! The log's tree and each run's, stored in *tiles*: rows of up to 256 hashes of one height.
 //!
 //! ```text
 //! level 1   [ A B ]                       each hash is the root of one full tile below
@@ -19,10 +19,11 @@ use rusqlite::params;
 use super::Db;
 use crate::{Error, Result};
 
+/// How many heights of the tree one tile spans.
 const HEIGHT: u32 = 8;
 const WIDTH: u64 = 1 << HEIGHT;
 /// How many tiles, at 16 KiB each, a reader keeps.
-const CACHE: usize = 512;
+const CACHED_TILES: usize = 512;
 
 /// The log's tree, or a run's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,11 +45,14 @@ impl Db {
         Tree { db: self, id, tiles: HashMap::new() }
     }
 
-    /// Appends `hashes` to a level that has `size` so far, and to the levels above what that completes.
+    /// Appends `hashes` to a level that has `size` so far. The root of each tile that fills up is appended
+    /// to the level above.
     pub(super) fn extend_level(&self, id: TreeId, level: u32, size: u64, mut hashes: &[Hash]) -> Result<()> {
-        let (mut at, mut roots) = (size, Vec::new());
+        let mut at = size;
+        let mut roots = Vec::new();
         while !hashes.is_empty() {
-            let (number, filled) = (at / WIDTH, (at % WIDTH) as usize);
+            let number = at / WIDTH;
+            let filled = (at % WIDTH) as usize;
             let mut tile = self.tile(id, level, number)?;
             if tile.len() != filled {
                 return Err(Error::damaged(format_args!(
@@ -64,7 +68,8 @@ impl Db {
                 params![id.0, level, number, bytes.as_flattened()],
             )?;
             roots.extend(root_if_full(&tile));
-            (at, hashes) = (at + fitting.len() as u64, rest);
+            at += fitting.len() as u64;
+            hashes = rest;
         }
         if roots.is_empty() { Ok(()) } else { self.extend_level(id, level + 1, size / WIDTH, &roots) }
     }
@@ -80,6 +85,7 @@ impl Db {
     }
 
     fn tile(&self, id: TreeId, level: u32, number: u64) -> Result<Vec<Hash>> {
+        // A run's leaves are stored with its events.
         if level == 0 && id != TreeId::LOG {
             return self.event_leaves(id, number * WIDTH..(number + 1) * WIDTH);
         }
@@ -89,6 +95,7 @@ impl Db {
     }
 }
 
+/// Computes the nodes above a tile's hashes.
 fn expand(tile: &[Hash]) -> Mmr {
     let mut nodes = Mmr::new(Merkle::KECCAK);
     nodes.extend(tile);
@@ -96,30 +103,33 @@ fn expand(tile: &[Hash]) -> Mmr {
 }
 
 fn root_if_full(tile: &[Hash]) -> Option<Hash> {
-    (tile.len() == WIDTH as usize).then(|| expand(tile).head())?.map(|head| head.root)
+    if tile.len() != WIDTH as usize {
+        return None;
+    }
+    expand(tile).head().map(|head| head.root)
 }
 
 impl Tree<'_> {
     /// The head at `size`, from 1 to the tree's size.
     pub fn head(&mut self, size: u64) -> Result<Head> {
-        self.expect(size > 0)?;
+        self.expect_sizes(size > 0)?;
         Merkle::KECCAK.head(self, size)
     }
 
     /// The path of leaf `index` at `size`.
     pub fn path(&mut self, index: u64, size: u64) -> Result<Vec<Hash>> {
-        self.expect(index < size)?;
+        self.expect_sizes(index < size)?;
         Merkle::KECCAK.path(self, index, size)
     }
 
     /// The consistency proof from `old` to `new`.
     pub fn consistency(&mut self, old: u64, new: u64) -> Result<Vec<Hash>> {
-        self.expect(0 < old && old <= new)?;
+        self.expect_sizes(0 < old && old <= new)?;
         Merkle::KECCAK.consistency(self, old, new)
     }
 
     /// Callers check what users send, so a size that makes no sense came from the store.
-    fn expect(&self, holds: bool) -> Result<()> {
+    fn expect_sizes(&self, holds: bool) -> Result<()> {
         if holds {
             Ok(())
         } else {
@@ -132,10 +142,11 @@ impl Nodes for Tree<'_> {
     type Error = Error;
 
     fn node(&mut self, height: u32, index: u64) -> Result<Hash> {
-        let (level, height_in_tile) = (height / HEIGHT, height % HEIGHT);
+        let level = height / HEIGHT;
+        let height_in_tile = height % HEIGHT;
         let per_tile = WIDTH >> height_in_tile;
         let number = index / per_tile;
-        if self.tiles.len() == CACHE {
+        if self.tiles.len() == CACHED_TILES {
             self.tiles.clear();
         }
         let tile = match self.tiles.entry((level, number)) {

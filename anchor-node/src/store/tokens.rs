@@ -1,10 +1,73 @@
 //! API tokens, stored as hashes.
 
+use std::{fmt, str::FromStr};
+
 use peaklog_prover::Hash;
 use rusqlite::{Row, params};
+use serde::Serialize;
 
 use super::Db;
-use crate::{Result, Scope, Token};
+use crate::{Error, ErrorKind, Result};
+
+/// What a token may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Scope {
+    /// Stamp, and record in its own runs. It reads no record.
+    Write = 1,
+    /// Read runs, receipts and salts, and all that `audit` can.
+    Read = 2,
+    /// Read the log file: no event, and no stamped digest.
+    Audit = 4,
+    /// Record approvals, gate decisions and leases in any run, and nothing else.
+    Approve = 8,
+}
+
+impl Scope {
+    const ALL: [Self; 4] = [Self::Write, Self::Approve, Self::Read, Self::Audit];
+
+    /// Scopes as they are stored: one bit for each.
+    pub(crate) fn pack(scopes: &[Self]) -> u8 {
+        scopes.iter().fold(0, |bits, scope| bits | *scope as u8)
+    }
+
+    pub(crate) fn unpack(bits: u8) -> Vec<Self> {
+        Self::ALL.into_iter().filter(|scope| bits & *scope as u8 != 0).collect()
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Scope {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let known = Self::ALL.into_iter().find(|scope| scope.to_string() == name);
+        known.ok_or_else(|| ErrorKind::Usage.error("bad_scope", "a scope is write, approve, read or audit"))
+    }
+}
+
+/// All that is known of a token but its hash.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Token {
+    /// The `source` of the events that it sends.
+    pub name: String,
+    /// What it may do.
+    pub scopes: Vec<Scope>,
+    /// When it was made.
+    pub created: String,
+    /// When it was revoked.
+    pub revoked: Option<String>,
+    /// The token whose runs it inherits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
+}
 
 fn token(row: &Row) -> Result<Token> {
     Ok(Token {
@@ -27,10 +90,11 @@ impl Db {
 
     /// Returns false if there is no such token.
     pub fn revoke_token(&self, name: &str, time: &str) -> Result<bool> {
-        Ok(self.execute("UPDATE tokens SET revoked = coalesce(revoked, ?) WHERE name = ?", [time, name])?
-            == 1)
+        let sql = "UPDATE tokens SET revoked = coalesce(revoked, ?) WHERE name = ?";
+        Ok(self.execute(sql, [time, name])? == 1)
     }
 
+    /// Every token, by name.
     pub fn tokens(&self) -> Result<Vec<Token>> {
         self.all("SELECT name, scopes, created, revoked, replaces FROM tokens ORDER BY name", [], token)
     }
@@ -53,6 +117,7 @@ impl Db {
         self.all(sql, [name], |row| Ok(row.get(0)?))
     }
 
+    /// The token whose secret has this hash, unless it is revoked.
     pub fn live_token(&self, hash: &Hash) -> Result<Option<Token>> {
         self.first(
             "SELECT name, scopes, created, revoked, replaces FROM tokens WHERE hash = ? AND revoked IS NULL",

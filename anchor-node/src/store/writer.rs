@@ -1,4 +1,13 @@
-//! The one write path: a thread that runs waiting jobs in a shared transaction.
+//! The writer: a thread that runs waiting *jobs* in one transaction, so that a *batch* of them shares the
+//! cost of syncing the disk.
+//!
+//! ```text
+//! job ─┐
+//! job ─┼─► queue ─► BEGIN, job, job, job, COMMIT ─► a reply to each
+//! job ─┘
+//! ```
+//!
+//! Each job after the first has a savepoint, so one that fails is undone alone.
 
 use std::{
     panic::{self, AssertUnwindSafe},
@@ -13,11 +22,9 @@ use super::Db;
 use crate::{Error, ErrorKind, Result};
 
 /// How many jobs may wait. Beyond that a caller is told to come back.
-const QUEUE: usize = 4096;
+const MAX_WAITING: usize = 4096;
 /// A transaction takes on no more jobs after this long, so that the first is not kept waiting.
-const PATIENCE: Duration = Duration::from_millis(10);
-/// How many pages the WAL may hold before they are moved into the main file.
-const WAL_PAGES: i64 = 4096;
+const BATCH_TIME: Duration = Duration::from_millis(10);
 
 trait Job: Send {
     /// Does the work, and keeps its outcome until the commit is known.
@@ -25,6 +32,7 @@ trait Job: Send {
     fn reply(self: Box<Self>, commit: Result<()>);
 }
 
+/// A caller's closure, and the way back to that caller.
 struct Call<F, T> {
     work: Option<F>,
     outcome: Option<Result<T>>,
@@ -33,26 +41,33 @@ struct Call<F, T> {
 
 impl<F: FnOnce(&Db) -> Result<T> + Send, T: Send> Job for Call<F, T> {
     fn run(&mut self, db: &Db) -> Result<()> {
-        let finished =
-            self.work.take().and_then(|work| panic::catch_unwind(AssertUnwindSafe(|| work(db))).ok());
-        let outcome = self.outcome.insert(finished.unwrap_or_else(|| Err(interrupted())));
-        outcome.as_ref().map(|_| ()).map_err(Error::clone)
+        let work = self.work.take().ok_or_else(interrupted)?;
+        let outcome =
+            panic::catch_unwind(AssertUnwindSafe(|| work(db))).unwrap_or_else(|_| Err(interrupted()));
+        let status = match &outcome {
+            Ok(_) => Ok(()),
+            Err(error) => Err(error.clone()),
+        };
+        self.outcome = Some(outcome);
+        status
     }
 
     fn reply(self: Box<Self>, commit: Result<()>) {
         // A refusal may rest on another job's writes, so it too stands only if they were committed.
-        let _caller_may_be_gone =
-            self.caller.send(commit.and(self.outcome.unwrap_or_else(|| Err(interrupted()))));
+        let reply = commit.and(self.outcome.unwrap_or_else(|| Err(interrupted())));
+        // The caller may have stopped waiting.
+        let _ = self.caller.send(reply);
     }
 }
 
 type Queue = SyncSender<Box<dyn Job>>;
 
+/// The queue and its thread, until the writer is dropped. Dropping waits for the jobs in the queue.
 pub(super) struct Writer(Option<(Queue, JoinHandle<()>)>);
 
 impl Writer {
     pub fn start(db: Db) -> Self {
-        let (queue, jobs) = mpsc::sync_channel(QUEUE);
+        let (queue, jobs) = mpsc::sync_channel(MAX_WAITING);
         Self(Some((queue, thread::spawn(move || serve(&db, &jobs)))))
     }
 
@@ -75,7 +90,7 @@ impl Drop for Writer {
     fn drop(&mut self) {
         let Some((queue, writer)) = self.0.take() else { return };
         drop(queue);
-        // A job may have held the last handle to the store.
+        // If a job held the last handle to the store, this is the writer's thread, which cannot wait for itself.
         if writer.thread().id() != thread::current().id() {
             let _ = writer.join();
         }
@@ -83,36 +98,30 @@ impl Drop for Writer {
 }
 
 fn serve(db: &Db, jobs: &Receiver<Box<dyn Job>>) {
-    // The cache holds a whole batch. SQLite's own checkpoints would come between a commit and its replies.
-    let _only_slower_without =
-        db.0.execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 0");
+    // Without these settings the writer is only slower.
+    let _ = db.tune_for_writer();
     while let Ok(first) = jobs.recv() {
         let mut batch = vec![first];
         let commit = transact(db, &mut batch, jobs);
-        if !db.0.is_autocommit() {
+        if db.is_in_transaction() {
             let _ = db.execute("ROLLBACK", []);
         }
-        batch.into_iter().for_each(|job| job.reply(commit.clone()));
+        for job in batch {
+            job.reply(commit.clone());
+        }
         // The WAL is durable, so a failure loses nothing, and the next commit tries again.
-        let _ = checkpoint(db);
+        let _ = db.drain_wal_if_long();
     }
 }
 
-fn checkpoint(db: &Db) -> Result<()> {
-    let pages = db.first("PRAGMA wal_checkpoint(NOOP)", [], |row| Ok(row.get(1)?))?;
-    if pages >= Some(WAL_PAGES) {
-        db.first("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
-    }
-    Ok(())
-}
-
+/// Runs the first job of `batch`, adds and runs others that are waiting, and commits.
 fn transact(db: &Db, batch: &mut Vec<Box<dyn Job>>, waiting: &Receiver<Box<dyn Job>>) -> Result<()> {
     // IMMEDIATE takes the lock first, so each job reads the log's true end, whoever wrote last.
     db.execute("BEGIN IMMEDIATE", [])?;
     db.expect_same_schema()?;
     let started = Instant::now();
     batch[0].run(db)?;
-    while started.elapsed() < PATIENCE
+    while started.elapsed() < BATCH_TIME
         && let Ok(job) = waiting.try_recv()
     {
         let at = batch.len();
@@ -125,7 +134,8 @@ fn transact(db: &Db, batch: &mut Vec<Box<dyn Job>>, waiting: &Receiver<Box<dyn J
         db.execute("RELEASE job", [])?;
     }
     // The commit point. A crash before it leaves nothing, and nobody has been answered.
-    db.execute("COMMIT", []).map(|_| ())
+    db.execute("COMMIT", [])?;
+    Ok(())
 }
 
 fn interrupted() -> Error {

@@ -7,7 +7,7 @@ use peaklog_prover::{Capsule, Entry, Envelope, Hash, Head, KeyHistory, Keys, Kin
 use super::{
     Remedy,
     tiler::{Tile, Tiler, WIDTH},
-    walk::{Walk, is_spoilt_copy},
+    walk::{Walk, is_near_copy},
 };
 use crate::{
     Error, ErrorKind, Result,
@@ -20,25 +20,27 @@ const PAGE: u64 = 1024;
 struct Entries<'w, 'a> {
     walk: &'w mut Walk<'a>,
     with_runs: bool,
+    /// The keys so far, unless a statement was damaged.
     keys: Option<KeyHistory>,
     /// The stored anchors that the walk has yet to reach on this page.
     anchors: VecDeque<Head>,
-    /// How many entries an anchor has borne out.
-    vouched: u64,
-    /// The entries under each stored hash that tells otherwise than they do, in the order of finding.
+    /// The size of the largest anchor so far whose root the entries give.
+    confirmed: u64,
+    /// The ranges of entries for which the stored tree has other hashes, in the order of finding.
     disputed: Vec<Range<u64>>,
 }
 
 impl Walk<'_> {
     /// Walks the entries. With `with_runs`, each capsule must find its run.
     pub fn entries(&mut self, with_runs: bool) -> Result<()> {
-        let (db, mut tiler) = (self.db, Tiler::default());
+        let db = self.db;
+        let mut tiler = Tiler::default();
         let mut entries = Entries {
             walk: self,
             with_runs,
             keys: None,
             anchors: VecDeque::new(),
-            vouched: 0,
+            confirmed: 0,
             disputed: Vec::new(),
         };
         db.each_entry(|row| {
@@ -50,33 +52,42 @@ impl Walk<'_> {
             tiler.push(leaf, |tile| entries.tile(&tile))?;
             entries.anchors_at(&tiler)
         })?;
-        tiler.edge().try_for_each(|tile| entries.tile(&tile))?;
+        for tile in tiler.unfinished_tiles() {
+            entries.tile(&tile)?;
+        }
         entries.finish(&tiler)
     }
 }
 
 impl Entries<'_, '_> {
-    /// The entry that a row stands for.
+    /// The entry that a row stands for. Its commitment is computed again from what the row holds.
     fn entry(&mut self, position: u64, row: &EntryRow) -> Result<Entry> {
         let unreadable = || Error::damaged(format_args!("entry {position} cannot be read"));
         let kind = row.kind.and_then(Kind::from_byte).ok_or_else(unreadable)?;
         let stored = Entry { kind, commitment: row.commitment.ok_or_else(unreadable)? };
         let (computed, remedy, what) = match (kind, row.digest, row.salt, row.envelope) {
-            (Kind::Stamp(_), None, None, None) if !row.odd && position > 0 => return Ok(stored),
+            // A forgotten stamp has nothing to compute its commitment from.
+            (Kind::Stamp(_), None, None, None) if !row.is_mistyped && position > 0 => return Ok(stored),
             (Kind::Stamp(kind), digest, salt, None) if position > 0 => {
-                digest.map(|digest| self.walk.derived.digest(position, &digest)).transpose()?;
-                let stamp =
-                    digest.zip(salt).filter(|_| !row.odd).map(|(digest, salt)| Stamp { kind, digest, salt });
-                (stamp.as_ref().map(Entry::stamp), Remedy::Forget, "its digest and salt do not give")
+                if let Some(digest) = &digest {
+                    self.walk.derived.digest(position, digest)?;
+                }
+                let computed = match (digest, salt) {
+                    (Some(digest), Some(salt)) if !row.is_mistyped => {
+                        Some(Entry::stamp(&Stamp { kind, digest, salt }))
+                    }
+                    _ => None,
+                };
+                (computed, Remedy::Forget, "its digest and salt do not give")
             }
-            (Kind::Statement | Kind::Capsule, None, None, Some(text)) if !row.odd => {
+            (Kind::Statement | Kind::Capsule, None, None, Some(text)) if !row.is_mistyped => {
                 (self.envelope(position, kind, text)?, Remedy::Restore, "its envelope does not give")
             }
             _ => return Err(unreadable()),
         };
         match computed {
             Some(computed) if computed == stored => Ok(stored),
-            Some(computed) if is_spoilt_copy(&stored.commitment, &computed.commitment) => {
+            Some(computed) if is_near_copy(&stored.commitment, &computed.commitment) => {
                 self.walk.note(
                     "entries",
                     Remedy::Repair,
@@ -94,7 +105,7 @@ impl Entries<'_, '_> {
         }
     }
 
-    /// The entry of an envelope that can be read, whose signatures are checked on the way.
+    /// Checks an envelope's signatures and returns its entry, or nothing if the envelope cannot be read.
     fn envelope(&mut self, position: u64, kind: Kind, text: &str) -> Result<Option<Entry>> {
         let Some(envelope) = Envelope::parse(text).ok().filter(|envelope| envelope.canonical() == text)
         else {
@@ -103,8 +114,11 @@ impl Entries<'_, '_> {
         let (entry, signed) = if kind == Kind::Capsule {
             let Ok(capsule) = Signed::<Capsule>::open(envelope) else { return Ok(None) };
             self.find_run(position, &capsule)?;
-            let signed = self.keys.as_ref().map(|keys| keys.check_capsule(&capsule, position));
-            (Entry::capsule(&capsule), signed.unwrap_or(Ok(())).map_err(|fault| fault.message))
+            let signed = match &self.keys {
+                Some(keys) => keys.check_capsule(&capsule, position).map_err(|fault| fault.message),
+                None => Ok(()),
+            };
+            (Entry::capsule(&capsule), signed)
         } else {
             (Entry::statement(envelope.hash_of()), self.statement(position, envelope))
         };
@@ -116,7 +130,8 @@ impl Entries<'_, '_> {
         Ok(Some(entry))
     }
 
-    /// After a statement that fails no keys are known, so that the entries after it are not blamed too.
+    /// Applies the genesis or a change of keys. If that fails, no keys are known from here on, so that the
+    /// later entries are not reported as damaged too.
     fn statement(&mut self, position: u64, envelope: Envelope) -> Result<(), String> {
         if position == 0 {
             let keys = KeyHistory::open([envelope]).and_then(|keys| keys.check().map(|()| keys));
@@ -141,7 +156,7 @@ impl Entries<'_, '_> {
             None => {
                 let message =
                     format!("the run {}, whose capsule is entry {position}, is missing", capsule.run);
-                // Only its name may be spoilt, which a repair takes from its first event.
+                // Only its name may be damaged, which a repair takes from its first event.
                 let remedy = if self.walk.derived.writes() { Remedy::Restore } else { Remedy::Repair };
                 self.walk.note("runs", remedy, message);
             }
@@ -149,33 +164,43 @@ impl Entries<'_, '_> {
         Ok(())
     }
 
-    /// Takes a tile that the entries give. A stored one that is short or spoilt is damaged itself, but one
-    /// with another hash, or more of them, may be all that is left of a changed or lost entry.
+    /// Takes a tile that the entries give.
     fn tile(&mut self, tile: &Tile) -> Result<()> {
-        let &Tile { level, number, hashes } = tile;
         if !self.walk.derived.writes() {
-            let stored = match self.walk.db.stored_tile(level, number) {
-                Err(error) if error.kind == ErrorKind::Invalid => Vec::new(),
-                stored => stored?,
-            };
-            let differs = |(at, stored): (usize, &Hash)| {
-                (*stored != Hash::ZERO && hashes.get(at).is_none_or(|hash| !is_spoilt_copy(stored, hash)))
-                    .then_some(at)
-            };
-            let mut places =
-                stored.iter().enumerate().filter_map(differs).map(|at| number * WIDTH + at as u64);
-            if let Some(first) = places.next() {
-                let span = WIDTH.pow(level as u32);
-                self.disputed.push(first * span..(places.next_back().unwrap_or(first) + 1) * span);
-            }
+            self.compare_with_stored(tile)?;
         }
-        if hashes.is_empty() { Ok(()) } else { self.walk.derived.tile(TreeId::LOG, level, number, hashes) }
+        if tile.hashes.is_empty() {
+            return Ok(());
+        }
+        self.walk.derived.tile(TreeId::LOG, tile.level, tile.number, tile.hashes)
     }
 
+    /// A stored tile that is short, zeroed or nearly right is itself damaged, and can be derived again. But
+    /// one with a wholly different hash, or with more hashes, may be all that is left of a changed or lost
+    /// entry. The entries under those hashes are noted as disputed.
+    fn compare_with_stored(&mut self, tile: &Tile) -> Result<()> {
+        let stored = match self.walk.db.stored_tile(tile.level, tile.number) {
+            Err(error) if error.kind == ErrorKind::Invalid => Vec::new(),
+            stored => stored?,
+        };
+        let differs = |at: &usize| {
+            let computed = tile.hashes.get(*at);
+            stored[*at] != Hash::ZERO && computed.is_none_or(|hash| !is_near_copy(&stored[*at], hash))
+        };
+        let Some(first) = (0..stored.len()).find(differs) else { return Ok(()) };
+        let last = (0..stored.len()).rfind(differs).unwrap_or(first);
+        let entries_per_hash = WIDTH.pow(tile.level as u32);
+        let first_entry_under = |at: usize| (tile.number * WIDTH + at as u64) * entries_per_hash;
+        self.disputed.push(first_entry_under(first)..first_entry_under(last + 1));
+        Ok(())
+    }
+
+    /// Compares the head of the entries so far with each stored anchor of that size.
     fn anchors_at(&mut self, tiler: &Tiler) -> Result<()> {
         let size = tiler.size;
         if size % PAGE == 1 {
-            let (db, anchors) = (self.walk.db, &mut self.anchors);
+            let db = self.walk.db;
+            let anchors = &mut self.anchors;
             self.walk.attempt("anchors", Remedy::Restore, |_| {
                 anchors.extend(db.anchors_sized(size..=size + PAGE - 1)?.iter().map(|anchor| anchor.tree()));
                 let copied = db.mirrored_checkpoint()?.map(|checkpoint| checkpoint.tree());
@@ -185,7 +210,7 @@ impl Entries<'_, '_> {
         }
         while let Some(anchor) = self.anchors.pop_front_if(|anchor| anchor.size <= size) {
             if tiler.head() == Some(anchor) {
-                self.vouched = size;
+                self.confirmed = size;
             } else {
                 let message =
                     format!("the first {size} entries do not give the root that was anchored or signed");
@@ -197,15 +222,17 @@ impl Entries<'_, '_> {
 
     fn finish(self, tiler: &Tiler) -> Result<()> {
         let size = tiler.size;
-        (self.walk.found.size, self.walk.found.root) = (size, tiler.head().map(|head| head.root));
-        let message =
-            match self.disputed.iter().find(|range| range.end > self.vouched).map(|range| range.start) {
-                None if size > 0 => return Ok(()),
-                Some(position) if position < size => {
-                    format!("entry {position} is not what the tree was built from")
-                }
-                _ => format!("the entries from {size} on are missing"),
-            };
+        self.walk.found.size = size;
+        self.walk.found.root = tiler.head().map(|head| head.root);
+        // Where an anchor confirms the entries, it is the stored tree that is wrong.
+        let unconfirmed = self.disputed.iter().find(|range| range.end > self.confirmed);
+        let message = match unconfirmed {
+            None if size > 0 => return Ok(()),
+            Some(range) if range.start < size => {
+                format!("entry {} is not what the tree was built from", range.start)
+            }
+            _ => format!("the entries from {size} on are missing"),
+        };
         self.walk.note("entries", Remedy::Restore, message);
         Ok(())
     }

@@ -1,9 +1,12 @@
-//! Recomputing the whole store, on one snapshot and in flat memory.
+//! Checking the whole store, on one snapshot and in constant memory.
+//!
+//! Entries and events are the *records*: nothing can bring them back but a backup. The other tables are
+//! *derived* from them. A *walk* reads every record, verifies it, derives those tables again and compares.
 //!
 //! ```text
-//! schema, B-trees, indexes     SQLite's own check
+//! schema, B-trees, indexes     the store's own integrity check
 //! entries ─► commitments, signatures ─► tiles, digests, capsules
-//! events  ─► leaves, links, capsules ─► tiles, runs, marks, retry_keys, reads
+//! events  ─► leaves, links, capsules ─► tiles, runs, event index, retry_keys, reads
 //! ```
 //!
 //! A repair is the same walk, writing what it derives. It signs nothing, and is undone unless the entries
@@ -17,13 +20,13 @@ mod walk;
 use peaklog_prover::{Hash, Verdict};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use walk::Walk;
+use walk::{Findings, Walk};
 
 use super::Behind;
 use crate::{
     ErrorKind, Log, Result,
     chain::{Access, PerChain},
-    store::{Store, custody::has_twin},
+    store::Store,
     sys::blocking,
 };
 
@@ -77,14 +80,26 @@ pub struct ChainChecked {
 
 impl From<PerChain<u64>> for ChainChecked {
     fn from(PerChain { chain, chain_id, outcome, .. }: PerChain<u64>) -> Self {
-        let (verdict, anchors, error) = match outcome {
-            Ok(anchors) => (Verdict::Intact, anchors, None),
-            Err(error) if error.kind == ErrorKind::Invalid => (Verdict::Invalid, 0, Some(error)),
-            Err(error) => (Verdict::Unchecked, 0, Some(error)),
+        let mut checked = Self {
+            chain,
+            chain_id,
+            verdict: Verdict::Intact,
+            anchors: 0,
+            code: None,
+            message: None,
+            hint: None,
         };
-        let hint = error.as_ref().and_then(|error| error.hint.clone());
-        let (code, message) = error.map(|error| (error.code.into(), error.message)).unzip();
-        Self { chain, chain_id, verdict, anchors, code, message, hint }
+        match outcome {
+            Ok(anchors) => checked.anchors = anchors,
+            Err(error) => {
+                checked.verdict =
+                    if error.kind == ErrorKind::Invalid { Verdict::Invalid } else { Verdict::Unchecked };
+                checked.code = Some(error.code.into());
+                checked.message = Some(error.message);
+                checked.hint = error.hint;
+            }
+        }
+        checked
     }
 }
 
@@ -114,10 +129,44 @@ pub enum Remedy {
 }
 
 pub(super) fn check_store(store: &Store) -> Result<Checked> {
-    store.inspect(|db| Walk::comparing(db).all())
+    Ok(store.inspect(|db| Walk::comparing(db).all())?.checked)
 }
 
-/// Returns what stood in the way, if the store was left as it was.
+/// Checks the store, rebuilds what can be derived if any of that is damaged, and checks it again.
+fn repair_store(store: &Store) -> Result<Checked> {
+    let Findings { checked: mut before, broken_tables } = store.inspect(|db| Walk::comparing(db).all())?;
+    if before.damage.is_empty() {
+        store.scrub()?;
+        // The one warning that a walk gives is of unscrubbed data, and that is now gone.
+        before.warnings.clear();
+    }
+    if !before.damage.iter().any(|damage| damage.remedy == Remedy::Repair) {
+        return Ok(before);
+    }
+    let obstacles = rebuild(store)?;
+    if !obstacles.is_empty() {
+        // The obstacles come first, in place of the findings that they repeat.
+        let is_repeated = |damage: &Damage| obstacles.iter().any(|other| other.message == damage.message);
+        before.damage.retain(|damage| damage.remedy != Remedy::Restore && !is_repeated(damage));
+        before.damage.splice(..0, obstacles);
+        return Ok(before);
+    }
+    let mut after = check_store(store)?;
+    after.repaired = before.damage.into_iter().filter(|was| !after.damage.contains(was)).collect();
+    for damage in &broken_tables {
+        let table = &damage.table;
+        if after.repaired.contains(damage) && Store::has_twin_index(table)? {
+            after.warnings.push(format!(
+                "the table {table} and an index of it differed, and no hash shows which was right: \
+                 the table was kept"
+            ));
+        }
+    }
+    Ok(after)
+}
+
+/// Writes all derived tables and indexes anew. If it returns any damage, that stood in the way and nothing
+/// was changed.
 fn rebuild(store: &Store) -> Result<Vec<Damage>> {
     let mut obstacles = Vec::new();
     store.write_alone(|db| {
@@ -144,43 +193,14 @@ impl Log {
     /// what a crash left behind: retired keys, and stale copies of what was forgotten.
     pub async fn repair(&self, chains: Option<&Access>) -> Result<Checked> {
         let store = self.store.clone();
-        let repair = move || {
-            let mut before = check_store(&store)?;
-            if before.damage.is_empty() {
-                store.scrub()?;
-                before.warnings.retain(|warning| warning != walk::UNSCRUBBED);
-            }
-            if !before.damage.iter().any(|damage| damage.remedy == Remedy::Repair) {
-                return Ok(before);
-            }
-            let obstacles = rebuild(&store)?;
-            if !obstacles.is_empty() {
-                before.damage.retain(|damage| {
-                    damage.remedy != Remedy::Restore && !obstacles.iter().any(|o| o.message == damage.message)
-                });
-                before.damage.splice(..0, obstacles);
-                return Ok(before);
-            }
-            let mut after = check_store(&store)?;
-            after.repaired = before.damage.into_iter().filter(|was| !after.damage.contains(was)).collect();
-            for Damage { table, message, .. } in &after.repaired {
-                if message.starts_with(walk::SQLITE_REPORTS) && has_twin(table)? {
-                    after.warnings.push(format!(
-                        "the table {table} and an index of it differed, and no hash shows which was right: \
-                         the table was kept"
-                    ));
-                }
-            }
-            Ok(after)
-        };
-        let checked = blocking(repair).await?;
+        let checked = blocking(move || repair_store(&store)).await?;
         if checked.damage.is_empty() {
             self.remove_retired_keys().await?;
         }
         self.complete(checked, chains).await
     }
 
-    /// Adds what lies outside the store.
+    /// Adds the findings about key files and chains to those of the walk.
     async fn complete(&self, mut checked: Checked, chains: Option<&Access>) -> Result<Checked> {
         match self.key_warnings().await {
             Ok(warnings) => checked.warnings.extend(warnings),

@@ -7,7 +7,7 @@ use peaklog_prover::{Capsule, Event, Hash, RunHash, RunState, Signed, tree::Merk
 use super::{
     Remedy,
     tiler::{Tile, Tiler},
-    walk::{Walk, is_spoilt_copy},
+    walk::{Walk, is_near_copy},
 };
 use crate::{
     Error, Result,
@@ -19,35 +19,39 @@ use crate::{
     },
 };
 
-struct Run<'w, 'a> {
+/// The walk of one run.
+struct RunWalk<'w, 'a> {
     walk: &'w mut Walk<'a>,
     id: TreeId,
     series: TreeId,
-    /// As far as the events so far tell.
+    /// What the run's row should hold, going by the events so far.
     facts: RunFacts,
-    /// The count and position of each capsule that they have yet to reach.
+    /// The count and position of each capsule that the events have yet to reach.
     capsules: Peekable<vec::IntoIter<(u64, u64)>>,
     last_capsule: Option<Signed<Capsule>>,
     tiler: Tiler,
+    /// How many of the events so far have salts.
     salted: u64,
 }
 
 impl Walk<'_> {
     /// Walks the runs. Damage ends the walk of its run, and of no other.
     pub fn runs(&mut self) -> Result<()> {
-        let (db, mut salted) = (self.db, 0);
-        let origin = db.entry(0)?.0.commitment;
+        let db = self.db;
+        let mut salted = 0;
+        let origin = db.origin()?;
         db.each_run(|id, series, count, head| {
             self.found.runs += 1;
             let check = |walk: &mut Self| {
-                let mut run = Run::new(walk, id, series, origin)?;
+                let mut run = RunWalk::new(walk, id, series, origin)?;
                 db.each_event(id, |row| run.event(&row))?;
                 salted += run.salted;
                 run.finish(count, head)
             };
-            self.attempt("events", Remedy::Restore, check).map(|_| ())
+            self.attempt("events", Remedy::Restore, check)?;
+            Ok(())
         })?;
-        if self.is_in_doubt() {
+        if self.has_damaged_records() {
             return Ok(());
         }
         let (events, salts) = db.event_rows()?;
@@ -65,7 +69,7 @@ impl Walk<'_> {
     }
 }
 
-impl<'w, 'a> Run<'w, 'a> {
+impl<'w, 'a> RunWalk<'w, 'a> {
     fn new(walk: &'w mut Walk<'a>, id: TreeId, series: TreeId, origin: Hash) -> Result<Self> {
         let capsules = walk.db.capsules_of(id)?;
         let (_, first) = capsules.first().ok_or_else(|| Error::damaged("a run has no capsule"))?;
@@ -79,45 +83,49 @@ impl<'w, 'a> Run<'w, 'a> {
             reason: None,
             opener: Opener::default(),
         };
-        let (capsules, tiler) = (capsules.into_iter().peekable(), Tiler::default());
+        let capsules = capsules.into_iter().peekable();
+        let tiler = Tiler::default();
         Ok(Self { walk, id, series, facts, capsules, last_capsule: None, tiler, salted: 0 })
     }
 
-    fn place(&self, seq: u64) -> String {
+    fn describe(&self, seq: u64) -> String {
         format!("event {seq} of the run {}", self.facts.name)
     }
 
-    fn rule(&self, holds: bool, seq: u64, what: &str) -> Result<()> {
-        if holds { Ok(()) } else { Err(Error::damaged(format_args!("{} {what}", self.place(seq)))) }
+    /// Fails unless `holds`. `what` says what is then wrong with event `seq`.
+    fn require(&self, holds: bool, seq: u64, what: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(Error::damaged(format_args!("{} {what}", self.describe(seq)))) }
     }
 
     fn event(&mut self, row: &EventRow) -> Result<()> {
-        let (seq, text) = (self.facts.count, row.text.unwrap_or_default());
-        self.rule(row.seq == Some(seq), seq, "is missing")?;
+        let seq = self.facts.count;
+        let text = row.text.unwrap_or_default();
+        self.require(row.seq == Some(seq), seq, "is missing")?;
         let leaf = RunHash::STANDARD.leaf_of(text);
         if row.leaf != Some(leaf) {
-            let is_spoilt = row.leaf.is_some_and(|stored| is_spoilt_copy(&stored, &leaf));
-            self.rule(is_spoilt, seq, "does not hash to its leaf")?;
-            self.walk.note("events", Remedy::Repair, format!("the leaf of {} is spoilt", self.place(seq)));
+            let is_only_leaf_damaged = row.leaf.is_some_and(|stored| is_near_copy(&stored, &leaf));
+            self.require(is_only_leaf_damaged, seq, "does not hash to its leaf")?;
+            self.walk.note("events", Remedy::Repair, format!("the leaf of {} is spoilt", self.describe(seq)));
             if self.walk.derived.writes() {
                 self.walk.db.mend_leaf(row.id, &leaf)?;
             }
         }
         let event =
-            Event::parse(text).map_err(|fault| Error::damaged(format!("{}: {fault}", self.place(seq))))?;
-        self.rule(event.run() == self.facts.name && event.seq() == seq, seq, "is not in its place")?;
-        self.rule(event.prev() == self.facts.head, seq, "does not follow the one before it")?;
+            Event::parse(text).map_err(|fault| Error::damaged(format!("{}: {fault}", self.describe(seq))))?;
+        self.require(event.run() == self.facts.name && event.seq() == seq, seq, "is not in its place")?;
+        self.require(event.prev() == self.facts.head, seq, "does not follow the one before it")?;
         if let Some(sound) = row.salts_are_sound(&leaf) {
             self.salted += 1;
             if !sound {
                 self.walk.note(
                     "salts",
                     Remedy::Forget,
-                    format!("the salts of {} are damaged", self.place(seq)),
+                    format!("the salts of {} are damaged", self.describe(seq)),
                 );
             }
         }
-        (self.facts.count, self.facts.head) = (seq + 1, leaf);
+        self.facts.count = seq + 1;
+        self.facts.head = leaf;
         self.walk.found.events += 1;
         self.derive(&event, row.id)?;
         while let Some((_, position)) = self.capsules.next_if(|(count, _)| *count <= seq + 1) {
@@ -126,8 +134,11 @@ impl<'w, 'a> Run<'w, 'a> {
         Ok(())
     }
 
+    /// Derives the rows that follow from an event, whose row has this `id`.
     fn derive(&mut self, event: &Event, id: i64) -> Result<()> {
-        let (run, derived, body) = (self.id, &mut self.walk.derived, event.body());
+        let run = self.id;
+        let derived = &mut self.walk.derived;
+        let body = event.body();
         if event.seq() == 0 {
             self.facts.opener = Opener::of(body);
         }
@@ -140,21 +151,26 @@ impl<'w, 'a> Run<'w, 'a> {
         if let Some(key) = body.get("id") {
             derived.retry_key(self.series, &key.canonical(), id)?;
         }
-        let mut marks = index_keys(event.kind(), body);
-        marks.sort();
-        marks.dedup();
-        marks.iter().try_for_each(|(role, key)| derived.mark(run, event.seq(), *role, key))?;
+        let mut keys = index_keys(event.kind(), body);
+        keys.sort();
+        keys.dedup();
+        for (role, key) in &keys {
+            derived.index_event(run, event.seq(), *role, key)?;
+        }
+        // Level 0 of a run's tree has no tiles, since its leaves are stored with the events.
         self.tiler.push(self.facts.head, |Tile { level, number, hashes }| {
             if level == 0 { Ok(()) } else { derived.tile(run, level, number, hashes) }
         })
     }
 
+    /// Checks the capsule at `position` against the one before it, and against the events so far.
     fn capsule(&mut self, position: u64) -> Result<()> {
         let capsule = capsule_at(self.walk.db, position)?;
         let follows = match (&self.last_capsule, &capsule.consistency) {
             (None, None) => capsule.state == RunState::Open && capsule.previous.is_none(),
             (Some(last), Some(proof)) => {
-                (last.state, Some(last.hash_of())) == (RunState::Open, capsule.previous)
+                last.state == RunState::Open
+                    && capsule.previous == Some(last.hash_of())
                     && Merkle::KECCAK.is_consistent(last.tree(), capsule.tree(), proof)
             }
             _ => false,
@@ -165,28 +181,32 @@ impl<'w, 'a> Run<'w, 'a> {
         if !follows {
             return wrong("does not follow the one before it");
         }
-        if (self.tiler.head(), self.facts.head) != (Some(capsule.tree()), capsule.head) {
+        if self.tiler.head() != Some(capsule.tree()) || self.facts.head != capsule.head {
             return wrong("signs other events than those that are stored");
         }
-        (self.facts.state, self.facts.covered) = (capsule.state, capsule.count);
+        self.facts.state = capsule.state;
+        self.facts.covered = capsule.count;
         self.facts.reason.clone_from(&capsule.reason);
         self.last_capsule = Some(capsule);
         Ok(())
     }
 
-    /// `count` and `head` are what the run's row claims, and all that binds the events after its last capsule.
+    /// `count` and `head` are what the run's row claims. Nothing else shows whether events after the last
+    /// capsule were lost.
     fn finish(mut self, count: Option<u64>, head: Option<Hash>) -> Result<()> {
-        let (found, signed) = (self.facts.count, self.facts.covered);
+        let found = self.facts.count;
+        let signed = self.facts.covered;
         let has_capsules_left = self.capsules.peek().is_some();
-        self.rule(!has_capsules_left, found, "is missing")?;
-        self.rule(self.facts.state == RunState::Open || found == signed, signed, "comes after its end")?;
-        if !head.is_some_and(|head| is_spoilt_copy(&head, &self.facts.head)) {
-            self.rule(count.is_some_and(|count| count <= found), found, "is missing")?;
-            self.rule(found == signed, found - 1, "is not the last one that was stored")?;
+        self.require(!has_capsules_left, found, "is missing")?;
+        self.require(self.facts.state == RunState::Open || found == signed, signed, "comes after its end")?;
+        if !head.is_some_and(|head| is_near_copy(&head, &self.facts.head)) {
+            self.require(count.is_some_and(|count| count <= found), found, "is missing")?;
+            self.require(found == signed, found - 1, "is not the last one that was stored")?;
         }
-        for Tile { level, number, hashes } in self.tiler.edge().skip(1).filter(|tile| !tile.hashes.is_empty())
-        {
-            self.walk.derived.tile(self.id, level, number, hashes)?;
+        for Tile { level, number, hashes } in self.tiler.unfinished_tiles() {
+            if level > 0 && !hashes.is_empty() {
+                self.walk.derived.tile(self.id, level, number, hashes)?;
+            }
         }
         if !self.walk.db.run_has(self.id, &self.facts, self.walk.derived.writes())? {
             let message = format!("the row of the run {} is not what its events give", self.facts.name);

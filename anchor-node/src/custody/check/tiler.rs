@@ -7,6 +7,7 @@ use peaklog_prover::{
 
 use crate::Result;
 
+/// How many hashes a full tile has.
 pub(super) const WIDTH: u64 = 256;
 
 /// Holds the last tile of each level, and hands on those that fill up.
@@ -29,8 +30,10 @@ fn peaks(hashes: &[Hash]) -> Vec<Hash> {
 }
 
 impl Tiler {
+    /// Adds a leaf, and calls `full` with each tile that this completes.
     pub fn push(&mut self, leaf: Hash, mut full: impl FnMut(Tile) -> Result<()>) -> Result<()> {
-        let (mut hash, mut number) = (leaf, self.size);
+        let mut hash = leaf;
+        let mut number = self.size;
         self.size += 1;
         for level in 0.. {
             if level == self.levels.len() {
@@ -50,7 +53,7 @@ impl Tiler {
     }
 
     /// The tile that each level would fill next, which may be empty.
-    pub fn edge(&self) -> impl Iterator<Item = Tile<'_>> {
+    pub fn unfinished_tiles(&self) -> impl Iterator<Item = Tile<'_>> {
         let tile = |(level, hashes): (u32, _)| {
             let number = self.size / WIDTH.pow(level) / WIDTH;
             Tile { level: level.into(), number, hashes }
@@ -58,6 +61,7 @@ impl Tiler {
         (0..).zip(self.levels.iter().map(Vec::as_slice)).map(tile)
     }
 
+    /// The head of the leaves so far, if there are any.
     pub fn head(&self) -> Option<Head> {
         let peaks: Vec<Hash> = self.levels.iter().rev().flat_map(|hashes| peaks(hashes)).collect();
         Some(Head { size: self.size, root: Merkle::KECCAK.root_from_peaks(&peaks)? })

@@ -6,69 +6,87 @@ use peaklog_prover::Hash;
 
 use super::{Checked, Damage, Remedy};
 use crate::{
-    Error, ErrorKind, Result, chain,
+    Cause, Error, ErrorKind, Result, chain,
     store::{
-        Db,
+        Db, Store,
         custody::{Derived, Table},
     },
 };
 
 /// How many findings of one remedy are kept for a table.
 const FINDINGS: usize = 10;
-/// How a finding of SQLite's own check starts.
-pub(super) const SQLITE_REPORTS: &str = "SQLite reports";
 
-pub(super) const UNSCRUBBED: &str =
+const UNSCRUBBED: &str =
     "a forget has not finished, so what it destroyed may still lie in the files (peaklog check --repair)";
 
 pub(super) struct Walk<'a> {
     pub db: &'a Db,
+    /// Takes the rows that follow from the records, to compare them or to write them.
     pub derived: Derived<'a>,
     pub found: Checked,
+    broken_tables: Vec<Damage>,
+    /// Whether the schema is damaged.
+    is_misdefined: bool,
 }
 
-/// Whether `stored` is `computed` with some bytes spoilt. No other input gives a hash so like it, so it is
-/// the stored hash that is damaged, and not what it was computed from.
-pub(super) fn is_spoilt_copy(stored: &Hash, computed: &Hash) -> bool {
+/// What a whole walk found.
+pub(super) struct Findings {
+    pub checked: Checked,
+    /// The part of the damage that the store's own integrity check reported.
+    pub broken_tables: Vec<Damage>,
+}
+
+/// Whether `stored` is `computed`, or shares at least half of its bytes with it. No other input gives so
+/// similar a hash. So if the two differ, the stored hash is damaged, and not what it was computed from.
+pub(super) fn is_near_copy(stored: &Hash, computed: &Hash) -> bool {
     stored.0.iter().zip(&computed.0).filter(|(a, b)| a == b).count() >= 16
 }
 
 impl<'a> Walk<'a> {
+    /// A walk that changes nothing.
     pub fn comparing(db: &'a Db) -> Self {
-        Self { db, derived: Derived::new(db), found: Checked::default() }
+        Self {
+            db,
+            derived: Derived::new(db),
+            found: Checked::default(),
+            broken_tables: Vec::new(),
+            is_misdefined: false,
+        }
     }
 
     /// Checks everything.
-    pub fn all(mut self) -> Result<Checked> {
+    pub fn all(mut self) -> Result<Findings> {
         self.attempt("schema", Remedy::Restore, Self::schema)?;
+        self.is_misdefined = !self.found.damage.is_empty();
         self.attempt("file", Remedy::Restore, Self::structure)?;
         self.records()?;
-        // This part reads the tiles, so it would take their damage for its own.
+        // Checking the anchors reads the tiles, so damaged tiles would be reported as damaged anchors.
         if self.found.damage.iter().all(|damage| damage.remedy == Remedy::Forget) {
             self.attempt("anchors", Remedy::Restore, Self::anchors)?;
         }
-        if self.found.damage.is_empty() && self.db.scrubbing_owed()?.is_some() {
+        if self.found.damage.is_empty() && self.db.last_unscrubbed()?.is_some() {
             self.found.warnings.push(UNSCRUBBED.into());
         }
-        Ok(self.found)
+        Ok(Findings { checked: self.found, broken_tables: self.broken_tables })
     }
 
     /// Writes anew all that can be derived. Returns the damage that forbids committing it.
     ///
-    /// `reader` is a second connection to the same moment. Once SQLite has met a broken page in a transaction
+    /// `reader` is a second connection to the same moment. Once the store has met a broken page in a transaction
     /// it refuses every write there, so `db` reads nothing before the B-trees are renewed.
     pub fn rebuild(db: &'a Db, reader: &'a Db) -> Result<Vec<Damage>> {
-        // The old tiles are the one local witness of what the entries were, so they are heard first.
+        // The old tiles are the only local evidence of what the entries were, so the entries are compared
+        // with them before they are replaced.
         let mut walk = Self::comparing(reader);
         walk.attempt("entries", Remedy::Restore, |walk| walk.entries(false))?;
-        if !walk.is_in_doubt() {
+        if !walk.has_damaged_records() {
             walk.db = db;
             walk.attempt("file", Remedy::Restore, |walk| {
                 walk.derived = Derived::writing(db)?;
                 walk.records()?;
                 walk.derived.finish_writing()?;
-                for (table, complaint) in db.complaints_by_table()? {
-                    walk.note(&table, Remedy::Restore, complaint);
+                for (table, problem) in db.integrity_problems_by_table()? {
+                    walk.note(&table, Remedy::Restore, problem);
                 }
                 Ok(())
             })?;
@@ -76,6 +94,7 @@ impl<'a> Walk<'a> {
         Ok(walk.found.damage.into_iter().filter(|damage| damage.remedy == Remedy::Restore).collect())
     }
 
+    /// Adds a finding, unless the table has enough of its kind already.
     pub fn note(&mut self, table: &str, remedy: Remedy, message: impl Display) {
         let alike = self.found.damage.iter().filter(|known| known.table == table && known.remedy == remedy);
         let message = match alike.count() {
@@ -95,16 +114,15 @@ impl<'a> Walk<'a> {
     ) -> Result<bool> {
         let Err(error) = step(self) else { return Ok(true) };
         // Under a damaged schema a query fails as a mistyped one would.
-        let misdefined = self.found.damage.iter().any(|damage| damage.table == "schema");
-        if error.kind != ErrorKind::Invalid && !(misdefined && error.code == "store") {
+        if error.kind != ErrorKind::Invalid && !(self.is_misdefined && error.is(Cause::StoreFailed)) {
             return Err(error);
         }
-        self.note(table, remedy, error.message.trim_start_matches("the log's store is damaged: "));
+        self.note(table, remedy, error.reason());
         Ok(false)
     }
 
     /// Whether an entry or an event is damaged, so that nothing can be derived with certainty.
-    pub fn is_in_doubt(&self) -> bool {
+    pub fn has_damaged_records(&self) -> bool {
         self.found.damage.iter().any(|damage| damage.remedy == Remedy::Restore)
     }
 
@@ -116,41 +134,48 @@ impl<'a> Walk<'a> {
     }
 
     fn structure(&mut self) -> Result<()> {
-        let Some(complaint) = self.db.complaint()? else { return Ok(()) };
-        let mut complaints = self.db.complaints_by_table()?;
-        if complaints.is_empty() {
-            complaints.push(("file".into(), complaint));
+        let Some(first) = self.db.integrity_problem()? else { return Ok(()) };
+        let mut problems = self.db.integrity_problems_by_table()?;
+        if problems.is_empty() {
+            problems.push(("file".into(), first));
         }
-        for (table, complaint) in complaints {
-            self.note(&table, Remedy::Repair, format_args!("{SQLITE_REPORTS}: {complaint}"));
+        let known = self.found.damage.len();
+        for (table, problem) in problems {
+            self.note(&table, Remedy::Repair, format_args!("{} reports: {problem}", Store::ENGINE));
         }
+        self.broken_tables = self.found.damage[known..].to_vec();
         Ok(())
     }
 
     fn anchors(&mut self) -> Result<()> {
-        for fault in chain::check_store(self.db, self.db.entry(0)?.0.commitment)? {
+        for fault in chain::check_store(self.db, self.db.origin()?)? {
             self.note("anchors", Remedy::Restore, fault);
         }
         Ok(())
     }
 
     fn records(&mut self) -> Result<()> {
-        // A run's events are checked against the capsules that this index finds.
-        if self.attempt("entries", Remedy::Restore, |walk| walk.entries(!walk.db.is_mirror()?))?
-            && self.compare(Table::Capsules)?
-            && self.attempt("events", Remedy::Restore, Self::runs)?
-        {
-            for table in [Table::Tiles, Table::Digests, Table::RetryKeys, Table::Marks, Table::Reads] {
-                self.compare(table)?;
-            }
+        let entries = |walk: &mut Self| walk.entries(!walk.db.is_mirror()?);
+        if !self.attempt("entries", Remedy::Restore, entries)? {
+            return Ok(());
+        }
+        // A run's events are checked against the capsules that this table names, so it must be sound first.
+        if !self.compare(Table::Capsules)? {
+            return Ok(());
+        }
+        if !self.attempt("events", Remedy::Restore, Self::runs)? {
+            return Ok(());
+        }
+        for table in [Table::Tiles, Table::Digests, Table::RetryKeys, Table::EventIndex, Table::Reads] {
+            self.compare(table)?;
         }
         Ok(())
     }
 
-    /// Returns whether `table` can be relied on.
+    /// Compares `table` with the rows that were derived for it, and returns whether it can be relied on.
     fn compare(&mut self, table: Table) -> Result<bool> {
-        if self.is_in_doubt() || self.derived.writes() {
-            return Ok(!self.is_in_doubt());
+        if self.has_damaged_records() || self.derived.writes() {
+            return Ok(!self.has_damaged_records());
         }
         self.attempt(table.name(), Remedy::Repair, |walk| {
             if walk.derived.matches(table)? {

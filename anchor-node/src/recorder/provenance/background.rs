@@ -13,8 +13,7 @@ use super::{
     history::Moment,
 };
 use crate::{
-    Result,
-    log::tokens::Scope,
+    Result, Scope,
     recorder::{Read, event_index::DECISIONS},
     store::TreeId,
 };

@@ -77,7 +77,7 @@ fn has_unsigned(store: &mut Checked, rewrites: &[Rewrite]) -> Result<bool> {
 fn resolve(db: &Db, typed: &str) -> Result<String> {
     let mut names = BTreeSet::new();
     for role in [Role::Commit, Role::RewriteTo] {
-        names.extend(db.mark_keys_starting(role, typed)?);
+        names.extend(db.index_keys_starting(role, typed)?);
     }
     let longest = names.iter().max_by_key(|name| name.len()).map_or(typed, String::as_str);
     if names.contains(typed) && !names.iter().all(|name| longest.starts_with(name)) {

@@ -43,7 +43,7 @@ impl EventIndex {
     /// The events marked under `key`, each checked to deserve it.
     pub fn find(&mut self, store: &mut Checked, role: Role, key: &str) -> Result<Vec<Rc<Marked>>> {
         let mut found = Vec::new();
-        for mark in store.db.marks_keyed(role, key)? {
+        for mark in store.db.indexed_by_key(role, key)? {
             let marked = match self.0.get(&(mark.run, mark.seq)) {
                 Some(known) => known.clone(),
                 None => {

@@ -19,14 +19,15 @@ impl Db {
         })
     }
 
-    /// Makes room in a mirror for the entries under `checkpoint`. Append them in the same transaction.
+    /// Lets a mirror grow to the size of `checkpoint`. Append the entries in the same transaction.
     pub fn set_mirrored_checkpoint(&self, checkpoint: &Signed<Checkpoint>) -> Result<()> {
         let values = params![checkpoint.size, checkpoint.envelope().canonical()];
-        self.execute("INSERT OR REPLACE INTO mirrored VALUES (0, ?, ?)", values).map(|_| ())
+        self.execute("INSERT OR REPLACE INTO mirrored VALUES (0, ?, ?)", values)?;
+        Ok(())
     }
 
-    /// Refuses to let a mirror grow to `size` entries of its own.
-    pub(super) fn check_room(&self, size: u64) -> Result<()> {
+    /// Refuses to let a mirror grow to `size` entries, unless the checkpoint that it copied covers them.
+    pub(super) fn expect_mirror_covers(&self, size: u64) -> Result<()> {
         if self.mirrored_size()?.is_some_and(|copied| size > copied) {
             let error = ErrorKind::Usage.error("is_mirror", "this is a mirror, which records nothing itself");
             return Err(error.hint("write to the node that it copies"));
@@ -41,7 +42,8 @@ impl Db {
     /// While the archive cannot be written: since when and why, in words.
     pub fn archive_trouble(&self) -> Result<Option<String>> {
         self.first("SELECT since, message FROM archive_trouble", [], |row| {
-            let (since, message): (String, String) = (row.get(0)?, row.get(1)?);
+            let since: String = row.get(0)?;
+            let message: String = row.get(1)?;
             Ok(format!("the archive has not been written since {since}: {message}"))
         })
     }
@@ -49,9 +51,11 @@ impl Db {
     /// Records how the last try at writing the archive ended.
     pub fn set_archive_trouble(&self, message: Option<&str>) -> Result<()> {
         let Some(message) = message else {
-            return self.execute("DELETE FROM archive_trouble", []).map(|_| ());
+            self.execute("DELETE FROM archive_trouble", [])?;
+            return Ok(());
         };
         let sql = "INSERT INTO archive_trouble VALUES (0, ?, ?) ON CONFLICT DO UPDATE SET message = excluded.message";
-        self.execute(sql, [&format!("{:.0}", jiff::Timestamp::now()), message]).map(|_| ())
+        self.execute(sql, [&format!("{:.0}", jiff::Timestamp::now()), message])?;
+        Ok(())
     }
 }

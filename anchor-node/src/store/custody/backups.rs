@@ -12,10 +12,10 @@ use secrecy::zeroize::Zeroizing;
 
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, Store, schema},
+    store::{Db, Store, schema, time},
 };
 
-/// The files that travel with a store, each by its path in the log's folder.
+/// The keys and settings that a backup holds, each by its path in the log's folder.
 pub(crate) type BackupFiles = Vec<(String, Zeroizing<Vec<u8>>)>;
 
 /// What a backup has in the header field that SQLite leaves to applications.
@@ -25,7 +25,7 @@ fn checksum(name: &str, content: &[u8]) -> [u8; 32] {
     Algorithm::Blake3.hash(&[name.as_bytes(), &[0], content]).0
 }
 
-/// How far a copy of the store goes.
+/// How much of the log a backup holds.
 #[derive(Clone, Copy)]
 pub(crate) struct Extent {
     pub entries: u64,
@@ -50,22 +50,24 @@ impl Store {
         self.source.expect_unchanged()
     }
 
-    /// Takes the luggage out of a backup's copy at `path`, which leaves a store.
+    /// Takes the files out of a backup's copy at `path`, which leaves a store.
     pub fn unpack(path: &Path) -> Result<BackupFiles> {
         let db = Db::connect(path)?;
-        let luggage = db.all("SELECT name, content, checksum FROM luggage", [], |row| {
-            let (name, content): (String, Zeroizing<Vec<u8>>) = (row.get(0)?, Zeroizing::new(row.get(1)?));
+        let files = db.all("SELECT name, content, checksum FROM luggage", [], |row| {
+            let name: String = row.get(0)?;
+            let content: Zeroizing<Vec<u8>> = Zeroizing::new(row.get(1)?);
             if checksum(&name, &content) != row.get::<_, [u8; 32]>(2)? {
                 return Err(Error::damaged("a key or the settings do not match their checksum"));
             }
             Ok((name, content))
         })?;
         db.0.execute_batch("DROP TABLE luggage; PRAGMA application_id = 0; PRAGMA journal_mode = WAL")?;
-        Ok(luggage)
+        Ok(files)
     }
 
     /// Refuses a file that is no backup, or a later release's, going by its header.
     pub fn expect_backup(path: &Path) -> Result<()> {
+        // SQLite's header has the user version at byte 60, and the application id at byte 68.
         let mut header = [0; 72];
         let read = File::open(path).and_then(|mut file| file.read(&mut header));
         read.map_err(|error| Error::io(path, &error))?;
@@ -79,10 +81,10 @@ impl Store {
 }
 
 impl Db {
-    /// Turns a copy of the store into a backup.
-    pub fn pack(&self, luggage: &BackupFiles) -> Result<()> {
+    /// Turns a copy of the store into a backup, by adding `files` and marking its header.
+    pub fn pack(&self, files: &BackupFiles) -> Result<()> {
         self.0.execute_batch("CREATE TABLE luggage (name TEXT, content BLOB, checksum BLOB) STRICT")?;
-        for (name, content) in luggage {
+        for (name, content) in files {
             self.execute(
                 "INSERT INTO luggage VALUES (?, ?, ?)",
                 params![name, **content, checksum(name, content)],
@@ -98,40 +100,44 @@ impl Db {
         })
     }
 
+    /// Notes a finished backup, in place of any earlier one at the same path.
     pub fn note_backup(&self, path: &str, made: Timestamp, extent: Extent) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO backups VALUES (?, ?, ?, ?)";
-        self.execute(sql, params![path, made.as_microsecond(), extent.entries, extent.event]).map(|_| ())
+        self.execute(sql, params![path, made.as_microsecond(), extent.entries, extent.event])?;
+        Ok(())
     }
 
     /// Notes that a backup for `path` is about to be written to the file `draft`.
     pub fn note_draft(&self, draft: &str, path: &str, started: Timestamp) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO backup_drafts VALUES (?, ?, ?)";
-        self.execute(sql, params![draft, path, started.as_microsecond()]).map(|_| ())
+        self.execute(sql, params![draft, path, started.as_microsecond()])?;
+        Ok(())
     }
 
     pub fn drop_draft(&self, draft: &str) -> Result<()> {
-        self.execute("DELETE FROM backup_drafts WHERE draft = ?", [draft]).map(|_| ())
+        self.execute("DELETE FROM backup_drafts WHERE draft = ?", [draft])?;
+        Ok(())
     }
 
     /// The backups that are under way or were killed. The oldest comes first.
     pub fn drafts(&self) -> Result<Vec<Draft>> {
         self.all("SELECT draft, path, started FROM backup_drafts ORDER BY started", [], |row| {
-            let started = Timestamp::from_microsecond(row.get(2)?).map_err(Error::damaged)?;
+            let started = time(row, 2)?;
             Ok(Draft { file: row.get(0)?, path: row.get(1)?, started })
         })
     }
 
     /// The path and time of each backup that has entry `position` or the event with the id `event`, or was
-    /// made before the microsecond `before`. The oldest comes first.
+    /// made no later than `before`. The oldest comes first.
     pub fn backups_holding(
         &self,
         position: Option<u64>,
         event: Option<i64>,
-        before: Option<i64>,
+        before: Option<Timestamp>,
     ) -> Result<Vec<(String, Timestamp)>> {
         let sql = "SELECT path, made FROM backups WHERE entries > ? OR event >= ? OR made <= ? ORDER BY made";
-        self.all(sql, params![position, event, before], |row| {
-            Ok((row.get(0)?, Timestamp::from_microsecond(row.get(1)?).map_err(Error::damaged)?))
+        self.all(sql, params![position, event, before.map(Timestamp::as_microsecond)], |row| {
+            Ok((row.get(0)?, time(row, 1)?))
         })
     }
 }

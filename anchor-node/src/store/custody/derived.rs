@@ -5,9 +5,16 @@ use rusqlite::{params_from_iter, types::ValueRef};
 
 use crate::{
     Result,
-    recorder::manifest::NewRead,
-    store::{Db, TreeId, digests, runs::Role},
+    store::{
+        Db, TreeId, digests,
+        runs::{NewRead, Role},
+    },
 };
+
+/// How many variants [`Table`] has.
+const TABLES: usize = 6;
+/// The most columns that a derived row has.
+const MAX_COLUMNS: usize = 6;
 
 /// A table whose rows can be derived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,17 +23,24 @@ pub(crate) enum Table {
     Digests,
     Capsules,
     RetryKeys,
-    Marks,
-    /// Those that a manifest lists, but for their times.
+    EventIndex,
+    /// Only the reads that a manifest lists, and not their times.
     Reads,
 }
 
 impl Table {
     pub(super) const WHOLLY_DERIVED: [Self; 5] =
-        [Self::Tiles, Self::Digests, Self::Capsules, Self::RetryKeys, Self::Marks];
+        [Self::Tiles, Self::Digests, Self::Capsules, Self::RetryKeys, Self::EventIndex];
 
     pub fn name(self) -> &'static str {
-        ["tiles", "digests", "capsules", "retry_keys", "marks", "reads"][self as usize]
+        match self {
+            Self::Tiles => "tiles",
+            Self::Digests => "digests",
+            Self::Capsules => "capsules",
+            Self::RetryKeys => "retry_keys",
+            Self::EventIndex => "marks",
+            Self::Reads => "reads",
+        }
     }
 
     fn select(self) -> String {
@@ -44,7 +58,7 @@ impl Table {
             Self::Digests => "INSERT INTO digests VALUES (?)",
             Self::Capsules => "INSERT INTO capsules VALUES (?, ?, ?)",
             Self::RetryKeys => "INSERT OR IGNORE INTO retry_keys VALUES (?, ?, ?)",
-            Self::Marks => "INSERT INTO marks VALUES (?, ?, ?, ?)",
+            Self::EventIndex => "INSERT INTO marks VALUES (?, ?, ?, ?)",
             // A row that is lost gets the widest bounds, so that `influenced` leaves nothing out.
             Self::Reads => {
                 "INSERT INTO reads SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0, opened, touched, 1, NULL, NULL
@@ -55,14 +69,15 @@ impl Table {
     }
 }
 
-/// Takes derived rows in any order, in constant memory: a sum of their hashes stands for each table.
+/// Takes derived rows in any order. It keeps only the sum of their hashes for each table, so it needs
+/// constant memory. A stored table has the same rows if it has the same sum.
 pub(crate) struct Derived<'a> {
     db: &'a Db,
     writes: bool,
-    sums: [u128; 6],
+    sums: [u128; TABLES],
 }
 
-fn fingerprint(values: &[ValueRef]) -> u128 {
+fn row_hash(values: &[ValueRef]) -> u128 {
     let mut hasher = blake3::Hasher::new();
     for value in values {
         let (tag, number, bytes): (u8, i64, &[u8]) = match *value {
@@ -86,12 +101,13 @@ fn id(tree: TreeId) -> ValueRef<'static> {
 }
 
 impl<'a> Derived<'a> {
-    /// For comparing.
+    /// Starts a walk that only compares.
     pub fn new(db: &'a Db) -> Self {
-        Self { db, writes: false, sums: [0; 6] }
+        Self { db, writes: false, sums: [0; TABLES] }
     }
 
-    /// For writing. [`Derived::finish_writing`] follows the last row.
+    /// Empties the derived tables, and starts a walk that fills them.
+    /// [`Derived::finish_writing`] follows the last row.
     pub fn writing(db: &'a Db) -> Result<Self> {
         db.renew_structure()?;
         // Capsules find their run by name, and the walk then checks that name like the other columns.
@@ -100,16 +116,19 @@ impl<'a> Derived<'a> {
              WHERE run = runs.id AND seq = 0 AND CASE WHEN json_valid(event) THEN name != event ->> 'run' END",
             [],
         )?;
-        // 2 stands for a row that claims to be listed, until a manifest bears that out.
+        // A read that claims to be listed gets the value 2, until a manifest confirms it.
         db.execute("UPDATE reads SET listed = 2 WHERE listed", [])?;
         Ok(Self { writes: true, ..Self::new(db) })
     }
 
+    /// Deals with the reads that no manifest confirmed. One is unlisted again if its run still awaits a
+    /// manifest, and the others are deleted.
     pub fn finish_writing(&self) -> Result<()> {
-        let owed = "UPDATE reads SET listed = 0 WHERE listed = 2 AND run IN (SELECT id FROM runs WHERE unlisted)
+        let unlist = "UPDATE reads SET listed = 0 WHERE listed = 2 AND run IN (SELECT id FROM runs WHERE unlisted)
                     AND NOT EXISTS (SELECT 1 FROM reads r WHERE r.run = reads.run AND r.read = reads.read AND listed = 1)";
-        self.db.execute(owed, [])?;
-        self.db.execute("DELETE FROM reads WHERE listed = 2", []).map(|_| ())
+        self.db.execute(unlist, [])?;
+        self.db.execute("DELETE FROM reads WHERE listed = 2", [])?;
+        Ok(())
     }
 
     pub fn writes(&self) -> bool {
@@ -118,14 +137,16 @@ impl<'a> Derived<'a> {
 
     /// Whether `table` holds exactly the rows that were derived.
     pub fn matches(&self, table: Table) -> Result<bool> {
-        let (mut sum, mut query) = (0u128, self.db.0.prepare(&table.select())?);
-        let (columns, mut rows) = (query.column_count().min(6), query.raw_query());
+        let mut sum = 0u128;
+        let mut query = self.db.0.prepare(&table.select())?;
+        let columns = query.column_count().min(MAX_COLUMNS);
+        let mut rows = query.raw_query();
         while let Some(row) = rows.next()? {
-            let mut values = [ValueRef::Null; 6];
+            let mut values = [ValueRef::Null; MAX_COLUMNS];
             for (column, value) in values.iter_mut().enumerate().take(columns) {
                 *value = row.get_ref(column)?;
             }
-            sum = sum.wrapping_add(fingerprint(&values[..columns]));
+            sum = sum.wrapping_add(row_hash(&values[..columns]));
         }
         Ok(sum == self.sums[table as usize])
     }
@@ -147,13 +168,15 @@ impl<'a> Derived<'a> {
         self.row(Table::RetryKeys, &[id(series), key.into(), ValueRef::Integer(event)])
     }
 
-    pub fn mark(&mut self, run: TreeId, seq: u64, role: Role, key: &str) -> Result<()> {
-        self.row(Table::Marks, &[id(run), number(role as u64), number(seq), key.into()])
+    pub fn index_event(&mut self, run: TreeId, seq: u64, role: Role, key: &str) -> Result<()> {
+        self.row(Table::EventIndex, &[id(run), number(role as u64), number(seq), key.into()])
     }
 
     pub fn read(&mut self, run: TreeId, read: &NewRead) -> Result<()> {
-        let (fingerprint, text) = (read.fingerprint.0.as_slice().into(), read.text.as_str().into());
-        let (commit, digest) = (read.commit.as_deref().into(), read.digest.as_deref().into());
+        let fingerprint = read.fingerprint.0.as_slice().into();
+        let text = read.text.as_str().into();
+        let commit = read.commit.as_deref().into();
+        let digest = read.digest.as_deref().into();
         self.row(Table::Reads, &[id(run), fingerprint, text, read.path.as_str().into(), commit, digest])
     }
 
@@ -163,7 +186,7 @@ impl<'a> Derived<'a> {
             self.db.execute(table.insert(), params_from_iter(values))?;
         }
         let sum = &mut self.sums[table as usize];
-        *sum = sum.wrapping_add(fingerprint(values));
+        *sum = sum.wrapping_add(row_hash(values));
         Ok(())
     }
 }

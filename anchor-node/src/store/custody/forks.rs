@@ -1,9 +1,36 @@
-//! The forks that the log knows of, and the refusal of records that one of them can bring.
+//! The forks that the log knows of. A fork that is stored with `refuses` makes the log refuse new records.
 
 use peaklog_prover::{Hash, Registration};
 use rusqlite::params;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use crate::{Result, custody::Behind, store::Db};
+use crate::{Error, ErrorKind, Result, store::Db};
+
+/// Why a log refuses records.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct Behind {
+    /// The chain's name in the settings.
+    pub chain: String,
+    /// The generation whose head this log does not contain.
+    pub generation: u64,
+    /// The size of that head.
+    pub anchored_size: u64,
+}
+
+impl From<Behind> for Error {
+    fn from(behind: Behind) -> Self {
+        let Behind { chain, generation, anchored_size } = behind;
+        let message = format!(
+            "this log takes no records, since it lacks some of the {anchored_size} entries that are \
+             anchored on {chain} in generation {generation}"
+        );
+        let hint = "restore a later backup; or go on without those entries, by peaklog resume on the \
+                    log's folder, which needs no wallet";
+        ErrorKind::Unavailable.error("log_behind", message).hint(hint)
+    }
+}
 
 /// A head on a chain that is no prefix of the log.
 pub(crate) struct Fork {
@@ -27,9 +54,13 @@ impl Db {
     /// Fails while the log refuses records. Every write of an entry or to a run calls this in its own
     /// transaction, so the refusal holds in all processes from the moment that it is stored.
     pub(in crate::store) fn expect_recording(&self) -> Result<()> {
-        self.behind()?.map_or(Ok(()), |behind| Err(behind.into()))
+        match self.behind()? {
+            Some(behind) => Err(behind.into()),
+            None => Ok(()),
+        }
     }
 
+    /// Whether a fork is stored for this log id.
     pub fn knows_fork(&self, log_id: Hash) -> Result<bool> {
         Ok(self.first("SELECT 1 FROM forks WHERE log_id = ?", [log_id.0], |_| Ok(()))?.is_some())
     }
@@ -37,27 +68,31 @@ impl Db {
     /// Stores a fork, in place of any earlier one of its registration.
     pub fn save_fork(&self, fork: &Fork, refuses: bool) -> Result<()> {
         let Registration { chain_id, generation, .. } = fork.registration;
-        // A thief chooses the size, and SQLite's integers are signed.
+        // Whoever holds the wallet can anchor any size, but a stored integer is signed.
         let chain_size = fork.chain_size.min(i64::MAX as u64);
         let values = params![fork.log_id.0, fork.chain, chain_id, generation, chain_size, refuses];
-        self.execute("INSERT OR REPLACE INTO forks VALUES (?, ?, ?, ?, ?, ?)", values).map(|_| ())
+        self.execute("INSERT OR REPLACE INTO forks VALUES (?, ?, ?, ?, ?, ?)", values)?;
+        Ok(())
     }
 
     /// Drops a fork that a reorg has undone, now that the chain's head of size `agreed` is a prefix of the
     /// log. A smaller head shows nothing, since the RPC may only be lagging.
     pub fn drop_undone_fork(&self, log_id: Hash, agreed: u64) -> Result<()> {
         let sql = "DELETE FROM forks WHERE log_id = ? AND chain_size <= ? AND NOT refuses";
-        self.execute(sql, params![log_id.0, agreed]).map(|_| ())
+        self.execute(sql, params![log_id.0, agreed])?;
+        Ok(())
     }
 
     /// Lifts the refusal. The forks stay known.
     pub fn lift_refusals(&self) -> Result<()> {
-        self.execute("UPDATE forks SET refuses = 0", []).map(|_| ())
+        self.execute("UPDATE forks SET refuses = 0", [])?;
+        Ok(())
     }
 
     /// Lifts the refusals that came from generations before `next` on its chain.
     pub fn lift_refusals_before(&self, next: Registration) -> Result<()> {
         let sql = "UPDATE forks SET refuses = 0 WHERE chain_id = ? AND generation < ?";
-        self.execute(sql, [next.chain_id, next.generation]).map(|_| ())
+        self.execute(sql, [next.chain_id, next.generation])?;
+        Ok(())
     }
 }

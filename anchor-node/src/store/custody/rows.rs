@@ -1,18 +1,17 @@
-//! Rows as they lie in the file, with nothing taken on trust.
+//! Rows as a check reads them. A column may hold anything, so a wrong value is reported and is no error.
 
 use peaklog_prover::{Hash, Hex, RunState};
 use rusqlite::{Row, params, types::ValueRef};
 
 use crate::{
     Result,
-    recorder::manifest::NewRead,
     store::{
         Db, TreeId,
-        runs::{Opener, salts_checksum},
+        runs::{NewRead, Opener, salts_checksum},
     },
 };
 
-/// A row of `entries`. A column of the wrong type or length counts as absent, and makes the row `odd`.
+/// A row of `entries`. A column of the wrong type or length counts as absent.
 pub(crate) struct EntryRow<'a> {
     pub position: i64,
     pub kind: Option<u8>,
@@ -20,7 +19,8 @@ pub(crate) struct EntryRow<'a> {
     pub digest: Option<Hash>,
     pub salt: Option<Hash>,
     pub envelope: Option<&'a str>,
-    pub odd: bool,
+    /// Whether the digest, the salt or the envelope is there but of the wrong type or length.
+    pub is_mistyped: bool,
 }
 
 /// A row of `events`.
@@ -29,6 +29,7 @@ pub(crate) struct EventRow<'a> {
     pub seq: Option<u64>,
     pub leaf: Option<Hash>,
     pub text: Option<&'a str>,
+    /// Its salts and their checksum.
     salts: Option<(ValueRef<'a>, ValueRef<'a>)>,
 }
 
@@ -56,11 +57,8 @@ impl EventRow<'_> {
     /// Whether its salts, if it has any, are those that were stored with this leaf.
     pub fn salts_are_sound(&self, leaf: &Hash) -> Option<bool> {
         let (salts, checksum) = self.salts?;
-        Some(
-            salts
-                .as_str()
-                .is_ok_and(|salts| checksum == ValueRef::Integer(salts_checksum(leaf, salts).into())),
-        )
+        let Ok(salts) = salts.as_str() else { return Some(false) };
+        Some(checksum == ValueRef::Integer(salts_checksum(leaf, salts).into()))
     }
 }
 
@@ -68,18 +66,29 @@ impl Db {
     pub fn each_entry(&self, mut visit: impl FnMut(EntryRow) -> Result<()>) -> Result<()> {
         let sql = "SELECT position, kind, commitment, digest, salt, envelope FROM entries ORDER BY position";
         self.each(sql, [], |row| {
-            let (digest, salt, envelope) = (hash(row, 3), hash(row, 4), text(row, 5));
-            let read = [(3, digest.is_some()), (4, salt.is_some()), (5, envelope.is_some())];
-            let odd =
-                read.into_iter().any(|(column, read)| !read && row.get_ref(column) != Ok(ValueRef::Null));
-            let (position, kind, commitment) = (row.get(0)?, row.get(1).ok(), hash(row, 2));
-            visit(EntryRow { position, kind, commitment, digest, salt, envelope, odd })
+            let digest = hash(row, 3);
+            let salt = hash(row, 4);
+            let envelope = text(row, 5);
+            let is_filled = |column: usize| row.get_ref(column) != Ok(ValueRef::Null);
+            let is_mistyped = (digest.is_none() && is_filled(3))
+                || (salt.is_none() && is_filled(4))
+                || (envelope.is_none() && is_filled(5));
+            visit(EntryRow {
+                position: row.get(0)?,
+                kind: row.get(1).ok(),
+                commitment: hash(row, 2),
+                digest,
+                salt,
+                envelope,
+                is_mistyped,
+            })
         })
     }
 
     pub fn mend_commitment(&self, position: u64, commitment: &Hash) -> Result<()> {
         let sql = "UPDATE entries SET commitment = ? WHERE position = ?";
-        self.execute(sql, params![commitment.0, position]).map(|_| ())
+        self.execute(sql, params![commitment.0, position])?;
+        Ok(())
     }
 
     /// A tile of the log's tree, or nothing if it is missing or holds no list of hashes.
@@ -117,7 +126,8 @@ impl Db {
         const VALUES: &str = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let RunFacts { name, state, count, head, covered, manifest, reason, opener } = facts;
         let Opener { principal, on_behalf_of, parent_run, continues } = opener;
-        let (state, manifest) = (state.to_string(), manifest.map(|leaf| leaf.0));
+        let state = state.to_string();
+        let manifest = manifest.map(|leaf| leaf.0);
         let values = params![
             name,
             state,
@@ -149,7 +159,8 @@ impl Db {
         let sql = "SELECT id, seq, leaf, e.event, s.event IS NOT NULL, salts, checksum
                    FROM events e LEFT JOIN salts s ON s.event = e.id WHERE run = ? ORDER BY seq";
         self.each(sql, [run.0], |row| {
-            let salts = row.get::<_, bool>(4)?.then_some((row.get_ref(5)?, row.get_ref(6)?));
+            let has_salts: bool = row.get(4)?;
+            let salts = if has_salts { Some((row.get_ref(5)?, row.get_ref(6)?)) } else { None };
             visit(EventRow {
                 id: row.get(0)?,
                 seq: row.get(1).ok(),
@@ -161,7 +172,8 @@ impl Db {
     }
 
     pub fn mend_leaf(&self, event: i64, leaf: &Hash) -> Result<()> {
-        self.execute("UPDATE events SET leaf = ? WHERE id = ?", params![leaf.0, event]).map(|_| ())
+        self.execute("UPDATE events SET leaf = ? WHERE id = ?", params![leaf.0, event])?;
+        Ok(())
     }
 
     /// How many events there are, and how many have salts.
@@ -188,7 +200,9 @@ impl Db {
                 ];
                 wanted.into_iter().enumerate().all(|(column, value)| row.get_ref(column) == Ok(value))
             });
-            unsound += u64::from(!sound);
+            if !sound {
+                unsound += 1;
+            }
             Ok(())
         })?;
         Ok(unsound)

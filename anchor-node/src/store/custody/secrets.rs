@@ -1,6 +1,6 @@
 //! Destroying salts and digests, and the stale copies of them.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use peaklog_prover::Hash;
@@ -8,28 +8,39 @@ use rusqlite::params;
 
 use crate::{
     ErrorKind, Result,
-    store::{Db, Store, TreeId},
+    store::{Db, Store, TreeId, time},
 };
 
 /// How long a reader may keep old pages alive before scrubbing gives up.
-const PATIENCE: Duration = Duration::from_secs(30);
+const READER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The events of run `?1` that have salts: all of them, or those on behalf of `?2`.
 const SALTED: &str = "FROM events e JOIN salts s ON s.event = e.id
                       WHERE run = ?1 AND (?2 IS NULL OR e.event ->> '$.body.on_behalf_of' = ?2)";
 
+/// Some of a run's events that have salts.
+#[derive(Default)]
+pub(crate) struct SaltedEvents {
+    pub count: u64,
+    /// The id of the earliest.
+    pub first: Option<i64>,
+}
+
 impl Db {
-    /// How many of a run's events have salts, and the id of the first. With `party`, only those that name
-    /// it as their own `on_behalf_of` count.
-    pub fn salted_events(&self, run: TreeId, party: Option<&str>) -> Result<(u64, Option<i64>)> {
+    /// A run's events that have salts. With `party`, only those that name it as their own `on_behalf_of`.
+    pub fn salted_events(&self, run: TreeId, party: Option<&str>) -> Result<SaltedEvents> {
         let sql = format!("SELECT count(*), min(e.id) {SALTED}");
-        Ok(self.first(&sql, params![run.0, party], |row| Ok((row.get(0)?, row.get(1)?)))?.unwrap_or_default())
+        let salted = self.first(&sql, params![run.0, party], |row| {
+            Ok(SaltedEvents { count: row.get(0)?, first: row.get(1)? })
+        })?;
+        Ok(salted.unwrap_or_default())
     }
 
     /// Destroys the salts that [`Db::salted_events`] counts.
     pub fn destroy_salts(&self, run: TreeId, party: Option<&str>) -> Result<()> {
         let sql = format!("DELETE FROM salts WHERE event IN (SELECT e.id {SALTED})");
-        self.execute(&sql, params![run.0, party]).map(|_| ())
+        self.execute(&sql, params![run.0, party])?;
+        Ok(())
     }
 
     /// The runs of the series that `first` starts.
@@ -42,8 +53,8 @@ impl Db {
         self.all("SELECT position FROM entries WHERE digest = ?", [digest.0], |row| Ok(row.get(0)?))
     }
 
-    /// Whether entry `position` still has a digest or a salt, if it is a stamp.
-    pub fn holds_stamp(&self, position: u64) -> Result<Option<bool>> {
+    /// Whether entry `position` still has a digest or a salt. It is `None` if that is no stamp.
+    pub fn stamp_has_secrets(&self, position: u64) -> Result<Option<bool>> {
         let sql =
             "SELECT coalesce(digest, salt) IS NOT NULL FROM entries WHERE position = ? AND envelope IS NULL";
         self.first(sql, [position.min(i64::MAX as u64)], |row| Ok(row.get(0)?))
@@ -56,14 +67,16 @@ impl Db {
     }
 
     /// Notes that stale copies of something destroyed may lie in the files.
-    pub fn owe_scrubbing(&self, now: Timestamp) -> Result<()> {
+    pub fn note_unscrubbed(&self, now: Timestamp) -> Result<()> {
+        // Each row is later than the one before, even if the clock was set back.
         let sql = "INSERT INTO unscrubbed SELECT max(?, coalesce(max(since) + 1, 0)) FROM unscrubbed";
-        self.execute(sql, [now.as_microsecond()]).map(|_| ())
+        self.execute(sql, [now.as_microsecond()])?;
+        Ok(())
     }
 
-    /// The time of the last forgetting that has not been scrubbed, in Unix microseconds.
-    pub fn scrubbing_owed(&self) -> Result<Option<i64>> {
-        Ok(self.first("SELECT max(since) FROM unscrubbed", [], |row| Ok(row.get(0)?))?.flatten())
+    /// The time of the last forgetting that has not been scrubbed.
+    pub fn last_unscrubbed(&self) -> Result<Option<Timestamp>> {
+        self.first("SELECT since FROM unscrubbed ORDER BY since DESC LIMIT 1", [], |row| time(row, 0))
     }
 }
 
@@ -72,18 +85,20 @@ impl Store {
     /// not where it lay before its page was rebalanced, nor in the WAL.
     pub fn scrub(&self) -> Result<()> {
         let db = self.source.connect()?;
-        let Some(owed) = db.scrubbing_owed()? else { return Ok(()) };
+        let Some(last) = db.last_unscrubbed()? else { return Ok(()) };
         self.vacuum()?;
         // Truncating holds up writers while it waits for readers, so the long wait comes first.
-        let started = std::time::Instant::now();
+        let started = Instant::now();
         db.0.busy_timeout(Duration::from_secs(1))?;
-        while !self.outwait_readers(PATIENCE)? || db.number("PRAGMA wal_checkpoint(TRUNCATE)", [])? != 0 {
-            if started.elapsed() > PATIENCE {
+        while !self.wait_for_older_readers(READER_TIMEOUT)? || !db.empty_wal()? {
+            if started.elapsed() > READER_TIMEOUT {
                 let message = "another process is still reading the store as it was before";
                 return Err(ErrorKind::Unavailable.error("store_busy", message));
             }
         }
         // SQLite does not sync a WAL that it has truncated, but this commit does.
-        self.source.connect_to_write()?.execute("DELETE FROM unscrubbed WHERE since <= ?", [owed]).map(|_| ())
+        let db_after = self.source.connect_to_write()?;
+        db_after.execute("DELETE FROM unscrubbed WHERE since <= ?", [last.as_microsecond()])?;
+        Ok(())
     }
 }

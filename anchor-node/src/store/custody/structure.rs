@@ -5,7 +5,7 @@ use rusqlite::{Connection, ErrorCode};
 use super::Table;
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, schema},
+    store::{Db, Store, schema},
 };
 
 /// A row of `sqlite_schema`. An index that a constraint brings has no `sql`.
@@ -24,9 +24,20 @@ fn expected() -> Result<Vec<Definition>> {
     Db(fresh).definitions()
 }
 
-/// Whether a table has columns that no hash binds, and so a twin index.
-pub(crate) fn has_twin(table: &str) -> Result<bool> {
-    Ok(expected()?.iter().any(|index| index.table == table && index.name.ends_with("_twin")))
+impl Store {
+    /// The database's name, for messages that quote it.
+    pub const ENGINE: &str = "SQLite";
+
+    /// Whether a table has a *twin index*: a second copy of the columns that no hash binds. The integrity
+    /// check compares the two, so that damage to those columns shows too.
+    pub fn has_twin_index(table: &str) -> Result<bool> {
+        Ok(expected()?.iter().any(|index| index.table == table && index.name.ends_with("_twin")))
+    }
+
+    /// Writes every page anew from the live rows alone.
+    pub fn vacuum(&self) -> Result<()> {
+        Ok(self.source.connect_to_write()?.0.execute_batch("VACUUM")?)
+    }
 }
 
 impl Db {
@@ -39,49 +50,56 @@ impl Db {
     /// The tables and indexes that are missing, or not defined as a new store's are.
     pub fn misdefined(&self) -> Result<Vec<String>> {
         let found = self.definitions()?;
-        Ok(expected()?.into_iter().filter(|wanted| !found.contains(wanted)).map(|odd| odd.name).collect())
+        Ok(expected()?
+            .into_iter()
+            .filter(|wanted| !found.contains(wanted))
+            .map(|wanted| wanted.name)
+            .collect())
     }
 
-    /// SQLite's first complaint about the file, if it has one.
-    pub fn complaint(&self) -> Result<Option<String>> {
-        self.integrity("PRAGMA integrity_check(1)")
+    /// The first problem that SQLite's integrity check finds in the file.
+    pub fn integrity_problem(&self) -> Result<Option<String>> {
+        self.first_problem("PRAGMA integrity_check(1)")
     }
 
-    /// Each table of which, or of whose indexes, SQLite complains, with its first complaint.
-    pub fn complaints_by_table(&self) -> Result<Vec<(String, String)>> {
-        let mut complaints = Vec::new();
+    /// Each table that fails the integrity check, itself or in an index, with its first problem.
+    pub fn integrity_problems_by_table(&self) -> Result<Vec<(String, String)>> {
+        let mut problems = Vec::new();
         for Definition { name, .. } in expected()?.into_iter().filter(|wanted| wanted.kind == "table") {
-            let complaint = self.integrity(&format!("PRAGMA integrity_check({name})"))?;
-            complaints.extend(complaint.map(|complaint| (name, complaint)));
+            if let Some(problem) = self.first_problem(&format!("PRAGMA integrity_check({name})"))? {
+                problems.push((name, problem));
+            }
         }
-        Ok(complaints)
+        Ok(problems)
     }
 
-    fn integrity(&self, pragma: &str) -> Result<Option<String>> {
+    fn first_problem(&self, pragma: &str) -> Result<Option<String>> {
         match self.first(pragma, [], |row| Ok(row.get::<_, String>(0)?)) {
-            Ok(text) => Ok(text
-                .filter(|text| text != "ok")
-                .and_then(|text| text.lines().find(|line| !line.starts_with("***")).map(Into::into))),
+            // A line that starts with stars only names the database.
+            Ok(Some(report)) if report != "ok" => {
+                Ok(report.lines().find(|line| !line.starts_with("***")).map(Into::into))
+            }
+            Ok(_) => Ok(None),
             Err(error) if error.kind == ErrorKind::Invalid => Ok(Some("it cannot be read".into())),
             Err(error) => Err(error),
         }
     }
 
-    /// Builds every index anew, and leaves the derived tables empty. The old B-trees are struck from the
-    /// schema, not dropped: a broken one could free another's pages. A vacuum reclaims them.
+    /// Builds every index anew, and leaves the derived tables empty. The old B-trees are only deleted
+    /// from the schema, since dropping a broken one could free another's pages. A vacuum reclaims them.
     pub fn renew_structure(&self) -> Result<()> {
         let is_derived = |wanted: &Definition| Table::WHOLLY_DERIVED.iter().any(|t| t.name() == wanted.table);
         let (renewed, kept): (Vec<_>, Vec<_>) = expected()?
             .into_iter()
             .partition(|wanted| is_derived(wanted) || (wanted.kind == "index" && wanted.sql.is_some()));
-        let of_constraints: Vec<_> = kept.iter().filter(|kept| kept.kind == "index").collect();
+        let constraint_indexes: Vec<_> = kept.iter().filter(|kept| kept.kind == "index").collect();
         // No statement creates the index of a constraint, and `REINDEX` fails on a broken B-tree. So each
         // takes over the empty B-tree of a new table without rowids, which has the form of an index.
-        for Definition { name, .. } in &of_constraints {
+        for Definition { name, .. } in &constraint_indexes {
             self.0.execute_batch(&format!("CREATE TABLE new_{name} (a PRIMARY KEY) WITHOUT ROWID"))?;
         }
         self.0.execute_batch("PRAGMA writable_schema = ON")?;
-        for Definition { name, table, .. } in &of_constraints {
+        for Definition { name, table, .. } in &constraint_indexes {
             let take_over = "UPDATE sqlite_schema SET type = 'index', name = ?1, tbl_name = ?2, sql = NULL
                              WHERE name = 'new_' || ?1";
             self.0.execute("DELETE FROM sqlite_schema WHERE name = ?", [name])?;
@@ -96,7 +114,7 @@ impl Db {
         self.0.execute_batch("PRAGMA writable_schema = RESET")?;
         self.0.flush_prepared_statement_cache();
 
-        let reindex = of_constraints.iter().map(|index| format!("REINDEX {}", index.name));
+        let reindex = constraint_indexes.iter().map(|index| format!("REINDEX {}", index.name));
         for sql in renewed.into_iter().filter_map(|renewed| renewed.sql).chain(reindex) {
             self.0.execute_batch(&sql).map_err(|error| match error.sqlite_error_code() {
                 Some(ErrorCode::ConstraintViolation | ErrorCode::Unknown) => Error::damaged(error),

@@ -33,7 +33,8 @@ impl StoredEvent {
     }
 }
 
-/// Nothing else binds an event's salts, since their content is not stored.
+/// A checksum that ties salts to their event. Nothing else can show damage to
+/// them, since the content that they commit to is not stored.
 pub(crate) fn salts_checksum(leaf: &Hash, salts: &str) -> i32 {
     i32::from_be_bytes(Algorithm::Blake3.hash(&[&leaf.0, salts.as_bytes()]).0.as_chunks().0[0])
 }
@@ -79,7 +80,8 @@ impl Db {
              WHERE run = ? AND seq >= ? ORDER BY seq",
         )?;
         let mut rows = query.query_and_then(params![run.0, seqs.start], stored)?;
-        let (mut events, mut taken) = (Vec::new(), 0);
+        let mut events = Vec::new();
+        let mut taken = 0;
         for seq in seqs {
             let event = rows.next().transpose()?.filter(|event| event.seq == seq);
             let event =

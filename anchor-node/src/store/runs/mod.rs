@@ -1,18 +1,21 @@
-//! Runs and their capsules. Their events, reads and marks have a file each.
+//! Runs and their capsules. Their events, their reads and the index of events have a file each.
 
+mod event_index;
 mod events;
-mod marks;
+mod filter;
 mod reads;
 
+pub(crate) use event_index::Role;
 pub(crate) use events::{StoredEvent, salts_checksum};
+pub use filter::RunFilter;
 use jiff::Timestamp;
-pub(crate) use marks::Role;
-use peaklog_prover::{Hash, Hex, RunState};
-pub(crate) use reads::{ReadKey, StoredRead};
+use peaklog_prover::{Hash, Hex, Json, RunState};
+pub use reads::Read;
+pub(crate) use reads::{NewRead, ReadKey, StoredRead};
 use rusqlite::{Params, Row, params};
 
-use super::{Db, TreeId, hash};
-use crate::{Error, Result, recorder::RunFilter};
+use crate::store::{Db, TreeId, hash, optional_time, time};
+use crate::{Error, Result};
 
 /// A row of `runs`.
 #[derive(Clone, Debug)]
@@ -20,23 +23,34 @@ pub(crate) struct Run {
     /// Also the id of its tree.
     pub id: TreeId,
     pub name: String,
+    /// The name of the first run of its series, which may be this one.
     pub series: String,
     pub state: RunState,
+    /// How many events it has.
     pub count: u64,
+    /// The leaf of its last event.
     pub head: Hash,
+    /// How many of its events a capsule covers.
     pub covered: u64,
+    /// The leaf of its last `read_manifest` event.
     pub manifest: Option<Hash>,
+    /// The ways in which its reads are observed.
     pub coverage: Vec<String>,
+    /// Whether a manifest is due, for reads or coverage that none lists yet.
     pub unlisted: bool,
     pub opened: Timestamp,
+    /// When it was last written to.
     pub touched: Timestamp,
+    /// Since when it has held something that no capsule covers.
     pub waiting_since: Option<Timestamp>,
+    /// When it is to be sealed, if a time is set.
     pub seal_at: Option<Timestamp>,
+    /// Why it ended.
     pub reason: Option<String>,
     pub opener: Opener,
 }
 
-/// What a run's `run_open` says that runs are looked up by.
+/// The fields of a run's `run_open` event by which runs are looked up.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Opener {
     pub principal: Option<String>,
@@ -45,8 +59,17 @@ pub(crate) struct Opener {
     pub continues: Option<String>,
 }
 
-fn time(micros: i64) -> Result<Timestamp> {
-    Timestamp::from_microsecond(micros).map_err(Error::damaged)
+impl Opener {
+    /// Reads the body of a `run_open` event.
+    pub fn of(body: &Json) -> Self {
+        let field = |name| body.text(name).map(String::from);
+        Self {
+            principal: field("principal"),
+            on_behalf_of: field("on_behalf_of"),
+            parent_run: field("parent_run"),
+            continues: field("continues"),
+        }
+    }
 }
 
 fn micros(time: Option<Timestamp>) -> Option<i64> {
@@ -54,7 +77,6 @@ fn micros(time: Option<Timestamp>) -> Option<i64> {
 }
 
 fn run(row: &Row) -> Result<Run> {
-    let optional_time = |column| row.get::<_, Option<i64>>(column)?.map(time).transpose();
     Ok(Run {
         id: TreeId(row.get(0)?),
         name: row.get(1)?,
@@ -66,10 +88,10 @@ fn run(row: &Row) -> Result<Run> {
         manifest: row.get::<_, Option<_>>(7)?.map(Hex),
         coverage: serde_json::from_str(&row.get::<_, String>(8)?).map_err(Error::damaged)?,
         unlisted: row.get(9)?,
-        opened: time(row.get(10)?)?,
-        touched: time(row.get(11)?)?,
-        waiting_since: optional_time(12)?,
-        seal_at: optional_time(13)?,
+        opened: time(row, 10)?,
+        touched: time(row, 11)?,
+        waiting_since: optional_time(row, 12)?,
+        seal_at: optional_time(row, 13)?,
         reason: row.get(14)?,
         opener: Opener {
             principal: row.get(15)?,
@@ -102,9 +124,10 @@ impl Db {
     pub fn save_run(&self, run: &Run) -> Result<()> {
         self.expect_recording()?;
         let coverage = serde_json::to_string(&run.coverage).map_err(Error::damaged)?;
-        let (manifest, times) =
-            (run.manifest.map(|leaf| leaf.0), [Some(run.touched), run.waiting_since, run.seal_at]);
-        let [touched, waiting_since, seal_at] = times.map(micros);
+        let manifest = run.manifest.map(|leaf| leaf.0);
+        let touched = run.touched.as_microsecond();
+        let waiting_since = micros(run.waiting_since);
+        let seal_at = micros(run.seal_at);
         self.execute(
             "UPDATE runs SET count = ?, head = ?, covered = ?, manifest = ?, coverage = ?, unlisted = ?,
                              touched = ?, waiting_since = ?, seal_at = ? WHERE id = ?",
@@ -121,7 +144,7 @@ impl Db {
                 run.id.0
             ],
         )?;
-        // Apart, since naming `state` rewrites an index.
+        // This is a statement of its own, since setting `state` rewrites an index even if it is unchanged.
         if run.state != RunState::Open {
             let sql = "UPDATE runs SET state = ?, reason = ? WHERE id = ?";
             self.execute(sql, params![run.state.to_string(), run.reason, run.id.0])?;
@@ -158,25 +181,6 @@ impl Db {
         self.runs_where("continues = ?", [earlier])
     }
 
-    /// The runs that pass `filter`, in the order of opening, or its reverse.
-    pub fn list_runs(&self, filter: &RunFilter, after: Option<TreeId>, limit: u64) -> Result<Vec<Run>> {
-        let (beyond, order) = if filter.newest_first { ("<", "DESC") } else { (">", "ASC") };
-        // Spelled out where an index can serve.
-        let principal = if filter.principal.is_some() { "principal = ?1" } else { "?1 IS NULL" };
-        let open = if filter.state == Some(RunState::Open) { "AND state = 'open'" } else { "" };
-        let condition = format!(
-            "{principal} {open} AND id {beyond} ?2 AND (?3 IS NULL OR state = ?3) AND (?4 IS NULL OR on_behalf_of = ?4)
-             AND (?5 IS NULL OR touched >= ?5 OR state = 'open') AND (?6 IS NULL OR opened < ?6) ORDER BY id {order} LIMIT ?7"
-        );
-        let after = after.map_or(if filter.newest_first { i64::MAX } else { 0 }, |id| id.0);
-        let (state, from, to) =
-            (filter.state.map(|state| state.to_string()), micros(filter.from), micros(filter.to));
-        self.runs_where(
-            &condition,
-            params![filter.principal, after, state, filter.on_behalf_of, from, to, limit],
-        )
-    }
-
     /// Open runs whose time to be sealed has come, or that have none and were last touched before `idle`.
     pub fn runs_due(&self, now: Timestamp, idle: Option<Timestamp>, limit: u64) -> Result<Vec<Run>> {
         let condition = "state = 'open' AND (seal_at <= ? OR (seal_at IS NULL AND touched < ?)) LIMIT ?";
@@ -189,15 +193,16 @@ impl Db {
         self.runs_where(condition, params![after.map_or(0, |id| id.0), limit])
     }
 
-    /// How many events no capsule covers, a manifest that is due included, and since when, in Unix seconds.
-    pub fn events_waiting(&self) -> Result<(u64, Option<i64>)> {
-        let sql = "SELECT coalesce(sum(count - covered + unlisted), 0), min(waiting_since) / 1000000
+    /// How many events no capsule covers, a manifest that is due included, and since when.
+    pub fn events_waiting(&self) -> Result<(u64, Option<Timestamp>)> {
+        let sql = "SELECT coalesce(sum(count - covered + unlisted), 0), min(waiting_since)
                    FROM runs WHERE state = 'open'";
-        Ok(self.first(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.unwrap_or_default())
+        Ok(self.first(sql, [], |row| Ok((row.get(0)?, optional_time(row, 1)?)))?.unwrap_or_default())
     }
 
     pub fn add_capsule(&self, run: TreeId, count: u64, position: u64) -> Result<()> {
-        self.execute("INSERT INTO capsules VALUES (?, ?, ?)", params![run.0, count, position]).map(|_| ())
+        self.execute("INSERT INTO capsules VALUES (?, ?, ?)", params![run.0, count, position])?;
+        Ok(())
     }
 
     /// The position in the log of the run's latest capsule.

@@ -1,13 +1,48 @@
 //! What runs have read.
 
 use jiff::Timestamp;
+use peaklog_prover::Hex;
 use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{
     Error, Result,
-    recorder::{Read, manifest::NewRead},
     store::{Db, TreeId},
 };
+
+/// Something that a run read. All of it stays readable for good.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Read {
+    /// A path or a URL.
+    pub path: String,
+    /// The commit at which it was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The bytes that were read, each range half-open, if not all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ranges: Vec<[u64; 2]>,
+    /// `ALGORITHM:hex` of the whole, unsalted so that it can be searched for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    /// The token that reported the read, or `local`. The recorder sets it, whatever a caller sends. It is
+    /// absent from a write, and from a read that release 0.1.0 stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+/// A read that is ready to store.
+pub(crate) struct NewRead {
+    pub fingerprint: Hex<16>,
+    /// Its canonical JSON.
+    pub text: String,
+    /// Its keys in the indexes.
+    pub path: String,
+    pub commit: Option<String>,
+    pub digest: Option<String>,
+}
 
 /// What reads can be looked up by.
 #[derive(Clone, Copy, Debug)]
@@ -58,21 +93,25 @@ impl Db {
         }
         let sql = "INSERT INTO reads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 0,
                    (SELECT max(id) FROM events), (SELECT max(id) FROM events))";
-        self.execute(sql, params![run.0, fingerprint.0, text, path, commit, digest, after, now]).map(|_| true)
+        self.execute(sql, params![run.0, fingerprint.0, text, path, commit, digest, after, now])?;
+        Ok(true)
     }
 
     /// Marks as listed, and returns the JSON of, the run's earliest unlisted reads that fit in `bytes`.
     pub fn take_unlisted_reads(&self, run: TreeId, mut bytes: usize) -> Result<Vec<String>> {
-        let (mut reads, mut last) = (Vec::new(), 0i64);
+        let mut reads = Vec::new();
+        let mut last = 0i64;
         let sql = "SELECT rowid, read FROM reads INDEXED BY reads_unlisted WHERE run = ? AND listed = 0 ORDER BY rowid";
         for row in self.0.prepare_cached(sql)?.query_map([run.0], |row| Ok((row.get(0)?, row.get(1)?)))? {
             let (id, read): (_, String) = row?;
             let Some(left) = bytes.checked_sub(read.len() + 1) else { break };
-            (bytes, last) = (left, id);
+            bytes = left;
+            last = id;
             reads.push(read);
         }
         let sql = "UPDATE reads INDEXED BY reads_unlisted SET listed = 1 WHERE run = ? AND listed = 0 AND rowid <= ?";
-        self.execute(sql, [run.0, last]).map(|_| reads)
+        self.execute(sql, [run.0, last])?;
+        Ok(reads)
     }
 
     /// Every run's reads under `key`, oldest first.

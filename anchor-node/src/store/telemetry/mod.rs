@@ -1,5 +1,4 @@
-//! What importing and exporting need of the store: a write that can be undone in part, and the events of
-//! all runs in the order in which they were stored.
+//! The events of all runs in the order in which they were stored, for exporting.
 
 use std::ops::ControlFlow;
 
@@ -18,19 +17,6 @@ pub(crate) struct PositionedEvent<'a> {
 }
 
 impl Db {
-    /// Does `work` inside the current write, and undoes only what `work` wrote if it fails.
-    ///
-    /// The inner result is that of `work`. An outer error means that the whole write is lost.
-    pub fn attempt<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Result<T>> {
-        self.execute("SAVEPOINT attempt", [])?;
-        let outcome = work();
-        if let Err(error) = &outcome {
-            self.execute("ROLLBACK TO attempt", []).map_err(|_| error.clone())?;
-        }
-        self.execute("RELEASE attempt", [])?;
-        Ok(outcome)
-    }
-
     /// The leaf of the event that was stored at this position.
     pub fn leaf_at_position(&self, position: u64) -> Result<Option<Hash>> {
         self.first("SELECT leaf FROM events WHERE id = ?", [position], |row| hash(row, 0))

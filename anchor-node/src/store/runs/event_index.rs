@@ -1,4 +1,4 @@
-//! The index of events that questions start from.
+//! The index of events, which finds an event by its role and a key. Its table is named `marks`.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::{
     store::{Db, TreeId},
 };
 
-/// Why an event is marked, and so what its key is. The numbers are stored.
+/// Why an event is in the index, and so what its key is. The numbers are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
     /// A `commit`, by its name in lower case.
@@ -32,39 +32,42 @@ pub(crate) enum Role {
     Outcome = 9,
 }
 
-/// A marked event.
+/// A row of the index.
 #[derive(Clone, Debug)]
-pub(crate) struct Mark {
+pub(crate) struct IndexedEvent {
     pub run: TreeId,
     pub seq: u64,
     /// Empty if there is none.
     pub key: String,
 }
 
-fn mark(row: &Row) -> Result<Mark> {
-    Ok(Mark { run: TreeId(row.get(0)?), seq: row.get(1)?, key: row.get(2)? })
+fn indexed(row: &Row) -> Result<IndexedEvent> {
+    Ok(IndexedEvent { run: TreeId(row.get(0)?), seq: row.get(1)?, key: row.get(2)? })
 }
 
 impl Db {
-    pub fn add_mark(&self, run: TreeId, seq: u64, role: Role, key: &str) -> Result<()> {
-        self.execute("INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?)", params![run.0, role as u8, seq, key])
-            .map(|_| ())
+    pub fn index_event(&self, run: TreeId, seq: u64, role: Role, key: &str) -> Result<()> {
+        self.execute(
+            "INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?)",
+            params![run.0, role as u8, seq, key],
+        )?;
+        Ok(())
     }
 
-    /// A run's marks of one role among `seqs`, in order.
-    pub fn marks_in(&self, run: TreeId, role: Role, seqs: Range<u64>) -> Result<Vec<Mark>> {
+    /// A run's events of one role among `seqs`, in order.
+    pub fn indexed_in_run(&self, run: TreeId, role: Role, seqs: Range<u64>) -> Result<Vec<IndexedEvent>> {
         let sql = "SELECT run, seq, key FROM marks WHERE run = ? AND role = ? AND seq >= ? AND seq < ? ORDER BY seq";
-        self.all(sql, params![run.0, role as u8, seqs.start, seqs.end], mark)
+        self.all(sql, params![run.0, role as u8, seqs.start, seqs.end], indexed)
     }
 
-    /// The marks with this key, in any run.
-    pub fn marks_keyed(&self, role: Role, key: &str) -> Result<Vec<Mark>> {
+    /// The events with this role and key, in any run.
+    pub fn indexed_by_key(&self, role: Role, key: &str) -> Result<Vec<IndexedEvent>> {
         let sql = "SELECT run, seq, key FROM marks INDEXED BY marks_by_key WHERE role = ? AND key = ? AND key != ''";
-        self.all(sql, params![role as u8, key], mark)
+        self.all(sql, params![role as u8, key], indexed)
     }
 
     /// The first few distinct keys that start with `prefix`.
-    pub fn mark_keys_starting(&self, role: Role, prefix: &str) -> Result<Vec<String>> {
+    pub fn index_keys_starting(&self, role: Role, prefix: &str) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT key FROM marks INDEXED BY marks_by_key
                    WHERE role = ?1 AND key >= ?2 AND key < ?2 || char(0x10ffff) AND key != '' ORDER BY key LIMIT 8";
         self.all(sql, params![role as u8, prefix], |row| Ok(row.get(0)?))

@@ -1,4 +1,4 @@
-//! Inserting many rows. One statement for many saves a third of the time.
+//! Inserting many rows. One statement for many rows is a third faster than one for each.
 
 use peaklog_prover::Hash;
 use rusqlite::{
@@ -9,10 +9,10 @@ use rusqlite::{
 use super::Db;
 use crate::Result;
 
-const AT_ONCE: usize = 50;
+const ROWS_PER_STATEMENT: usize = 50;
 
-/// Rows of `N` columns on their way into a table. Not all are there until [`Rows::finish`].
-pub(super) struct Rows<'a, const N: usize> {
+/// BulkInsert of `N` columns on their way into a table. Not all are there until [`BulkInsert::finish`].
+pub(super) struct BulkInsert<'a, const N: usize> {
     db: &'a Db,
     table: &'static str,
     waiting: Vec<[ToSqlOutput<'a>; N]>,
@@ -22,14 +22,14 @@ pub(super) fn blob(hash: &Hash) -> ToSqlOutput<'_> {
     ToSqlOutput::Borrowed(ValueRef::Blob(&hash.0))
 }
 
-impl<'a, const N: usize> Rows<'a, N> {
-    pub fn into(db: &'a Db, table: &'static str) -> Self {
+impl<'a, const N: usize> BulkInsert<'a, N> {
+    pub fn new(db: &'a Db, table: &'static str) -> Self {
         Self { db, table, waiting: Vec::new() }
     }
 
     pub fn push(&mut self, row: [ToSqlOutput<'a>; N]) -> Result<()> {
         self.waiting.push(row);
-        if self.waiting.len() == AT_ONCE {
+        if self.waiting.len() == ROWS_PER_STATEMENT {
             self.insert(&self.waiting)?;
             self.waiting.clear();
         }
@@ -37,13 +37,18 @@ impl<'a, const N: usize> Rows<'a, N> {
     }
 
     pub fn finish(self) -> Result<()> {
-        self.waiting.chunks(1).try_for_each(|row| self.insert(row))
+        // The rest go one by one, so that only two statements need to be prepared.
+        for row in self.waiting.chunks(1) {
+            self.insert(row)?;
+        }
+        Ok(())
     }
 
     fn insert(&self, rows: &[[ToSqlOutput; N]]) -> Result<()> {
         let row = format!("({})", ["?"; N].join(","));
-        // OR FAIL spares the statement a journal of its own: the writer undoes a job that fails.
+        // With OR FAIL, SQLite keeps no journal for the statement. The writer undoes a failed job anyway.
         let sql = format!("INSERT OR FAIL INTO {} VALUES {}", self.table, vec![&*row; rows.len()].join(","));
-        self.db.execute(&sql, params_from_iter(rows.as_flattened())).map(|_| ())
+        self.db.execute(&sql, params_from_iter(rows.as_flattened()))?;
+        Ok(())
     }
 }
