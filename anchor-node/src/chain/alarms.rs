@@ -11,7 +11,7 @@ use crate::{
         settings::ChainSettings,
         units::{Period, UnixMillis, Wei},
     },
-    store::chain::{State, Stop},
+    store::anchoring::{State, Stop},
 };
 
 /// Something that is wrong, and what to do about it.

@@ -19,7 +19,7 @@ use crate::{
     chain::{rpc::Rpc, settings::Policy, units::UnixMillis},
     store::{
         Db,
-        chain::{Select, State, Stop},
+        anchoring::{Select, State, Stop},
     },
 };
 

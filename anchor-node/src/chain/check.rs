@@ -17,9 +17,8 @@ use crate::{
     ErrorKind, Log, Result,
     chain::{Observer, registry::log_at, rpc::RpcError},
     store::{
-        Db,
-        chain::{Stage, Stop, Tracked},
-        custody::Fork,
+        Db, Fork,
+        anchoring::{Stage, Stop, Tracked},
     },
 };
 

@@ -9,7 +9,7 @@ use crate::{
         registry::{Abi, AnchorRecord, Registry, Roles, log_at, request},
         rpc::{Account, Block, Mined, Rpc, RpcError},
     },
-    store::chain::{BlockRef, Job, Stop, Tracked},
+    store::anchoring::{BlockRef, Job, Stop, Tracked},
 };
 
 /// The predeploy that prices L1 data and the operator's fee on OP-stack chains. Elsewhere it has no code.

@@ -9,9 +9,8 @@ use super::target::Target;
 use crate::{
     Error, Log, Result,
     store::{
-        Db,
-        chain::{State, Stop},
-        custody::Fork,
+        Db, Fork,
+        anchoring::{State, Stop},
     },
 };
 

@@ -8,7 +8,7 @@ use crate::{
     chain::units::UnixMillis,
     store::{
         Db, TreeId,
-        chain::{Change, PendingTx, Select, State, Tracked, TxQueue},
+        anchoring::{Change, PendingTx, Select, State, Tracked, TxQueue},
     },
 };
 

@@ -15,7 +15,7 @@ use crate::{
     },
     store::{
         Db,
-        chain::{Select, Stage, State, Stop, Tracked},
+        anchoring::{Select, Stage, State, Stop, Tracked},
     },
 };
 

@@ -13,7 +13,7 @@ use crate::{
     log::keyring::RECOVERY_FILE,
     store::{
         Db, TreeId,
-        chain::{Select, Stage, TxQueue},
+        anchoring::{Select, Stage, TxQueue},
     },
 };
 

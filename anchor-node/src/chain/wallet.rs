@@ -24,7 +24,7 @@ use super::{Access, machine::Signer};
 use crate::{
     Error, ErrorKind, Result,
     chain::settings::{ANVIL, ChainSettings},
-    store::chain::{Fees, Job},
+    store::anchoring::{Fees, Job},
 };
 
 /// The first account of every Anvil. Everyone knows it, so it is the default on no other chain.

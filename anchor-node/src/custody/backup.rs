@@ -19,10 +19,7 @@ use crate::{
         keyring::Keyring,
         tokens::is_name,
     },
-    store::{
-        Db, Store,
-        custody::{BackupFiles, Extent},
-    },
+    store::{BackupFiles, Db, Extent, Store},
     sys::{
         blocking,
         fs::{AtomicFile, WriteOptions},

@@ -24,21 +24,10 @@
 //!   have taken the bytes and failed only to confirm them. What a job did outside the store is never undone.
 
 mod bulk_insert;
-pub(crate) mod chain;
 mod connection;
-pub(crate) mod copies;
-pub(crate) mod custody;
 mod dated;
-mod digests;
-mod entries;
-mod error;
-mod files;
-pub(crate) mod runs;
-mod schema;
-mod source;
-pub(crate) mod telemetry;
-mod tiles;
-mod tokens;
+mod sqlite;
+mod tables;
 mod writer;
 
 use std::{
@@ -48,11 +37,13 @@ use std::{
 
 pub(crate) use connection::Db;
 use connection::{hash, optional_time, time};
-pub use custody::Behind;
-pub(crate) use entries::{NewEntry, Record};
-use source::Source;
-pub(crate) use tiles::{Tree, TreeId};
-pub use tokens::{Scope, Token};
+pub(crate) use sqlite::BackupFiles;
+use sqlite::Source;
+pub use tables::{Behind, Scope, Token};
+pub(crate) use tables::{
+    Derived, EntryRow, EventRow, Extent, Fork, NewEntry, Record, RunFacts, Table, Tree, TreeId, anchoring,
+    runs,
+};
 use tokio::sync::Semaphore;
 
 use crate::{Result, sys::blocking};

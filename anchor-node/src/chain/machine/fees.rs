@@ -1,6 +1,6 @@
 //! What to offer for gas, in wei.
 
-use crate::{chain::settings::Policy, store::chain::Fees};
+use crate::{chain::settings::Policy, store::anchoring::Fees};
 
 /// What a job would take now.
 #[derive(Clone, Copy, Debug)]

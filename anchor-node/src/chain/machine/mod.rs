@@ -39,7 +39,7 @@ use crate::{
         settings::{Finality, Policy},
         units::UnixMillis,
     },
-    store::chain::{BlockRef, Change, Fees, Job, PendingTx, Select, State, Stop, Tracked},
+    store::anchoring::{BlockRef, Change, Fees, Job, PendingTx, Select, State, Stop, Tracked},
 };
 
 /// About how much gas an anchor takes. It gives a price before the first anchor is quoted.

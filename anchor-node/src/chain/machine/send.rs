@@ -12,7 +12,7 @@ use crate::{
         rpc::{Account, Block, Mined, RpcError},
         units::Wei,
     },
-    store::chain::{BlockRef, Job, PendingTx, State, Stop, TxOutcome},
+    store::anchoring::{BlockRef, Job, PendingTx, State, Stop, TxOutcome},
 };
 
 /// The time over which spending is compared with the budget.

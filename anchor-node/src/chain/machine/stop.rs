@@ -2,7 +2,7 @@
 
 use peaklog_prover::Address;
 
-use crate::{Error, ErrorKind, chain::rpc::RpcError, store::chain::Stop};
+use crate::{Error, ErrorKind, chain::rpc::RpcError, store::anchoring::Stop};
 
 /// Why a step ended early.
 #[derive(Debug)]

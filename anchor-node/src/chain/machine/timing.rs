@@ -2,7 +2,7 @@
 
 use crate::{
     chain::{settings::Policy, units::UnixMillis},
-    store::chain::{State, Stop},
+    store::anchoring::{State, Stop},
 };
 
 /// What waits for an anchor.

@@ -8,7 +8,7 @@ use peaklog_prover::Head;
 use super::{Chain, Ledger, Machine, StepError, View};
 use crate::{
     chain::{rpc::RpcError, settings::Finality},
-    store::chain::{BlockRef, Change, Select, Stage, State, Stop, Tracked},
+    store::anchoring::{BlockRef, Change, Select, Stage, State, Stop, Tracked},
 };
 
 /// Anchors to look for in one step, so that a long recovery holds up no new anchor.

@@ -22,7 +22,7 @@ use crate::{
         settings::Policy,
         units::Wei,
     },
-    store::chain::Stop,
+    store::anchoring::Stop,
 };
 
 /// Transactions that are simulated and priced, and settings to save after them. What the chain shows to be

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     ErrorKind, Log, Result,
     chain::registry::{Registry, Roles, log_at},
-    store::chain::Stop,
+    store::anchoring::Stop,
 };
 
 /// A change to who controls a log on one chain.

@@ -21,7 +21,7 @@ use crate::{
         settings::Policy,
         units::{UnixMillis, Wei},
     },
-    store::chain::{Job, State, Stop},
+    store::anchoring::{Job, State, Stop},
 };
 
 /// The standard CREATE2 deployer. Its calldata is the salt, then the creation code.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Result,
-    store::{TreeId, custody::EntryRow},
+    store::{EntryRow, TreeId},
 };
 
 /// For how many entries the anchors are read at once.

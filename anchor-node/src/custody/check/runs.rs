@@ -12,11 +12,7 @@ use super::{
 use crate::{
     Error, Result,
     recorder::{Read, event_index::index_keys, writer::capsule_at},
-    store::{
-        TreeId,
-        custody::{EventRow, RunFacts},
-        runs::Opener,
-    },
+    store::{EventRow, RunFacts, TreeId, runs::Opener},
 };
 
 /// The walk of one run.

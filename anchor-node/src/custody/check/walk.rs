@@ -7,10 +7,7 @@ use peaklog_prover::Hash;
 use super::{Checked, Damage, Remedy};
 use crate::{
     Cause, Error, ErrorKind, Result, chain,
-    store::{
-        Db, Store,
-        custody::{Derived, Table},
-    },
+    store::{Db, Derived, Store, Table},
 };
 
 /// How many findings of one remedy are kept for a table.

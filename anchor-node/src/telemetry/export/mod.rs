@@ -17,7 +17,7 @@ use crate::{
     Error, ErrorKind, Log, Result,
     error::bad_request,
     recorder::find_run,
-    store::{Db, telemetry::PositionedEvent},
+    store::{Db, runs::PositionedEvent},
 };
 
 const MAX_PAGE_EVENTS: usize = 1000;

@@ -24,7 +24,9 @@ fn snapshot(name: &str, actual: &str) {
         return fs::write(path, actual).unwrap();
     }
     // Shown only if the comparison fails.
-    println!("tests/snapshots/{name} differs. If docs/reference/compatibility.md allows that, run script/snapshots");
+    println!(
+        "tests/snapshots/{name} differs. If docs/reference/compatibility.md allows that, run script/snapshots"
+    );
     snapbox::Assert::new().eq(actual, snapbox::Data::text(fs::read_to_string(path).unwrap()).raw());
 }
 

@@ -6,7 +6,7 @@ use super::{
     super::*,
     world::{Simulated, tree},
 };
-use crate::{ErrorKind, store::chain::Stage};
+use crate::{ErrorKind, store::anchoring::Stage};
 
 #[derive(Default)]
 pub struct Tables {

@@ -19,7 +19,7 @@ use memory::Memory;
 use world::{Faults, Simulated, World, hash, tree};
 
 use super::*;
-use crate::{Error, store::chain::Stage};
+use crate::{Error, store::anchoring::Stage};
 
 const SCHEDULES: u64 = 1_500;
 const STEPS_WITH_FAULTS: usize = 60;

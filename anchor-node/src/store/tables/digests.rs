@@ -12,8 +12,10 @@
 use peaklog_prover::{Hash, Hex, Kind, StampKind};
 use rusqlite::params;
 
-use super::{Db, bulk_insert::BulkInsert};
-use crate::Result;
+use crate::{
+    Result,
+    store::{Db, bulk_insert::BulkInsert},
+};
 
 const SPAN: u64 = 1 << 16;
 

@@ -1,18 +1,13 @@
-//! Destroying salts and digests, and the stale copies of them.
-
-use std::time::{Duration, Instant};
+//! Destroying salts and digests, and noting that stale copies of them are yet to be scrubbed.
 
 use jiff::Timestamp;
 use peaklog_prover::Hash;
 use rusqlite::params;
 
 use crate::{
-    ErrorKind, Result,
-    store::{Db, Store, TreeId, time},
+    Result,
+    store::{Db, TreeId, time},
 };
-
-/// How long a reader may keep old pages alive before scrubbing gives up.
-const READER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The events of run `?1` that have salts: all of them, or those on behalf of `?2`.
 const SALTED: &str = "FROM events e JOIN salts s ON s.event = e.id
@@ -77,28 +72,5 @@ impl Db {
     /// The time of the last forgetting that has not been scrubbed.
     pub fn last_unscrubbed(&self) -> Result<Option<Timestamp>> {
         self.first("SELECT since FROM unscrubbed ORDER BY since DESC LIMIT 1", [], |row| time(row, 0))
-    }
-}
-
-impl Store {
-    /// Leaves no copy of a deleted row in the files. `secure_delete` wipes a row where it last lay, but
-    /// not where it lay before its page was rebalanced, nor in the WAL.
-    pub fn scrub(&self) -> Result<()> {
-        let db = self.source.connect()?;
-        let Some(last) = db.last_unscrubbed()? else { return Ok(()) };
-        self.vacuum()?;
-        // Truncating holds up writers while it waits for readers, so the long wait comes first.
-        let started = Instant::now();
-        db.0.busy_timeout(Duration::from_secs(1))?;
-        while !self.wait_for_older_readers(READER_TIMEOUT)? || !db.empty_wal()? {
-            if started.elapsed() > READER_TIMEOUT {
-                let message = "another process is still reading the store as it was before";
-                return Err(ErrorKind::Unavailable.error("store_busy", message));
-            }
-        }
-        // SQLite does not sync a WAL that it has truncated, but this commit does.
-        let db_after = self.source.connect_to_write()?;
-        db_after.execute("DELETE FROM unscrubbed WHERE since <= ?", [last.as_microsecond()])?;
-        Ok(())
     }
 }

@@ -5,8 +5,10 @@ use std::ops::ControlFlow;
 use peaklog_prover::Hash;
 use rusqlite::params;
 
-use super::{Db, TreeId, hash};
-use crate::Result;
+use crate::{
+    Error, Result,
+    store::{Db, TreeId, hash},
+};
 
 /// A stored event, with its position among the events of all runs.
 pub(crate) struct PositionedEvent<'a> {
@@ -39,7 +41,7 @@ impl Db {
         })?;
         let mut rows = query.query(params![position, run.map(|run| run.0)])?;
         while let Some(row) = rows.next()? {
-            let text = row.get_ref(2)?.as_str().map_err(crate::Error::damaged)?;
+            let text = row.get_ref(2)?.as_str().map_err(Error::damaged)?;
             let event = PositionedEvent { position: row.get(0)?, leaf: hash(row, 1)?, text };
             if visit(event)?.is_break() {
                 return Ok(true);

@@ -14,8 +14,8 @@ use std::{
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 use tempfile::TempDir;
 
-use super::{Db, files::MAIN_FILE, schema};
-use crate::{Error, ErrorKind, Result, sys::fs::create_private_file};
+use super::{files::MAIN_FILE, schema};
+use crate::{Error, ErrorKind, Result, store::Db, sys::fs::create_private_file};
 
 /// How long to wait for another process's write, in steps of a millisecond.
 const BUSY_STEPS: i32 = 60_000;
@@ -27,7 +27,7 @@ const KEPT_WAL_BYTES: i64 = 256 << 20;
 type FileStates = [Option<(u64, SystemTime)>; 2];
 
 /// Where connections to a store come from.
-pub(super) struct Source {
+pub(in crate::store) struct Source {
     path: PathBuf,
     mode: Mode,
 }

@@ -53,7 +53,7 @@ impl Store {
     }
 
     /// Moves all that is in the WAL into the main file, which can then be renamed.
-    pub(in crate::store) fn close(self: Arc<Self>) -> Result<()> {
+    pub(super) fn close(self: Arc<Self>) -> Result<()> {
         self.connection()?.empty_wal()?;
         Ok(())
     }

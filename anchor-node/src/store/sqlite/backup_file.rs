@@ -1,8 +1,7 @@
-//! A backup is a copy of the store with one more table, for what lies beside the store in a log's folder.
+//! A backup's file: a copy of the store with one more table, for the keys and settings in the log's folder.
 
 use std::{fs::File, io::Read, path::Path};
 
-use jiff::Timestamp;
 use peaklog_prover::Algorithm;
 use rusqlite::{
     params,
@@ -10,9 +9,10 @@ use rusqlite::{
 };
 use secrecy::zeroize::Zeroizing;
 
+use super::schema;
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, Store, schema, time},
+    store::{Db, Store},
 };
 
 /// The keys and settings that a backup holds, each by its path in the log's folder.
@@ -23,23 +23,6 @@ const APPLICATION_ID: [u8; 4] = *b"PkBk";
 
 fn checksum(name: &str, content: &[u8]) -> [u8; 32] {
     Algorithm::Blake3.hash(&[name.as_bytes(), &[0], content]).0
-}
-
-/// How much of the log a backup holds.
-#[derive(Clone, Copy)]
-pub(crate) struct Extent {
-    pub entries: u64,
-    /// The id of its last event.
-    pub event: u64,
-}
-
-/// A backup that has begun and not ended.
-pub(crate) struct Draft {
-    /// The file that is being written.
-    pub file: String,
-    /// The name that it gets in the end.
-    pub path: String,
-    pub started: Timestamp,
 }
 
 impl Store {
@@ -91,53 +74,5 @@ impl Db {
             )?;
         }
         Ok(self.0.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?)
-    }
-
-    pub fn extent(&self) -> Result<Extent> {
-        Ok(Extent {
-            entries: self.size()?,
-            event: self.number("SELECT coalesce(max(id), 0) FROM events", [])?,
-        })
-    }
-
-    /// Notes a finished backup, in place of any earlier one at the same path.
-    pub fn note_backup(&self, path: &str, made: Timestamp, extent: Extent) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO backups VALUES (?, ?, ?, ?)";
-        self.execute(sql, params![path, made.as_microsecond(), extent.entries, extent.event])?;
-        Ok(())
-    }
-
-    /// Notes that a backup for `path` is about to be written to the file `draft`.
-    pub fn note_draft(&self, draft: &str, path: &str, started: Timestamp) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO backup_drafts VALUES (?, ?, ?)";
-        self.execute(sql, params![draft, path, started.as_microsecond()])?;
-        Ok(())
-    }
-
-    pub fn drop_draft(&self, draft: &str) -> Result<()> {
-        self.execute("DELETE FROM backup_drafts WHERE draft = ?", [draft])?;
-        Ok(())
-    }
-
-    /// The backups that are under way or were killed. The oldest comes first.
-    pub fn drafts(&self) -> Result<Vec<Draft>> {
-        self.all("SELECT draft, path, started FROM backup_drafts ORDER BY started", [], |row| {
-            let started = time(row, 2)?;
-            Ok(Draft { file: row.get(0)?, path: row.get(1)?, started })
-        })
-    }
-
-    /// The path and time of each backup that has entry `position` or the event with the id `event`, or was
-    /// made no later than `before`. The oldest comes first.
-    pub fn backups_holding(
-        &self,
-        position: Option<u64>,
-        event: Option<i64>,
-        before: Option<Timestamp>,
-    ) -> Result<Vec<(String, Timestamp)>> {
-        let sql = "SELECT path, made FROM backups WHERE entries > ? OR event >= ? OR made <= ? ORDER BY made";
-        self.all(sql, params![position, event, before.map(Timestamp::as_microsecond)], |row| {
-            Ok((row.get(0)?, time(row, 1)?))
-        })
     }
 }

@@ -3,11 +3,13 @@
 mod event_index;
 mod events;
 mod filter;
+mod in_order;
 mod reads;
 
 pub(crate) use event_index::Role;
 pub(crate) use events::{StoredEvent, salts_checksum};
 pub use filter::RunFilter;
+pub(crate) use in_order::PositionedEvent;
 use jiff::Timestamp;
 use peaklog_prover::{Hash, Hex, Json, RunState};
 pub use reads::Read;

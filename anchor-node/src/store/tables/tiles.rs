@@ -16,8 +16,7 @@ use peaklog_prover::{
 };
 use rusqlite::params;
 
-use super::Db;
-use crate::{Error, Result};
+use crate::{Error, Result, store::Db};
 
 /// How many heights of the tree one tile spans.
 const HEIGHT: u32 = 8;
@@ -27,7 +26,7 @@ const CACHED_TILES: usize = 512;
 
 /// The log's tree, or a run's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct TreeId(pub(super) i64);
+pub(crate) struct TreeId(pub(in crate::store) i64);
 
 impl TreeId {
     pub const LOG: Self = Self(0);

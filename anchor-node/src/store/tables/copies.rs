@@ -3,8 +3,7 @@
 use peaklog_prover::{Checkpoint, Envelope, Signed};
 use rusqlite::params;
 
-use super::Db;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, store::Db};
 
 impl Db {
     /// Whether this store is a copy of another's entries, with no keys, events or stamped digests.

@@ -2,10 +2,10 @@
 
 use rusqlite::{Connection, ErrorCode};
 
-use super::Table;
+use super::schema;
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, Store, schema},
+    store::{Db, Store, Table},
 };
 
 /// A row of `sqlite_schema`. An index that a constraint brings has no `sql`.

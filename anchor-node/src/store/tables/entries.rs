@@ -6,12 +6,15 @@ use jiff::Timestamp;
 use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, Signed, Stamp};
 use rusqlite::{Row, params, types::Null};
 
-use super::{
-    Db, TreeId,
-    bulk_insert::{BulkInsert, blob},
-    digests, hash,
+use super::digests;
+use crate::{
+    Error, Result,
+    store::{
+        Db, TreeId,
+        bulk_insert::{BulkInsert, blob},
+        hash,
+    },
 };
-use crate::{Error, Result};
 
 /// What an entry's commitment was computed from.
 #[derive(Clone, Debug)]

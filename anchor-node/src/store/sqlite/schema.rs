@@ -3,16 +3,15 @@
 use rusqlite::{Connection, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
-use super::Db;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, store::Db};
 
 /// The schema of release 0.1.0.
 const STEP_1: &str = concat!(
-    include_str!("schema.sql"),
-    include_str!("runs/schema.sql"),
-    include_str!("chain/schema.sql"),
-    include_str!("copies/schema.sql"),
-    include_str!("custody/schema.sql")
+    include_str!("step1/log.sql"),
+    include_str!("step1/runs.sql"),
+    include_str!("step1/anchoring.sql"),
+    include_str!("step1/copies.sql"),
+    include_str!("step1/maintenance.sql")
 );
 
 /// What has been added since, with one file for each subject.
@@ -20,7 +19,7 @@ const STEP_2: &str = concat!(
     include_str!("step2/access.sql"),
     include_str!("step2/provenance.sql"),
     include_str!("step2/copies.sql"),
-    include_str!("step2/custody.sql")
+    include_str!("step2/maintenance.sql")
 );
 
 /// A released step never changes: add another. A new store takes every step too, so its definitions are
@@ -48,7 +47,7 @@ pub(super) fn expect_known(version: usize) -> Result<()> {
 impl Db {
     /// Fails if a later release has migrated the store since this process opened it. That is not the
     /// caller's fault, so the error's kind is `Unavailable`.
-    pub(super) fn expect_same_schema(&self) -> Result<()> {
+    pub(in crate::store) fn expect_same_schema(&self) -> Result<()> {
         let version = self.first("PRAGMA user_version", [], |row| Ok(row.get(0)?))?;
         expect_known(version.unwrap_or_default())
             .map_err(|error| Error { kind: ErrorKind::Unavailable, ..error })

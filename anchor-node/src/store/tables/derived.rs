@@ -3,10 +3,11 @@
 use peaklog_prover::Hash;
 use rusqlite::{params_from_iter, types::ValueRef};
 
+use super::digests;
 use crate::{
     Result,
     store::{
-        Db, TreeId, digests,
+        Db, TreeId,
         runs::{NewRead, Role},
     },
 };
@@ -29,7 +30,7 @@ pub(crate) enum Table {
 }
 
 impl Table {
-    pub(super) const WHOLLY_DERIVED: [Self; 5] =
+    pub(in crate::store) const WHOLLY_DERIVED: [Self; 5] =
         [Self::Tiles, Self::Digests, Self::Capsules, Self::RetryKeys, Self::EventIndex];
 
     pub fn name(self) -> &'static str {

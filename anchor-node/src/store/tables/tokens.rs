@@ -6,8 +6,7 @@ use peaklog_prover::Hash;
 use rusqlite::{Row, params};
 use serde::Serialize;
 
-use super::Db;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, store::Db};
 
 /// What a token may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

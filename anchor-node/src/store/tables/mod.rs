@@ -1,0 +1,25 @@
+//! The queries and the types of their rows, with one file or folder for each table or subject.
+//!
+//! Each adds methods to [`Db`](super::Db). The tables themselves are defined in `sqlite/schema.rs`.
+
+pub(crate) mod anchoring;
+mod backups;
+mod copies;
+mod derived;
+mod digests;
+mod entries;
+mod forgetting;
+mod forks;
+mod raw;
+pub(crate) mod runs;
+mod tiles;
+mod tokens;
+
+pub(crate) use backups::Extent;
+pub(crate) use derived::{Derived, Table};
+pub(crate) use entries::{NewEntry, Record};
+pub use forks::Behind;
+pub(crate) use forks::Fork;
+pub(crate) use raw::{EntryRow, EventRow, RunFacts};
+pub(crate) use tiles::{Tree, TreeId};
+pub use tokens::{Scope, Token};
