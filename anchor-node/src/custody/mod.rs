@@ -9,7 +9,7 @@ mod keys;
 
 pub use backup::Backup;
 pub use behind::Resumed;
-pub use check::{ChainChecked, Checked, Damage, Remedy};
+pub use check::{ChainChecked, Checked, Conclusion, Damage, Remedy};
 pub use forget::{BackupMade, Forgetting, Forgotten};
 pub use keys::{KeyChange, PostQuantum};
 

@@ -29,21 +29,10 @@ pub fn show(out: Output, checked: &Checked, result: &impl Serialize, after_repai
     for damage in &checked.damage {
         out.say(format_args!("damaged: {}: {}", damage.table, damage.message));
     }
-    let chain = checked.chains.iter().max_by_key(|chain| Exit::from(Some(chain.verdict)).gravity());
-    let refusal = checked.behind.clone().map(Error::from);
-    let (mut verdict, mut code, mut hint) = match (remedy_hint(checked, after_repair), chain) {
-        (Some(hint), _) => (Verdict::Invalid, Some("store_damaged"), Some(hint)),
-        (None, Some(chain)) => (chain.verdict, chain.code.as_deref(), chain.hint.as_deref()),
-        (None, None) => (Verdict::Intact, None, None),
-    };
-    if let Some(refusal) = refusal.as_ref().filter(|_| checked.damage.is_empty()) {
-        hint = refusal.hint.as_deref();
-        // A chain agrees with a log whose settings name an earlier generation than the one that it is behind.
-        if verdict == Verdict::Intact && !checked.chains.is_empty() {
-            verdict = Verdict::Invalid;
-            code = Some(&refusal.code);
-        }
-    }
+    let conclusion = checked.conclusion();
+    let verdict = conclusion.verdict;
+    let code = conclusion.code.as_deref();
+    let hint = remedy_hint(checked, after_repair).or(conclusion.hint.as_deref());
     if checked.damage.is_empty() {
         let lead = if verdict == Verdict::Intact { "intact" } else { "sound in itself" };
         out.say(format_args!("{lead}: {}", contents(checked)));
@@ -54,8 +43,8 @@ pub fn show(out: Output, checked: &Checked, result: &impl Serialize, after_repai
             None => out.say(format_args!("agrees with {chain}: {}", count(*anchors, "anchor"))),
         }
     }
-    if let Some(refusal) = &refusal {
-        out.warn(&refusal.message);
+    if let Some(behind) = &checked.behind {
+        out.warn(Error::from(behind.clone()).message);
     }
     for warning in &checked.warnings {
         out.warn(warning);

@@ -12,11 +12,13 @@
 //! A repair is the same walk, writing what it derives. It signs nothing, and is undone unless the entries
 //! and events prove sound.
 
+mod conclusion;
 mod entries;
 mod runs;
 mod tiler;
 mod walk;
 
+pub use conclusion::Conclusion;
 use peaklog_prover::{Hash, Verdict};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
