@@ -3,7 +3,8 @@
 //! The `console` blocks of a page run in order, in one bash, so variables, `cd` and `$?` carry over. A command
 //! starts with `$ ` and goes on in lines that start with `> `, after a `\`, or to the end of a here-document.
 //! The lines after it are its stdout and stderr, where `[..]` stands for any text within a line and `...` for
-//! any lines. A command that fails must show why. Blocks of other languages, such as `sh`, are not run.
+//! any lines. A command must exit with 0, unless its last line gives another code, as `[exit 3]` does.
+//! Blocks of other languages, such as `sh`, are not run.
 //! A page is skipped if its commands name one of a few optional programs, and that is not installed.
 
 use std::{fmt::Write, fs};
@@ -17,6 +18,7 @@ struct Step {
     line: usize,
     command: String,
     expected: String,
+    exit_code: u8,
 }
 
 /// Runs a page, such as `docs/start/stamping.md`, in an empty folder with `ETH_RPC_URL` set to a new Anvil.
@@ -42,13 +44,12 @@ pub fn run_document_in(page: &str, work: &Workspace) {
     }
     let outcome = work.shell(&script);
     let mut parts = outcome.stdout.split(NEXT);
-    for Step { line, command, expected } in &steps {
+    for Step { line, command, expected, exit_code } in &steps {
         let place = format!("{page}:{line}: $ {command}");
         let (Some(actual), Some(exit)) = (parts.next(), parts.next()) else {
             panic!("{place}\nthe shell ended here\n{outcome}");
         };
-        let explained = !matches!(expected.trim(), "" | "..." | "[..]");
-        assert!(exit == "0" || explained, "{place}\nexit code {exit}\n{actual}");
+        assert_eq!(exit, exit_code.to_string(), "the exit code of {place}\n{actual}");
         // Shown only if the comparison fails.
         println!("{place}");
         let actual: String = actual.lines().map(|line| line.trim_end().to_owned() + "\n").collect();
@@ -58,26 +59,43 @@ pub fn run_document_in(page: &str, work: &Workspace) {
 }
 
 fn steps(page: &str) -> Vec<Step> {
-    let (mut steps, mut inside, mut here_end) = (Vec::<Step>::new(), false, None::<String>);
+    let mut steps = Vec::<Step>::new();
+    let mut in_block = false;
+    // The word that ends the here-document that is being read.
+    let mut here_end = None::<String>;
     for (line, text) in (1..).zip(page.lines()) {
-        if !inside || text == "```" {
-            inside = text == "```console";
-        } else if let Some(command) = text.strip_prefix("$ ").filter(|_| here_end.is_none()) {
+        if !in_block || text == "```" {
+            in_block = text == "```console";
+            continue;
+        }
+        if let Some(command) = text.strip_prefix("$ ").filter(|_| here_end.is_none()) {
             here_end = here_document_end(command);
-            steps.push(Step { line, command: command.into(), expected: String::new() });
-        } else {
-            let step = steps.last_mut().expect("a console block starts with a command");
-            let prompted = text.strip_prefix("> ").filter(|_| step.expected.is_empty());
-            if here_end.is_none() && prompted.is_none() && !step.command.ends_with('\\') {
-                writeln!(step.expected, "{text}").unwrap();
-                continue;
-            }
+            steps.push(Step { line, command: command.into(), expected: String::new(), exit_code: 0 });
+            continue;
+        }
+        let step = steps.last_mut().expect("a console block starts with a command");
+        let prompted = text.strip_prefix("> ").filter(|_| step.expected.is_empty());
+        let continues_command = here_end.is_some() || prompted.is_some() || step.command.ends_with('\\');
+        if continues_command {
             let text = prompted.unwrap_or(text);
             write!(step.command, "\n{text}").unwrap();
-            here_end = here_end.map_or_else(|| here_document_end(text), |end| (end != text).then_some(end));
+            here_end = match here_end {
+                Some(end) if end == text => None,
+                Some(end) => Some(end),
+                None => here_document_end(text),
+            };
+        } else if let Some(code) = stated_exit_code(text) {
+            step.exit_code = code;
+        } else {
+            writeln!(step.expected, "{text}").unwrap();
         }
     }
     steps
+}
+
+/// The code in a line such as `[exit 3]`.
+fn stated_exit_code(line: &str) -> Option<u8> {
+    line.strip_prefix("[exit ")?.strip_suffix(']')?.parse().ok()
 }
 
 fn here_document_end(command: &str) -> Option<String> {
