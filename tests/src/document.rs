@@ -102,3 +102,8 @@ fn here_document_end(command: &str) -> Option<String> {
     let word = command.split_once("<<")?.1.split_whitespace().next()?;
     (!word.starts_with('<')).then(|| word.trim_matches(['\'', '"']).into())
 }
+
+/// The manual's Rust examples, as doc tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/reference/rust.md")]
+struct RustExamples;

@@ -62,7 +62,7 @@ fn with_a_delivery(page: &str) {
 }
 
 fn all_pages() -> Vec<String> {
-    let mut pages = vec!["README.md".into(), "web/README.md".into()];
+    let mut pages = vec!["README.md".into(), "CHANGELOG.md".into(), "web/README.md".into()];
     add_pages("docs", &mut pages);
     pages
 }
