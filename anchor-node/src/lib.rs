@@ -1,12 +1,21 @@
 //! Peaklog's log, run recorder, anchorer and HTTP API.
 //!
 //! ```text
-//! Client ─► api ─► log, recorder ─► store (SQLite) ◄─ chain ─► registry
+//! Client ─► api ─► log, recorder ─► store ◄─ anchoring ─► chain ─► registry
 //! ```
 //!
 //! [`Log`] is a log's folder, and [`Node`] serves one. A [`Client`] reaches either through the same
 //! routes. [`Anchorers`] put a log on its chains, and an [`Observer`] reads them. Every verdict is
 //! `peaklog_prover`'s. Hidden items serve the `peaklog` command, and may change in any release.
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | None | [`Observer`] and [`audit`] of files: all that a verifier needs beside `peaklog_prover` |
+//! | `sqlite` | [`Log`], [`Client`] and [`Anchorers`] |
+//! | `server` | [`Node`] |
+//! | `archive` | A node that writes its archive to a folder or an S3 bucket |
+//!
+//! All are on by default.
 //!
 //! ```
 //! use peaklog_node::{Client, Log, NewLog};
@@ -30,41 +39,82 @@
 //! # }
 //! ```
 
-#[doc(hidden)]
-pub mod agents;
-mod api;
-pub mod audit;
-#[doc(hidden)]
-pub mod chain;
-mod client;
-#[doc(hidden)]
-pub mod copies;
-#[doc(hidden)]
-pub mod custody;
+// The shared modules have items that only the optional ones use.
+#![cfg_attr(not(all(feature = "server", feature = "archive")), allow(dead_code))]
+
+// In the order of the layers: each module imports only from those before it.
 mod error;
-#[doc(hidden)]
-pub mod evidence;
-mod http;
-mod log;
-mod node;
-mod random;
-pub mod recorder;
-mod settings;
-mod store;
+
 #[doc(hidden)]
 pub mod sys;
+
+#[doc(hidden)]
+pub mod config;
+
+#[cfg(feature = "sqlite")]
+mod store;
+
+#[doc(hidden)]
+pub mod chain;
+#[cfg(feature = "sqlite")]
+mod log;
+
+#[cfg(feature = "sqlite")]
+pub mod recorder;
+
+#[cfg(feature = "sqlite")]
+#[doc(hidden)]
+pub mod anchoring;
+#[cfg(feature = "sqlite")]
 #[doc(hidden)]
 pub mod telemetry;
-mod turn;
 
+#[cfg(feature = "sqlite")]
+#[doc(hidden)]
+pub mod maintenance;
+
+#[cfg(feature = "sqlite")]
+mod api;
+
+#[cfg(feature = "sqlite")]
+mod client;
+
+#[cfg(feature = "sqlite")]
+#[doc(hidden)]
+pub mod evidence;
+
+#[cfg(feature = "sqlite")]
+#[doc(hidden)]
+pub mod agents;
+pub mod audit;
+
+#[cfg(feature = "archive")]
+#[doc(hidden)]
+pub mod archive;
+#[cfg(feature = "server")]
+#[doc(hidden)]
+pub mod mirror;
+
+#[cfg(feature = "server")]
+mod node;
+
+#[cfg(feature = "sqlite")]
 #[doc(inline)]
-pub use chain::{Anchorers, Finality, Observer};
+pub use anchoring::Anchorers;
+#[doc(inline)]
+pub use chain::Observer;
+#[cfg(feature = "sqlite")]
 pub use client::{Client, PendingAction};
+#[doc(inline)]
+pub use config::Finality;
+#[doc(hidden)]
+pub use config::{RunSettings, Settings};
 #[doc(hidden)]
 pub use error::Cause;
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "sqlite")]
 pub use log::{Digest, Log, NewLog};
+#[cfg(feature = "server")]
 pub use node::Node;
-#[doc(hidden)]
-pub use settings::{RunSettings, Settings};
+#[cfg(feature = "sqlite")]
 pub use store::{Scope, Token};

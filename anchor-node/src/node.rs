@@ -5,7 +5,9 @@ use std::net::SocketAddr;
 use futures_util::{FutureExt, future::join};
 use tokio::net::TcpListener;
 
-use crate::{ErrorKind, Log, Result, Settings, api, copies, sys::blocking};
+#[cfg(feature = "archive")]
+use crate::archive::keep_archiving;
+use crate::{ErrorKind, Log, Result, Settings, api, sys::blocking};
 
 /// A log and the socket on which it is served. [`Anchorers`](crate::Anchorers) run beside it.
 #[derive(Debug)]
@@ -23,6 +25,11 @@ impl Node {
     /// Listens on `address`, or else where the log's settings say.
     pub async fn bind(log: Log, address: Option<SocketAddr>) -> Result<Self> {
         let settings = log.settings()?;
+        if cfg!(not(feature = "archive")) && settings.archive.is_some() {
+            let message =
+                "the settings name an archive, and this program was built without the feature `archive`";
+            return Err(ErrorKind::Usage.error("bad_settings", message));
+        }
         let address = address.or(settings.listen).unwrap_or(Self::DEFAULT_ADDRESS);
         let failed = |error| {
             let error =
@@ -48,11 +55,18 @@ impl Node {
         tracing::info!(origin = %self.log.origin(), address = %self.address, "serving");
         self.log.serving_since.get_or_init(jiff::Timestamp::now);
         let stop = stop.shared();
-        let serving = api::server::serve(self.listener, api::router(self.log.clone()), stop.clone());
+        let Self { log, settings, listener, .. } = self;
+        let serving = api::server::serve(listener, api::router(log.clone()), stop.clone());
         tokio::select! {
-            _ = join(serving, copies::keep_archiving(&self.log, &self.settings, stop)) => {}
-            never = self.log.keep_ending_runs(&self.settings.runs) => match never {},
+            _ = join(serving, keep_archiving(&log, &settings, stop)) => {}
+            never = log.keep_ending_runs(&settings.runs) => match never {},
         }
         tracing::info!("stopped");
     }
+}
+
+/// Without the feature, [`Node::bind`] has refused any settings that name an archive.
+#[cfg(not(feature = "archive"))]
+async fn keep_archiving(_: &Log, _: &Settings, stop: impl Future<Output = ()>) {
+    stop.await;
 }

@@ -7,7 +7,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{Routes, auth::Auditor, extract::Query, problem::Problem};
-use crate::{ErrorKind, Log, Result, chain::Access, custody::Checked};
+use crate::{ErrorKind, Log, Result, anchoring::Access, maintenance::Checked};
 
 /// A check reads the whole store, so only one runs at a time.
 static CHECK_LOCK: Mutex<()> = Mutex::const_new(());

@@ -21,7 +21,7 @@ use crate::{
     Error, Log, Result,
     error::bad_request,
     recorder::limits::check_values,
-    turn::{SMALL_BYTES, WorkPermit},
+    sys::permit::{SMALL_BYTES, WorkPermit},
 };
 
 /// The slowest that a body may arrive, in bytes a second.

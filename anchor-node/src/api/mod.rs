@@ -20,6 +20,7 @@ pub(crate) mod log;
 pub(crate) mod operations;
 pub(crate) mod problem;
 pub(crate) mod runs;
+#[cfg(feature = "server")]
 pub(crate) mod server;
 pub(crate) mod telemetry;
 

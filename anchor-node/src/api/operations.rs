@@ -24,7 +24,8 @@ use utoipa_axum::routes;
 use super::{Routes, auth::AnyToken, problem::Problem};
 use crate::{
     Log, Result,
-    chain::{ChainStatus, Status, Wei},
+    anchoring::{ChainStatus, Status},
+    config::Wei,
 };
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";

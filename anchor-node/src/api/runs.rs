@@ -20,7 +20,7 @@ use crate::{
         Batch, Ended, Explanation, Influence, Intake, NewRun, NewStep, Reads, Recorded, RunDetail, RunFilter,
         RunSummary, Sender, Step, Target,
     },
-    turn::WorkPermit,
+    sys::permit::WorkPermit,
 };
 
 /// The one route that an agent's hook calls.

@@ -1,47 +1,17 @@
-//! Anchoring, and reading chains.
-//!
-//! - An **anchor** is a size and root of the log that the registry contract has stored, with the time.
-//! - A **registration** is the log's place in one registry on one chain.
-//! - An **anchorer** is the one process that sends anchors for a log on a chain.
-//! - An **admin transaction** deploys the registry, registers a log or changes who controls it.
+//! Reading chains. Nothing here knows of a log's store, or holds a wallet.
 //!
 //! ```text
-//! anchor, Anchorers ─► anchorer ─► machine ─┬─► connection ─► rpc ◄─ Observer
-//!                      Plan ───────┘        └─► ledger ─► store ◄─ Status
+//! Observer ─► registry ─► rpc ─► a chain's node
 //! ```
 //!
-//! A verifier reads through an [`Observer`]. A keeper registers a log with a [`Plan`], and then anchors it,
-//! either once with [`anchor`] or continually with [`Anchorers`]. Both run the same state machine.
+//! A verifier asks an [`Observer`] what the registry holds, and hands the answers to the prover.
+//! [`calldata`] turns a receipt into a call that a contract can make.
 
-mod alarms;
-mod anchorer;
 mod calldata;
-mod check;
-mod connection;
-mod first_look;
-mod ledger;
-mod machine;
 mod observer;
-mod once;
 pub(crate) mod registry;
 pub(crate) mod rpc;
-mod service;
-pub(crate) mod settings;
-mod setup;
-mod status;
-mod target;
-pub(crate) mod units;
-mod wallet;
 
-pub use alarms::{Alarm, AlarmCode};
 pub use calldata::{RegistryCall, calldata};
-pub(crate) use check::check_store;
 pub use observer::Observer;
-pub use once::{Anchored, PerChain, Until, anchor, refresh};
 pub use registry::Roles;
-pub use service::Anchorers;
-pub use settings::{ChainSettings, Finality};
-pub use setup::{Deployment, OwnerAction, Plan, Sender, Transaction, roles};
-pub use status::{ChainStatus, Pending, Status};
-pub use target::{Access, DEFAULT_RPC_URL};
-pub use units::{Period, Wei};

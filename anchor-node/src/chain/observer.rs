@@ -13,7 +13,7 @@ use super::{
     registry::Registry,
     rpc::{Rpc, RpcError},
 };
-use crate::{Cause, Error, ErrorKind, Result, chain::settings::Finality};
+use crate::{Cause, Error, ErrorKind, Result, config::Finality};
 
 /// How many look-ups are asked of one chain at the same time.
 const AT_ONCE: usize = 8;

@@ -33,7 +33,7 @@ use crate::{
     Error, Log, Result,
     api::{self, auth::Caller, problem},
     error::bad_request,
-    http,
+    sys::http,
 };
 
 /// The most bytes in a reply that is not streamed.

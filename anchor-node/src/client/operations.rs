@@ -1,7 +1,7 @@
 //! Calls for a node's keeper.
 
 use super::Client;
-use crate::{Result, chain::Status, custody::Checked};
+use crate::{Result, anchoring::Status, maintenance::Checked};
 
 #[doc(hidden)]
 impl Client {

@@ -12,8 +12,10 @@ use peaklog_prover::{
     verify::{self, Shown, Trust},
 };
 
-use super::names::{RECEIPT_SUFFIX, RUN_FILE_SUFFIX, ends_with, is_evidence, with_suffix, without_suffix};
-use super::read::read_text;
+use super::{
+    names::{RECEIPT_SUFFIX, RUN_FILE_SUFFIX, ends_with, is_evidence, with_suffix, without_suffix},
+    read::read_text,
+};
 use crate::{Error, Result, log::upgrade::is_same_claim, sys::fs::WriteOptions};
 
 /// Copies evidence durably to `NAME.oldN.peak.json`, or `NAME.oldN.peak.jsonl`, and returns that path.

@@ -8,10 +8,7 @@ use std::{
 use peaklog_prover::Receipt;
 
 use super::{Event, Progress, Remedy, Stage, failure::Result};
-use crate::{
-    Client, Error, ErrorKind, Log,
-    chain::{self, Access},
-};
+use crate::{Client, Error, ErrorKind, Log, anchoring, anchoring::Access};
 
 /// How long a wait lasts before [`Event::StillWaiting`].
 const QUIET: Duration = Duration::from_secs(5);
@@ -45,7 +42,7 @@ impl LogHandle {
     /// anchor has become final.
     pub async fn refresh(&self) -> Result<(), Error> {
         match &self.folder {
-            Some(log) => chain::refresh(log, &Access::default()).await,
+            Some(log) => anchoring::refresh(log, &Access::default()).await,
             None => Ok(()),
         }
     }

@@ -13,8 +13,10 @@ use secrecy::zeroize::Zeroizing;
 
 use crate::{
     Error, ErrorKind, Result,
-    random::Random,
-    sys::fs::{WriteOptions, create_private_dir},
+    sys::{
+        fs::{WriteOptions, create_private_dir},
+        random::Random,
+    },
 };
 
 /// The recovery key's file, while it lies in the log's folder.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Log;
-use crate::{ErrorKind, Result, random::Random, store::NewEntry};
+use crate::{ErrorKind, Result, store::NewEntry, sys::random::Random};
 
 /// How many stamps one thread hashes at a time. Fewer are not worth handing to another thread.
 const STAMPS_PER_TASK: usize = 1024;

@@ -6,8 +6,8 @@ use peaklog_prover::{Algorithm, Hash};
 use super::{Log, claimed};
 use crate::{
     Error, ErrorKind, Result,
-    random::Random,
     store::{Scope, Token},
+    sys::random::Random,
 };
 
 /// The source of whatever was sent through the log's folder. No token may have this name.

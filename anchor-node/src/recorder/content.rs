@@ -3,7 +3,7 @@
 use peaklog_prover::{Content, Event, Field, Form, Hash, Json, Salts, commit, json::Object};
 
 use super::RecordError;
-use crate::random::Random;
+use crate::sys::random::Random;
 
 /// No commitment is written in fewer bytes than this.
 const MIN_COMMITMENT_BYTES: usize = 96;

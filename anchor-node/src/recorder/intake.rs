@@ -20,7 +20,7 @@ use crate::{
     Error, Result,
     error::Position,
     log::{claimed, export::json_line},
-    random::Random,
+    sys::random::Random,
 };
 
 /// A request is worked on in batches of at most this many documents and about this many bytes, so that one

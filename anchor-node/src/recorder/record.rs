@@ -14,7 +14,10 @@ use super::{
     writer::{RunWriter, capsule_at},
 };
 use crate::{
-    Error, Log, Result, error::Position, random::Random, store::Db, store::runs::NewRead, turn::WorkPermit,
+    Error, Log, Result,
+    error::Position,
+    store::{Db, runs::NewRead},
+    sys::{permit::WorkPermit, random::Random},
 };
 
 /// What a request stored.

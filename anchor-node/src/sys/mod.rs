@@ -2,6 +2,9 @@
 
 mod blocking;
 pub mod fs;
+pub(crate) mod http;
 pub(crate) mod json;
+pub(crate) mod permit;
+pub(crate) mod random;
 
 pub(crate) use blocking::blocking;

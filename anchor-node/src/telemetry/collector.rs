@@ -14,7 +14,10 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use super::{Page, Rejected, otlp::transcode::to_protobuf};
-use crate::{Error, ErrorKind, Result, http, random::Random};
+use crate::{
+    Error, ErrorKind, Result,
+    sys::{http, random::Random},
+};
 
 /// How often one request is sent before its failure is reported.
 const ATTEMPTS: u32 = 5;

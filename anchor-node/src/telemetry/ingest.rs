@@ -21,8 +21,7 @@ use crate::{
         writer::RunWriter,
     },
     store::Db,
-    sys::blocking,
-    turn::WorkPermit,
+    sys::{blocking, permit::WorkPermit},
 };
 
 /// The coverage of reads that come from spans. It tells a reader that only reported retrievals are listed.

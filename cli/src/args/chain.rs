@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::Args;
-use peaklog_node::chain::Access;
+use peaklog_node::anchoring::Access;
 use secrecy::SecretString;
 
 use crate::{args::variable, output::escape::escape};

@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::Args;
-use peaklog_node::{Client, Error, ErrorKind, Log, Result, agents, chain::Period};
+use peaklog_node::{Client, Error, ErrorKind, Log, Result, agents, config::Period};
 
 use crate::{
     args::log::{LogArgs, remote},

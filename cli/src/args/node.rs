@@ -3,7 +3,7 @@
 use std::{env, net::SocketAddr};
 
 use clap::{Args, ValueEnum};
-use peaklog_node::{ErrorKind, Result, chain::Period};
+use peaklog_node::{ErrorKind, Result, config::Period};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 

@@ -8,7 +8,8 @@ use clap::{
 };
 use peaklog_node::{
     ErrorKind, Result,
-    chain::{Finality, Observer},
+    chain::Observer,
+    config::Finality,
     evidence::{Rpcs, TimeSource},
 };
 use peaklog_prover::{Address, Hash, HexBytes, verify::Trust};

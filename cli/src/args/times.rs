@@ -2,7 +2,7 @@
 
 use clap::Args;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
-use peaklog_node::{chain::Period, evidence::Wait};
+use peaklog_node::{config::Period, evidence::Wait};
 use peaklog_prover::verify;
 
 #[derive(Args, Clone, Copy)]

@@ -2,8 +2,9 @@
 
 use clap::Args;
 use peaklog_node::{
-    Result,
-    chain::{self, Anchored, PerChain, Period, Until},
+    Result, anchoring,
+    anchoring::{Anchored, PerChain, Until},
+    config::Period,
 };
 use serde_json::{Value, json};
 
@@ -43,7 +44,7 @@ impl Anchor {
         } else {
             Some(bars::spinner(doing))
         };
-        let chains = chain::anchor(&log, &access, until).await?;
+        let chains = anchoring::anchor(&log, &access, until).await?;
         drop(spinner);
 
         let mut exit = Exit::DONE;

@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 use jiff::Timestamp;
 use peaklog_node::{
     Error, ErrorKind, Result,
-    copies::{Archive, Contents},
+    archive::{Archive, Contents},
     evidence::RunFileNames,
 };
 use serde_json::json;

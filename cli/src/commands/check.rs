@@ -1,7 +1,7 @@
 //! `peaklog check`
 
 use clap::Args;
-use peaklog_node::{Cause, ErrorKind, Log, Result, custody::Checked};
+use peaklog_node::{Cause, ErrorKind, Log, Result, maintenance::Checked};
 
 use crate::{
     args::{chain::CheckChainArgs, log::LogArgs},

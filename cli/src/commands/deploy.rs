@@ -3,7 +3,8 @@
 use clap::Args;
 use peaklog_node::{
     Result,
-    chain::{Deployment, Finality, Period},
+    anchoring::Deployment,
+    config::{Finality, Period},
 };
 use peaklog_prover::Address;
 

@@ -11,7 +11,7 @@ use std::{
 use clap::Args;
 use peaklog_node::{
     Cause, Error, ErrorKind, Log, NewLog, Node, Result, Scope,
-    chain::{Access, Anchorers, Deployment},
+    anchoring::{Access, Anchorers, Deployment},
 };
 use serde_json::json;
 use tokio::{

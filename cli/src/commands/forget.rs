@@ -6,7 +6,7 @@ use clap::{ArgGroup, Args};
 use jiff::Timestamp;
 use peaklog_node::{
     ErrorKind, Result,
-    custody::{Forgetting, Forgotten},
+    maintenance::{Forgetting, Forgotten},
     recorder::RunFilter,
 };
 use peaklog_prover::{Hash, StampKind, Subject};

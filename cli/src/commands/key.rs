@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use peaklog_node::{
     ErrorKind, Log, NewLog, Result,
-    custody::{KeyChange, PostQuantum},
+    maintenance::{KeyChange, PostQuantum},
 };
 use peaklog_prover::{Hash, KeyAlgorithm, KeyHistory, PublicKey};
 use serde::Serialize;

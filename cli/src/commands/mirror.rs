@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use clap::Args;
-use peaklog_node::{ErrorKind, Result, chain::Period, copies};
+use peaklog_node::{ErrorKind, Result, config::Period, mirror};
 use peaklog_prover::Verdict;
 use serde_json::json;
 use tokio::net::TcpListener;
@@ -29,7 +29,7 @@ pub struct Mirror {
     #[arg(long, conflicts_with_all = ["listen", "interval"])]
     once: bool,
     /// Where to serve the copy; port 0 picks a free one
-    #[arg(long, value_name = "ADDRESS", default_value_t = copies::Mirror::DEFAULT_ADDRESS)]
+    #[arg(long, value_name = "ADDRESS", default_value_t = mirror::Mirror::DEFAULT_ADDRESS)]
     listen: SocketAddr,
     /// How long to wait between steps
     #[arg(long, value_name = "DURATION", default_value = "30s")]
@@ -46,7 +46,7 @@ impl Mirror {
         }
         let node = remote(&self.source)?;
         let trust = self.verifier.trust()?;
-        let mut mirror = copies::Mirror::open(&self.folder, node, trust).await?;
+        let mut mirror = mirror::Mirror::open(&self.folder, node, trust).await?;
         if self.once {
             let audit = mirror.step(self.verifier.observer().await?.as_ref()).await.map_err(with_code)?;
             let exit = audit_report::show(out, "the copy", &audit);

@@ -2,8 +2,8 @@
 
 use clap::{Args, Subcommand};
 use peaklog_node::{
-    Log, Result,
-    chain::{self, Access, OwnerAction, Sender},
+    Log, Result, anchoring,
+    anchoring::{Access, OwnerAction, Sender},
 };
 use peaklog_prover::{Address, Hash};
 use serde_json::json;
@@ -111,7 +111,7 @@ impl Owner {
 }
 
 async fn show_roles(log: &Log, access: &Access, out: Output) -> Result<Exit> {
-    let (log_id, roles) = chain::roles(log, access).await?;
+    let (log_id, roles) = anchoring::roles(log, access).await?;
     let rows = [
         ("log id", Some(log_id.to_string())),
         ("owner", Some(roles.owner.to_string())),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use peaklog_node::{Log, Result, Token, custody::Checked};
+use peaklog_node::{Log, Result, Token, maintenance::Checked};
 use serde::Serialize;
 
 use crate::{

@@ -1,7 +1,7 @@
 //! `peaklog serve`
 
 use clap::Args;
-use peaklog_node::{ErrorKind, Node, Result, chain::Anchorers};
+use peaklog_node::{ErrorKind, Node, Result, anchoring::Anchorers};
 use serde_json::json;
 
 use crate::{

@@ -3,10 +3,7 @@
 use std::time::Duration;
 
 use clap::Args;
-use peaklog_node::{
-    ErrorKind, Log, Result,
-    chain::{self, ChainStatus, Period},
-};
+use peaklog_node::{ErrorKind, Log, Result, anchoring, anchoring::ChainStatus, config::Period};
 use serde_json::json;
 
 use crate::{
@@ -29,7 +26,7 @@ impl Status {
     pub async fn run(self, out: Output) -> Result<Exit> {
         let access = self.chain.access();
         if self.log.node().is_none() {
-            chain::refresh(&Log::open(self.log.dir())?, &access).await?;
+            anchoring::refresh(&Log::open(self.log.dir())?, &access).await?;
         }
         let mut status = self.log.client()?.status().await?;
         if let Some(wanted) = &access.chain {

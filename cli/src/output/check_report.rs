@@ -2,7 +2,7 @@
 
 use peaklog_node::{
     Error,
-    custody::{ChainChecked, Checked, Remedy},
+    maintenance::{ChainChecked, Checked, Remedy},
 };
 use peaklog_prover::Verdict;
 use serde::Serialize;

@@ -1,9 +1,6 @@
 //! A plan of transactions for a chain, and what became of it.
 
-use peaklog_node::{
-    Result,
-    chain::{Plan, Wei},
-};
+use peaklog_node::{Result, anchoring::Plan, config::Wei};
 use peaklog_prover::KnownChain;
 use serde::Serialize;
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::eth::{Account, Block, Mined};
 use self::redact::Redactor;
-use crate::{Cause, Error, ErrorKind, Result, http};
+use crate::{Cause, Error, ErrorKind, Result, sys::http};
 
 /// The largest reply that is read, in bytes. It is far above any header, receipt or proof.
 const MAX_REPLY: usize = 16 << 20;

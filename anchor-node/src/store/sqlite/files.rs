@@ -15,9 +15,11 @@ use std::{
 
 use crate::{
     Error, Result,
-    random::Random,
     store::{NewEntry, Store},
-    sys::fs::{create_private_file, sync_parent},
+    sys::{
+        fs::{create_private_file, sync_parent},
+        random::Random,
+    },
 };
 
 pub(super) const MAIN_FILE: &str = "log.sqlite";

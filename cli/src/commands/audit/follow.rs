@@ -2,7 +2,7 @@
 
 use std::{path::Path, pin::pin, time::Duration};
 
-use peaklog_node::{Client, ErrorKind, Result, chain::Period, copies::Follower};
+use peaklog_node::{Client, ErrorKind, Result, config::Period, mirror::Follower};
 use peaklog_prover::verify::AuditReport;
 
 use crate::{

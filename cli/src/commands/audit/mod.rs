@@ -8,10 +8,11 @@ use clap::{ArgGroup, Args};
 use jiff::Timestamp;
 use peaklog_node::{
     ErrorKind, Result,
+    archive::Archive,
     audit::Inquiry,
-    chain::Period,
-    copies::{Alarm, Archive},
+    config::Period,
     evidence::{self, RunFiles},
+    mirror::Alarm,
 };
 use peaklog_prover::verify::AuditReport;
 use serde_json::json;

@@ -1,6 +1,6 @@
 //! Status, health, metrics and logs.
 
-use peaklog_node::{Anchorers, Log, chain::Access};
+use peaklog_node::{Anchorers, Log, anchoring::Access};
 use peaklog_tests::{Anvil, Workspace, proxy::Answer, wait_for};
 use serde_json::Value;
 

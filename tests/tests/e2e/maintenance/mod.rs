@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 
 use peaklog_node::{
     Client, Digest, Log, NewLog, Scope,
-    custody::KeyChange,
+    maintenance::KeyChange,
     recorder::{Read, Reads},
 };
 use peaklog_prover::{Algorithm, Hash, StampKind};

@@ -1,6 +1,6 @@
 //! What a log has acknowledged, and whether it still stands by that.
 
-use peaklog_node::custody::Checked;
+use peaklog_node::maintenance::Checked;
 use peaklog_prover::{Head, Json, Receipt, tree::Merkle};
 use peaklog_tests::Workspace;
 

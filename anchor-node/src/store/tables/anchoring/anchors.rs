@@ -7,7 +7,7 @@ use peaklog_prover::{Anchor, Evidence, Hash, Head, Hex, HexBytes, Registration};
 use rusqlite::{Params, Row, params};
 
 use super::{BlockRef, Change, Select, Stage, Tracked, registration};
-use crate::{Error, Result, chain::units::UnixMillis, store::Db};
+use crate::{Error, Result, config::units::UnixMillis, store::Db};
 
 /// Encodes evidence as RLP: `[[header], account proof, storage proof]`.
 fn pack(Evidence { header, account_proof, storage_proof }: &Evidence) -> Vec<u8> {

@@ -12,7 +12,7 @@ pub(crate) use state::{State, Stop};
 pub(crate) use tracked::{BlockRef, Change, Select, Stage, Tracked};
 pub(crate) use transactions::{Fees, Job, PendingTx, TxOutcome, TxQueue};
 
-use crate::{Error, Result, chain::units::UnixMillis, store::Db};
+use crate::{Error, Result, config::units::UnixMillis, store::Db};
 
 /// What `peaklog anchor` last asked of whichever process is the anchorer.
 #[derive(Clone, Copy, Debug, Default)]

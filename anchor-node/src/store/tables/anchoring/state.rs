@@ -5,7 +5,7 @@ use std::time::Duration;
 use peaklog_prover::Address;
 use serde::{Deserialize, Serialize};
 
-use crate::chain::units::{UnixMillis, Wei, optional_millis};
+use crate::config::units::{UnixMillis, Wei, optional_millis};
 
 /// Why anchoring is paused. Each step checks again, so any of these can clear.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

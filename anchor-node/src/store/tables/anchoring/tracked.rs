@@ -2,7 +2,7 @@
 
 use peaklog_prover::{Anchor, Evidence, Hash, Head, Registration};
 
-use crate::chain::units::UnixMillis;
+use crate::config::units::UnixMillis;
 
 /// Names one block, on whichever fork it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

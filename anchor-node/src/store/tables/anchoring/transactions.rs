@@ -5,7 +5,7 @@ use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::{from_json, to_json};
-use crate::{Result, chain::units::UnixMillis, store::Db};
+use crate::{Result, config::units::UnixMillis, store::Db};
 
 /// One chain's anchors, or its admin transactions. The two are stored apart, so that neither sender
 /// mistakes the other's transaction for an outdated one of its own and replaces it.

@@ -16,8 +16,10 @@ pub use reads::Read;
 pub(crate) use reads::{NewRead, ReadKey, StoredRead};
 use rusqlite::{Params, Row, params};
 
-use crate::store::{Db, TreeId, hash, optional_time, time};
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    store::{Db, TreeId, hash, optional_time, time},
+};
 
 /// A row of `runs`.
 #[derive(Clone, Debug)]

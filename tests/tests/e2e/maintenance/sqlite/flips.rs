@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, env, fs};
 
-use peaklog_node::{ErrorKind, Log, custody::Checked};
+use peaklog_node::{ErrorKind, Log, maintenance::Checked};
 use peaklog_tests::{Anvil, Workspace};
 
 use crate::maintenance::{STORE, block, digest, dump, fill, sql};

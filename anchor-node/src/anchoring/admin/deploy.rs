@@ -1,0 +1,182 @@
+//! Putting a log on a chain.
+
+use std::{env, path::Path};
+
+use peaklog_prover::{Address, KnownChain, Release};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{
+    Plan, Planner, SettingsUpdate, first_serving,
+    transaction::{AdminAction, AdminTx, DEPLOYER},
+};
+use crate::{
+    Error, ErrorKind, Log, Result,
+    anchoring::{
+        Access, DEFAULT_RPC_URL,
+        machine::Signer,
+        target::{Target, check_name, configured, saved_urls},
+        wallet::Wallets,
+    },
+    chain::rpc::Rpc,
+    config::{
+        chain::{ChainSettings, Finality},
+        units::Period,
+    },
+};
+
+/// Choices for `peaklog deploy`. What is not given stays as it is saved, or takes its default.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Deployment {
+    /// The owner of a new registration, if not the wallet.
+    pub owner: Option<Address>,
+    /// Its writer, if not the wallet.
+    pub writer: Option<Address>,
+    /// Who registered the log, to take up a registration that another account made.
+    pub creator: Option<Address>,
+    /// Which of the creator's registrations it is.
+    pub generation: Option<u64>,
+    /// How long an entry may wait for its anchor.
+    pub interval: Option<Period>,
+    /// What makes an anchor final.
+    pub finality: Option<Finality>,
+    /// The environment variable that holds the RPC URL. Its name is saved, and no URL.
+    pub rpc_env: Option<String>,
+}
+
+impl Deployment {
+    /// Plans to deploy the registry if it is absent, register the log if it is not, and save the chain.
+    pub async fn plan(&self, log: &Log, access: &Access) -> Result<Plan> {
+        let (mut target, is_new) = self.target(log, access).await?;
+        let mut planner = Planner::connect(log, &target).await?;
+        let wallets = Wallets::default();
+        let account = wallets.open(access, &target.settings, log.dir())?.address();
+        let settings = &mut target.settings;
+        settings.creator = self.creator.unwrap_or(if is_new { account } else { settings.creator });
+        settings.generation = self.generation.unwrap_or(settings.generation);
+        planner.wallet = Some(wallets.open(access, settings, log.dir())?);
+
+        let at = settings.registration();
+        let block = planner.block.number;
+        let owner = self.owner.unwrap_or(account);
+        let mut writer = self.writer.unwrap_or(account);
+        let register = AdminTx { at, action: AdminAction::CreateLog { owner, writer } };
+        let mut admin_txs = Vec::new();
+        if !planner.rpc.has_code(at.registry, block).await? {
+            if at.registry != Release::current().address {
+                let error =
+                    ErrorKind::Usage.error("no_registry", format!("there is no contract at {}", at.registry));
+                return Err(error.hint("take `registry` out of the chain's settings to use this release's"));
+            }
+            if !planner.rpc.has_code(DEPLOYER, block).await? {
+                let message = format!("this chain lacks the standard CREATE2 deployer at {DEPLOYER}");
+                return Err(ErrorKind::Usage
+                    .error("no_deployer", message)
+                    .hint("have it put there, or use another chain"));
+            }
+            admin_txs.push((account, AdminTx { at, action: AdminAction::DeployRegistry }));
+        }
+        if register.is_done(&planner.rpc, log, block).await? {
+            let roles = planner.roles(at).await?;
+            if self.owner.is_some_and(|owner| owner != roles.owner)
+                || self.writer.is_some_and(|writer| writer != roles.writer)
+            {
+                let error = ErrorKind::Conflict
+                    .error("log_registered", "the log is registered here, with other roles");
+                return Err(error.hint("peaklog owner set-writer, or peaklog owner transfer"));
+            }
+            writer = roles.writer;
+        } else if at.creator != account {
+            let message =
+                format!("{} has not registered generation {} of this log here", at.creator, at.generation);
+            let hint = format!("use that account's wallet, or register anew with --creator {account}");
+            return Err(ErrorKind::Usage.error("not_registered", message).hint(hint));
+        }
+        admin_txs.push((account, register));
+        let update = self.settings_update(log, access, &target, writer == account)?;
+        planner.plan(target.name, at, admin_txs, Some(update)).await
+    }
+
+    /// The chain that is meant, and whether the settings lack it.
+    async fn target(&self, log: &Log, access: &Access) -> Result<(Target, bool)> {
+        let mut access = access.clone();
+        if let Some(name) = &self.rpc_env {
+            // The name is not quoted: it may be the URL itself, given by mistake.
+            let unset = || ErrorKind::Usage.error("no_rpc", "the variable that --rpc-env names is not set");
+            access.rpc_urls =
+                env::var(name).map_err(|_| unset())?.split_whitespace().map(SecretString::from).collect();
+        }
+        let chains = configured(log)?;
+        let is_known = match &access.chain {
+            Some(wanted) => chains.iter().any(|(name, _)| name == wanted),
+            None => chains.len() == 1 && access.rpc_urls.is_empty(),
+        };
+        if is_known {
+            return Ok((access.some_targets(log)?.remove(0), false));
+        }
+        let urls = if access.rpc_urls.is_empty() { vec![DEFAULT_RPC_URL.into()] } else { access.rpc_urls };
+        let rpcs = urls.iter().map(|url| Rpc::new(url, Rpc::TIMEOUT)).collect::<Result<_>>()?;
+        let (_, chain_id) = first_serving(rpcs, None).await?;
+        let clash =
+            |message: String| ErrorKind::Conflict.error("chain_exists", message).hint("choose with --chain");
+        match (chains.iter().find(|(_, settings)| settings.chain_id == chain_id), access.chain) {
+            (Some((name, _)), Some(_)) => {
+                Err(clash(format!("chain {chain_id} is in the settings already, as {name}")))
+            }
+            (Some((name, settings)), None) => {
+                Ok((Target { name: name.clone(), settings: settings.clone(), urls }, false))
+            }
+            (None, name) => {
+                let name = name.unwrap_or_else(|| default_name(chain_id));
+                check_name(&name)?;
+                if chains.iter().any(|(taken, _)| *taken == name) {
+                    return Err(clash(format!("another chain has the name {name}")));
+                }
+                Ok((Target { name, settings: ChainSettings::new(chain_id, Address::ZERO), urls }, true))
+            }
+        }
+    }
+
+    fn settings_update(
+        &self,
+        log: &Log,
+        access: &Access,
+        target: &Target,
+        is_writer: bool,
+    ) -> Result<SettingsUpdate> {
+        let mut update = SettingsUpdate::of(target.settings.registration())?;
+        // Only the writer's keystore is saved. The node has no need to open an owner's.
+        let path = |path: &Option<std::path::PathBuf>| {
+            path.as_deref().filter(|_| is_writer).map(absolute).transpose()
+        };
+        let keystore = path(&access.keystore)?;
+        let password_file =
+            path(&access.password_file)?.filter(|_| keystore.is_some() || target.settings.keystore.is_some());
+        let texts = [
+            ("interval", self.interval.map(|interval| interval.to_string())),
+            ("finality", self.finality.map(|finality| finality.to_string())),
+            ("rpc_env", self.rpc_env.clone()),
+            ("keystore", keystore),
+            ("password_file", password_file),
+        ];
+        update.values.extend(texts.into_iter().filter_map(|(key, text)| Some((key, text?.into()))));
+        let saved = saved_urls(log.dir(), &target.name, &target.settings)?;
+        let is_saved =
+            |url: &SecretString| saved.iter().any(|old| old.expose_secret() == url.expose_secret().trim());
+        if self.rpc_env.is_none() && !target.urls.iter().all(is_saved) {
+            update.urls = target.urls.clone();
+        }
+        Ok(update)
+    }
+}
+
+fn absolute(path: &Path) -> Result<String> {
+    Ok(std::path::absolute(path).map_err(|error| Error::io(path, &error))?.display().to_string())
+}
+
+fn default_name(chain_id: u64) -> String {
+    let name = KnownChain::find(chain_id)
+        .map(|chain| chain.name)
+        .filter(|name| name.starts_with(char::is_uppercase));
+    name.map_or_else(|| format!("chain-{chain_id}"), |name| name.to_lowercase().replace(' ', "-"))
+}

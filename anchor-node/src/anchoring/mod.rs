@@ -1,0 +1,36 @@
+//! Putting a log on its chains.
+//!
+//! - An **anchor** is a size and root of the log that the registry contract has stored, with the time.
+//! - A **registration** is the log's place in one registry on one chain.
+//! - An **anchorer** is the one process that sends anchors for a log on a chain.
+//! - An **admin transaction** deploys the registry, registers a log or changes who controls it.
+//!
+//! ```text
+//! anchor, Anchorers ─► anchorer ─► machine ─┬─► connection ─► chain's RPC
+//!                      Plan ───────┘        └─► ledger ─► store ◄─ Status
+//! ```
+//!
+//! A keeper registers a log with a [`Plan`], and then anchors it, either once with [`anchor`] or continually
+//! with [`Anchorers`]. Both run the same state machine.
+
+mod admin;
+mod alarms;
+mod anchorer;
+mod check;
+mod connection;
+mod first_look;
+mod ledger;
+mod machine;
+mod once;
+mod service;
+mod status;
+mod target;
+mod wallet;
+
+pub use admin::{Deployment, OwnerAction, Plan, Sender, Transaction, roles};
+pub use alarms::{Alarm, AlarmCode};
+pub(crate) use check::check_store;
+pub use once::{Anchored, PerChain, Until, anchor, refresh};
+pub use service::Anchorers;
+pub use status::{ChainStatus, Pending, Status};
+pub use target::{Access, DEFAULT_RPC_URL};

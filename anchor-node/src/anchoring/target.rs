@@ -1,0 +1,147 @@
+//! Which chains a command means, and how it reaches them.
+
+use std::{
+    env, io,
+    path::{Path, PathBuf},
+};
+
+use secrecy::{ExposeSecret, SecretString};
+
+use super::wallet::read_secret;
+use crate::{
+    Cause, Error, ErrorKind, Log, Result, Settings,
+    chain::rpc::Rpc,
+    config::chain::{ANVIL, ChainSettings},
+    log::tokens,
+};
+
+/// Where Anvil listens.
+pub const DEFAULT_RPC_URL: &str = "http://127.0.0.1:8545";
+
+/// What flags and the environment say. Each overrides the log's settings.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Access {
+    /// The name of the one chain to use.
+    pub chain: Option<String>,
+    /// RPCs, in order of preference.
+    pub rpc_urls: Vec<SecretString>,
+    /// A Foundry keystore. It overrides `private_key`.
+    pub keystore: Option<PathBuf>,
+    /// The file that holds a keystore's password.
+    pub password_file: Option<PathBuf>,
+    /// A key in hex.
+    pub private_key: Option<SecretString>,
+    /// Asks a person for the password of this keystore, when there is no file.
+    pub ask_password: Option<fn(&Path) -> Option<SecretString>>,
+}
+
+/// A configured chain that a command acts on, with its RPC URLs.
+#[derive(Clone)]
+pub(super) struct Target {
+    pub name: String,
+    pub settings: ChainSettings,
+    pub urls: Vec<SecretString>,
+}
+
+/// The chains in a log's settings, by name.
+pub(super) fn configured(log: &Log) -> Result<Vec<(String, ChainSettings)>> {
+    let chains: Vec<_> = log.settings()?.chains.into_iter().collect();
+    for (at, (name, chain)) in chains.iter().enumerate() {
+        check_name(name)?;
+        let bad =
+            |why: String| Err(ErrorKind::Usage.error("bad_settings", format!("{}: {why}", Settings::FILE)));
+        if let Some((other_name, _)) = chains[..at].iter().find(|(_, other)| other.chain_id == chain.chain_id)
+        {
+            return bad(format!("{other_name} and {name} have the same chain_id"));
+        }
+        if chain.max_waiting == Some(0) {
+            return bad(format!("max_waiting of {name} must be at least 1"));
+        }
+    }
+    Ok(chains)
+}
+
+pub(super) fn check_name(name: &str) -> Result<()> {
+    let bad = || ErrorKind::Usage.error("bad_chain_name", format!("a chain's name {}", tokens::NAME_RULE));
+    tokens::is_name(name).then_some(()).ok_or_else(bad)
+}
+
+/// The file that holds a chain's RPC URLs, one a line. They are secrets, so they are not in the settings.
+pub(super) fn rpc_file(dir: &Path, name: &str) -> PathBuf {
+    dir.join(format!("{name}.rpc"))
+}
+
+/// The URLs in the chain's `rpc_env` variable, and then those in its file.
+pub(super) fn saved_urls(dir: &Path, name: &str, settings: &ChainSettings) -> Result<Vec<SecretString>> {
+    let path = rpc_file(dir, name);
+    let file = match read_secret(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => SecretString::default(),
+        text => text.map_err(|error| Error::io(&path, &error))?,
+    };
+    let variable = settings.rpc_env.as_ref().and_then(|name| env::var(name).ok()).unwrap_or_default();
+    let lines =
+        file.expose_secret().lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    Ok(variable.split_whitespace().chain(lines).map(SecretString::from).collect())
+}
+
+pub(super) fn no_chain() -> Error {
+    ErrorKind::Usage.error(Cause::NoChain, "this log has no chain yet").hint("peaklog deploy --broadcast")
+}
+
+impl Access {
+    /// The chain that is named, or else all; there may be none.
+    pub(super) fn targets(&self, log: &Log) -> Result<Vec<Target>> {
+        let mut chains = configured(log)?;
+        if let Some(wanted) = &self.chain {
+            chains.retain(|(name, _)| name == wanted);
+            if chains.is_empty() {
+                let error = ErrorKind::Usage.error("unknown_chain", "this log has no chain of that name");
+                return Err(error.hint("peaklog status lists its chains, and peaklog deploy adds one"));
+            }
+        }
+        // With one chain, the given URLs replace the saved ones. With several, they come first for each chain,
+        // and a chain that they do not serve falls back to its own.
+        let replace = chains.len() == 1 && !self.rpc_urls.is_empty();
+        let target = |(name, settings): (String, ChainSettings)| {
+            let saved = if replace { Vec::new() } else { saved_urls(log.dir(), &name, &settings)? };
+            let mut urls = [self.rpc_urls.clone(), saved].concat();
+            if urls.is_empty() && settings.chain_id == ANVIL && settings.rpc_env.is_none() {
+                urls.push(DEFAULT_RPC_URL.into());
+            }
+            Ok(Target { name, settings, urls })
+        };
+        chains.into_iter().map(target).collect()
+    }
+
+    /// As [`Access::targets`], for a command that needs at least one.
+    pub(super) fn some_targets(&self, log: &Log) -> Result<Vec<Target>> {
+        Some(self.targets(log)?).filter(|targets| !targets.is_empty()).ok_or_else(no_chain)
+    }
+}
+
+impl Target {
+    /// A client for each URL. It is an error if there is none.
+    pub fn rpcs(&self) -> Result<Vec<Rpc>> {
+        if self.urls.is_empty() {
+            let error = ErrorKind::Usage.error("no_rpc", "no RPC URL is known for this chain");
+            let place =
+                if self.settings.rpc_env.is_some() { "set the variable that rpc_env names, " } else { "" };
+            return Err(error
+                .hint(format!("{place}give --rpc-url, or put it in {}.rpc in the log's folder", self.name)));
+        }
+        let timeout = self.settings.rpc_timeout.map_or(Rpc::TIMEOUT, |period| period.0);
+        self.urls.iter().map(|url| Rpc::new(url, timeout)).collect()
+    }
+}
+
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        let same_urls = self
+            .urls
+            .iter()
+            .map(|url| url.expose_secret())
+            .eq(other.urls.iter().map(|url| url.expose_secret()));
+        (&self.name, &self.settings) == (&other.name, &other.settings) && same_urls
+    }
+}

@@ -1,0 +1,310 @@
+//! Reading an archive with nothing else at hand.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fs::File,
+    io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write},
+    ops::Range,
+};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use peaklog_prover::{
+    Anchor, Checkpoint, Fault, Hash, LogLine, Signed,
+    verify::{Answer, Audit, AuditReport, LogAt, Lookup},
+};
+
+use super::{
+    Archive,
+    objects::{Listing, ObjectStore},
+    segment::{self, LOG, RUNS, Segment, Withdrawn, replaced},
+    write::AT_ONCE,
+};
+use crate::{
+    Cause, Error, ErrorKind, Result,
+    audit::{
+        Inquiry,
+        spool::{lines, rewound, spool, spool_failed},
+    },
+    log::export::json_line,
+};
+
+/// How the writer starts an anchor's line.
+const ANCHOR: &str = r#"{"anchor":"#;
+
+/// Anchors by their size and log id: each without its evidence, and with the byte range of its line.
+type Anchors = BTreeMap<(u64, Hash), (Anchor, Range<u64>)>;
+
+/// All that an archive says, up to its last checkpoint. Its segments form one chain, but nothing in it
+/// is believed until [`Contents::audit`].
+pub struct Contents {
+    objects: ObjectStore,
+    checkpoint: Signed<Checkpoint>,
+    /// The entries' lines.
+    pub(super) entries: File,
+    /// The anchors' lines. Evidence makes them too large for memory.
+    anchor_lines: File,
+    anchors: Anchors,
+    withdrawn: BTreeSet<Withdrawn>,
+    /// For each closed run, the hashes of its file's parts.
+    runs: HashMap<String, Vec<Hash>>,
+    run_objects: Listing,
+    hidden: Vec<String>,
+}
+
+fn removed(name: &str) -> Error {
+    ErrorKind::Invalid.error(Cause::ObjectRemoved, format!("{name} was removed"))
+}
+
+pub(super) fn not_written(error: io::Error) -> Error {
+    ErrorKind::Unavailable.error("disk", format!("cannot write the output: {error}"))
+}
+
+/// What the segments that were read so far hold.
+struct Segments {
+    entries: BufWriter<File>,
+    anchor_lines: BufWriter<File>,
+    /// The bytes in `anchor_lines`.
+    anchor_bytes: u64,
+    anchors: Anchors,
+    runs: HashMap<String, Vec<Hash>>,
+    checkpoint: Option<Signed<Checkpoint>>,
+    last: Option<Segment>,
+}
+
+impl Segments {
+    fn new() -> Result<Self> {
+        Ok(Self {
+            entries: spool()?,
+            anchor_lines: spool()?,
+            anchor_bytes: 0,
+            anchors: Anchors::new(),
+            runs: HashMap::new(),
+            checkpoint: None,
+            last: None,
+        })
+    }
+
+    /// Takes in the next segment and its lines.
+    fn push(&mut self, mut next: Segment, lines: &str) -> Result<()> {
+        let header = &mut next.header;
+        let name = segment::name(header.number);
+        if header.previous != self.last.as_ref().map(|last| last.hash) {
+            let before = segment::name(header.number.saturating_sub(1));
+            return Err(replaced(&format!("{before} or {name}"), "the second does not follow the first"));
+        }
+        let mut size = self.last.as_ref().map_or(0, |last| last.header.size);
+        for line in lines.split_inclusive('\n') {
+            if !line.starts_with(ANCHOR) {
+                self.entries.write_all(line.as_bytes()).map_err(spool_failed)?;
+                size += 1;
+                continue;
+            }
+            let anchor =
+                parse_anchor(line.as_bytes()).filter(|anchor| (1..=header.size).contains(&anchor.size));
+            let anchor = anchor.ok_or_else(|| replaced(&name, "an anchor in it cannot be read"))?;
+            self.anchor_lines.write_all(line.as_bytes()).map_err(spool_failed)?;
+            let place = self.anchor_bytes..self.anchor_bytes + line.len() as u64;
+            self.anchor_bytes = place.end;
+            let key = (anchor.size, anchor.registration().log_id(header.origin));
+            self.anchors.insert(key, (Anchor { evidence: None, ..anchor }, place));
+        }
+        if size != header.size || header.checkpoint.as_ref().is_some_and(|signed| signed.size != size) {
+            return Err(replaced(&name, "it has more or fewer entries than it says"));
+        }
+        self.runs.extend(std::mem::take(&mut header.runs));
+        self.checkpoint = header.checkpoint.take().or(self.checkpoint.take());
+        self.last = Some(next);
+        Ok(())
+    }
+}
+
+impl Archive {
+    /// Reads every segment. One that was removed or replaced is an [`ErrorKind::Invalid`] error. In a
+    /// bucket, the first version of each object is the one that counts.
+    pub async fn read(self) -> Result<Contents> {
+        let listing = self.objects.list(LOG).await?;
+        let Segments { entries, anchor_lines, mut anchors, runs, checkpoint, last, .. } =
+            self.read_segments(&listing).await?;
+        let Some(last) = last else {
+            return Err(ErrorKind::Usage.error("no_archive", format!("there is no archive in {self}")));
+        };
+        let Some(checkpoint) = checkpoint else {
+            return Err(ErrorKind::Unavailable
+                .error("log_incomplete", format!("{self} has no checkpoint yet"))
+                .hint("its first write was cut short; peaklog archive write goes on with it"));
+        };
+        anchors.retain(|(size, _), _| *size <= checkpoint.size);
+
+        let run_objects = self.objects.list(RUNS).await?;
+        let mut hidden = Vec::new();
+        let parts = runs.iter().flat_map(|(run, parts)| part_names(run, parts).map(|(name, _)| name));
+        for name in (0..=last.header.number).map(segment::name).chain(parts) {
+            if let Some(history) = listing.get(&name).or(run_objects.get(&name))
+                && self.objects.is_hidden(&name, history).await?
+            {
+                hidden.push(name);
+            }
+        }
+        hidden.sort();
+        Ok(Contents {
+            objects: self.objects,
+            checkpoint,
+            entries: rewound(entries)?,
+            anchor_lines: rewound(anchor_lines)?,
+            anchors,
+            withdrawn: last.header.withdrawn,
+            runs,
+            run_objects,
+            hidden,
+        })
+    }
+
+    async fn read_segments(&self, listing: &Listing) -> Result<Segments> {
+        for (expected, (found, _)) in (0..).zip(segment::numbered(listing)) {
+            if found != expected {
+                return Err(removed(&segment::name(expected)));
+            }
+        }
+        let mut segments = Segments::new()?;
+        let mut reads = stream::iter(segment::numbered(listing))
+            .map(|(number, history)| segment::read(&self.objects, number, history))
+            .buffered(AT_ONCE);
+        while let Some((next, lines)) = reads.try_next().await? {
+            segments.push(next, &lines)?;
+        }
+        Ok(segments)
+    }
+}
+
+pub(super) fn parse_anchor(line: &[u8]) -> Option<Anchor> {
+    if let LogLine::Anchor(anchor) = lines(line).next()?.ok()? { Some(anchor) } else { None }
+}
+
+fn part_names<'a>(run: &'a str, parts: &'a [Hash]) -> impl Iterator<Item = (String, &'a Hash)> {
+    parts.iter().enumerate().map(move |(part, hash)| (segment::part_name(run, part, hash), hash))
+}
+
+impl Contents {
+    /// The objects in a bucket that lie under a delete marker or under other content.
+    pub fn hidden(&self) -> &[String] {
+        &self.hidden
+    }
+
+    /// Audits the log, and the file of each closed run in the period. It takes no other run files.
+    pub async fn audit(&mut self, inquiry: &Inquiry<'_>) -> Result<AuditReport> {
+        self.check_withdrawals(inquiry).await;
+        let mut audit = match self.audit_of_log(inquiry).await? {
+            Ok(audit) => audit,
+            Err(fault) => return Ok(fault.into()),
+        };
+        let facts = inquiry.facts(&audit).await;
+        let wanted = audit.conclude(inquiry.time(&facts), inquiry.period).missing_runs;
+        let this = &*self;
+        let mut files =
+            stream::iter(&wanted).map(|run| async move { (run, this.fetch(run).await) }).buffered(AT_ONCE);
+        while let Some((run, file)) = files.next().await {
+            match file {
+                Ok(file) => audit.run_file(&format!("the file of run {run:?}"), file),
+                // The verdict lists every run that is still missing.
+                Err(error) if error.kind == ErrorKind::NotFound || error.is(Cause::ObjectRemoved) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(audit.conclude(inquiry.time(&facts), inquiry.period))
+    }
+
+    /// The audit of the entries alone, in which each closed run still lacks its file.
+    pub(super) async fn audit_of_log(&self, inquiry: &Inquiry<'_>) -> Result<Result<Audit, Fault>> {
+        let mut file = spool()?;
+        self.assemble(&inquiry.trust.log_ids, &mut file, spool_failed)?;
+        let audit = inquiry.read(rewound(file)?).await?;
+        Ok(audit.map(|mut audit| {
+            audit.want_run_files();
+            audit.excuse_open_runs();
+            audit
+        }))
+    }
+
+    /// Writes the log file.
+    pub fn log_file(&mut self, out: &mut (impl Write + ?Sized)) -> Result<()> {
+        self.assemble(&[], out, not_written)
+    }
+
+    /// A withdrawal is only the archive's word, so an anchor that its chain holds is kept.
+    async fn check_withdrawals(&mut self, inquiry: &Inquiry<'_>) {
+        let Some(chains) = inquiry.chains else { return };
+        let lookup = |gone: &Withdrawn| {
+            let (anchor, _) = self.anchors.get(&(gone.size, gone.log_id))?;
+            let log = LogAt { chain_id: anchor.chain_id, registry: anchor.registry, log_id: gone.log_id };
+            Some(Lookup { log, head: anchor.tree() })
+        };
+        let facts = chains.facts(&Vec::from_iter(self.withdrawn.iter().filter_map(lookup))).await;
+        self.withdrawn.retain(|gone| {
+            let answer = lookup(gone).and_then(|lookup| facts.get(&lookup));
+            !matches!(answer, Some(Answer::Held { time: Some(time), .. }) if *time == gone.time)
+        });
+    }
+
+    /// The anchors that were not withdrawn.
+    pub(super) fn live_anchors(&self) -> impl Iterator<Item = (&(u64, Hash), &(Anchor, Range<u64>))> {
+        self.anchors.iter().filter(|((size, log_id), (anchor, _))| {
+            !self.withdrawn.contains(&Withdrawn { log_id: *log_id, size: *size, time: anchor.time })
+        })
+    }
+
+    /// Writes a log file, with each anchor after the last entry that it covers. It takes the anchors of each
+    /// chain's latest generation, and of any log id that is `pinned`.
+    fn assemble(
+        &self,
+        pinned: &[Hash],
+        out: &mut (impl Write + ?Sized),
+        failed: fn(io::Error) -> Error,
+    ) -> Result<()> {
+        let mut latest: HashMap<u64, u64> = HashMap::new();
+        for (_, (anchor, _)) in self.live_anchors() {
+            let generation = latest.entry(anchor.chain_id).or_default();
+            *generation = anchor.generation.max(*generation);
+        }
+        let counts = |log_id, anchor: &Anchor| {
+            pinned.contains(&log_id) || latest[&anchor.chain_id] == anchor.generation
+        };
+        let mut anchors =
+            self.live_anchors().filter(|((_, log_id), (anchor, _))| counts(*log_id, anchor)).peekable();
+
+        (&self.entries).rewind().map_err(spool_failed)?;
+        out.write_all(json_line(&LogLine::Header).as_bytes()).map_err(failed)?;
+        for (size, line) in (1..=self.checkpoint.size).zip(BufReader::new(&self.entries).lines()) {
+            writeln!(out, "{}", line.map_err(spool_failed)?).map_err(failed)?;
+            while let Some((_, (_, place))) = anchors.next_if(|((covered, _), _)| *covered == size) {
+                out.write_all(&self.anchor_line(place)?).map_err(failed)?;
+            }
+        }
+        out.write_all(json_line(&LogLine::Checkpoint(self.checkpoint.clone())).as_bytes()).map_err(failed)
+    }
+
+    pub(super) fn anchor_line(&self, place: &Range<u64>) -> Result<Vec<u8>> {
+        let mut file = &self.anchor_lines;
+        let mut line = vec![0; (place.end - place.start) as usize];
+        file.seek(SeekFrom::Start(place.start))
+            .and_then(|_| file.read_exact(&mut line))
+            .map_err(spool_failed)?;
+        Ok(line)
+    }
+
+    /// A run's file as it was archived.
+    pub(super) async fn fetch(&self, run: &str) -> Result<File> {
+        let parts = self.runs.get(run).ok_or_else(|| {
+            ErrorKind::NotFound.error("no_run", format!("the archive has no closed run {run:?}"))
+        })?;
+        let mut file = spool()?;
+        for (name, hash) in part_names(run, parts) {
+            let bytes =
+                self.objects.first(&name, self.run_objects.get(&name).ok_or_else(|| removed(&name))?).await?;
+            if segment::hash(&bytes) != *hash {
+                return Err(replaced(&name, "it does not have the hash that its segment gives"));
+            }
+            file.write_all(&bytes).map_err(spool_failed)?;
+        }
+        rewound(file)
+    }
+}

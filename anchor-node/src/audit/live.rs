@@ -1,0 +1,67 @@
+//! Auditing a log that is reached through a [`Client`], and exporting it for someone else's audit.
+
+use std::{
+    fs::File,
+    io::{self, Seek, Write},
+};
+
+use peaklog_prover::{
+    Code, LogLine,
+    json::Documents,
+    verify::{AuditReport, Period},
+};
+
+use super::{
+    Inquiry,
+    spool::{rewound, spool, spool_failed},
+};
+use crate::{Client, ErrorKind, Result, recorder::RunFilter};
+
+/// How often a live log is fetched again because an anchor landed during its audit.
+const RETRIES: usize = 2;
+
+impl Inquiry<'_> {
+    /// Audits a log as it is now. The `audit` scope is enough.
+    pub async fn of_log(&self, log: &Client) -> Result<AuditReport> {
+        let mut retries = 0..RETRIES;
+        loop {
+            let report = self.of_file(download(log, 0).await?).await?;
+            if report.report.code != Some(Code::LogIncomplete) || retries.next().is_none() {
+                return Ok(report);
+            }
+        }
+    }
+}
+
+/// Writes the log file, and returns the runs whose files an audit of it will ask for in `period`.
+pub async fn export_with_runs(log: &Client, period: Period, out: &mut impl Write) -> Result<Vec<String>> {
+    if period.is_bounded() {
+        return export_for_period(log, period, out).await;
+    }
+    log.export_log(0, out).await?;
+    let mut ids = Vec::new();
+    let mut filter = RunFilter::default();
+    loop {
+        let page = log.runs(&filter).await?;
+        let Some(last) = page.last() else { return Ok(ids) };
+        filter.after = Some(last.run.clone());
+        ids.extend(page.into_iter().map(|summary| summary.run));
+    }
+}
+
+/// Finds the runs of a bounded period in the log file itself, by the same rule as an audit.
+async fn export_for_period(log: &Client, period: Period, out: &mut impl Write) -> Result<Vec<String>> {
+    let mut file = download(log, 0).await?;
+    let runs = period.runs_of(Documents::of_export(&file).map(|document| LogLine::parse(&document?)))?;
+    file.rewind().map_err(spool_failed)?;
+    io::copy(&mut file, out)
+        .map_err(|error| ErrorKind::Unavailable.error("disk", format!("cannot write the output: {error}")))?;
+    Ok(runs)
+}
+
+/// The log file from entry `from` on, in a temporary file.
+pub(crate) async fn download(log: &Client, from: u64) -> Result<File> {
+    let mut file = spool()?;
+    log.export_log(from, &mut file).await?;
+    rewound(file)
+}

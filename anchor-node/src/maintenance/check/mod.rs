@@ -1,0 +1,222 @@
+//! Checking the whole store, on one snapshot and in constant memory.
+//!
+//! Entries and events are the *records*: nothing can bring them back but a backup. The other tables are
+//! *derived* from them. A *walk* reads every record, verifies it, derives those tables again and compares.
+//!
+//! ```text
+//! schema, B-trees, indexes     the store's own integrity check
+//! entries ─► commitments, signatures ─► tiles, digests, capsules
+//! events  ─► leaves, links, capsules ─► tiles, runs, event index, retry_keys, reads
+//! ```
+//!
+//! A repair is the same walk, writing what it derives. It signs nothing, and is undone unless the entries
+//! and events prove sound.
+
+mod conclusion;
+mod entries;
+mod runs;
+mod tiler;
+mod walk;
+
+pub use conclusion::Conclusion;
+use peaklog_prover::{Hash, Verdict};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use walk::{Findings, Walk};
+
+use super::Behind;
+use crate::{
+    ErrorKind, Log, Result,
+    anchoring::{Access, PerChain},
+    store::Store,
+    sys::blocking,
+};
+
+/// What a check found.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct Checked {
+    /// The number of entries that were read.
+    pub size: u64,
+    /// The root that they give.
+    #[schema(value_type = Option<String>)]
+    pub root: Option<Hash>,
+    /// The number of runs.
+    pub runs: u64,
+    /// The number of their events.
+    pub events: u64,
+    /// What is wrong in the store: the first few findings for each table.
+    pub damage: Vec<Damage>,
+    /// What was wrong before a repair.
+    pub repaired: Vec<Damage>,
+    /// What needs seeing to, though no record is harmed.
+    pub warnings: Vec<String>,
+    /// Each chain that was asked. None is asked about a damaged tree.
+    pub chains: Vec<ChainChecked>,
+    /// Why the log refuses records, if it does.
+    #[serde(default)]
+    pub behind: Option<Behind>,
+}
+
+/// Whether a chain bears the store out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct ChainChecked {
+    /// Its name in the settings.
+    pub chain: String,
+    /// Its id.
+    pub chain_id: u64,
+    /// `intact` if its head is a prefix of the log and it holds every stored final anchor, `invalid` if not,
+    /// and `unchecked` if it could not be asked.
+    #[schema(value_type = String)]
+    pub verdict: Verdict,
+    /// How many anchors it confirmed.
+    pub anchors: u64,
+    /// The cause, unless it is intact.
+    pub code: Option<String>,
+    /// The same in words.
+    pub message: Option<String>,
+    /// The next step.
+    pub hint: Option<String>,
+}
+
+impl From<PerChain<u64>> for ChainChecked {
+    fn from(PerChain { chain, chain_id, outcome, .. }: PerChain<u64>) -> Self {
+        let mut checked = Self {
+            chain,
+            chain_id,
+            verdict: Verdict::Intact,
+            anchors: 0,
+            code: None,
+            message: None,
+            hint: None,
+        };
+        match outcome {
+            Ok(anchors) => checked.anchors = anchors,
+            Err(error) => {
+                checked.verdict =
+                    if error.kind == ErrorKind::Invalid { Verdict::Invalid } else { Verdict::Unchecked };
+                checked.code = Some(error.code.into());
+                checked.message = Some(error.message);
+                checked.hint = error.hint;
+            }
+        }
+        checked
+    }
+}
+
+/// Something wrong in the store.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct Damage {
+    /// The table, or `schema` or `file`.
+    pub table: String,
+    /// What is wrong, and where.
+    pub message: String,
+    /// The way out.
+    pub remedy: Remedy,
+}
+
+/// A way out of damage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Remedy {
+    /// [`Log::repair`] may derive it again.
+    Repair,
+    /// A salt or a digest is lost. Restore it, or forget what is left of it.
+    Forget,
+    /// A record is lost or changed, and only a backup has it.
+    Restore,
+}
+
+pub(super) fn check_store(store: &Store) -> Result<Checked> {
+    Ok(store.inspect(|db| Walk::comparing(db).all())?.checked)
+}
+
+/// Checks the store, rebuilds what can be derived if any of that is damaged, and checks it again.
+fn repair_store(store: &Store) -> Result<Checked> {
+    let Findings { checked: mut before, broken_tables } = store.inspect(|db| Walk::comparing(db).all())?;
+    if before.damage.is_empty() {
+        store.scrub()?;
+        // The one warning that a walk gives is of unscrubbed data, and that is now gone.
+        before.warnings.clear();
+    }
+    if !before.damage.iter().any(|damage| damage.remedy == Remedy::Repair) {
+        return Ok(before);
+    }
+    let obstacles = rebuild(store)?;
+    if !obstacles.is_empty() {
+        // The obstacles come first, in place of the findings that they repeat.
+        let is_repeated = |damage: &Damage| obstacles.iter().any(|other| other.message == damage.message);
+        before.damage.retain(|damage| damage.remedy != Remedy::Restore && !is_repeated(damage));
+        before.damage.splice(..0, obstacles);
+        return Ok(before);
+    }
+    let mut after = check_store(store)?;
+    after.repaired = before.damage.into_iter().filter(|was| !after.damage.contains(was)).collect();
+    for damage in &broken_tables {
+        let table = &damage.table;
+        if after.repaired.contains(damage) && Store::has_twin_index(table)? {
+            after.warnings.push(format!(
+                "the table {table} and an index of it differed, and no hash shows which was right: \
+                 the table was kept"
+            ));
+        }
+    }
+    Ok(after)
+}
+
+/// Writes all derived tables and indexes anew. If it returns any damage, that stood in the way and nothing
+/// was changed.
+fn rebuild(store: &Store) -> Result<Vec<Damage>> {
+    let mut obstacles = Vec::new();
+    store.write_alone(|db| {
+        obstacles = store.inspect(|reader| Walk::rebuild(db, reader))?;
+        Ok(obstacles.is_empty())
+    })?;
+    if obstacles.is_empty() {
+        store.vacuum()?;
+    }
+    Ok(obstacles)
+}
+
+#[doc(hidden)]
+impl Log {
+    /// Recomputes the whole store and, with `chains`, compares it with each chain in the settings. It
+    /// changes nothing, and holds up no writer.
+    pub async fn check(&self, chains: Option<&Access>) -> Result<Checked> {
+        let store = self.store.clone();
+        self.complete(blocking(move || check_store(&store)).await?, chains).await
+    }
+
+    /// As [`Log::check`], but first rebuilds all that can be derived, if any of it is damaged. Writers wait
+    /// meanwhile. While an entry or an event is damaged it changes nothing. In a sound store it removes
+    /// what a crash left behind: retired keys, and stale copies of what was forgotten.
+    pub async fn repair(&self, chains: Option<&Access>) -> Result<Checked> {
+        let store = self.store.clone();
+        let checked = blocking(move || repair_store(&store)).await?;
+        if checked.damage.is_empty() {
+            self.remove_retired_keys().await?;
+        }
+        self.complete(checked, chains).await
+    }
+
+    /// Adds the findings about key files and chains to those of the walk.
+    async fn complete(&self, mut checked: Checked, chains: Option<&Access>) -> Result<Checked> {
+        match self.key_warnings().await {
+            Ok(warnings) => checked.warnings.extend(warnings),
+            Err(error) if error.kind == ErrorKind::Invalid || !checked.damage.is_empty() => {}
+            Err(error) => return Err(error),
+        }
+        if checked.damage.is_empty() {
+            checked.behind = self.behind().await?;
+        }
+        if let Some(access) = chains
+            && checked.damage.iter().all(|damage| damage.remedy == Remedy::Forget)
+        {
+            checked.chains = access.agreement(self).await?.into_iter().map(Into::into).collect();
+        }
+        Ok(checked)
+    }
+}

@@ -1,0 +1,184 @@
+//! One pass over the store, and what it has found so far.
+
+use std::fmt::Display;
+
+use peaklog_prover::Hash;
+
+use super::{Checked, Damage, Remedy};
+use crate::{
+    Cause, Error, ErrorKind, Result, anchoring,
+    store::{Db, Derived, Store, Table},
+};
+
+/// How many findings of one remedy are kept for a table.
+const FINDINGS: usize = 10;
+
+const UNSCRUBBED: &str =
+    "a forget has not finished, so what it destroyed may still lie in the files (peaklog check --repair)";
+
+pub(super) struct Walk<'a> {
+    pub db: &'a Db,
+    /// Takes the rows that follow from the records, to compare them or to write them.
+    pub derived: Derived<'a>,
+    pub found: Checked,
+    broken_tables: Vec<Damage>,
+    /// Whether the schema is damaged.
+    is_misdefined: bool,
+}
+
+/// What a whole walk found.
+pub(super) struct Findings {
+    pub checked: Checked,
+    /// The part of the damage that the store's own integrity check reported.
+    pub broken_tables: Vec<Damage>,
+}
+
+/// Whether `stored` is `computed`, or shares at least half of its bytes with it. No other input gives so
+/// similar a hash. So if the two differ, the stored hash is damaged, and not what it was computed from.
+pub(super) fn is_near_copy(stored: &Hash, computed: &Hash) -> bool {
+    stored.0.iter().zip(&computed.0).filter(|(a, b)| a == b).count() >= 16
+}
+
+impl<'a> Walk<'a> {
+    /// A walk that changes nothing.
+    pub fn comparing(db: &'a Db) -> Self {
+        Self {
+            db,
+            derived: Derived::new(db),
+            found: Checked::default(),
+            broken_tables: Vec::new(),
+            is_misdefined: false,
+        }
+    }
+
+    /// Checks everything.
+    pub fn all(mut self) -> Result<Findings> {
+        self.attempt("schema", Remedy::Restore, Self::schema)?;
+        self.is_misdefined = !self.found.damage.is_empty();
+        self.attempt("file", Remedy::Restore, Self::structure)?;
+        self.records()?;
+        // Checking the anchors reads the tiles, so damaged tiles would be reported as damaged anchors.
+        if self.found.damage.iter().all(|damage| damage.remedy == Remedy::Forget) {
+            self.attempt("anchors", Remedy::Restore, Self::anchors)?;
+        }
+        if self.found.damage.is_empty() && self.db.last_unscrubbed()?.is_some() {
+            self.found.warnings.push(UNSCRUBBED.into());
+        }
+        Ok(Findings { checked: self.found, broken_tables: self.broken_tables })
+    }
+
+    /// Writes anew all that can be derived. Returns the damage that forbids committing it.
+    ///
+    /// `reader` is a second connection to the same moment. Once the store has met a broken page in a transaction
+    /// it refuses every write there, so `db` reads nothing before the B-trees are renewed.
+    pub fn rebuild(db: &'a Db, reader: &'a Db) -> Result<Vec<Damage>> {
+        // The old tiles are the only local evidence of what the entries were, so the entries are compared
+        // with them before they are replaced.
+        let mut walk = Self::comparing(reader);
+        walk.attempt("entries", Remedy::Restore, |walk| walk.entries(false))?;
+        if !walk.has_damaged_records() {
+            walk.db = db;
+            walk.attempt("file", Remedy::Restore, |walk| {
+                walk.derived = Derived::writing(db)?;
+                walk.records()?;
+                walk.derived.finish_writing()?;
+                for (table, problem) in db.integrity_problems_by_table()? {
+                    walk.note(&table, Remedy::Restore, problem);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(walk.found.damage.into_iter().filter(|damage| damage.remedy == Remedy::Restore).collect())
+    }
+
+    /// Adds a finding, unless the table has enough of its kind already.
+    pub fn note(&mut self, table: &str, remedy: Remedy, message: impl Display) {
+        let alike = self.found.damage.iter().filter(|known| known.table == table && known.remedy == remedy);
+        let message = match alike.count() {
+            ..FINDINGS => message.to_string(),
+            FINDINGS => "and more".into(),
+            _ => return,
+        };
+        self.found.damage.push(Damage { table: table.into(), message, remedy });
+    }
+
+    /// Runs `step`, and returns whether it came to its end. Being stopped by damage is a finding.
+    pub fn attempt(
+        &mut self,
+        table: &str,
+        remedy: Remedy,
+        step: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<bool> {
+        let Err(error) = step(self) else { return Ok(true) };
+        // Under a damaged schema a query fails as a mistyped one would.
+        if error.kind != ErrorKind::Invalid && !(self.is_misdefined && error.is(Cause::StoreFailed)) {
+            return Err(error);
+        }
+        self.note(table, remedy, error.reason());
+        Ok(false)
+    }
+
+    /// Whether an entry or an event is damaged, so that nothing can be derived with certainty.
+    pub fn has_damaged_records(&self) -> bool {
+        self.found.damage.iter().any(|damage| damage.remedy == Remedy::Restore)
+    }
+
+    fn schema(&mut self) -> Result<()> {
+        for name in self.db.misdefined()? {
+            self.note("schema", Remedy::Repair, format_args!("{name} is missing or wrongly defined"));
+        }
+        Ok(())
+    }
+
+    fn structure(&mut self) -> Result<()> {
+        let Some(first) = self.db.integrity_problem()? else { return Ok(()) };
+        let mut problems = self.db.integrity_problems_by_table()?;
+        if problems.is_empty() {
+            problems.push(("file".into(), first));
+        }
+        let known = self.found.damage.len();
+        for (table, problem) in problems {
+            self.note(&table, Remedy::Repair, format_args!("{} reports: {problem}", Store::ENGINE));
+        }
+        self.broken_tables = self.found.damage[known..].to_vec();
+        Ok(())
+    }
+
+    fn anchors(&mut self) -> Result<()> {
+        for fault in anchoring::check_store(self.db, self.db.origin()?)? {
+            self.note("anchors", Remedy::Restore, fault);
+        }
+        Ok(())
+    }
+
+    fn records(&mut self) -> Result<()> {
+        let entries = |walk: &mut Self| walk.entries(!walk.db.is_mirror()?);
+        if !self.attempt("entries", Remedy::Restore, entries)? {
+            return Ok(());
+        }
+        // A run's events are checked against the capsules that this table names, so it must be sound first.
+        if !self.compare(Table::Capsules)? {
+            return Ok(());
+        }
+        if !self.attempt("events", Remedy::Restore, Self::runs)? {
+            return Ok(());
+        }
+        for table in [Table::Tiles, Table::Digests, Table::RetryKeys, Table::EventIndex, Table::Reads] {
+            self.compare(table)?;
+        }
+        Ok(())
+    }
+
+    /// Compares `table` with the rows that were derived for it, and returns whether it can be relied on.
+    fn compare(&mut self, table: Table) -> Result<bool> {
+        if self.has_damaged_records() || self.derived.writes() {
+            return Ok(!self.has_damaged_records());
+        }
+        self.attempt(table.name(), Remedy::Repair, |walk| {
+            if walk.derived.matches(table)? {
+                return Ok(());
+            }
+            Err(Error::damaged("its rows are not those that the entries and events give"))
+        })
+    }
+}
