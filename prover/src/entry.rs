@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Algorithm, Capsule, Fault, Hash, Hex, Json, Signed,
+    Algorithm, Capsule, Fault, Hash, Hex, Json, MemberHead, Signed,
     json::{Shape, later_than_us},
 };
 
@@ -73,18 +73,58 @@ impl Shape for StampKind {
 
 /// A digest, and the salt that hides it in the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Stamp {
     /// How the digest was made.
     pub kind: StampKind,
     /// The digest of the record.
     pub digest: Hash,
-    /// 32 unpredictable bytes.
+    /// 32 bytes that nobody else can predict.
     pub salt: Hash,
+    /// The random bytes that give `salt` together with the log's origin. They bind the stamp to its log.
+    /// Stamps that release 0.1.0 made have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nonce: Option<Hash>,
+}
+
+impl Stamp {
+    /// A stamp that is bound to no log, so that another keeper can pass it off as their own.
+    pub fn new(kind: StampKind, digest: Hash, salt: Hash) -> Self {
+        Self { kind, digest, salt, nonce: None }
+    }
+
+    /// A stamp for the log with this origin alone. `nonce` is 32 random bytes.
+    pub fn bound(kind: StampKind, digest: Hash, origin: Hash, nonce: Hash) -> Self {
+        Self { kind, digest, salt: bound_salt(origin, nonce), nonce: Some(nonce) }
+    }
+
+    /// [`Stamp::bound`] of each kind, digest and nonce, several at a time.
+    #[doc(hidden)]
+    pub fn bound_all(origin: Hash, parts: &[(StampKind, Hash, Hash)]) -> Vec<Self> {
+        let pairs: Vec<_> = parts.iter().map(|&(_, _, nonce)| [origin, nonce]).collect();
+        let salted = parts.iter().zip(crate::tree::commitments(&pairs));
+        salted.map(|(&(kind, digest, nonce), salt)| Self { kind, digest, salt, nonce: Some(nonce) }).collect()
+    }
+
+    /// Whether it has a nonce that gives its salt under this origin.
+    pub fn is_bound_to(&self, origin: Hash) -> bool {
+        self.nonce.is_some_and(|nonce| bound_salt(origin, nonce) == self.salt)
+    }
+}
+
+/// `keccak256(origin || nonce)`.
+fn bound_salt(origin: Hash, nonce: Hash) -> Hash {
+    Algorithm::Keccak256.hash(&[&origin.0, &nonce.0])
 }
 
 impl Shape for Stamp {
     fn read(json: &Json) -> Result<Self, Fault> {
-        Ok(Self { kind: json.field("kind")?, digest: json.field("digest")?, salt: json.field("salt")? })
+        Ok(Self {
+            kind: json.field("kind")?,
+            digest: json.field("digest")?,
+            salt: json.field("salt")?,
+            nonce: json.optional("nonce")?,
+        })
     }
 }
 
@@ -98,6 +138,8 @@ pub enum Kind {
     Statement,
     /// The signed summary of a run.
     Capsule,
+    /// In a hub: the size and root of a member's log.
+    Head,
 }
 
 impl Kind {
@@ -107,13 +149,14 @@ impl Kind {
             Self::Stamp(kind) => kind as u8,
             Self::Statement => 16,
             Self::Capsule => 17,
+            Self::Head => 18,
         }
     }
 
     /// Undoes [`Kind::byte`].
     pub fn from_byte(byte: u8) -> Option<Self> {
         let stamps = StampKind::ALL.iter().copied().map(Self::Stamp);
-        stamps.chain([Self::Statement, Self::Capsule]).find(|kind| kind.byte() == byte)
+        stamps.chain([Self::Statement, Self::Capsule, Self::Head]).find(|kind| kind.byte() == byte)
     }
 }
 
@@ -150,6 +193,13 @@ impl Entry {
     pub fn capsule(capsule: &Signed<Capsule>) -> Self {
         let parts: [&[u8]; 3] = [&capsule.count.to_be_bytes(), &capsule.root.0, &capsule.hash_of().0];
         Self { kind: Kind::Capsule, commitment: Algorithm::Keccak256.hash(&parts) }
+    }
+
+    /// The entry of a member's head in a hub.
+    pub fn head(head: &MemberHead) -> Self {
+        let parts: [&[u8]; 4] =
+            [&head.origin.0, &head.generation.to_be_bytes(), &head.size.to_be_bytes(), &head.root.0];
+        Self { kind: Kind::Head, commitment: Algorithm::Keccak256.hash(&parts) }
     }
 
     /// `BLAKE3(0x00 || kind || commitment)`.

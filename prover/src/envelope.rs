@@ -1,6 +1,6 @@
 //! DSSE envelopes, and the payloads inside them.
 
-use std::ops::Deref;
+use std::{ops::Deref, sync::OnceLock};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -24,6 +24,18 @@ pub struct Envelope {
     payload_type: String,
     payload: Base64,
     signatures: Vec<Signature>,
+    #[serde(skip)]
+    hash: CachedHash,
+}
+
+/// An envelope's hash, once it has been asked for. It follows from the other fields, so comparisons ignore it.
+#[derive(Clone, Debug, Default, Eq)]
+struct CachedHash(OnceLock<Hash>);
+
+impl PartialEq for CachedHash {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -48,7 +60,7 @@ impl Envelope {
 
     /// `hashOf`: BLAKE3 of the canonical JSON, signatures included.
     pub fn hash_of(&self) -> Hash {
-        Algorithm::Blake3.hash(&[self.canonical().as_bytes()])
+        *self.hash.0.get_or_init(|| Algorithm::Blake3.hash(&[self.canonical().as_bytes()]))
     }
 
     /// Whether it holds a valid signature by `key`. Says no where `keyid`s are out of order.
@@ -66,6 +78,7 @@ impl Shape for Envelope {
             payload_type: json.field("payloadType")?,
             payload: json.field("payload")?,
             signatures: json.field("signatures")?,
+            hash: CachedHash::default(),
         })
     }
 }
@@ -129,7 +142,8 @@ impl<T: Payload> Signed<T> {
         let mut signatures: Vec<_> = keys.into_iter().map(sign).collect();
         signatures.sort_by_key(|signature| signature.keyid);
         signatures.dedup_by_key(|signature| signature.keyid);
-        let envelope = Envelope { payload_type, payload: Base64(bytes), signatures };
+        let envelope =
+            Envelope { payload_type, payload: Base64(bytes), signatures, hash: CachedHash::default() };
         Self { envelope, payload, payload_is_canonical: true }
     }
 

@@ -33,6 +33,8 @@ pub enum Code {
     UnknownAlgorithm,
     /// The file is not the one that was stamped.
     DigestMismatch,
+    /// A stamp's nonce does not give its salt under the receipt's origin.
+    StampNotBound,
     /// A run file has more or fewer events than its capsule says.
     EventCountMismatch,
     /// An event does not hash to its leaf.
@@ -53,6 +55,8 @@ pub enum Code {
     CapsuleConflict,
     /// The entries do not give a root that was signed or anchored.
     LogForked,
+    /// In a hub's log, a member's head does not extend the one before it.
+    HeadConflict,
     /// A logged run has no run file.
     RunMissing,
     /// The pinned key is not in the record's history of keys. It may be a later key of the same log.

@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! file ──► stamp ─────────────┐
-//! events ─► run ─► capsule ───┴─► entry ─► log ─► checkpoint, anchor
+//! events ─► run ─► capsule ───┴─► entry ─► log ─► checkpoint, anchor, or a head in a hub
 //! ```
 //!
 //! A [`Receipt`] leads from one record to its anchors. [`verify::receipt`] and [`verify::run`] check
@@ -21,6 +21,7 @@ mod fault;
 mod hash;
 mod hex;
 mod history;
+mod hub;
 pub mod json;
 mod key;
 mod log_file;
@@ -43,6 +44,7 @@ pub use fault::{Code, Fault, Verdict};
 pub use hash::{Algorithm, Hasher};
 pub use hex::{Address, Hash, Hex, HexBytes, HexError};
 pub use history::{KeyHistory, KeySet};
+pub use hub::{MemberHead, Via, ViaProof, member_log_id};
 pub use json::Json;
 #[doc(hidden)]
 pub use key::SecretKey;
@@ -50,7 +52,7 @@ pub use key::{KeyAlgorithm, PublicKey};
 pub use log_file::LogLine;
 pub use receipt::{Anchor, AnchorProof, CheckpointProof, EventProof, Receipt, Subject};
 pub use registry::{Registration, Release};
-pub use report::{AnchorReport, Gap, NotChecked, Report};
+pub use report::{AnchorReport, Gap, NotChecked, Report, ViaReport};
 pub use run_file::{RunHeader, RunLine};
 pub use statement::{Capsule, Checkpoint, Genesis, Keys, RunHash, RunState};
 pub use tree::Head;

@@ -4,13 +4,14 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use crate::{
     Address, Capsule, Checkpoint, Entry, Envelope, Event, Evidence, Fault, Hash, Head, Json, KeyHistory,
-    Registration, Salts, Signed, Stamp,
+    Registration, Salts, Signed, Stamp, ViaProof,
     json::{self, Shape, deserialize_by_shape, later_than_us},
 };
 
 /// `NAME.peak.json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "format", rename = "peaklog-receipt/1")]
+#[non_exhaustive]
 pub struct Receipt {
     /// The log's genesis, and its changes of keys.
     pub keys: KeyHistory,
@@ -20,8 +21,12 @@ pub struct Receipt {
     pub index: u64,
     /// The log's own word that it holds the entry.
     pub checkpoint: CheckpointProof,
-    /// Per log id, the earliest final anchor that covers the entry. Empty while pending.
+    /// Per log id, the earliest final anchor that covers the entry. Empty while pending, and
+    /// for a log that anchors only through hubs.
     pub anchors: Vec<AnchorProof>,
+    /// Per log id at a hub, the earliest head that covers the entry and has a final anchor.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub via: Vec<ViaProof>,
 }
 
 /// What a receipt is for.
@@ -40,6 +45,7 @@ pub enum Subject {
 
 /// An event, and the way from it to a capsule.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct EventProof {
     /// The earliest capsule that covers it.
     pub capsule: Signed<Capsule>,
@@ -53,6 +59,7 @@ pub struct EventProof {
 
 /// A checkpoint, and the way from an entry to it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct CheckpointProof {
     /// The checkpoint.
     pub envelope: Signed<Checkpoint>,
@@ -62,6 +69,7 @@ pub struct CheckpointProof {
 
 /// An anchor, and the way from an entry to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct AnchorProof {
     /// The anchor.
     #[serde(flatten)]
@@ -72,6 +80,7 @@ pub struct AnchorProof {
 
 /// A size and root that a registry is said to have accepted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Anchor {
     /// The chain.
     pub chain_id: u64,
@@ -95,6 +104,11 @@ pub struct Anchor {
 impl Receipt {
     /// The most bytes in a receipt.
     pub const MAX_BYTES: usize = 4 << 20;
+
+    /// A receipt that has no anchor yet.
+    pub fn new(keys: KeyHistory, subject: Subject, index: u64, checkpoint: CheckpointProof) -> Self {
+        Self { keys, subject, index, checkpoint, anchors: Vec::new(), via: Vec::new() }
+    }
 
     /// Reads a receipt as an editor or a mail program may have saved it.
     pub fn parse(file: &[u8]) -> Result<Self, Fault> {
@@ -129,7 +143,40 @@ impl Subject {
     }
 }
 
+impl EventProof {
+    /// Joins the parts.
+    pub fn new(capsule: Signed<Capsule>, event: Event, path: Vec<Hash>, salts: Option<Salts>) -> Self {
+        Self { capsule, event, path, salts }
+    }
+}
+
+impl CheckpointProof {
+    /// Joins the two.
+    pub fn new(envelope: Signed<Checkpoint>, path: Vec<Hash>) -> Self {
+        Self { envelope, path }
+    }
+}
+
+impl AnchorProof {
+    /// Joins the two.
+    pub fn new(anchor: Anchor, path: Vec<Hash>) -> Self {
+        Self { anchor, path }
+    }
+}
+
 impl Anchor {
+    /// The claim that `head` was anchored at `time`, in Unix seconds. It has no evidence yet.
+    pub fn new(registration: Registration, head: Head, time: u64) -> Self {
+        let Registration { chain_id, registry, creator, generation } = registration;
+        let Head { size, root } = head;
+        Self { chain_id, registry, creator, generation, size, root, time, evidence: None }
+    }
+
+    /// The same claim, without its evidence.
+    pub fn without_evidence(&self) -> Self {
+        Self::new(self.registration(), self.tree(), self.time)
+    }
+
     /// Its size and root.
     pub fn tree(&self) -> Head {
         Head { size: self.size, root: self.root }
@@ -151,6 +198,7 @@ impl Shape for Receipt {
             index: json.field("index")?,
             checkpoint: json.field("checkpoint")?,
             anchors: json.field("anchors")?,
+            via: json.optional("via")?.unwrap_or_default(),
         })
     }
 }
@@ -181,6 +229,9 @@ impl Serialize for Subject {
                 map.serialize_entry("kind", &stamp.kind)?;
                 map.serialize_entry("digest", &stamp.digest)?;
                 map.serialize_entry("salt", &stamp.salt)?;
+                if let Some(nonce) = &stamp.nonce {
+                    map.serialize_entry("nonce", nonce)?;
+                }
             }
             Self::Statement(envelope) => {
                 map.serialize_entry("type", "statement")?;

@@ -57,7 +57,7 @@ impl Registration {
 }
 
 /// `keccak256(abi.encode(...))` of unsigned values.
-fn hash_words(values: &[&[u8]]) -> Hash {
+pub(crate) fn hash_words(values: &[&[u8]]) -> Hash {
     let padded: Vec<&[u8]> = values.iter().flat_map(|value| [&Hash::ZERO.0[value.len()..], value]).collect();
     Algorithm::Keccak256.hash(&padded)
 }

@@ -26,6 +26,8 @@ pub struct Report {
     pub origin: Option<Hash>,
     /// The entry's position in the log.
     pub index: Option<u64>,
+    /// For a stamp whose receipt is sound: whether the stamp is bound to its log.
+    pub bound: Option<bool>,
     /// The position in its run file of the first event that fails.
     pub first_bad_event: Option<u64>,
     /// What the verdict does not cover.
@@ -42,7 +44,7 @@ pub struct AnchorReport {
     pub chain_id: u64,
     /// Its registry.
     pub registry: Address,
-    /// Its log id, derived from the origin.
+    /// Its log id, derived from the origin. Through a hub it is the member's, as are `size` and `root`.
     pub log_id: Hash,
     /// The number of entries that it covers.
     pub size: u64,
@@ -52,6 +54,8 @@ pub struct AnchorReport {
     pub time: u64,
     /// As [`Report::no_later_than`], if the verdict is `proven`.
     pub no_later_than: Option<u64>,
+    /// The hub that it leads through, if any.
+    pub via: Option<ViaReport>,
     /// The verdict on it alone.
     pub verdict: Verdict,
     /// Why it is not `proven`.
@@ -61,6 +65,22 @@ pub struct AnchorReport {
     /// The size of the anchor that this one extended, if this one is proven and the chain said so.
     #[serde(skip)]
     pub(crate) previous_size: Option<u64>,
+}
+
+/// The hub's part of an anchor that leads through a hub.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ViaReport {
+    /// The hub's origin.
+    pub hub: Hash,
+    /// The hub's log id, under which the registry holds the anchor.
+    pub log_id: Hash,
+    /// The number of the hub's entries that the anchor covers.
+    pub size: u64,
+    /// The root over them.
+    pub root: Hash,
+    /// The position of the member's head among them.
+    pub index: u64,
 }
 
 /// Something that a verdict does not cover.
@@ -110,6 +130,8 @@ pub enum Gap {
     RunFiles,
     /// Runs that claim to lie outside the period asked about.
     OtherRuns,
+    /// That the record was made for this log, and not taken from another.
+    Binding,
 }
 
 impl Report {
@@ -123,6 +145,7 @@ impl Report {
             chain_id: None,
             origin: None,
             index: None,
+            bound: None,
             first_bad_event: None,
             not_checked: Vec::new(),
             anchors: Vec::new(),

@@ -10,6 +10,7 @@ use crate::{
 /// The first line of a run file.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "format", rename = "peaklog-run/1")]
+#[non_exhaustive]
 pub struct RunHeader {
     /// The receipt of the capsule that covers the events.
     pub receipt: Receipt,
@@ -29,6 +30,11 @@ pub struct RunLine {
 }
 
 impl RunHeader {
+    /// The header for the events under the capsule that `receipt` is for.
+    pub fn new(receipt: Receipt) -> Self {
+        Self { receipt }
+    }
+
     /// Reads the first document of a run file.
     pub fn parse(document: &Document) -> Result<Self, Fault> {
         document.read()

@@ -72,14 +72,19 @@ function pathFigure(index: number, size: number): Child {
   );
 }
 
-function recordSteps({ report: { code, subject }, file, options }: Check): Child[] {
+function recordSteps({ report: { code, subject }, file, options, receipt }: Check): Child[] {
   const events = stateOf(code, "event_count_mismatch", "root_mismatch");
   const { private: named = {}, ...plain } = options.content ?? {};
   const opened = Object.keys(named).length + Object.keys(plain).length;
   switch (subject?.type) {
     case "stamp": {
       const state = file ? stateOf(code, "digest_mismatch") : NOT_CHECKED;
-      return [step(state, "The file", "Its fingerprint must be the one in the receipt.")];
+      const hasNonce = receipt?.subject.type === "stamp" && receipt.subject.nonce !== undefined;
+      return [
+        step(state, "The file", "Its fingerprint must be the one in the receipt."),
+        hasNonce &&
+          step(stateOf(code, "stamp_not_bound"), "The stamp", "It must have been made for this log."),
+      ];
     }
     case "run":
       return [
@@ -104,16 +109,21 @@ function recordSteps({ report: { code, subject }, file, options }: Check): Child
   }
 }
 
-function anchorStep({ chain_id, size, time, code }: AnchorReport): HTMLElement {
+function anchorStep({ chain_id, size, time, code, via }: AnchorReport): HTMLElement {
   const says = code === null ? "The chain recorded" : "The receipt claims that the chain recorded";
-  const text = `${says} the root of the log's first ${plural(size, "entry", "entries")} at ${formatTime(time)}.`;
-  return step(code ? ANCHOR_STATES[code] : HOLDS, `The anchor on ${chainOf(chain_id).name}`, text);
+  const own = `the root of the log's first ${plural(size, "entry", "entries")}`;
+  const text = via
+    ? `${says} a hub's root at ${formatTime(time)}. Entry ${via.index.toLocaleString("en")} of that hub is ${own}.`
+    : `${says} ${own} at ${formatTime(time)}.`;
+  const title = `${via ? "The hub's anchor" : "The anchor"} on ${chainOf(chain_id).name}`;
+  return step(code ? ANCHOR_STATES[code] : HOLDS, title, text);
 }
 
-export function pathToAnchor(check: Check, { index, checkpoint, anchors }: Receipt): HTMLElement {
+export function pathToAnchor(check: Check, { index, checkpoint, anchors, via }: Receipt): HTMLElement {
   const { code, anchors: findings } = check.report;
   const { size } = findings.find(({ verdict }) => verdict === "proven") ?? checkpoint;
-  const unasked = anchors.length > 0 ? step(NOT_CHECKED, "The anchor", "The chain was not asked.") : null;
+  const unasked =
+    anchors.length + via.length > 0 ? step(NOT_CHECKED, "The anchor", "The chain was not asked.") : null;
   const hidden = findings.length - MAX_ANCHORS;
   return el(
     "ol",

@@ -4,7 +4,7 @@ import { type Check, eventsOf } from "./check.js";
 import { button, type Child, code, el, facts, foreign, plural, section, sentence } from "./dom.js";
 import { pathToAnchor } from "./path.js";
 import { eventStop, timeline } from "./timeline.js";
-import { longTime, type Wording, wordingOf } from "./wording.js";
+import { datingAnchor, longTime, type Wording, wordingOf } from "./wording.js";
 
 export function verdictCard({ tone, label, headline, paragraphs }: Wording): HTMLElement {
   return el(
@@ -47,11 +47,10 @@ function eventsSection({ report, evidence, events, eventCount, brokenCount }: Ch
   );
 }
 
-function detailsSection({ report, evidence, file, options }: Check, { genesis }: Receipt): HTMLElement {
-  const { subject, time, chain_id } = report;
-  const dated = report.anchors.find(
-    (it) => it.verdict === "proven" && it.time === time && it.chain_id === chain_id,
-  );
+function detailsSection(check: Check, { genesis }: Receipt): HTMLElement {
+  const { report, evidence, file, options } = check;
+  const { subject } = report;
+  const dated = datingAnchor(check);
   const codes = (...texts: (string | undefined)[]): Child =>
     texts.some(Boolean) && el("code", {}, foreign(texts.join(" ")));
   return section(
@@ -74,6 +73,8 @@ function detailsSection({ report, evidence, file, options }: Check, { genesis }:
       ["Registry contract", codes(dated?.registry)],
       ["Log id", codes(dated?.log_id)],
       ["Anchored root", codes(dated?.root)],
+      ["Hub's origin", codes(dated?.via?.hub)],
+      ["Hub's log id", codes(dated?.via?.log_id)],
     ]),
   );
 }

@@ -1,6 +1,7 @@
 /** The verdict in plain words. */
 import { chainOf } from "../src/chain/chains.js";
 import type { Code } from "../src/index.js";
+import type { AnchorReport } from "../src/report.js";
 import type { Check } from "./check.js";
 import { type Child, el, foreign, plural, type Tone } from "./dom.js";
 
@@ -26,6 +27,10 @@ const REASONS: Record<Code, [headline: string, advice: string]> = {
   digest_mismatch: [
     "This is not the file that was stamped.",
     "It was changed, or the receipt is for another file. Even saving a document again can change it.",
+  ],
+  stamp_not_bound: [
+    "This stamp was not made for this log.",
+    "The receipt was changed, or the stamp was taken from another keeper's log.",
   ],
   event_count_mismatch: [ALTERED_RUN, "Events were removed or added, or the file is cut short."],
   leaf_hash_mismatch: [ALTERED_RUN, "At least one event is no longer what was recorded."],
@@ -106,6 +111,16 @@ function recordName({ report: { subject }, file }: Check): Child[] {
   }
 }
 
+const BOUND =
+  "The stamp is bound to this log: whoever made it knew the file's fingerprint and named this log.";
+const NOT_BOUND =
+  "The stamp is not bound to this log, so the time says nothing of who had the file: it may have been made for another.";
+
+/** The anchor that gives a proven report its time. */
+export function datingAnchor({ report: { anchors, time, chain_id } }: Check): AnchorReport | undefined {
+  return anchors.find((it) => it.verdict === "proven" && it.time === time && it.chain_id === chain_id);
+}
+
 function proven(check: Check, time: number, chainId: number): Wording {
   const { no_later_than, not_checked, subject } = check.report;
   const lacks = (code: string): boolean => not_checked.some((item) => item.code === code);
@@ -125,6 +140,7 @@ function proven(check: Check, time: number, chainId: number): Wording {
       "Add the file itself, to see whether it is the one that was stamped.",
     ],
   ].filter((caveat) => caveat !== false);
+  const how = datingAnchor(check)?.via ? ", through a hub that anchors many logs at once" : "";
   const bound =
     no_later_than === null
       ? []
@@ -138,7 +154,8 @@ function proven(check: Check, time: number, chainId: number): Wording {
     label: `Proven ${caveats.map(([short]) => short).join(", ")}`.trim(),
     headline: [...recordName(check), " existed by ", longTime(time), "."],
     paragraphs: [
-      [`That is the time on ${name} at which the log holding it was anchored.`, ...bound],
+      [`That is the time on ${name} at which the log holding it was anchored${how}.`, ...bound],
+      [subject?.type === "stamp" && (check.report.bound ? BOUND : NOT_BOUND)],
       ...caveats.map(([, long]) => [long]),
       [subject?.type === "run" && subject.state === "abandoned" && "The run was abandoned, not finished."],
     ],

@@ -1,6 +1,7 @@
 /** The guarantees that evidence can break, in the order in which they are checked. */
 export const INVALID_CODES = [
   "digest_mismatch",
+  "stamp_not_bound",
   "event_count_mismatch",
   "leaf_hash_mismatch",
   "chain_broken",

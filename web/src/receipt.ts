@@ -26,6 +26,7 @@ const KIND_BYTES = {
   json: "0x04",
   statement: "0x10",
   capsule: "0x11",
+  head: "0x12",
 } as const;
 
 export interface EventSubject {
@@ -37,7 +38,7 @@ export interface EventSubject {
 }
 
 export type Subject =
-  | { type: "stamp"; kind: StampKind; digest: Hex; salt: Hex }
+  | { type: "stamp"; kind: StampKind; digest: Hex; salt: Hex; nonce: Hex | undefined }
   | { type: "statement"; envelope: Envelope }
   | { type: "capsule"; capsule: Capsule }
   | EventSubject;
@@ -60,6 +61,21 @@ export interface Anchor {
   evidence: Evidence | undefined;
 }
 
+/** The log's head in a hub, and the hub's anchor over it. */
+export interface Via {
+  /** The hub's origin. */
+  hub: Hex;
+  generation: number;
+  size: number;
+  root: Hex;
+  /** From the entry's leaf to `root`. */
+  path: Hex[];
+  /** The head's position in the hub. */
+  index: number;
+  /** Its path starts from the head's leaf. */
+  anchor: Anchor;
+}
+
 export interface Receipt {
   genesis: Genesis;
   keyChanges: KeyStatement[];
@@ -68,6 +84,7 @@ export interface Receipt {
   checkpoint: Checkpoint;
   checkpointPath: Hex[];
   anchors: Anchor[];
+  via: Via[];
 }
 
 /** Which of the two kinds of file `document` begins. */
@@ -92,6 +109,7 @@ function readSubject(field: Field): Subject {
         kind: field.get("kind").oneOf(STAMP_KINDS, "unsupported_version"),
         digest: field.get("digest").hash(),
         salt: field.get("salt").hash(),
+        nonce: field.optional("nonce")?.hash(),
       };
     case "statement":
       return { type, envelope: readEnvelope(field.get("envelope")) };
@@ -136,6 +154,18 @@ function readAnchor(field: Field): Anchor {
   };
 }
 
+function readVia(field: Field): Via {
+  return {
+    hub: field.get("hub").hash(),
+    generation: field.get("generation").count(),
+    size: field.get("size").count(),
+    root: field.get("root").hash(),
+    path: field.get("path").hashes(),
+    index: field.get("index").count(),
+    anchor: readAnchor(field.get("anchor")),
+  };
+}
+
 export function readReceipt(field: Field): Receipt {
   if (field.get("format").string().startsWith("peaklog-run/")) throw field.fault("must be a receipt");
   readFormat(field);
@@ -149,13 +179,23 @@ export function readReceipt(field: Field): Receipt {
     checkpoint: readCheckpoint(field.get("checkpoint").get("envelope")),
     checkpointPath: field.get("checkpoint").get("path").hashes(),
     anchors: field.get("anchors").list().map(readAnchor),
+    via: field.optional("via")?.list().map(readVia) ?? [],
   };
+}
+
+const leaf = (kind: keyof typeof KIND_BYTES, commitment: Hex): Hex =>
+  hash("blake3", "0x00", KIND_BYTES[kind], commitment);
+
+/** The leaf of the hub's entry that holds this head of the log with this origin. */
+export function headLeaf(
+  origin: Hex,
+  { generation, size, root }: Pick<Via, "generation" | "size" | "root">,
+): Hex {
+  return leaf("head", hash("keccak256", origin, bigEndian(generation, 8), bigEndian(size, 8), root));
 }
 
 /** The leaf of the log entry that holds `subject`. */
 export function entryLeaf(subject: Subject): Hex {
-  const leaf = (kind: keyof typeof KIND_BYTES, commitment: Hex): Hex =>
-    hash("blake3", "0x00", KIND_BYTES[kind], commitment);
   if (subject.type === "stamp") return leaf(subject.kind, hash("keccak256", subject.salt, subject.digest));
   if (subject.type === "statement") return leaf("statement", subject.envelope.hash);
   const { count, root, envelope } = subject.capsule;

@@ -11,6 +11,7 @@ export interface NotChecked {
   code:
     | "file"
     | "content"
+    | "binding"
     | "keeper"
     | "only_history"
     | "key_revocation"
@@ -29,9 +30,22 @@ export type AnchorCode = Extract<
   "anchor_mismatch" | "not_final" | "untrusted_registry" | "no_chain" | "chain_unreachable"
 >;
 
+/** The hub's part of an anchor that leads through a hub. */
+export interface ViaReport {
+  /** The hub's origin. */
+  hub: Hex;
+  /** The hub's log id, size and root, as the registry holds them. */
+  log_id: Hex;
+  size: number;
+  root: Hex;
+  /** The position of the member's head in the hub. */
+  index: number;
+}
+
 export interface AnchorReport {
   chain_id: number;
   registry: Hex;
+  /** Through a hub this is the member's, as are `size` and `root`. */
   log_id: Hex;
   size: number;
   root: Hex;
@@ -39,6 +53,8 @@ export interface AnchorReport {
   time: number;
   /** As in the report, if `verdict` is `proven`. */
   no_later_than: number | null;
+  /** Null for an anchor of the log itself. */
+  via: ViaReport | null;
   /** The verdict on this anchor alone. */
   verdict: Verdict;
   /** Null when it is `proven`. */
@@ -74,6 +90,8 @@ export interface Report {
   index: number | null;
   /** Only a claim, unless the verdict is `proven` or `intact`. */
   subject: SubjectReport | null;
+  /** For a stamp whose receipt is sound: whether the stamp is bound to its log. */
+  bound: boolean | null;
   /** The position of the first event that is wrong or missing, when one can be named. */
   first_bad_event: number | null;
   /** Those that count under the expected log ids. Empty if no chain was to be asked, or a check failed before. */

@@ -75,21 +75,34 @@ export function timesOf({ dated }: Outcome): Pick<Report, "time" | "no_later_tha
 
 /** How an anchor fared, unless it was passed over. */
 export function anchorReports(finding: Finding): AnchorReport[] {
-  const { anchor, logId, status, message } = finding;
+  const { anchor, logId, size, root, via, status, message } = finding;
   if (status === "passed_over") return [];
-  const { chainId, registry, size, root, time } = anchor;
+  const { chainId, registry, time } = anchor;
   const code = status === "proven" ? null : status;
   const outcome: Outcome = code ? { code, message } : { code, message, dated: finding };
   const { no_later_than } = timesOf(outcome);
   const verdict = verdictOf(outcome) ?? "unchecked";
   return [
-    { chain_id: chainId, registry, log_id: logId, size, root, time, no_later_than, verdict, code, message },
+    {
+      chain_id: chainId,
+      registry,
+      log_id: logId,
+      size,
+      root,
+      time,
+      no_later_than,
+      via,
+      verdict,
+      code,
+      message,
+    },
   ];
 }
 
 const NOT_CHECKED: Record<NotChecked["code"], string> = {
   file: "whether any particular file is the one that was stamped: none was given",
   content: "prompts, outputs and other private content: events hold only commitments to them",
+  binding: "whether the record was made for this log: its keeper could have taken it from another log",
   keeper: "who keeps this log: no expected origin or key was given",
   only_history: "whether this is the keeper's only history: no expected log id was given",
   key_revocation: "whether a signing key was revoked later: that takes an audit of the whole log",
@@ -102,6 +115,9 @@ const NOT_CHECKED: Record<NotChecked["code"], string> = {
   block_hash: "whether the block hash is of a final block of that chain: it was taken on trust",
 };
 
+const ONLY_HISTORY_AT_HUB =
+  "whether the hub logged another history of this log: that takes an audit with the hub's log";
+
 export interface Scope {
   subject: SubjectReport;
   trust: Trust;
@@ -109,24 +125,29 @@ export interface Scope {
   /** The names of the content that was handed in. */
   opened: string[];
   findings: Finding[];
+  /** Null until the receipt is known to be sound, and for anything but a stamp. */
+  bound: boolean | null;
 }
 
 export function notChecked(
-  { subject, trust, hasFile, opened, findings }: Scope,
+  { subject, trust, hasFile, opened, findings, bound }: Scope,
   outcome: Outcome,
 ): NotChecked[] {
   const chainId = outcome.dated?.anchor.chainId;
   const chain = chainId === undefined ? undefined : chainOf(chainId);
   const committed = subject.type === "event" ? [...commitmentsOf(subject.event).keys()] : [];
+  // The registry takes only one history for a log id. That a hub did the same takes an audit to show.
+  const restsOnHub = !!chain && !findings.some(({ status, via }) => status === "proven" && via === null);
   const applies: Record<NotChecked["code"], boolean> = {
     file: subject.type === "stamp" && !hasFile,
     content:
       subject.type === "run" ||
       subject.type === "capsule" ||
       committed.some((name) => !opened.includes(name)),
+    binding: bound === false || subject.type === "event",
     // A log id is derived from the origin, so a proven anchor under a pinned one pins the origin too.
     keeper: !trust.origin && !trust.key && !(trust.logIds && chain),
-    only_history: !trust.logIds || trust.noTime,
+    only_history: !trust.logIds || trust.noTime || restsOnHub,
     key_revocation: true,
     completeness: true,
     time: trust.noTime,
@@ -136,6 +157,8 @@ export function notChecked(
     other_anchors: !!chain && findings.some(({ status }) => status !== "proven"),
     block_hash: !!chain && !!trust.block,
   };
+  const texts =
+    trust.logIds && restsOnHub ? { ...NOT_CHECKED, only_history: ONLY_HISTORY_AT_HUB } : NOT_CHECKED;
   const codes = Object.keys(applies) as NotChecked["code"][];
-  return codes.filter((code) => applies[code]).map((code) => ({ code, text: NOT_CHECKED[code] }));
+  return codes.filter((code) => applies[code]).map((code) => ({ code, text: texts[code] }));
 }

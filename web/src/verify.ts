@@ -1,12 +1,12 @@
 /** The checks, in the order that the format gives them. */
-import type { Bytes } from "./bytes.js";
+import { type Bytes, hash } from "./bytes.js";
 import { checkAnchors } from "./chain/anchors.js";
 import { checkOpening, fileDigest, openingsOf } from "./content.js";
 import { type Document, documentsOf } from "./documents.js";
 import { Fault, malformed } from "./fault.js";
 import { checkPinnedKey, checkSignatures } from "./keys.js";
 import { readContent, readTrust, type VerifyOptions } from "./options.js";
-import { entryLeaf, readFormat, readReceipt, type Receipt, type Subject } from "./receipt.js";
+import { entryLeaf, headLeaf, readFormat, readReceipt, type Receipt, type Subject } from "./receipt.js";
 import type { Report, SubjectReport } from "./report.js";
 import { checkEvent, checkRun } from "./run.js";
 import { Field } from "./shape.js";
@@ -63,6 +63,42 @@ async function checkFile(subject: Subject, file: Bytes | string, digestOf: typeo
   }
 }
 
+/** For a stamp, returns whether it is bound to its log. */
+function checkBinding({ subject, genesis }: Receipt): boolean | null {
+  if (subject.type !== "stamp") return null;
+  if (subject.nonce === undefined) return false;
+  if (hash("keccak256", genesis.origin, subject.nonce) !== subject.salt) {
+    throw new Fault(
+      "stamp_not_bound",
+      "the stamp's nonce does not give its salt, so it was not made for this log",
+    );
+  }
+  return true;
+}
+
+/** Checks both paths of each `via`. The head is always rebuilt with the receipt's own origin. */
+function checkVia({ subject, index, genesis, via }: Receipt): void {
+  const leaf = entryLeaf(subject);
+  for (const [at, item] of via.entries()) {
+    const which = `via ${at + 1} of ${via.length}`;
+    if (rootFromPath("keccak256", leaf, { index, size: item.size, path: item.path }) !== item.root) {
+      throw new Fault(
+        "inclusion_invalid",
+        `the path from entry ${index} does not lead to the head in ${which}`,
+      );
+    }
+    const { size, path, root } = item.anchor;
+    if (
+      rootFromPath("keccak256", headLeaf(genesis.origin, item), { index: item.index, size, path }) !== root
+    ) {
+      throw new Fault(
+        "inclusion_invalid",
+        `the path from the head does not lead to the hub's root in ${which}`,
+      );
+    }
+  }
+}
+
 function checkInclusion({ subject, index, checkpoint, checkpointPath, anchors }: Receipt): void {
   const leaf = entryLeaf(subject);
   const trees = [{ ...checkpoint, path: checkpointPath }, ...anchors];
@@ -105,17 +141,21 @@ export async function inspect(
       hasFile: file !== undefined,
       opened: [...content.keys()],
       findings: [],
+      bound: null,
     };
     const openings = openingsOf(subject, content);
 
     if (file !== undefined) await checkFile(subject, file, digestOf);
+    const bound = checkBinding(receipt);
     if (subject.type === "capsule" && head.isRun) await checkRun(subject.capsule, documents, options.onEvent);
     if (subject.type === "event") checkEvent(subject);
     for (const opening of openings) await checkOpening(opening);
     checkSignatures(receipt, trust);
     checkInclusion(receipt);
+    checkVia(receipt);
     checkPinnedKey(receipt, trust.key);
-    scope.findings = await checkAnchors(receipt.anchors, receipt.genesis.origin, trust);
+    scope.bound = bound;
+    scope.findings = await checkAnchors(receipt, trust);
     outcome = outcomeOf(scope.findings, described, trust);
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
@@ -138,6 +178,7 @@ function reportOf(outcome: Outcome, receipt: Receipt | undefined, scope: Scope |
     origin: receipt?.genesis.origin ?? null,
     index: receipt?.index ?? null,
     subject: scope?.subject ?? null,
+    bound: scope?.bound ?? null,
     first_bad_event: outcome instanceof Fault ? outcome.badEvent : null,
     anchors: (scope?.findings ?? []).flatMap(anchorReports),
   };

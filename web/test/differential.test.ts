@@ -8,6 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test, type TestContext } from "node:test";
 import { ed25519, ED25519_TORSION_SUBGROUP } from "@noble/curves/ed25519.js";
+import { memberLogId } from "../src/chain/registry.js";
 import { type Report, verify, type VerifyOptions } from "../src/index.js";
 import type { Json } from "../src/json.js";
 import { Anvil, logIdFor } from "./support/anvil.js";
@@ -29,10 +30,13 @@ const withBinary = needsPeaklog();
 const NO_CHAIN = { rpcUrls: [await serve((_, response) => response.writeHead(404).end())] };
 
 function answerOf(report: Report): string {
-  const { verdict, time, no_later_than, chain_id, first_bad_event, not_checked } = report;
+  const { verdict, time, no_later_than, chain_id, first_bad_event, not_checked, bound } = report;
   const open = verdict === "proven" || verdict === "intact" ? not_checked.map(({ code }) => code).sort() : [];
-  const anchors = report.anchors.map((it) => [it.log_id, it.root, it.no_later_than, summary(it)]);
-  const fields = { time, no_later_than, chain_id, open, first_bad_event, anchors };
+  const anchors = report.anchors.map((it) => {
+    const hub = it.via && [it.via.hub, it.via.log_id, it.via.size, it.via.root, it.via.index];
+    return [it.log_id, it.size, it.root, it.no_later_than, hub, summary(it)];
+  });
+  const fields = { time, no_later_than, chain_id, open, first_bad_event, bound, anchors };
   return `${summary(report)} ${JSON.stringify(fields)}`;
 }
 
@@ -174,10 +178,76 @@ test("anchored files, under each kind of trust", withBinary, async (t) => {
   );
 });
 
+test("files anchored through hubs, under each kind of trust", withBinary, async (t) => {
+  const random = new Random(`hubs ${SEED}`);
+  const [base, dev] = await Promise.all([Anvil.start(8453), Anvil.start()]);
+  const registry = await base.deployRegistry(1);
+  const hub = new TestLog(random.hex());
+  const otherHub = new TestLog(random.hex());
+  const lateHub = new TestLog(random.hex());
+  const histories = random.times(5, () => makeHistory(random.hex()));
+  const logs = histories.map(({ log }) => log);
+  for (const [at, log] of logs.entries()) {
+    hub.pad(random.int(3));
+    log.sendHead(at === 4 ? lateHub : hub, at);
+    log.pad(random.int(3));
+    if (at === 1) log.sendHead(otherHub);
+    if (at === 2) await base.anchor(log);
+  }
+  const hubAnchor = await base.anchor(hub, { generation: 2 });
+  await dev.anchor(hub);
+  await base.anchor(otherHub, { registry });
+  await base.finalize();
+  await base.anchor(lateHub);
+  const block = { chainId: base.chainId, hash: await base.addEvidence(hub, otherHub, ...logs) };
+
+  const handovers = histories.flatMap((history) => history.handovers());
+  const borrowed = logs[0]?.receipt(logs[0].genesis).via ?? null;
+  const samples = handovers.flatMap((handover) => {
+    const forged = random.times(8, () =>
+      withReceipt(handover, (receipt) => ({ ...receipt, via: damageValue(random, receipt.via ?? []) })),
+    );
+    const withAnothers = withReceipt(handover, (receipt) => ({ ...receipt, via: borrowed }));
+    return [handover, withAnothers, ...forged].map((it) => honest(random, it));
+  });
+  const rpcUrls = [dev.url, base.url];
+  const hubLogId = logIdFor(hub, hubAnchor);
+  const memberIds = logs.map((log, at) => memberLogId(hubLogId, log.origin, at));
+  const ownIds = logs.flatMap((log) => log.anchors.map((it) => logIdFor(log, it)));
+  const trusts: VerifyOptions[] = [
+    { rpcUrls },
+    { rpcUrls: [base.url], logIds: [...memberIds, ...ownIds] },
+    { rpcUrls, logIds: [hubLogId] },
+    { block, registries: [registry] },
+  ];
+  const outcomes = [];
+  for (const trust of trusts) outcomes.push(...(await compare(t, samples, trust)).keys());
+  assertReached(
+    outcomes,
+    "proven inclusion_invalid anchor_mismatch not_final no_chain not_anchored malformed",
+  );
+});
+
 const receiptSample = (text: string, file?: Buffer): Sample => ({
   isRun: false,
   evidence: Buffer.from(text),
   file,
+});
+
+test("stamps that are bound to this log, to another or to none", withBinary, async (t) => {
+  const log = new TestLog(`${SEED} binding`);
+  const file = Buffer.from("text");
+  const entries = [log.origin, log.random.hex(), null].map((boundTo) => log.stamp(file, "blake3", boundTo));
+  const samples = entries.flatMap((entry) => {
+    const text = JSON.stringify(log.receipt(entry));
+    return [receiptSample(text, file), receiptSample(text, Buffer.from("other"))];
+  });
+  const tally = await compare(t, samples, { origin: log.origin, noTime: true });
+  assert.deepEqual(Object.fromEntries(tally), {
+    intact: 2,
+    "invalid digest_mismatch": 3,
+    "invalid stamp_not_bound": 1,
+  });
 });
 
 test("receipts from before and after a rotation, under each key", withBinary, async (t) => {

@@ -1,20 +1,21 @@
 //! The verdict on a whole log: is its history whole?
 
-use std::io::Read;
-
-use serde::Serialize;
+use std::{collections::HashSet, io::Read};
 
 use super::{
-    LogAt, Lookup, Time, Trust,
-    capsules::Runs,
+    AuditReport, LogAt, Lookup, Time, Trust,
+    capsules::{Claims, Runs},
     coverage::{Coverage, Heads},
-    generations::{self, Generation, Generations},
+    generations::{self, Generations},
+    heads::MemberHeads,
+    hubs::{HubLog, Hubs},
+    member::{Member, MemberFile},
     period::Period,
     run,
     time::{Anchors, Pick},
 };
 use crate::{
-    Code, Fault, Gap, Hash, Head, KeyHistory, Report, RunState, Verdict,
+    Code, Fault, Gap, Hash, Head, KeyHistory, RunState, Verdict,
     fault::{FirstFault, require},
     json::Documents,
 };
@@ -27,77 +28,76 @@ pub struct Audit {
     keys: KeyHistory,
     head: Head,
     runs: Runs,
+    claims: Claims,
+    member_heads: MemberHeads,
     heads: Heads,
     generations: Generations,
+    hubs: Hubs,
     wants_run_files: bool,
     excuses_open_runs: bool,
     fault: FirstFault,
 }
 
-/// A [`Report`] on a log, with what an auditor asks next.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct AuditReport {
-    /// The verdict.
-    #[serde(flatten)]
-    pub report: Report,
-    /// The number of entries.
-    pub size: Option<u64>,
-    /// The root over them.
-    pub root: Option<Hash>,
-    /// How often the keys changed.
-    pub key_changes: usize,
-    /// The number of runs in the period.
-    pub runs: usize,
-    /// Those that have not ended.
-    pub open_runs: Vec<String>,
-    /// Those that were given up.
-    pub abandoned_runs: Vec<String>,
-    /// Those without a run file, where run files were checked.
-    pub missing_runs: Vec<String>,
-    /// Those whose claimed start or end the proven anchors contradict: backdated, postdated or unreadable.
-    pub misdated_runs: Vec<String>,
-    /// The generations that have a proven anchor, and the others that their creators registered.
-    pub generations: Vec<Generation>,
-}
-
-impl From<Fault> for AuditReport {
-    fn from(fault: Fault) -> Self {
-        Self::new(fault.into())
-    }
-}
-
-impl AuditReport {
-    fn new(report: Report) -> Self {
-        Self {
-            report,
-            size: None,
-            root: None,
-            key_changes: 0,
-            runs: 0,
-            open_runs: Vec::new(),
-            abandoned_runs: Vec::new(),
-            missing_runs: Vec::new(),
-            misdated_runs: Vec::new(),
-            generations: Vec::new(),
-        }
-    }
+/// What an [`Auditor`](super::Auditor) has gathered from a log file and the registries.
+pub(super) struct Contents {
+    pub anchors: Anchors,
+    pub keys: KeyHistory,
+    pub head: Head,
+    pub runs: Runs,
+    pub claims: Claims,
+    pub member_heads: MemberHeads,
+    pub registry_heads: Heads,
 }
 
 impl Audit {
-    pub(super) fn new(anchors: Anchors, keys: KeyHistory, head: Head, runs: Runs, heads: Heads) -> Self {
+    pub(super) fn new(contents: Contents) -> Self {
+        let Contents { anchors, keys, head, runs, claims, member_heads, registry_heads } = contents;
         let generations = Generations::new(anchors.origin, head, anchors.registrations());
         Self {
             anchors,
             keys,
             head,
             runs,
-            heads,
+            claims,
+            member_heads,
+            heads: registry_heads,
             generations,
+            hubs: Hubs::default(),
             wants_run_files: false,
             excuses_open_runs: false,
             fault: FirstFault::default(),
         }
+    }
+
+    /// The log's origin.
+    pub fn origin(&self) -> Hash {
+        self.keys.origin()
+    }
+
+    /// Takes the log of one of this log's hubs, as [`Auditor::of_hub`](super::Auditor::of_hub) found it, and
+    /// after its other generations were asked about. One that is invalid is ignored, since a hub's fault is
+    /// not its member's. The error is for one that could not be read.
+    pub fn add_hub(&mut self, hub: Result<Self, Fault>) -> Result<(), Fault> {
+        let hub = match hub {
+            Ok(hub) => hub,
+            Err(fault) if fault.code.verdict() == Some(Verdict::Invalid) => {
+                self.hubs.ignore(fault.message);
+                return Ok(());
+            }
+            Err(fault) => return Err(fault.within("the hub's log")),
+        };
+        let Some(member_heads) = hub.member_heads.of(self.origin()) else {
+            return Err(Code::Malformed.because("the hub's log was not read for this member"));
+        };
+        let log = HubLog {
+            member_heads: member_heads.to_vec(),
+            anchors: hub.anchors,
+            size: hub.head.size,
+            registry_heads: hub.heads,
+            generations: hub.generations,
+        };
+        self.hubs.add(log, self.head);
+        Ok(())
     }
 
     /// From now on each run in the period needs a file, given to [`Audit::run_file`].
@@ -119,7 +119,9 @@ impl Audit {
 
     /// What to ask the chains before [`Audit::conclude`].
     pub fn lookups(&self) -> Vec<Lookup> {
-        self.anchors.lookups()
+        let mut seen = HashSet::new();
+        let all = self.anchors.lookups().into_iter().chain(self.hubs.lookups());
+        all.filter(|lookup| seen.insert(*lookup)).collect()
     }
 
     /// Another generation of the log. Ask its registry for `head`, give the answer to
@@ -134,14 +136,20 @@ impl Audit {
         self.generations.answer(head);
     }
 
-    /// The sizes of other generations' heads. Each needs a proof, given to [`Audit::generation_proof`].
-    pub fn generation_sizes(&self) -> Vec<u64> {
-        self.generations.sizes_to_prove()
+    /// The sizes of other generations' heads, and of this log's heads at its hubs. Each needs a proof, given
+    /// to [`Audit::take_proof`].
+    pub fn sizes_to_prove(&self) -> Vec<u64> {
+        let mut sizes = self.generations.sizes_to_prove();
+        sizes.extend(self.hubs.sizes_to_prove());
+        sizes.sort_unstable();
+        sizes.dedup();
+        sizes
     }
 
     /// Takes the consistency proof from the log's first `size` entries to all of them.
-    pub fn generation_proof(&mut self, size: u64, proof: &[Hash]) {
+    pub fn take_proof(&mut self, size: u64, proof: &[Hash]) {
         self.generations.take_proof(size, proof);
+        self.hubs.take_proof(size, self.head, proof);
     }
 
     /// The verdict.
@@ -150,14 +158,28 @@ impl Audit {
         audit.size = Some(self.head.size);
         audit.root = Some(self.head.root);
         audit.key_changes = self.keys.changes().len();
+        audit.members = self.member_heads.count_members();
         let anchors = audit.report.anchors.clone();
         let proven = anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven);
         let proven_ids = proven.map(|anchor| anchor.log_id).collect();
         audit.generations = self.generations.list(&proven_ids, matches!(time, Time::Chains(_)));
-        let coverage = Coverage::new(self.head.size, &self.heads, &self.anchors.trust.log_ids, &anchors);
+
+        let hubs = self.hubs.judge(time);
+        audit.generations.extend(hubs.generations(self.origin(), &proven_ids, &self.hubs.prefixes));
+        let file = MemberFile {
+            size: self.head.size,
+            anchors: &self.anchors,
+            reports: &anchors,
+            claims: &self.claims,
+            prefixes: &self.hubs.prefixes,
+        };
+        let members = Member::all(&file, &hubs);
+        let coverage =
+            Coverage::new(self.head.size, &self.heads, &self.anchors.trust.log_ids, &anchors, &members);
         self.list_runs(&mut audit, &coverage, period);
 
-        let outcome = self.check_run_files(&audit).and_then(|()| self.check_whole(&audit, &coverage, period));
+        let outcome =
+            self.check_evidence(&audit, &members).and_then(|()| self.check_whole(&audit, &coverage, period));
         if let Err(fault) = outcome {
             audit.report.fail(fault);
         }
@@ -165,8 +187,12 @@ impl Audit {
         audit
     }
 
-    fn check_run_files(&self, audit: &AuditReport) -> Result<(), Fault> {
+    /// Checks that the run files and the hubs' logs agree with the log file.
+    fn check_evidence(&self, audit: &AuditReport, members: &[Member]) -> Result<(), Fault> {
         let mut first = self.fault.clone();
+        for member in members {
+            first.note(member.check_history());
+        }
         if let Some(run) = audit.missing_runs.first() {
             let count = audit.missing_runs.len();
             let message = format!("{count} of the runs have no file that is up to date, first {run:?}");
@@ -275,7 +301,7 @@ impl Audit {
 
     fn list_gaps(&self, audit: &mut AuditReport, coverage: &Coverage, time: Time<'_>) {
         let report = &mut audit.report;
-        self.anchors.trust.list_gaps(report);
+        self.anchors.trust.list_gaps(report, coverage.has_one_history());
         if let Time::Unasked = time {
             report.leaves_out(Gap::Completeness, "whether the file is complete");
         } else {

@@ -2,14 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::{Audit, LogAt, Trust, capsules::Runs, time::Anchors};
+use super::{
+    Audit, LogAt, Trust,
+    audit::Contents,
+    capsules::{Claims, Runs},
+    dating::Dating,
+    heads::MemberHeads,
+    time::Anchors,
+};
 use crate::{
-    Anchor, Checkpoint, Code, Envelope, Fault, Hash, Head, KeyHistory, Keys, LogLine, Signed,
+    Anchor, Checkpoint, Code, Envelope, Fault, Hash, Head, KeyHistory, Keys, LogLine, Signed, Via,
     fault::{FirstFault, require},
     tree::{Merkle, Peaks},
 };
 
-/// Takes the lines of a log file in order. Its memory grows with runs and anchors, not with stamps.
+/// Takes the lines of a log file in order. Its memory grows with runs, anchors and members, not with
+/// stamps or heads.
 ///
 /// After a checkpoint it can go on with the lines of a continuation: a header, the later entries and
 /// anchors, and a new checkpoint.
@@ -17,10 +25,14 @@ use crate::{
 pub struct Auditor {
     trust: Trust,
     place: Place,
+    /// Whether the last header was of version 2.
+    is_v2: bool,
     keys: Option<KeyHistory>,
     peaks: Peaks,
     runs: Runs,
-    anchors: Vec<Anchor>,
+    claims: Claims,
+    member_heads: MemberHeads,
+    anchors: Vec<Dating>,
     /// What each registry gave as the log's head, or why it is not known.
     heads: HashMap<LogAt, Result<Head, String>>,
     /// Those of them that the entries have yet to reach, by size.
@@ -41,14 +53,24 @@ impl Auditor {
         Self {
             trust: trust.clone(),
             place: Place::Start,
+            is_v2: false,
             keys: None,
             peaks: Peaks::new(Merkle::KECCAK),
             runs: Runs::default(),
+            claims: Claims::default(),
+            member_heads: MemberHeads::Last(HashMap::new()),
             anchors: Vec::new(),
             heads: HashMap::new(),
             ahead: HashMap::new(),
             fault: FirstFault::default(),
         }
+    }
+
+    /// An auditor for the log of a hub, as part of an audit of the member with the origin `member`. Of
+    /// `trust` only the registries count. Give what it finds to [`Audit::add_hub`].
+    pub fn of_hub(trust: &Trust, member: Hash) -> Self {
+        let unpinned = Trust { registries: trust.registries.clone(), ..Trust::default() };
+        Self { member_heads: MemberHeads::Of { origin: member, heads: Vec::new() }, ..Self::new(&unpinned) }
     }
 
     /// The number of entries taken so far.
@@ -62,15 +84,18 @@ impl Auditor {
     /// At the first anchor of a log that counts, returns that log. Ask its registry for `head`, and give
     /// the answer to [`Auditor::chain_head`] before the next line.
     pub fn push(&mut self, line: &LogLine) -> Result<Option<LogAt>, Fault> {
-        let is_header = matches!(line, LogLine::Header);
-        require(is_header == (self.place != Place::Entries), Code::Malformed, || match self.place {
+        require(line.is_header() == (self.place != Place::Entries), Code::Malformed, || match self.place {
             Place::Start => "this does not start as a log file does".into(),
             Place::Entries => "a second header stands among the entries".into(),
             Place::End => "the checkpoint is not the last line".into(),
         })?;
+        require(self.is_v2 || !line.needs_v2(), Code::Malformed, || {
+            "a log file of version 1 has no line for a head or a via".into()
+        })?;
         let index = self.size();
         let outcome = match line {
-            LogLine::Header => {
+            LogLine::Header | LogLine::HeaderV2 => {
+                self.is_v2 = matches!(line, LogLine::HeaderV2);
                 self.place = Place::Entries;
                 Ok(())
             }
@@ -79,7 +104,18 @@ impl Auditor {
             LogLine::Capsule(capsule) => {
                 let signed = self.keys().and_then(|keys| keys.check_capsule(capsule, index));
                 let chained = self.runs.push(capsule, index);
+                self.claims.push(capsule, index);
                 signed.and(chained)
+            }
+            LogLine::Head(head, consistency) => {
+                let extended = self.member_heads.push(head, consistency, index);
+                self.keys().and(extended)
+            }
+            LogLine::Via(via) => {
+                let outcome = self.compare(via.tree(), "the head sent to a hub");
+                self.fault.note(outcome);
+                self.add_via(via);
+                return Ok(None);
             }
             LogLine::Anchor(anchor) => return Ok(self.anchor(anchor)),
             LogLine::Checkpoint(checkpoint) => {
@@ -111,18 +147,33 @@ impl Auditor {
     /// entries so far. Returns what [`Auditor::push`] would.
     #[doc(hidden)]
     pub fn push_late_anchor(&mut self, anchor: &Anchor, proof: &[Hash]) -> Option<LogAt> {
-        let holds =
-            self.peaks.head().is_some_and(|head| Merkle::KECCAK.is_consistent(anchor.tree(), head, proof));
-        self.fault.note(require(holds, Code::LogForked, || {
-            format!("the first {} entries do not give the root of the anchor", anchor.size)
-        }));
+        self.compare_earlier(anchor.tree(), proof, "the anchor");
         self.add_anchor(anchor)
     }
 
-    /// Forgets the anchors that `keep` refuses, as if the file had left them out.
+    /// As [`Auditor::push_late_anchor`], for an anchor of a hub.
     #[doc(hidden)]
-    pub fn retain_anchors(&mut self, keep: impl FnMut(&Anchor) -> bool) {
-        self.anchors.retain(keep);
+    pub fn push_late_via(&mut self, via: &Via, proof: &[Hash]) {
+        self.compare_earlier(via.tree(), proof, "the head sent to a hub");
+        self.add_via(via);
+    }
+
+    /// Forgets the log's own anchors that `keep` refuses, as if the file had left them out.
+    #[doc(hidden)]
+    pub fn retain_anchors(&mut self, mut keep: impl FnMut(&Anchor) -> bool) {
+        self.anchors.retain(|dating| match dating {
+            Dating::Direct(anchor) => keep(anchor),
+            Dating::Via(_) => true,
+        });
+    }
+
+    /// As [`Auditor::retain_anchors`], for the anchors of hubs.
+    #[doc(hidden)]
+    pub fn retain_vias(&mut self, mut keep: impl FnMut(&Via) -> bool) {
+        self.anchors.retain(|dating| match dating {
+            Dating::Direct(_) => true,
+            Dating::Via(via) => keep(via),
+        });
     }
 
     /// Judges all that the lines so far can show by themselves. The last must have been a checkpoint.
@@ -137,7 +188,15 @@ impl Auditor {
         let head = self.peaks.head().ok_or_else(no_genesis)?;
         self.fault.outcome()?;
         self.trust.check_key(self.keys()?)?;
-        Ok(Audit::new(anchors, self.keys()?.clone(), head, self.runs.clone(), self.heads.clone()))
+        Ok(Audit::new(Contents {
+            anchors,
+            keys: self.keys()?.clone(),
+            head,
+            runs: self.runs.clone(),
+            claims: self.claims.clone(),
+            member_heads: self.member_heads.clone(),
+            registry_heads: self.heads.clone(),
+        }))
     }
 
     fn keys(&self) -> Result<&KeyHistory, Fault> {
@@ -167,14 +226,25 @@ impl Auditor {
     }
 
     fn add_anchor(&mut self, anchor: &Anchor) -> Option<LogAt> {
-        let place = self.anchors.partition_point(|held| held.size <= anchor.size);
-        self.anchors.insert(place, anchor.clone());
+        self.insert(Dating::Direct(anchor.clone()));
         let log = LogAt::of(anchor, self.keys.as_ref()?.origin());
         if !self.trust.accepts(log.log_id, log.registry) || self.heads.contains_key(&log) {
             return None;
         }
         self.heads.insert(log, Err("it was not asked".into()));
         Some(log)
+    }
+
+    fn add_via(&mut self, via: &Via) {
+        let outcome = self.keys().and_then(|keys| via.check_path(keys.origin()));
+        self.fault.note(outcome.map_err(|fault| fault.within(format_args!("the via of size {}", via.size))));
+        self.insert(Dating::Via(via.clone()));
+    }
+
+    /// Keeps the anchors in the order of their sizes.
+    fn insert(&mut self, dating: Dating) {
+        let place = self.anchors.partition_point(|held| held.tree().size <= dating.tree().size);
+        self.anchors.insert(place, dating);
     }
 
     fn checkpoint(&mut self, checkpoint: &Signed<Checkpoint>) -> Result<(), Fault> {
@@ -191,6 +261,14 @@ impl Auditor {
             let outcome = self.compare(Head { size, root }, &format!("the head on chain {}", log.chain_id));
             self.fault.note(outcome);
         }
+    }
+
+    /// Checks that `proof` leads from `claimed` to all the entries so far.
+    fn compare_earlier(&mut self, claimed: Head, proof: &[Hash], whose: &str) {
+        let holds = self.peaks.head().is_some_and(|head| Merkle::KECCAK.is_consistent(claimed, head, proof));
+        self.fault.note(require(holds, Code::LogForked, || {
+            format!("the first {} entries do not give the root of {whose}", claimed.size)
+        }));
     }
 
     fn compare(&mut self, claimed: Head, whose: &str) -> Result<(), Fault> {

@@ -39,7 +39,7 @@ impl Runs {
         let rule = |holds, what: &str| {
             require(holds, Code::CapsuleConflict, || format!("the capsule of run {:?} {what}", capsule.run))
         };
-        let time = capsule.time.parse::<jiff::Timestamp>().ok().map(jiff::Timestamp::as_second);
+        let time = claimed_time(capsule);
         let (last, tree, hash, state) = (capsule.hash_of(), capsule.tree(), capsule.hash, capsule.state);
         let Some(run) = self.0.get_mut(capsule.run.as_str()) else {
             let run = Run {
@@ -74,4 +74,30 @@ impl Runs {
         (run.last_index, run.claimed.1, run.last, run.tree, run.state) = (index, time, last, tree, state);
         Ok(())
     }
+}
+
+/// The capsules that claim a later time than all before them: their positions, and those times.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Claims(Vec<(u64, i64)>);
+
+impl Claims {
+    /// Takes the capsule at entry `index`.
+    pub fn push(&mut self, capsule: &Capsule, index: u64) {
+        if let Some(time) = claimed_time(capsule)
+            && self.0.last().is_none_or(|(_, latest)| time > *latest)
+        {
+            self.0.push((index, time));
+        }
+    }
+
+    /// The position of the first capsule that claims `time` or a later one.
+    pub fn first_from(&self, time: i64) -> Option<u64> {
+        let first = self.0.partition_point(|(_, claimed)| *claimed < time);
+        self.0.get(first).map(|(index, _)| *index)
+    }
+}
+
+/// The capsule's time in Unix seconds, if it can be read.
+fn claimed_time(capsule: &Capsule) -> Option<i64> {
+    capsule.time.parse::<jiff::Timestamp>().ok().map(jiff::Timestamp::as_second)
 }

@@ -10,11 +10,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{LogAt, Period, period::Clocks};
+use super::{LogAt, Period, member::Member, period::Clocks};
 use crate::{AnchorReport, Code, Fault, Gap, Hash, Head, KnownChain, Report, Verdict, fault::require};
 
 /// The size of a log's head in the registry before its first anchor: the genesis alone.
-const REGISTERED_SIZE: u64 = 1;
+pub(super) const REGISTERED_SIZE: u64 = 1;
 
 /// What each registry gave as the log's head, or why that is not known.
 pub(super) type Heads = HashMap<LogAt, Result<Head, String>>;
@@ -29,12 +29,22 @@ pub(super) struct Coverage<'a> {
     anchors: &'a [AnchorReport],
     /// For each log id, its proven anchors: smallest first, and each once.
     proven: BTreeMap<Hash, Vec<&'a AnchorReport>>,
+    /// The log ids that lead through a hub. `heads` has none of them.
+    members: &'a [Member<'a>],
 }
 
 impl<'a> Coverage<'a> {
     /// `anchors` are in the order of their sizes.
-    pub fn new(size: u64, heads: &'a Heads, pinned: &'a [Hash], anchors: &'a [AnchorReport]) -> Self {
-        let mut heads = Vec::from_iter(heads);
+    pub fn new(
+        size: u64,
+        heads: &'a Heads,
+        pinned: &'a [Hash],
+        anchors: &'a [AnchorReport],
+        members: &'a [Member<'a>],
+    ) -> Self {
+        // Until the file was read, nothing told a pinned log id of a member from one that the registry holds.
+        let is_direct = |log: &LogAt| members.iter().all(|member| member.log_id != log.log_id);
+        let mut heads = Vec::from_iter(heads.iter().filter(|(log, _)| is_direct(log)));
         heads.sort_by_key(|(log, _)| (log.chain_id, log.log_id));
         let mut proven = BTreeMap::<Hash, Vec<_>>::new();
         for anchor in anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven) {
@@ -43,24 +53,37 @@ impl<'a> Coverage<'a> {
         for anchors in proven.values_mut() {
             anchors.dedup_by_key(|anchor| anchor.size);
         }
-        Self { size, heads, pinned, anchors, proven }
+        Self { size, heads, pinned, anchors, proven, members }
     }
 
     /// The number of entries that some proven anchor covers.
     pub fn anchored_size(&self) -> u64 {
-        self.proven.values().flatten().map(|anchor| anchor.size).max().unwrap_or(0)
+        let listed = self.proven.values().flatten().map(|anchor| anchor.size);
+        listed.chain(self.members.iter().map(Member::proven_size)).max().unwrap_or(0)
     }
 
-    /// Whether some proven anchor was mined at `time` or later.
+    /// Whether some proven log id is known to have no other history than the file's.
+    pub fn has_one_history(&self) -> bool {
+        self.direct().next().is_some() || self.members.iter().any(Member::is_whole)
+    }
+
+    /// Whether some entries were first anchored at `time` or later.
     pub fn has_anchor_from(&self, time: i64) -> bool {
-        self.proven.values().flatten().any(|anchor| is_from(anchor, time))
+        self.direct().any(|anchor| is_from(anchor, time))
+            || self.members.iter().any(|member| member.has_head_from(time))
     }
 
     /// The proven anchors, as clocks for the times that runs claim.
     pub fn clocks(&self) -> Clocks {
         let mut clocks = Clocks::default();
         for anchor in self.proven.values().flatten() {
-            clocks.add(anchor.log_id, anchor.chain_id, anchor.size, anchor.time);
+            match anchor.via {
+                None => clocks.add(anchor.log_id, anchor.chain_id, anchor.size, anchor.time),
+                Some(_) => clocks.add_via(anchor.log_id, anchor.chain_id, anchor.size, anchor.time),
+            }
+        }
+        for member in self.members {
+            member.add_to(&mut clocks);
         }
         clocks
     }
@@ -81,11 +104,16 @@ impl<'a> Coverage<'a> {
                 })?,
             }
         }
+        for member in self.members {
+            member.check_end(period)?;
+        }
         // Otherwise a file could end early by leaving out the anchors on a chain that cannot be asked.
         for &log_id in self.pinned {
             let is_settled = self.knows_head(log_id) || self.covers(log_id, period);
             require(is_settled || self.proven.is_empty(), Code::LogIncomplete, || {
-                format!("no RPC gave the head of the pinned log id {log_id}, so the file may end early")
+                format!(
+                    "no RPC or hub gave the head of the pinned log id {log_id}, so the file may end early"
+                )
             })?;
         }
         Ok(())
@@ -113,13 +141,14 @@ impl<'a> Coverage<'a> {
                 return Err(self.omitted(log, head.size));
             }
         }
-        Ok(())
+        self.members.iter().try_for_each(|member| member.check_no_anchor_is_omitted(period))
     }
 
     /// Lists what the chains may hold beyond the file, whether or not that decides the verdict.
     pub fn list_unseen(&self, report: &mut Report) {
         let known_heads = self.heads.iter().filter_map(|(_, head)| head.as_ref().ok());
-        if let Some(largest) = known_heads.map(|head| head.size).max().filter(|size| *size > self.size) {
+        let sizes = known_heads.map(|head| head.size).chain(self.members.iter().map(Member::anchored_size));
+        if let Some(largest) = sizes.max().filter(|size| *size > self.size) {
             let last = largest - 1;
             let text = format!("entries {} to {last}, which are anchored but not in the file", self.size);
             report.leaves_out(Gap::Completeness, text);
@@ -133,16 +162,31 @@ impl<'a> Coverage<'a> {
         }
     }
 
+    /// The log's own proven anchors.
+    fn direct(&self) -> impl Iterator<Item = &&'a AnchorReport> {
+        self.proven.values().flatten().filter(|anchor| anchor.via.is_none())
+    }
+
+    fn member(&self, log_id: Hash) -> Option<&Member<'a>> {
+        self.members.iter().find(|member| member.log_id == log_id)
+    }
+
     fn of(&self, log_id: Hash) -> &[&'a AnchorReport] {
         self.proven.get(&log_id).map_or(&[], Vec::as_slice)
     }
 
     fn knows_head(&self, log_id: Hash) -> bool {
-        self.heads.iter().any(|(log, head)| log.log_id == log_id && head.is_ok())
+        match self.member(log_id) {
+            Some(member) => member.knows_head(),
+            None => self.heads.iter().any(|(log, head)| log.log_id == log_id && head.is_ok()),
+        }
     }
 
     /// Whether a proven anchor of this log id directly follows a proven one from the period's end on.
     fn covers(&self, log_id: Hash, period: Period) -> bool {
+        if let Some(member) = self.member(log_id) {
+            return member.covers(period);
+        }
         let Some(to) = period.to else { return false };
         let mut pairs = self.of(log_id).windows(2);
         pairs.any(|pair| is_from(pair[0], to) && pair[1].previous_size == Some(pair[0].size))
@@ -150,19 +194,23 @@ impl<'a> Coverage<'a> {
 
     /// The fault for an anchor that the chain has, and that is not among the proven ones.
     fn omitted(&self, log: &LogAt, size: u64) -> Fault {
-        let chain = KnownChain::describe(log.chain_id);
         let listed = self.anchors.iter().find(|anchor| anchor.log_id == log.log_id && anchor.size == size);
-        let what = format!("a period needs every anchor, and the one of size {size} on {chain}");
-        match listed {
-            Some(anchor) if anchor.code == Some(Code::NotFinal) => {
-                Code::NotFinal.because(format!("{what} is not final yet"))
-            }
-            Some(anchor) => Code::LogIncomplete.because(format!("{what} is not proven: {}", anchor.message)),
-            None => Code::LogIncomplete.because(format!("{what} is not in the file")),
-        }
+        omitted(&format!("the one of size {size}"), log.chain_id, listed)
     }
 }
 
-fn is_from(anchor: &AnchorReport, time: i64) -> bool {
+/// The fault for the anchor called `which`, which a period needs. `listed` says how it fared, if the file has it.
+pub(super) fn omitted(which: &str, chain_id: u64, listed: Option<&AnchorReport>) -> Fault {
+    let what = format!("a period needs every anchor, and {which} on {}", KnownChain::describe(chain_id));
+    match listed {
+        Some(anchor) if anchor.code == Some(Code::NotFinal) => {
+            Code::NotFinal.because(format!("{what} is not final yet"))
+        }
+        Some(anchor) => Code::LogIncomplete.because(format!("{what} is not proven: {}", anchor.message)),
+        None => Code::LogIncomplete.because(format!("{what} is not in the file")),
+    }
+}
+
+pub(super) fn is_from(anchor: &AnchorReport, time: i64) -> bool {
     i128::from(anchor.time) >= i128::from(time)
 }

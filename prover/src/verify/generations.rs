@@ -31,6 +31,11 @@ pub struct Generation {
     pub state: GenerationState,
     /// The number of entries under its head, for another generation whose head is known.
     pub size: Option<u64>,
+    /// The hub's origin, if this is a registration of a hub. `creator` and `generation` are then the hub's.
+    pub hub: Option<Hash>,
+    /// The member's own generation at that hub. `log_id` and `size` are then the member's. It is `None` for
+    /// a generation of the hub whose entries the hub's log file does not have.
+    pub member_generation: Option<u64>,
 }
 
 /// How a generation relates to a log file.
@@ -125,7 +130,16 @@ impl Generations {
             let Registration { chain_id, creator, generation, .. } = at;
             let log_id = at.log_id(self.origin);
             let state = if proven.contains(&log_id) { GenerationState::Audited } else { state };
-            let entry = Generation { chain_id, creator, generation, log_id, state, size };
+            let entry = Generation {
+                chain_id,
+                creator,
+                generation,
+                log_id,
+                state,
+                size,
+                hub: None,
+                member_generation: None,
+            };
             found.insert((chain_id, generation, log_id), entry);
         };
         for (_, &at) in self.shown.iter().filter(|(log_id, _)| proven.contains(log_id)) {
@@ -166,7 +180,15 @@ impl Generations {
 impl Generation {
     /// Why the file may lack something that this generation anchored.
     fn doubt(&self) -> Option<String> {
-        let name = format!("generation {} on {}", self.generation, KnownChain::describe(self.chain_id));
+        let registration =
+            format!("generation {} on {}", self.generation, KnownChain::describe(self.chain_id));
+        let name = match (self.hub, self.member_generation) {
+            (None, _) => registration,
+            (Some(_), None) => format!("the hub's {registration}"),
+            (Some(_), Some(number)) => {
+                format!("generation {number} at the hub, under the hub's {registration},")
+            }
+        };
         match self.state {
             GenerationState::Audited | GenerationState::Included => None,
             GenerationState::Lost => {

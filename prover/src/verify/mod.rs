@@ -6,20 +6,27 @@
 //! ```
 
 mod audit;
+mod audit_report;
 mod auditor;
 mod capsules;
 mod coverage;
+mod dating;
 mod generations;
+mod heads;
+mod hubs;
+mod member;
 mod period;
 mod record;
 mod run;
 mod time;
 mod trust;
 
-pub use audit::{Audit, AuditReport};
+pub use audit::Audit;
+pub use audit_report::AuditReport;
 pub use auditor::Auditor;
 pub use generations::{Generation, GenerationState};
 pub use period::Period;
+pub(crate) use record::check_path;
 pub use record::{Shown, Sound, receipt};
 pub use run::run;
 pub use time::{Answer, Facts, LogAt, Lookup, Time};

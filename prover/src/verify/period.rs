@@ -21,7 +21,8 @@ impl Period {
     /// The runs whose files an audit of this period will ask for, in the order in which they were opened.
     ///
     /// This is for whoever hands a log file over. It believes the file's anchors and checks nothing, so the
-    /// only error is that of a line that cannot be read.
+    /// only error is that of a line that cannot be read. A hub's log can show more runs to be misdated than
+    /// its member's file does.
     pub fn runs_of(
         self,
         lines: impl IntoIterator<Item = Result<LogLine, Fault>>,
@@ -38,6 +39,13 @@ impl Period {
                 LogLine::Anchor(anchor) => {
                     let log_id = anchor.registration().log_id(Hash::ZERO);
                     clocks.add(log_id, anchor.chain_id, anchor.size, anchor.time);
+                }
+                // Without the hub's log, the hub's anchors are known only as far as they are in a `via`.
+                LogLine::Via(via) => {
+                    let log_id = via.log_id(Hash::ZERO);
+                    let anchor = &via.anchor.anchor;
+                    clocks.add_head(log_id, via.size, via.index);
+                    clocks.add_hub_anchor(log_id, anchor.chain_id, anchor.size, anchor.time);
                 }
                 _ => {}
             }
@@ -74,19 +82,54 @@ struct Mined {
     no_later_than: u64,
 }
 
-/// The anchors of each log id, smallest first.
+impl Mined {
+    fn new(chain_id: u64, size: u64, time: u64) -> Self {
+        let slack = KnownChain::find(chain_id).and_then(|chain| chain.slack).unwrap_or(0);
+        Self { size, time, no_later_than: time.saturating_add(slack) }
+    }
+}
+
+/// One log id of a member, as a clock.
 #[derive(Default)]
-pub(super) struct Clocks(HashMap<Hash, Vec<Mined>>);
+struct ThroughHub {
+    /// The size of each head and its position in the hub, smallest first.
+    heads: Vec<(u64, u64)>,
+    /// The hub's anchors, smallest first.
+    anchors: Vec<Mined>,
+}
+
+/// What bounds the times of a log's entries, by log id.
+#[derive(Default)]
+pub(super) struct Clocks {
+    /// The log's own anchors, smallest first.
+    anchors: HashMap<Hash, Vec<Mined>>,
+    /// The same for `via` lines. They show only that an entry existed by their time.
+    vias: HashMap<Hash, Vec<Mined>>,
+    hubs: HashMap<Hash, ThroughHub>,
+}
 
 impl Clocks {
     /// Adds an anchor that is larger than those that its log id has so far.
     pub fn add(&mut self, log_id: Hash, chain_id: u64, size: u64, time: u64) {
-        let slack = KnownChain::find(chain_id).and_then(|chain| chain.slack).unwrap_or(0);
-        self.0.entry(log_id).or_default().push(Mined {
-            size,
-            time,
-            no_later_than: time.saturating_add(slack),
-        });
+        self.anchors.entry(log_id).or_default().push(Mined::new(chain_id, size, time));
+    }
+
+    /// As [`Clocks::add`], for a `via` with the member's size.
+    pub fn add_via(&mut self, log_id: Hash, chain_id: u64, size: u64, time: u64) {
+        self.vias.entry(log_id).or_default().push(Mined::new(chain_id, size, time));
+    }
+
+    /// Adds a head that is larger than those that the member's log id has so far, and is the hub's entry `index`.
+    pub fn add_head(&mut self, log_id: Hash, size: u64, index: u64) {
+        self.hubs.entry(log_id).or_default().heads.push((size, index));
+    }
+
+    /// Adds an anchor of the hub to the member's log id, unless it has one that is as large.
+    pub fn add_hub_anchor(&mut self, log_id: Hash, chain_id: u64, size: u64, time: u64) {
+        let anchors = &mut self.hubs.entry(log_id).or_default().anchors;
+        if anchors.last().is_none_or(|last| last.size < size) {
+            anchors.push(Mined::new(chain_id, size, time));
+        }
     }
 
     /// Whether the time of the run's first or last capsule is unreadable or cannot be true.
@@ -96,17 +139,39 @@ impl Clocks {
 
     fn refute(&self, index: u64, claimed: Option<i64>) -> bool {
         let Some(time) = claimed else { return true };
-        self.0.values().any(|anchors| contradict(anchors, index, time.max(0) as u64))
+        let time = time.max(0) as u64;
+        let contradict =
+            |anchors: &Vec<Mined>| is_backdated(anchors, index, time) || is_postdated(anchors, index, time);
+        self.anchors.values().any(contradict)
+            || self.vias.values().any(|vias| is_postdated(vias, index, time))
+            || self.hubs.values().any(|hub| hub.contradicts(index, time))
     }
 }
 
-/// Whether one log's `anchors` contradict that entry `index` was logged at `time`.
+impl ThroughHub {
+    /// Whether the hub's anchors contradict that the member's entry `index` was logged at `time`.
+    ///
+    /// It was logged before the hub logged the first head that covers it. A member sends its present head, so
+    /// the entry was logged after the hub logged the head before that one.
+    fn contradicts(&self, index: u64, time: u64) -> bool {
+        let covering = self.heads.partition_point(|(size, _)| *size <= index);
+        let preceding = self.heads[..covering].last();
+        preceding.is_some_and(|(_, in_hub)| is_backdated(&self.anchors, *in_hub, time))
+            || self.heads.get(covering).is_some_and(|(_, in_hub)| is_postdated(&self.anchors, *in_hub, time))
+    }
+}
+
+/// Whether one log's `anchors` show that entry `index` was logged after `time`.
 ///
-/// It was logged before the first anchor that covers it. An anchor is sent only after the one before it
-/// was mined, so an entry that an anchor leaves out was logged after the time of that earlier one.
-fn contradict(anchors: &[Mined], index: u64, time: u64) -> bool {
+/// An anchor is sent only after the one before it was mined, so an entry that an anchor leaves out was logged
+/// after the time of that earlier one.
+fn is_backdated(anchors: &[Mined], index: u64, time: u64) -> bool {
     let covering = anchors.partition_point(|anchor| anchor.size <= index);
-    let backdated = covering.checked_sub(2).is_some_and(|earlier| time + CLOCK_SKEW < anchors[earlier].time);
-    let latest = anchors.get(covering).map(|anchor| anchor.no_later_than.saturating_add(CLOCK_SKEW));
-    backdated || latest.is_some_and(|latest| time > latest)
+    covering.checked_sub(2).is_some_and(|earlier| time + CLOCK_SKEW < anchors[earlier].time)
+}
+
+/// Whether the first of one log's `anchors` that covers entry `index` was mined before `time`.
+fn is_postdated(anchors: &[Mined], index: u64, time: u64) -> bool {
+    let covering = anchors.partition_point(|anchor| anchor.size <= index);
+    anchors.get(covering).is_some_and(|anchor| time > anchor.no_later_than.saturating_add(CLOCK_SKEW))
 }

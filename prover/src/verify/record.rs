@@ -2,6 +2,7 @@
 
 use super::{
     Lookup, Time, Trust,
+    dating::Dating,
     time::{Anchors, Pick},
 };
 use crate::{
@@ -26,6 +27,9 @@ pub struct Sound {
     anchors: Anchors,
     index: u64,
     unshown: Option<(Gap, &'static str)>,
+    /// For a stamp: whether it is bound to its log.
+    bound: Option<bool>,
+    is_event: bool,
     /// A run file under an open capsule.
     pub(super) is_prefix: bool,
 }
@@ -33,6 +37,8 @@ pub struct Sound {
 /// Checks all that a receipt can show by itself.
 pub fn receipt(receipt: &Receipt, shown: &Shown, trust: &Trust) -> Result<Sound, Fault> {
     let unshown = check_subject(&receipt.subject, shown)?;
+    let origin = receipt.keys.origin();
+    let bound = check_binding(&receipt.subject, origin)?;
     check_signatures(receipt, trust)?;
     let leaf = receipt.subject.entry().leaf();
     check_path(
@@ -45,10 +51,16 @@ pub fn receipt(receipt: &Receipt, shown: &Shown, trust: &Trust) -> Result<Sound,
     for proof in &receipt.anchors {
         check_path(leaf, receipt.index, &proof.path, proof.anchor.tree(), "anchor")?;
     }
+    for proof in &receipt.via {
+        check_path(leaf, receipt.index, &proof.path, proof.via.tree(), "member head")?;
+        proof.via.check_path(origin)?;
+    }
     trust.check_key(&receipt.keys)?;
-    let list = receipt.anchors.iter().map(|proof| proof.anchor.clone()).collect();
-    let anchors = Anchors { origin: receipt.keys.origin(), trust: trust.clone(), list };
-    Ok(Sound { anchors, index: receipt.index, unshown, is_prefix: false })
+    let direct = receipt.anchors.iter().map(|proof| Dating::Direct(proof.anchor.clone()));
+    let through_hubs = receipt.via.iter().map(|proof| Dating::Via(proof.via.clone()));
+    let anchors = Anchors { origin, trust: trust.clone(), list: direct.chain(through_hubs).collect() };
+    let is_event = matches!(receipt.subject, Subject::Event(_));
+    Ok(Sound { anchors, index: receipt.index, unshown, bound, is_event, is_prefix: false })
 }
 
 impl Sound {
@@ -64,7 +76,17 @@ impl Sound {
         if let Some((gap, text)) = self.unshown {
             report.leaves_out(gap, text);
         }
-        self.anchors.trust.list_gaps(&mut report);
+        report.bound = self.bound;
+        if self.bound == Some(false) {
+            report.leaves_out(Gap::Binding, "that the stamp was made for this log: it is not bound to one");
+        }
+        if self.is_event {
+            report.leaves_out(Gap::Binding, "that the event and its content were first recorded in this log");
+        }
+        // The registry takes only one history for a log id. That a hub did the same takes an audit to show.
+        let has_one_history =
+            report.anchors.iter().any(|it| it.verdict == Verdict::Proven && it.via.is_none());
+        self.anchors.trust.list_gaps(&mut report, has_one_history);
         report.leaves_out(Gap::KeyRevocation, "that no key was revoked (audit the log)");
         report.leaves_out(Gap::Completeness, "that no run or entry is missing (audit the log)");
         if self.is_prefix && (report.holds() || report.verdict == Some(Verdict::Pending)) {
@@ -95,6 +117,16 @@ fn check_subject(subject: &Subject, shown: &Shown) -> Result<Option<(Gap, &'stat
         (Subject::Capsule(_), _) => Ok(Some((Gap::Content, "the content behind the run's commitments"))),
         (Subject::Statement(_), _) => Ok(None),
     }
+}
+
+/// For a stamp, returns whether it is bound to its log.
+fn check_binding(subject: &Subject, origin: Hash) -> Result<Option<bool>, Fault> {
+    let Subject::Stamp(stamp) = subject else { return Ok(None) };
+    let is_bound = stamp.is_bound_to(origin);
+    require(is_bound || stamp.nonce.is_none(), Code::StampNotBound, || {
+        format!("the stamp's nonce does not give its salt, so it was not made for the log {origin}")
+    })?;
+    Ok(Some(is_bound))
 }
 
 fn check_event(proof: &EventProof, shown: &Shown) -> Result<Option<(Gap, &'static str)>, Fault> {
@@ -157,7 +189,14 @@ fn check_signatures(receipt: &Receipt, trust: &Trust) -> Result<(), Fault> {
     keys.check_checkpoint(&checkpoint.envelope)
 }
 
-fn check_path(leaf: Hash, index: u64, path: &[Hash], head: Head, whose: &str) -> Result<(), Fault> {
+/// Checks that `path` leads from the leaf at `index` to `head`, which messages call `whose`.
+pub(crate) fn check_path(
+    leaf: Hash,
+    index: u64,
+    path: &[Hash],
+    head: Head,
+    whose: &str,
+) -> Result<(), Fault> {
     let Head { size, root } = head;
     let fault = match Merkle::KECCAK.root_from_path(leaf, index, size, path) {
         Some(computed) if computed == root => return Ok(()),

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::Trust;
+use super::{Trust, dating::Dating};
 use crate::{
     Address, Anchor, AnchorReport, Code, Fault, Gap, Hash, Head, KnownChain, Registration, Report, Verdict,
-    fault::require,
+    Via, fault::require,
 };
 
 /// A log in a trusted registry.
@@ -73,7 +73,7 @@ pub enum Time<'a> {
 pub(super) struct Anchors {
     pub origin: Hash,
     pub trust: Trust,
-    pub list: Vec<Anchor>,
+    pub list: Vec<Dating>,
 }
 
 /// Which proven anchor gives a report its time.
@@ -84,7 +84,7 @@ pub(super) enum Pick {
 }
 
 impl LogAt {
-    pub(super) fn of(anchor: &Anchor, origin: Hash) -> Self {
+    pub(crate) fn of(anchor: &Anchor, origin: Hash) -> Self {
         Self {
             chain_id: anchor.chain_id,
             registry: anchor.registry,
@@ -94,10 +94,15 @@ impl LogAt {
 }
 
 impl Anchors {
-    fn counted(&self) -> impl Iterator<Item = (&Anchor, Lookup)> {
-        let lookup = |anchor: &Anchor| Lookup { log: LogAt::of(anchor, self.origin), head: anchor.tree() };
-        let all = self.list.iter().map(move |anchor| (anchor, lookup(anchor)));
-        all.filter(|(_, lookup)| self.trust.counts(lookup.log.log_id))
+    /// Those that no pin passes over, each with its question for the chain.
+    fn counted(&self) -> impl Iterator<Item = (&Dating, Lookup)> {
+        let counted = self.list.iter().filter(|dating| self.trust.counts(dating.log_id(self.origin)));
+        counted.map(|dating| (dating, dating.lookup(self.origin)))
+    }
+
+    /// Those that can prove a time.
+    fn trusted(&self) -> impl Iterator<Item = &Dating> {
+        self.counted().map(|(dating, _)| dating).filter(|dating| self.trust.trusts(dating.anchor().registry))
     }
 
     pub fn lookups(&self) -> Vec<Lookup> {
@@ -107,10 +112,20 @@ impl Anchors {
             .collect()
     }
 
-    /// The registration of each anchor that can prove a time.
+    /// The registration of each of the log's own anchors that can prove a time.
     pub fn registrations(&self) -> impl Iterator<Item = Registration> {
-        let anchors = self.counted().map(|(anchor, _)| anchor);
-        anchors.filter(|anchor| self.trust.trusts(anchor.registry)).map(Anchor::registration)
+        self.trusted().filter_map(|dating| match dating {
+            Dating::Direct(anchor) => Some(anchor.registration()),
+            Dating::Via(_) => None,
+        })
+    }
+
+    /// Each `via` that can prove a time.
+    pub fn vias(&self) -> impl Iterator<Item = &Via> {
+        self.trusted().filter_map(|dating| match dating {
+            Dating::Direct(_) => None,
+            Dating::Via(via) => Some(via),
+        })
     }
 
     /// One wrong anchor makes the verdict `invalid`; else one proven makes it `proven`; else `unchecked`
@@ -126,7 +141,7 @@ impl Anchors {
             }
             return report;
         }
-        report.anchors = self.counted().map(|(anchor, lookup)| self.judge(anchor, &lookup, time)).collect();
+        report.anchors = self.counted().map(|(dating, lookup)| self.judge(dating, &lookup, time)).collect();
         let with =
             |verdict| report.anchors.iter().enumerate().filter(move |(_, anchor)| anchor.verdict == verdict);
         let best = with(Verdict::Proven).min_by_key(|(_, anchor)| {
@@ -149,13 +164,17 @@ impl Anchors {
         report
     }
 
-    fn judge(&self, anchor: &Anchor, lookup: &Lookup, time: Time<'_>) -> AnchorReport {
+    fn judge(&self, dating: &Dating, lookup: &Lookup, time: Time<'_>) -> AnchorReport {
+        let anchor = dating.anchor();
+        let via = dating.hub_report();
         let trusted = require(self.trust.trusts(anchor.registry), Code::UntrustedRegistry, || {
             format!("the contract {} is not a released registry, and could hold any time", anchor.registry)
         });
         let outcome = trusted.and_then(|()| match time {
             Time::Chains(facts) => against_chain(anchor, facts.get(lookup).unwrap_or(&Answer::NoChain)),
-            Time::Block { chain_id, hash } => against_block(anchor, self.origin, chain_id, hash),
+            Time::Block { chain_id, hash } => {
+                against_block(anchor, dating.anchored_origin(self.origin), chain_id, hash)
+            }
             Time::Unasked => Err(Code::NoChain.because("no time was asked for")),
         });
         let slack =
@@ -163,13 +182,16 @@ impl Anchors {
         let previous_size = outcome.as_ref().ok().copied().flatten();
         let (verdict, code, message) = match outcome {
             Ok(_) => {
-                (Verdict::Proven, None, format!("anchored on {}", KnownChain::describe(anchor.chain_id)))
+                let how = if via.is_some() { " through a hub" } else { "" };
+                (Verdict::Proven, None, format!("anchored on {}{how}", KnownChain::describe(anchor.chain_id)))
             }
             Err(fault) => {
                 (fault.code.verdict().unwrap_or(Verdict::Unchecked), Some(fault.code), fault.message)
             }
         };
-        let (LogAt { chain_id, registry, log_id }, &Anchor { size, root, time, .. }) = (lookup.log, anchor);
+        let &Anchor { chain_id, registry, time, .. } = anchor;
+        let log_id = dating.log_id(self.origin);
+        let Head { size, root } = dating.tree();
         let no_later_than = slack.map(|slack| time.saturating_add(slack));
         AnchorReport {
             chain_id,
@@ -179,6 +201,7 @@ impl Anchors {
             root,
             time,
             no_later_than,
+            via,
             verdict,
             code,
             message,

@@ -69,14 +69,18 @@ impl Trust {
     }
 
     /// Lists what the missing pins leave open. A log id commits to an origin, so a proven anchor under
-    /// a pinned one names the keeper too.
-    pub(super) fn list_gaps(&self, report: &mut Report) {
+    /// a pinned one names the keeper too. `has_one_history` says whether some proven log id is known to have
+    /// no other history.
+    pub(super) fn list_gaps(&self, report: &mut Report, has_one_history: bool) {
         let under_pinned_id = !self.log_ids.is_empty() && report.time.is_some();
         if !self.pins_keeper() && !under_pinned_id {
             report.leaves_out(Gap::Keeper, "who keeps this log (pin its origin or key)");
         }
         if !under_pinned_id {
             report.leaves_out(Gap::OnlyHistory, "that the keeper has no other history (pin its log id)");
+        } else if !has_one_history {
+            let text = "that the hub logged no other history of this log (audit it with the hub's log)";
+            report.leaves_out(Gap::OnlyHistory, text);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod cheating;
+mod hubs;
 mod json;
 mod known;
 mod libraries;

@@ -43,7 +43,7 @@ fn origin() -> Hash {
 }
 
 fn stamp(index: u64) -> Stamp {
-    Stamp { kind: StampKind::ALL[index as usize % 4], digest: leaf(index), salt: leaf(!index) }
+    Stamp::new(StampKind::ALL[index as usize % 4], leaf(index), leaf(!index))
 }
 
 impl Log {
@@ -76,7 +76,7 @@ impl Log {
         anchorCall { logId: self.id.into(), size: new.size, root: new.root.into(), consistency: words(proof) }
     }
 
-    fn time_call(&self, Stamp { kind, digest, salt }: Stamp, case: &cases::Inclusion) -> stampTimeCall {
+    fn time_call(&self, Stamp { kind, digest, salt, .. }: Stamp, case: &cases::Inclusion) -> stampTimeCall {
         let entry = Inclusion { index: case.index, size: case.head.size, path: words(&case.path) };
         stampTimeCall {
             logId: self.id.into(),

@@ -72,8 +72,7 @@ fn batches_of_any_length_at_any_place_give_the_scalar_root() {
 
 #[test]
 fn batches_of_stamps_give_the_scalar_entries() {
-    let stamp =
-        |(n, pair): (usize, &[Hash])| Stamp { kind: StampKind::ALL[n % 4], digest: pair[0], salt: pair[1] };
+    let stamp = |(n, pair): (usize, &[Hash])| Stamp::new(StampKind::ALL[n % 4], pair[0], pair[1]);
     let stamps: Vec<_> = leaves(40).chunks(2).enumerate().map(stamp).collect();
     for batch in (0..=stamps.len()).map(|length| &stamps[..length]) {
         assert_eq!(Entry::stamps(batch), Vec::from_iter(batch.iter().map(Entry::stamp)));

@@ -1,19 +1,28 @@
 /** Asks the chain, or a receipt's evidence, about each anchor. */
 import { hash, type Hex } from "../bytes.js";
 import type { Trust } from "../options.js";
-import type { Anchor } from "../receipt.js";
+import type { Anchor, Receipt } from "../receipt.js";
 import released from "../registry.json" with { type: "json" };
-import type { AnchorCode } from "../report.js";
+import type { AnchorCode, ViaReport } from "../report.js";
 import { ANVIL, chainOf } from "./chains.js";
 import { provenStorage } from "./evidence.js";
-import { holdsTime, logIdOf, slotOf } from "./registry.js";
+import { holdsTime, logIdOf, memberLogId, slotOf } from "./registry.js";
 import { Rpc, RpcError } from "./rpc.js";
 
 export type AnchorStatus = "proven" | AnchorCode | "passed_over";
 
-export interface Finding {
+/** A claim that a chain holds a head of the log, directly or through a hub. */
+interface Dating {
+  /** What the registry is said to hold: the log's own anchor, or its hub's. */
   anchor: Anchor;
+  /** The log's own id, size and root, which pins and reports use. */
   logId: Hex;
+  size: number;
+  root: Hex;
+  via: ViaReport | null;
+}
+
+export interface Finding extends Dating {
   status: AnchorStatus;
   message: string;
 }
@@ -67,13 +76,13 @@ async function rpcFor(chainId: number, rpcs: Rpc[]): Promise<Rpc | undefined> {
   return rpc;
 }
 
-async function ask(anchor: Anchor, logId: Hex, trust: Trust, rpcs: Rpc[]): Promise<Answer> {
+async function ask({ anchor, logId, via }: Dating, trust: Trust, rpcs: Rpc[]): Promise<Answer> {
   if (trust.noTime) return ["passed_over", "the time was not to be checked"];
   if (trust.logIds?.includes(logId) === false) return ["passed_over", "the anchor is under another log id"];
   if (!trust.registries.includes(anchor.registry)) {
     return ["untrusted_registry", `the anchor is in ${anchor.registry}, which is not a known registry`];
   }
-  const slot = slotOf(logId, anchor.size, anchor.root);
+  const slot = slotOf(via?.log_id ?? logId, anchor.size, anchor.root);
   if (trust.block) return askEvidence(anchor, slot, trust.block);
   try {
     const rpc = await rpcFor(anchor.chainId, rpcs);
@@ -85,14 +94,25 @@ async function ask(anchor: Anchor, logId: Hex, trust: Trust, rpcs: Rpc[]): Promi
   }
 }
 
-/** One finding for each of `anchors`, in order. Their paths must have been checked already. */
-export async function checkAnchors(anchors: Anchor[], origin: Hex, trust: Trust): Promise<Finding[]> {
+function datingsOf({ genesis: { origin }, anchors, via }: Receipt): Dating[] {
+  const direct = anchors.map((anchor) => {
+    return { anchor, logId: logIdOf(anchor, origin), size: anchor.size, root: anchor.root, via: null };
+  });
+  const throughHubs = via.map(({ hub, generation, size, root, index, anchor }) => {
+    const hubLogId = logIdOf(anchor, hub);
+    const report = { hub, log_id: hubLogId, size: anchor.size, root: anchor.root, index };
+    return { anchor, logId: memberLogId(hubLogId, origin, generation), size, root, via: report };
+  });
+  return [...direct, ...throughHubs];
+}
+
+/** One finding for each item of `anchors`, then of `via`. Their paths must have been checked already. */
+export async function checkAnchors(receipt: Receipt, trust: Trust): Promise<Finding[]> {
   const rpcs = trust.rpcUrls.map((url) => new Rpc(url));
   const findings: Finding[] = [];
-  for (const anchor of anchors) {
-    const logId = logIdOf(anchor, origin);
-    const [status, message] = await ask(anchor, logId, trust, rpcs);
-    findings.push({ anchor, logId, status, message });
+  for (const dating of datingsOf(receipt)) {
+    const [status, message] = await ask(dating, trust, rpcs);
+    findings.push({ ...dating, status, message });
   }
   return findings;
 }

@@ -14,6 +14,10 @@ export function logIdOf(
   return hashWords(chainId, registry, creator, origin, generation);
 }
 
+/** A member's name under one of its hub's log ids. The registry knows only the hub's. */
+export const memberLogId = (hubLogId: Hex, origin: Hex, generation: number): Hex =>
+  hashWords(hubLogId, origin, generation);
+
 export const slotOf = (logId: Hex, size: number, root: Hex): Hex =>
   hashWords(hashWords(logId, size, root), 0);
 

@@ -70,7 +70,7 @@ export function makeHistory(seed: string, cheats?: Cheats): History {
   grow();
   const [kind, document] = [random.pick([...ALGORITHMS, "json", "json"] as const), awkwardValue(random, 3)];
   const file = kind === "json" ? save(random, spell(random, document)) : random.bytes(random.int(3000));
-  const stamp = log.stamp(kind === "json" ? jcs(document) : file, kind);
+  const stamp = log.stamp(kind === "json" ? jcs(document) : file, kind, random.oneIn(3) ? null : log.origin);
   const run = addRun(log);
   grow();
 

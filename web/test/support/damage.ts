@@ -27,7 +27,17 @@ const NAMES = [
   ],
   ...["json", "md5", "ed25519", "ml-dsa-44", "application/vnd.peaklog.keys+json"],
 ];
-const OPTIONAL_FIELDS = ["salts", "evidence", "previous", "consistency", "reason", "private", "input"];
+const OPTIONAL_FIELDS = [
+  "salts",
+  "evidence",
+  "previous",
+  "consistency",
+  "reason",
+  "private",
+  "input",
+  "nonce",
+  "via",
+];
 
 /** Literals that one parser takes and another refuses or rounds. */
 const LITERALS = [

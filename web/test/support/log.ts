@@ -37,6 +37,15 @@ export interface ReceiptJson extends JsonObject {
   anchors: PlacedAnchor[];
 }
 
+/** A log's head, as one of a hub's entries. */
+interface SentHead {
+  hub: TestLog;
+  index: number;
+  generation: number;
+  size: number;
+  root: Hex;
+}
+
 export interface Step {
   kind: string;
   body?: JsonObject;
@@ -62,7 +71,7 @@ export interface RunOptions {
   hash?: { leaf: Algorithm; node: Algorithm };
 }
 
-const KINDS = { blake3: 1, sha256: 2, keccak256: 3, json: 4, statement: 16, capsule: 17 };
+const KINDS = { blake3: 1, sha256: 2, keccak256: 3, json: 4, statement: 16, capsule: 17, head: 18 };
 const claimedTime = (seconds: number): string =>
   new Date(Date.UTC(2026, 2, 2, 9, 0, seconds)).toISOString().replace(".000", "");
 const hashOf = (value: Json): Hex => hash("blake3", jcs(value));
@@ -79,6 +88,7 @@ export class TestLog {
   readonly origin: Hex;
   signing: Signer[];
   recovery: Signer[];
+  private readonly sentHeads: SentHead[] = [];
   private readonly cheats: Cheats;
 
   constructor(seed: string, options: { name?: string; schemes?: Scheme[]; cheats?: Cheats } = {}) {
@@ -95,11 +105,22 @@ export class TestLog {
     return makeSigner(scheme, this.random.bytes(32), extra);
   }
 
-  /** For kind `json`, `bytes` must be the canonical form. */
-  stamp(bytes: Uint8Array, kind: StampKind = "blake3"): Entry {
+  /** For kind `json`, `bytes` must be the canonical form. It is bound to the log `boundTo`, or to none. */
+  stamp(bytes: Uint8Array, kind: StampKind = "blake3", boundTo: Hex | null = this.origin): Entry {
     const digest = hash(kind === "json" ? "blake3" : kind, bytes);
-    const salt = this.random.hex();
-    return this.append(kind, hash("keccak256", salt, digest), { type: "stamp", kind, digest, salt });
+    const nonce = this.random.hex();
+    const salt = boundTo ? hash("keccak256", boundTo, nonce) : nonce;
+    const subject = { type: "stamp", kind, digest, salt, ...(boundTo && { nonce }) };
+    return this.append(kind, hash("keccak256", salt, digest), subject);
+  }
+
+  /** Logs this log's head in `hub`. Its receipts have a `via` for each later anchor of the hub. */
+  sendHead(hub: TestLog, generation = 0): void {
+    const size = this.leaves.length;
+    const root = plainRoot(this.leaves);
+    const commitment = hash("keccak256", this.origin, bigEndian(generation, 8), bigEndian(size, 8), root);
+    const { index } = hub.append("head", commitment, {});
+    this.sentHeads.push({ hub, index, generation, size, root });
   }
 
   /** Adds other people's entries. */
@@ -164,6 +185,12 @@ export class TestLog {
   /** A fresh copy, which the caller may damage. */
   receipt({ index, subject }: Entry): ReceiptJson {
     const head = { origin: this.origin, size: this.leaves.length, root: plainRoot(this.leaves) };
+    const via = this.sentHeads
+      .filter(({ size }) => size > index)
+      .flatMap(({ hub, ...sent }) => {
+        const path = plainPath(index, this.leaves.slice(0, sent.size));
+        return hub.anchorsOver(sent.index).map((anchor) => ({ hub: hub.origin, ...sent, path, anchor }));
+      });
     return structuredClone({
       format: "peaklog-receipt/1",
       keys: this.keys,
@@ -173,14 +200,19 @@ export class TestLog {
         envelope: this.sign("checkpoint", head, this.signing),
         path: plainPath(index, this.leaves),
       },
-      anchors: this.anchors
-        .filter(({ size }) => size > index)
-        .map((anchor) => ({ ...anchor, path: plainPath(index, this.leaves.slice(0, anchor.size)) })),
+      anchors: this.anchorsOver(index),
+      ...(via.length > 0 && { via }),
     });
   }
 
   runFile({ capsule, lines }: Run): JsonObject[] {
     return [{ format: "peaklog-run/1", receipt: this.receipt(capsule) }, ...structuredClone(lines)];
+  }
+
+  private anchorsOver(index: number): PlacedAnchor[] {
+    return this.anchors
+      .filter(({ size }) => size > index)
+      .map((anchor) => ({ ...anchor, path: plainPath(index, this.leaves.slice(0, anchor.size)) }));
   }
 
   private commitTo(content: JsonObject): { commitments: JsonObject; salts: JsonObject | undefined } {

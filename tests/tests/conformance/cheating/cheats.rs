@@ -42,6 +42,37 @@ impl Cheat {
         cheats.sort();
         cheats
     }
+
+    /// Changes the entries of `file`, which was anchored at the sizes in `anchored`, if this cheat does.
+    pub fn rewrite(self, file: &mut LogFile, anchored: &[u64], now: u64, random: &mut Rng) {
+        let mut steps = file.steps.clone();
+        let victim = random.choice(Vec::from_iter(steps.iter().filter_map(run_of)));
+        let shorter = match random.choice(anchored).filter(|_| random.u8(..4) > 0) {
+            Some(size) => *size as usize - 1,
+            None => random.usize(..=steps.len()),
+        };
+        match self {
+            Self::Cut => steps.truncate(shorter),
+            Self::Drop => steps.retain(|step| victim.is_none() || run_of(step) != victim),
+            Self::Backdate => {
+                for step in steps.iter_mut().filter(|step| run_of(step) == victim) {
+                    if let Step::Capsule { claimed, .. } = step {
+                        *claimed = START - 1;
+                    }
+                }
+            }
+            Self::EndEarly => {
+                steps.truncate(shorter);
+                let claimed = random.u64(START..now);
+                let ends = open_runs(&steps).into_iter();
+                steps.extend(ends.map(|run| Step::Capsule { run, state: RunState::Sealed, claimed }));
+            }
+            Self::OmitAnchors | Self::RegisterAnew => {}
+        }
+        if steps != file.steps {
+            *file = LogFile::signed(&steps);
+        }
+    }
 }
 
 impl Handover {
@@ -54,42 +85,16 @@ impl Handover {
     }
 
     pub fn play(&mut self, cheat: Cheat, now: u64, random: &mut Rng) {
-        let mut steps = self.file.steps.clone();
-        let victim = random.choice(Vec::from_iter(steps.iter().filter_map(run_of)));
         match cheat {
-            Cheat::Cut => steps.truncate(self.random_length(random)),
-            Cheat::Drop => steps.retain(|step| victim.is_none() || run_of(step) != victim),
-            Cheat::Backdate => {
-                for step in steps.iter_mut().filter(|step| run_of(step) == victim) {
-                    if let Step::Capsule { claimed, .. } = step {
-                        *claimed = START - 1;
-                    }
-                }
-            }
-            Cheat::EndEarly => {
-                steps.truncate(self.random_length(random));
-                let claimed = random.u64(START..now);
-                let ends = open_runs(&steps).into_iter();
-                steps.extend(ends.map(|run| Step::Capsule { run, state: RunState::Sealed, claimed }));
-            }
             Cheat::OmitAnchors => self.anchors.retain(|_| random.bool()),
             Cheat::RegisterAnew => self.register_anew(now, random),
-        }
-        if steps != self.file.steps {
-            self.file = LogFile::signed(&steps);
+            _ => {
+                let anchored = Vec::from_iter(self.anchors.iter().map(|anchor| anchor.size));
+                cheat.rewrite(&mut self.file, &anchored, now, random);
+            }
         }
         // The keeper knows better than to show an anchor that the file does not give.
-        let file = &mut self.file;
-        self.anchors
-            .retain(|anchor| anchor.size <= file.size() && file.head_at(anchor.size) == anchor.tree());
-    }
-
-    /// A number of steps to keep.
-    fn random_length(&self, random: &mut Rng) -> usize {
-        match random.choice(&self.anchors).filter(|_| random.u8(..4) > 0) {
-            Some(anchor) => anchor.size as usize - 1,
-            None => random.usize(..=self.file.steps.len()),
-        }
+        self.anchors.retain(|anchor| self.file.starts_with(anchor.tree()));
     }
 
     /// Shows the new generation's anchor, with or without those of the old one.

@@ -9,7 +9,7 @@ use super::{
 };
 
 pub const START: u64 = 1_800_000_000;
-const HOUR: u64 = 3_600;
+pub const HOUR: u64 = 3_600;
 /// The format allows a recorder's clock to differ from the chain's by this much.
 const CLOCK_SKEW: u64 = 900;
 /// The most by which Ethereum lets a block be backdated.
@@ -20,24 +20,45 @@ pub struct History {
     pub registry: Registry,
     /// When each step was really taken.
     times: Vec<u64>,
+    /// What the chain shows of those times, smallest size first.
+    pub dates: Vec<Date>,
     pub now: u64,
+    open_runs: Vec<u8>,
+}
+
+/// An anchored size of the log.
+pub struct Date {
+    pub size: u64,
+    /// When it was first anchored.
+    pub time: u64,
+    /// A time that the chain shows to be before every later entry.
+    pub before_later_entries: Option<u64>,
 }
 
 impl History {
+    /// A log that has only its genesis.
+    pub fn new() -> Self {
+        Self {
+            log: LogFile::signed(&[]),
+            registry: Registry::default(),
+            times: Vec::new(),
+            dates: Vec::new(),
+            now: START,
+            open_runs: Vec::new(),
+        }
+    }
+
+    /// The history of a log that anchors for itself.
     pub fn random(random: &mut Rng) -> Self {
-        let mut history =
-            Self { log: LogFile::signed(&[]), registry: Registry::default(), times: Vec::new(), now: START };
-        let mut open_runs = Vec::new();
+        let mut history = Self::new();
         // The size of the anchor that waits in the pool, and when it will be mined.
         let mut waiting: Option<(u64, u64)> = None;
-        for number in 0..random.u8(4..14) {
+        for _ in 0..random.u8(4..14) {
             history.now += random.u64(1..2 * HOUR);
             if let Some((size, time)) = waiting.take_if(|(_, time)| *time <= history.now) {
                 history.registry.anchor(&mut history.log, 0, size, time);
             }
-            let step = random_step(random, number, history.now, &mut open_runs);
-            history.log.record(step);
-            history.times.push(history.now);
+            history.take_step(random);
             if waiting.is_none() && random.u8(..4) > 0 {
                 let longest_wait = if random.bool() { 60 } else { 3 * HOUR };
                 waiting = Some((history.log.size(), history.now + random.u64(1..longest_wait)));
@@ -47,9 +68,26 @@ impl History {
             history.registry.anchor(&mut history.log, 0, size, time);
             history.now = time;
         }
-        history.now += 1;
-        history.registry.finalized = history.now - if random.u8(..5) == 0 { HOUR } else { 0 };
+        history.end(random);
+        let mut before = None;
+        for anchor in history.anchors().to_vec() {
+            history.dates.push(Date { size: anchor.size, time: anchor.time, before_later_entries: before });
+            before = Some(anchor.time);
+        }
         history
+    }
+
+    /// Records something now.
+    pub fn take_step(&mut self, random: &mut Rng) {
+        let number = self.log.steps.len() as u8;
+        self.log.record(random_step(random, number, self.now, &mut self.open_runs));
+        self.times.push(self.now);
+    }
+
+    /// Lets a second pass. Sometimes the last hour is not final.
+    pub fn end(&mut self, random: &mut Rng) {
+        self.now += 1;
+        self.registry.finalized = self.now - if random.u8(..5) == 0 { HOUR } else { 0 };
     }
 
     /// All that the chain holds.
@@ -63,13 +101,13 @@ impl History {
     }
 
     pub fn anchored_steps(&self) -> &[Step] {
-        &self.log.steps[..self.anchors().last().map_or(0, |anchor| anchor.size as usize - 1)]
+        &self.log.steps[..self.dates.last().map_or(0, |date| date.size as usize - 1)]
     }
 
     /// A period whose ends are often just beside an anchor's time.
     pub fn random_period(&self, random: &mut Rng) -> Period {
-        let mut moment = || match random.choice(self.anchors()).filter(|_| random.bool()) {
-            Some(anchor) => (anchor.time + random.u64(..3) - 1) as i64,
+        let mut moment = || match random.choice(&self.dates).filter(|_| random.bool()) {
+            Some(date) => (date.time + random.u64(..3) - 1) as i64,
             None => random.u64(START..self.now + HOUR) as i64,
         };
         let first = moment();
@@ -86,12 +124,13 @@ impl History {
         &anchored[..taken.min(anchored.len())]
     }
 
-    /// The runs that a proven audit must ask about: those that were anchored and really open in the period.
-    /// One is excused if a wrong clock put it outside, and nothing on the chain contradicts that clock.
-    pub fn owed_runs(&self, period: Period) -> Vec<String> {
+    /// The runs that a proven audit must ask about: those that the first `steps` opened, and that were really
+    /// open in the period. One is excused if a wrong clock put it outside, and nothing on the chain
+    /// contradicts that clock.
+    pub fn owed_runs(&self, steps: &[Step], period: Period) -> Vec<String> {
         let mut owed = Vec::new();
         // A run's number is the position of the step that opened it.
-        for (opening, step) in self.owed_steps(period).iter().enumerate() {
+        for (opening, step) in steps.iter().enumerate() {
             let Step::Capsule { run, claimed: start, .. } = *step else { continue };
             let seems_later =
                 period.to.is_some_and(|to| start as i64 >= to) && !self.contradicts(opening, start);
@@ -115,13 +154,13 @@ impl History {
 
     /// Whether the chain shows that the step at this position was not taken at the `claimed` time.
     fn contradicts(&self, step: usize, claimed: u64) -> bool {
-        let covers = |anchor: &Anchor| anchor.size > step as u64 + 1;
-        let anchors = self.anchors();
-        let is_too_late =
-            anchors.iter().any(|anchor| covers(anchor) && claimed > anchor.time + SLACK + CLOCK_SKEW);
-        let is_too_early =
-            anchors.windows(2).any(|pair| !covers(&pair[1]) && claimed + CLOCK_SKEW < pair[0].time);
-        is_too_late || is_too_early
+        self.dates.iter().any(|date| {
+            if date.size > step as u64 + 1 {
+                claimed > date.time + SLACK + CLOCK_SKEW
+            } else {
+                date.before_later_entries.is_some_and(|time| claimed + CLOCK_SKEW < time)
+            }
+        })
     }
 }
 

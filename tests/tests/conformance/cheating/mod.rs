@@ -1,39 +1,41 @@
-//! A seeded simulation of a keeper who cheats, against the prover's audit.
+//! A seeded simulation of keepers who cheat, against the prover's audit.
 //!
 //! ```text
 //! History ─► Handover ─► cheats ─► Registry::audit ─► a verdict on each period
 //!    └─────► what the auditor is owed ─────────────────► compared
 //! ```
 //!
-//! What is owed comes from what really happened, and never from the prover. Another kind of entry is a new
-//! [`log::Step`], another trick a new [`Cheat`], and another log a second [`History`] on the same registry.
+//! What is owed comes from what really happened, and never from the prover. `direct` has the tests of a log
+//! that anchors for itself, and `through_a_hub` those of a member and its hub.
 
 mod cheats;
+mod direct;
 mod history;
+mod hub;
+mod hub_cheats;
 mod log;
 mod registry;
+mod through_a_hub;
 
-use std::collections::BTreeMap;
-
-use cheats::{Cheat, Handover};
 use fastrand::Rng;
 use history::History;
 use peaklog_prover::{
-    Fault, Verdict,
+    Hash,
     verify::{Audit, Facts, Period, Time, Trust},
 };
 
-const HISTORIES: u64 = 2_000;
-const PERIODS: usize = 5;
+/// Signing a history costs far more than judging a period of it, so each is asked about many.
+const PERIODS: usize = 15;
 
-fn pinned(history: &History) -> Trust {
-    let mut trust = Trust::default();
-    trust.log_ids.push(history.log.log_id(0));
-    trust
+/// The number of histories in each test. `PEAKLOG_HISTORIES` asks for a longer search.
+fn histories() -> u64 {
+    std::env::var("PEAKLOG_HISTORIES").map_or(300, |count| count.parse().unwrap())
 }
 
-fn audit(handover: &mut Handover, trust: &Trust) -> Result<(Audit, Facts), Fault> {
-    handover.registry.audit(&mut handover.file, &handover.anchors, trust)
+fn pinned(log_id: Hash) -> Trust {
+    let mut trust = Trust::default();
+    trust.log_ids.push(log_id);
+    trust
 }
 
 /// All time, and some random periods.
@@ -47,71 +49,4 @@ fn demanded_runs(audit: &Audit, facts: &Facts, period: Period) -> Vec<String> {
     let mut audit = audit.clone();
     audit.want_run_files();
     audit.conclude(Time::Chains(facts), period).missing_runs
-}
-
-#[test]
-fn no_cheat_is_proven() {
-    let mut refusals = BTreeMap::<Cheat, u32>::new();
-    let mut harmless = 0;
-    for seed in 0..HISTORIES {
-        let mut random = Rng::with_seed(seed);
-        let history = History::random(&mut random);
-        let cheats = Cheat::some(&mut random);
-        let mut handover = Handover::honest(&history);
-        for cheat in &cheats {
-            handover.play(*cheat, history.now, &mut random);
-        }
-        // This keeper has one account, so a new generation must be caught without the pin too.
-        let is_unpinned = cheats.contains(&Cheat::RegisterAnew) && random.bool();
-        let trust = if is_unpinned { Trust::default() } else { pinned(&history) };
-        let audited = audit(&mut handover, &trust);
-        for period in periods(&history, &mut random) {
-            let proven = audited.as_ref().ok().filter(|(audit, facts)| {
-                audit.conclude(Time::Chains(facts), period).report.verdict == Some(Verdict::Proven)
-            });
-            let Some((audit, facts)) = proven else {
-                cheats.iter().for_each(|cheat| *refusals.entry(*cheat).or_default() += 1);
-                continue;
-            };
-            let case = format!("seed {seed}, {cheats:?}, {period:?}");
-            assert!(handover.file.steps.starts_with(history.owed_steps(period)), "{case}: an entry is gone");
-            // A new generation has later times, which contradict fewer claims. Only the pin keeps the old ones.
-            if !is_unpinned {
-                let demanded = demanded_runs(audit, facts, period);
-                let escaped = history.owed_runs(period).into_iter().find(|run| !demanded.contains(run));
-                assert_eq!(escaped, None, "{case}: a run has left the period");
-            }
-            harmless += 1;
-        }
-    }
-    assert!(refusals.len() == 6 && refusals.values().all(|count| *count > 500), "{refusals:?}");
-    assert!(harmless > 500, "only {harmless} edits that hide nothing were proven");
-}
-
-#[test]
-fn no_honest_export_is_invalid_or_lacks_a_run() {
-    let mut proven_periods = 0;
-    for seed in 0..HISTORIES {
-        let mut random = Rng::with_seed(seed);
-        let history = History::random(&mut random);
-        let mut handover = Handover::honest(&history);
-        let (audit, facts) = audit(&mut handover, &pinned(&history)).unwrap();
-        let lines = handover.file.lines(&handover.anchors);
-        for period in periods(&history, &mut random) {
-            let case = format!("seed {seed}, {period:?}");
-            let report = audit.conclude(Time::Chains(&facts), period).report;
-            assert!(!matches!(report.verdict, None | Some(Verdict::Invalid)), "{case}: {}", report.message);
-            let exported = period.runs_of(lines.iter().cloned().map(Ok)).unwrap();
-            assert_eq!(demanded_runs(&audit, &facts, period), exported, "{case}");
-
-            let is_proven = report.verdict == Some(Verdict::Proven);
-            if !period.is_bounded() {
-                assert_eq!(is_proven, !handover.anchors.is_empty(), "{case}: {}", report.message);
-            } else if handover.anchors == history.anchors() {
-                assert_ne!(report.verdict, Some(Verdict::Unchecked), "{case}: {}", report.message);
-                proven_periods += u64::from(is_proven);
-            }
-        }
-    }
-    assert!(proven_periods > HISTORIES, "only {proven_periods} honest periods were proven");
 }

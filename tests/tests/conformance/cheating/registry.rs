@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use peaklog_prover::{
-    Anchor, Fault, Hash, Head, Hex, Registration, Release,
+    Anchor, Fault, Hash, Head, Hex, LogLine, Registration, Release,
     tree::Merkle,
     verify::{Answer, Audit, Auditor, Facts, LogAt, Lookup, Trust},
 };
@@ -35,13 +35,11 @@ pub struct Registry {
 impl Registry {
     /// Mines an anchor of the log's first `size` entries. As the contract does, it takes only extensions.
     pub fn anchor(&mut self, log: &mut LogFile, generation: u64, size: u64, time: u64) {
-        let Registration { chain_id, registry, creator, .. } = registration(generation);
         let anchors = self.logs.entry(log.log_id(generation)).or_default();
         if let Some(last) = anchors.last() {
             assert!(last.size < size && last.tree() == log.head_at(last.size), "the registry would revert");
         }
-        let root = log.head_at(size).root;
-        anchors.push(Anchor { chain_id, registry, creator, generation, size, root, time, evidence: None });
+        anchors.push(Anchor::new(registration(generation), log.head_at(size), time));
     }
 
     pub fn anchors(&self, log_id: Hash) -> &[Anchor] {
@@ -62,11 +60,26 @@ impl Registry {
         }
     }
 
-    /// Reads a log file with these anchors as the node's audit does, and fetches what the prover asks for.
+    /// Reads a log file as the node's audit does, and gives the auditor the heads that it asks for.
+    pub fn read(&self, mut auditor: Auditor, lines: &[LogLine]) -> Result<Audit, Fault> {
+        for line in lines {
+            if let Some(log) = auditor.push(line)? {
+                auditor.chain_head(log, self.head(log).ok_or_else(|| "no such log".into()));
+            }
+        }
+        let mut audit = auditor.finish()?;
+        while let Some(log) = audit.generation_to_ask() {
+            audit.generation_head(Ok(self.head(log)));
+        }
+        Ok(audit)
+    }
+
+    /// Audits the `lines` of `file`, perhaps with those of its hub, and fetches all that the prover asks for.
     pub fn audit(
         &self,
         file: &mut LogFile,
-        anchors: &[Anchor],
+        lines: &[LogLine],
+        hub_lines: Option<&[LogLine]>,
         trust: &Trust,
     ) -> Result<(Audit, Facts), Fault> {
         let mut auditor = Auditor::new(trust);
@@ -75,20 +88,19 @@ impl Registry {
                 auditor.chain_head(log, Ok(head));
             }
         }
-        for line in file.lines(anchors) {
-            if let Some(log) = auditor.push(&line)? {
-                auditor.chain_head(log, self.head(log).ok_or_else(|| "no such log".into()));
-            }
+        let mut audit = self.read(auditor, lines)?;
+        if let Some(hub_lines) = hub_lines {
+            audit.add_hub(self.read(Auditor::of_hub(trust, audit.origin()), hub_lines))?;
         }
-        let mut audit = auditor.finish()?;
-        while let Some(log) = audit.generation_to_ask() {
-            audit.generation_head(Ok(self.head(log)));
+        let size = file.size();
+        for old in audit.sizes_to_prove() {
+            audit.take_proof(old, &Merkle::KECCAK.consistency(&mut file.tree, old, size).unwrap());
         }
-        for old in audit.generation_sizes() {
-            let size = file.size();
-            audit.generation_proof(old, &Merkle::KECCAK.consistency(&mut file.tree, old, size).unwrap());
-        }
-        let facts = audit.lookups().into_iter().map(|lookup| (lookup, self.answer(&lookup))).collect();
+        let facts = self.facts(&audit);
         Ok((audit, facts))
+    }
+
+    pub fn facts(&self, audit: &Audit) -> Facts {
+        audit.lookups().into_iter().map(|lookup| (lookup, self.answer(&lookup))).collect()
     }
 }
