@@ -106,7 +106,7 @@ impl Segments {
             let place = self.anchor_bytes..self.anchor_bytes + line.len() as u64;
             self.anchor_bytes = place.end;
             let key = (anchor.size, anchor.registration().log_id(header.origin));
-            self.anchors.insert(key, (Anchor { evidence: None, ..anchor }, place));
+            self.anchors.insert(key, (anchor.without_evidence(), place));
         }
         if size != header.size || header.checkpoint.as_ref().is_some_and(|signed| signed.size != size) {
             return Err(replaced(&name, "it has more or fewer entries than it says"));

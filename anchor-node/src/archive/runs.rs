@@ -68,14 +68,14 @@ impl Contents {
         file.read_until(b'\n', &mut first).map_err(spool_failed)?;
         let document =
             Documents::of_export(&first[..]).next().ok_or_else(|| replaced(&run.id, "its file is empty"))?;
-        let RunHeader { mut receipt } = RunHeader::parse(&document?)?;
+        let RunHeader { mut receipt, .. } = RunHeader::parse(&document?)?;
         receipt.anchors.clear();
         for (place, path) in &run.anchors {
             let anchor = parse_anchor(&self.anchor_line(place)?);
-            receipt.anchors.extend(anchor.map(|anchor| AnchorProof { path: path.clone(), anchor }));
+            receipt.anchors.extend(anchor.map(|anchor| AnchorProof::new(anchor, path.clone())));
         }
         drop(verify::receipt(&receipt, &Default::default(), &Default::default())?);
-        out.write_all(json_line(&RunHeader { receipt }).as_bytes()).map_err(not_written)?;
+        out.write_all(json_line(&RunHeader::new(receipt)).as_bytes()).map_err(not_written)?;
         io::copy(&mut file, out).map(|_| ()).map_err(not_written)
     }
 

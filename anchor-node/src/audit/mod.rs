@@ -151,7 +151,7 @@ pub(crate) async fn ask_generations(audit: &mut Audit, chains: &Observer) {
 
 /// Gives `audit` the consistency proofs that it wants, from one pass over the log's `size` leaves.
 fn prove_generations(audit: &mut Audit, mut leaves: SpooledTempFile, size: u64) -> Result<()> {
-    let sizes = audit.generation_sizes();
+    let sizes = audit.sizes_to_prove();
     if sizes.is_empty() {
         return Ok(());
     }
@@ -166,7 +166,7 @@ fn prove_generations(audit: &mut Audit, mut leaves: SpooledTempFile, size: u64) 
         sizes.iter().map(|&old| Merkle::KECCAK.consistency(nodes, old, size)).collect()
     })?;
     for (old, proof) in sizes.into_iter().zip(proofs) {
-        audit.generation_proof(old, &proof);
+        audit.take_proof(old, &proof);
     }
     Ok(())
 }

@@ -81,14 +81,9 @@ impl<'a> Receipts<'a> {
     pub fn of(&mut self, index: u64, subject: Subject) -> Result<Receipt> {
         let leaf = subject.entry().leaf();
         let path = self.path(leaf, index, self.checkpoint.tree())?;
-        let checkpoint = CheckpointProof { envelope: self.checkpoint.clone(), path };
-        let receipt = Receipt {
-            keys: self.keys.clone(),
-            subject,
-            index,
-            checkpoint,
-            anchors: self.anchors(leaf, index)?,
-        };
+        let checkpoint = CheckpointProof::new(self.checkpoint.clone(), path);
+        let mut receipt = Receipt::new(self.keys.clone(), subject, index, checkpoint);
+        receipt.anchors = self.anchors(leaf, index)?;
         if self.keys.changes().len() > FEW_KEY_CHANGES {
             expect_readable(&receipt)?;
         }
@@ -100,7 +95,7 @@ impl<'a> Receipts<'a> {
         let mut proofs = Vec::new();
         for anchor in self.db.anchors_covering(index)? {
             let path = self.path(leaf, index, anchor.tree())?;
-            proofs.push(AnchorProof { path, anchor });
+            proofs.push(AnchorProof::new(anchor, path));
         }
         Ok(proofs)
     }

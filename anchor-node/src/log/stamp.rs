@@ -73,6 +73,6 @@ fn salted(digests: &[Digest]) -> Result<Vec<Stamp>> {
     Ok(digests
         .iter()
         .zip(salts)
-        .map(|(&Digest { kind, digest }, salt)| Stamp { kind, digest, salt })
+        .map(|(&Digest { kind, digest }, salt)| Stamp::new(kind, digest, salt))
         .collect())
 }

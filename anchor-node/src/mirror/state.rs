@@ -43,7 +43,7 @@ pub(super) struct KnownAnchor {
 impl KnownAnchor {
     pub fn new(anchor: &Anchor) -> Self {
         let evidence_block = anchor.evidence.as_ref().map(|evidence| evidence.block_hash());
-        Self { anchor: Anchor { evidence: None, ..anchor.clone() }, evidence_block, answer: None }
+        Self { anchor: anchor.without_evidence(), evidence_block, answer: None }
     }
 
     pub fn lookup(&self, (log_id, _): Key) -> Lookup {

@@ -49,7 +49,7 @@ impl Log {
             let stored = db.event(run, seq)?;
             let salts = if disclose { stored.salts()? } else { None };
             let path = db.tree(run).path(seq, capsule.count)?;
-            let proof = EventProof { capsule, event: stored.event()?, path, salts };
+            let proof = EventProof::new(capsule, stored.event()?, path, salts);
             let receipt = receipts.of(index, Subject::Event(proof.into()))?;
             // A receipt that does not verify would make an honest event look tampered with.
             if let Err(fault) = verify::receipt(&receipt, &Default::default(), &Default::default()) {
@@ -68,7 +68,7 @@ impl Log {
     ) -> Result<impl Stream<Item = Result<String>> + use<>> {
         let run = self.cover(id, None).await?;
         let receipt = self.with_receipts(move |receipts| capsule_receipt(receipts, run)).await?;
-        let header = RunHeader { receipt };
+        let header = RunHeader::new(receipt);
         let count = header.capsule().map_err(Error::damaged)?.count;
         let store = self.store.clone();
         let pages = stream::try_unfold(0, move |from| {

@@ -21,7 +21,7 @@ impl Info {
         let path = self.path;
         let receipt =
             evidence::locate(&path).and_then(|found| evidence::receipt_in(&found)).map_err(with_hint)?;
-        let Receipt { keys, subject, index, checkpoint, anchors } = &receipt;
+        let Receipt { keys, subject, index, checkpoint, anchors, .. } = &receipt;
         let origin = keys.origin();
         let checkpoint = &checkpoint.envelope;
 

@@ -74,7 +74,7 @@ impl Entries<'_, '_> {
                 }
                 let computed = match (digest, salt) {
                     (Some(digest), Some(salt)) if !row.is_mistyped => {
-                        Some(Entry::stamp(&Stamp { kind, digest, salt }))
+                        Some(Entry::stamp(&Stamp::new(kind, digest, salt)))
                     }
                     _ => None,
                 };

@@ -180,8 +180,8 @@ impl Follower {
         chains: &Observer,
     ) -> Result<()> {
         ask_generations(audit, chains).await;
-        for size in audit.generation_sizes() {
-            audit.generation_proof(size, &self.consistency(size, state).await?);
+        for size in audit.sizes_to_prove() {
+            audit.take_proof(size, &self.consistency(size, state).await?);
         }
         Ok(())
     }

@@ -180,7 +180,7 @@ fn anchors(store: &mut Checked, Marked { run, event, .. }: &Marked) -> Result<Ve
     if !capsule.is_some_and(|capsule| capsule.run == event.run() && capsule.count > event.seq()) {
         return Err(edited(Code::ChainBroken, event.run(), "the index names the wrong capsule"));
     }
-    Ok(receipt.anchors.into_iter().map(|proof| Anchor { evidence: None, ..proof.anchor }).collect())
+    Ok(receipt.anchors.into_iter().map(|proof| proof.anchor.without_evidence()).collect())
 }
 
 /// The commit's lease, with its earliest revocation in any run.

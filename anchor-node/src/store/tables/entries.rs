@@ -59,7 +59,7 @@ fn entry(row: &Row) -> Result<(Entry, Record)> {
     let kind = Kind::from_byte(row.get(0)?).ok_or_else(|| Error::damaged("an entry is of no known kind"))?;
     let record = match (kind, row.get(2)?, row.get(3)?) {
         (Kind::Stamp(kind), Some(digest), Some(salt)) => {
-            Record::Stamp(Stamp { kind, digest: Hex(digest), salt: Hex(salt) })
+            Record::Stamp(Stamp::new(kind, Hex(digest), Hex(salt)))
         }
         (Kind::Stamp(_), ..) => Record::Forgotten,
         _ => Record::Envelope(envelope(&row.get::<_, String>(4)?)?),

@@ -98,7 +98,7 @@ fn a_newer_receipt_run_file_log_file_or_alarm() {
     let work = this_release().env("PEAKLOG_DIR", keeper.path("log"));
     work.write("files/blake3.peak.json", r#"{"format": "peaklog-receipt/2"}"#);
     work.write("runs/later.peak.jsonl", "{\"format\": \"peaklog-run/2\"}\n[]\n");
-    work.write("later.peaklog.jsonl", "{\"format\": \"peaklog-log/2\"}\n[]\n");
+    work.write("later.peaklog.jsonl", "{\"format\": \"peaklog-log/3\"}\n[]\n");
     work.write("alarm.json", r#"{"format": "peaklog-alarm/2"}"#);
     let commands = [
         "verify files/blake3",

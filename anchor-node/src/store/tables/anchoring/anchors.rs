@@ -40,8 +40,9 @@ fn tracked(row: &Row) -> Result<Tracked> {
 /// An anchor as a receipt holds it.
 fn for_receipt(row: &Row) -> Result<Anchor> {
     let anchor = tracked(row)?;
-    let claim = anchor.claim(registration(row)?);
-    Ok(Anchor { evidence: anchor.evidence.filter(|_| anchor.stage == Stage::Evidenced), ..claim })
+    let mut claim = anchor.claim(registration(row)?);
+    claim.evidence = anchor.evidence.filter(|_| anchor.stage == Stage::Evidenced);
+    Ok(claim)
 }
 
 impl Db {
@@ -67,11 +68,8 @@ impl Db {
         let sql = "SELECT w.*, chain_id, registry, creator, generation FROM registrations r
                    CROSS JOIN withdrawn_anchors w ON w.log_id = r.log_id WHERE size > ?";
         self.all(sql, [index], |row| {
-            let Registration { chain_id, registry, creator, generation } = registration(row)?;
-            let size = row.get("size")?;
-            let root = Hex(row.get("root")?);
-            let time = row.get("time")?;
-            Ok(Anchor { chain_id, registry, creator, generation, size, root, time, evidence: None })
+            let head = Head { size: row.get("size")?, root: Hex(row.get("root")?) };
+            Ok(Anchor::new(registration(row)?, head, row.get("time")?))
         })
     }
 

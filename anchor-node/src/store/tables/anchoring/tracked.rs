@@ -40,9 +40,7 @@ pub(crate) struct Tracked {
 impl Tracked {
     /// The anchor as a receipt states it, without evidence.
     pub fn claim(&self, registration: Registration) -> Anchor {
-        let Registration { chain_id, registry, creator, generation } = registration;
-        let Head { size, root } = self.head;
-        Anchor { chain_id, registry, creator, generation, size, root, time: self.time, evidence: None }
+        Anchor::new(registration, self.head, self.time)
     }
 }
 
