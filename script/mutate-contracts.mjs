@@ -1,6 +1,7 @@
 // @ts-check
 // Removes each check in the contracts once, in a copy of the project, and fails unless a test notices.
 // Run it through `script/assure-contracts mutation`, which puts forge on PATH.
+// With source files as arguments, it mutates only those.
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,6 +15,7 @@ const TESTS = {
   "contracts/src/Blake3.sol": "libraries/Blake3.t.sol",
   "contracts/src/Entries.sol": "registry/Times.t.sol",
   "contracts/src/Mmr.sol": "libraries/{Mmr,PublicBreaks,Assembly}.t.sol",
+  "contracts/src/ProofsLib.sol": "proofs/{Bound,Via}.t.sol",
   "contracts/examples/DeliveryEscrow.sol": "examples/*.t.sol",
 };
 
@@ -32,6 +34,10 @@ const RULES = [
   [/_owned\(logId\)/g, "_active(logId)"],
   [/_active\(logId\)/g, "_existing(logId)"],
   [/_existing\(logId\)/g, "_logs[logId]"],
+  // Each call of a function that only checks.
+  [/(?<=^ +)_require\w+\(.*\);/gm, ""],
+  // Each binding of a stamp to its origin.
+  [/Entries\.boundSalt\(.*\)/g, "nonce"],
   // Each write that a later check depends on.
   [/delete log\.pendingOwner;|log\.retired = true;|settled = true;/g, ""],
 ];
@@ -63,6 +69,10 @@ function passes(project, tests) {
   throw new Error(`forge ran no tests:\n${run.error ?? run.stderr + run.stdout}`);
 }
 
+const chosen = process.argv.slice(2);
+const unknown = chosen.find((file) => !Object.hasOwn(TESTS, file));
+if (unknown !== undefined) throw new Error(`${unknown} is not one of ${Object.keys(TESTS).join(", ")}`);
+
 const project = mkdtempSync(join(tmpdir(), "peaklog-mutants-"));
 let total = 0;
 let survivors = 0;
@@ -71,6 +81,7 @@ try {
     cpSync(path, join(project, path), { recursive: true });
   }
   for (const [file, tests] of Object.entries(TESTS)) {
+    if (chosen.length > 0 && !chosen.includes(file)) continue;
     if (!passes(project, tests)) throw new Error(`${tests} fails before any mutation`);
     const source = readFileSync(file, "utf8");
     for (const { at, from, to } of mutants(source)) {

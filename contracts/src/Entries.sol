@@ -19,6 +19,8 @@ library Entries {
     uint8 internal constant STATEMENT = 16;
     /// @notice The signed summary of a run.
     uint8 internal constant CAPSULE = 17;
+    /// @notice In a hub, the size and root of one of its members.
+    uint8 internal constant HEAD = 18;
 
     /// @notice Whether `kind` is one of the four kinds of stamp.
     function isStamp(uint8 kind) internal pure returns (bool) {
@@ -35,8 +37,18 @@ library Entries {
         return leaf(kind, keccak256(abi.encodePacked(salt, digest)));
     }
 
+    /// @notice The salt of a stamp that is bound to the log with this `origin`.
+    function boundSalt(bytes32 origin, bytes32 nonce) internal pure returns (bytes32) {
+        return keccak256(abi.encodePacked(origin, nonce));
+    }
+
     /// @notice The leaf of a capsule over `count` events with this `root`, whose envelope has the hash `capsuleHash`.
     function capsuleLeaf(uint64 count, bytes32 root, bytes32 capsuleHash) internal pure returns (bytes32) {
         return leaf(CAPSULE, keccak256(abi.encodePacked(count, root, capsuleHash)));
+    }
+
+    /// @notice The leaf of a head in a hub. All four arguments are the member's.
+    function headLeaf(bytes32 origin, uint64 generation, uint64 size, bytes32 root) internal pure returns (bytes32) {
+        return leaf(HEAD, keccak256(abi.encodePacked(origin, generation, size, root)));
     }
 }

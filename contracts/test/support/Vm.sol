@@ -34,6 +34,7 @@ interface Vm {
     function parseJsonUint(string calldata json, string calldata key) external pure returns (uint64);
     function parseUint(string calldata text) external pure returns (uint64);
     function readFile(string calldata path) external view returns (string memory);
+    function split(string calldata text, string calldata separator) external pure returns (string[] memory);
     function toString(uint256 value) external pure returns (string memory);
 }
 

@@ -24,11 +24,15 @@ abstract contract WithLog {
 
     function setUp() public virtual {
         vm.warp(START);
-        registry = new AnchorRegistry();
+        registry = deployRegistry();
         logId = registry.createLog(ORIGIN, 0, OWNER, WRITER);
         tree = Prover.distinct(8);
         tree.first[0] = Entries.leaf(Entries.STATEMENT, ORIGIN);
         tree.first[STAMP_INDEX] = Entries.stampLeaf(Entries.BLAKE3, DIGEST, SALT);
+    }
+
+    function deployRegistry() internal virtual returns (IAnchorRegistry) {
+        return new AnchorRegistry();
     }
 
     function anchorTo(uint64 size) internal {
