@@ -3,20 +3,25 @@ pragma solidity ^0.8.24;
 
 import {Entries} from "../src/Entries.sol";
 import {IAnchorRegistry, Inclusion} from "../src/IAnchorRegistry.sol";
+import {Direct, Via} from "../src/IProofs.sol";
+import {ProofsLib} from "../src/ProofsLib.sol";
 
 /// @title An escrow that pays for a deliverable logged in time
-/// @notice The buyer deploys it with the payment. It pays the supplier if the agreed digest was in
-/// the supplier's log before the deadline, and otherwise returns the payment.
+/// @notice The buyer deploys it with the payment. It pays the supplier if the agreed digest was stamped
+/// for the supplier's log, and anchored, before the deadline. Otherwise it returns the payment. It takes
+/// only a bound stamp, so the supplier cannot claim with one grafted from another keeper's log.
 /// @dev An example to build on. It settles when the digest was logged, not whether the file was
 /// handed over: whoever knows a digest can stamp it, and this one is public from deployment on.
 contract DeliveryEscrow {
+    using ProofsLib for IAnchorRegistry;
+
     /// @notice How long after the deadline the supplier has to claim before the buyer can take a refund.
     uint256 public constant CLAIM_PERIOD = 7 days;
 
     // slither-disable-start naming-convention
     /// @notice Fixed here, like the log, so that a claimant cannot bring a registry of their own.
     IAnchorRegistry public immutable REGISTRY;
-    /// @notice The supplier's log.
+    /// @notice The supplier's log: its id in the registry, or its id as a member of a hub.
     bytes32 public immutable LOG_ID;
     /// @notice Which hash `DIGEST` is; see `Entries`.
     uint8 public immutable KIND;
@@ -60,11 +65,16 @@ contract DeliveryEscrow {
         SUPPLIER = supplier;
     }
 
-    /// @notice Pays the supplier. Anyone may call it, with the last two arguments of `stampTime`.
-    function claim(bytes32 salt, Inclusion calldata entry) external {
-        uint64 time = REGISTRY.stampTime(LOG_ID, KIND, DIGEST, salt, entry);
-        if (time >= DEADLINE) revert TooLate(time, DEADLINE);
-        _settle(SUPPLIER);
+    /// @notice Pays a supplier whose log anchors itself. Anyone may call it, with the last three arguments
+    /// of `boundStampTime`.
+    function claim(bytes32 nonce, Inclusion calldata entry, Direct calldata direct) external {
+        _payIfInTime(REGISTRY.boundStampTime(LOG_ID, KIND, DIGEST, nonce, entry, direct));
+    }
+
+    /// @notice Pays a supplier whose log is a member of a hub. Anyone may call it, with the last three
+    /// arguments of `boundStampTimeVia`.
+    function claimVia(bytes32 nonce, Inclusion calldata entry, Via calldata via) external {
+        _payIfInTime(REGISTRY.boundStampTimeVia(LOG_ID, KIND, DIGEST, nonce, entry, via));
     }
 
     /// @notice Returns an unclaimed payment to the buyer, once the claim period is over.
@@ -74,6 +84,11 @@ contract DeliveryEscrow {
         // forge-lint: disable-next-line(block-timestamp)
         if (block.timestamp < refundableFrom) revert TooEarly(refundableFrom);
         _settle(BUYER);
+    }
+
+    function _payIfInTime(uint64 time) private {
+        if (time >= DEADLINE) revert TooLate(time, DEADLINE);
+        _settle(SUPPLIER);
     }
 
     function _settle(address recipient) private {

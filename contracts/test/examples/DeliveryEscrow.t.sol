@@ -4,11 +4,12 @@ pragma solidity ^0.8.24;
 import {DeliveryEscrow} from "../../examples/DeliveryEscrow.sol";
 import {Entries} from "../../src/Entries.sol";
 import {IAnchorRegistry, Inclusion} from "../../src/IAnchorRegistry.sol";
+import {Via} from "../../src/IProofs.sol";
 import {vm} from "../support/Vm.sol";
-import {WithLog} from "../support/WithLog.sol";
+import {WithHub} from "../support/WithHub.sol";
 
 /// @notice The test contract is the buyer.
-contract DeliveryEscrowTest is WithLog {
+contract DeliveryEscrowTest is WithHub {
     address private constant SUPPLIER = address(0xB1);
     uint64 private constant DEADLINE = START + 1 days;
     uint64 private constant REFUNDABLE = DEADLINE + 7 days;
@@ -29,15 +30,15 @@ contract DeliveryEscrowTest is WithLog {
         vm.warp(DEADLINE - 1);
         anchorTo(5);
         vm.warp(REFUNDABLE);
-        Inclusion memory entry = place(STAMP_INDEX, 5);
+        Inclusion memory entry = place(BOUND_INDEX, 5);
         vm.expectEmit(address(escrow));
         emit DeliveryEscrow.Settled(SUPPLIER, 1 ether);
         vm.prank(STRANGER);
-        escrow.claim(SALT, entry);
+        escrow.claim(NONCE, entry, directParts());
         vm.assertEq(SUPPLIER.balance, 1 ether);
 
         vm.expectRevert(abi.encodeWithSelector(DeliveryEscrow.AlreadySettled.selector));
-        escrow.claim(SALT, entry);
+        escrow.claim(NONCE, entry, directParts());
         vm.expectRevert(abi.encodeWithSelector(DeliveryEscrow.AlreadySettled.selector));
         escrow.refund();
     }
@@ -45,25 +46,78 @@ contract DeliveryEscrowTest is WithLog {
     function test_anAnchorAtTheDeadlineIsLate() external {
         vm.warp(DEADLINE);
         anchorTo(5);
-        Inclusion memory entry = place(STAMP_INDEX, 5);
+        Inclusion memory entry = place(BOUND_INDEX, 5);
         vm.expectRevert(abi.encodeWithSelector(DeliveryEscrow.TooLate.selector, DEADLINE, DEADLINE));
-        escrow.claim(SALT, entry);
+        escrow.claim(NONCE, entry, directParts());
     }
 
     function test_anotherFileIsNotPaidFor() external {
         escrow = this.open(SUPPLIER, Entries.BLAKE3, ~DIGEST);
         anchorTo(5);
-        Inclusion memory entry = place(STAMP_INDEX, 5);
+        Inclusion memory entry = place(BOUND_INDEX, 5);
         expectNotAnchored();
-        escrow.claim(SALT, entry);
+        escrow.claim(NONCE, entry, directParts());
     }
 
     function test_anAnchorOfAnotherLogIsNotPaidFor() external {
         logId = registry.createLog(ORIGIN, 1, OWNER, WRITER);
         anchorTo(5);
-        Inclusion memory entry = place(STAMP_INDEX, 5);
+        Inclusion memory entry = place(BOUND_INDEX, 5);
         expectNotAnchored();
-        escrow.claim(SALT, entry);
+        escrow.claim(NONCE, entry, directParts());
+    }
+
+    function test_anUnboundStampIsNotPaidFor() external {
+        anchorTo(5);
+        Inclusion memory entry = place(STAMP_INDEX, 5);
+        vm.assertEq(stampTime(entry), START);
+        expectNotAnchored();
+        escrow.claim(SALT, entry, directParts());
+    }
+
+    function test_aTimelyAnchorOfTheHubPaysOnce() external {
+        _openForTheMember();
+        vm.warp(DEADLINE - 1);
+        anchorHubTo(3);
+        Inclusion memory entry = place(BOUND_INDEX, MEMBER_SIZE);
+        Via memory via = through(HEAD_INDEX, 3);
+        escrow.claimVia(NONCE, entry, via);
+        vm.assertEq(SUPPLIER.balance, 1 ether);
+
+        vm.expectRevert(abi.encodeWithSelector(DeliveryEscrow.AlreadySettled.selector));
+        escrow.claimVia(NONCE, entry, via);
+    }
+
+    function test_anAnchorOfTheHubAtTheDeadlineIsLate() external {
+        _openForTheMember();
+        vm.warp(DEADLINE);
+        anchorHubTo(3);
+        Inclusion memory entry = place(BOUND_INDEX, MEMBER_SIZE);
+        Via memory via = through(HEAD_INDEX, 3);
+        vm.expectRevert(abi.encodeWithSelector(DeliveryEscrow.TooLate.selector, DEADLINE, DEADLINE));
+        escrow.claimVia(NONCE, entry, via);
+    }
+
+    function test_anUnboundStampIsNotPaidForThroughAHub() external {
+        _openForTheMember();
+        anchorHubTo(3);
+        Inclusion memory entry = place(STAMP_INDEX, MEMBER_SIZE);
+        Via memory via = through(HEAD_INDEX, 3);
+        expectNotAnchored();
+        escrow.claimVia(SALT, entry, via);
+    }
+
+    function test_onlyTheAgreedWayOfAnchoringIsPaidFor() external {
+        anchorTo(MEMBER_SIZE);
+        anchorHubTo(3);
+        Inclusion memory entry = place(BOUND_INDEX, MEMBER_SIZE);
+        Via memory via = through(HEAD_INDEX, 3);
+        expectWrongLog();
+        escrow.claimVia(NONCE, entry, via);
+
+        _openForTheMember();
+        expectWrongLog();
+        escrow.claim(NONCE, entry, directParts());
     }
 
     function test_theBuyerIsRefundedAfterTheClaimPeriod() external {
@@ -82,9 +136,9 @@ contract DeliveryEscrowTest is WithLog {
         address refusesEther = address(registry);
         escrow = this.open(refusesEther, Entries.BLAKE3, DIGEST);
         anchorTo(5);
-        Inclusion memory entry = place(STAMP_INDEX, 5);
+        Inclusion memory entry = place(BOUND_INDEX, 5);
         vm.expectRevert(abi.encodeWithSelector(DeliveryEscrow.PaymentFailed.selector, refusesEther));
-        escrow.claim(SALT, entry);
+        escrow.claim(NONCE, entry, directParts());
         vm.assertFalse(escrow.settled());
     }
 
@@ -93,5 +147,10 @@ contract DeliveryEscrowTest is WithLog {
         this.open(address(0), Entries.BLAKE3, DIGEST);
         vm.expectRevert(abi.encodeWithSelector(IAnchorRegistry.NotAStamp.selector, Entries.CAPSULE));
         this.open(SUPPLIER, Entries.CAPSULE, DIGEST);
+    }
+
+    function _openForTheMember() private {
+        logId = memberLogId;
+        escrow = this.open(SUPPLIER, Entries.BLAKE3, DIGEST);
     }
 }
