@@ -3,6 +3,7 @@ pragma solidity ^0.8.24;
 
 import {Entries} from "../../src/Entries.sol";
 import {IAnchorRegistry, Inclusion} from "../../src/IAnchorRegistry.sol";
+import {Direct, IProofs, Via} from "../../src/IProofs.sol";
 import {Prover, Tree} from "../../test/support/Tree.sol";
 import {vm} from "../../test/support/Vm.sol";
 import {
@@ -38,20 +39,29 @@ contract GasTest {
     /// @dev In the largest peak, where paths are longest: 20 hashes.
     uint64 private constant INDEX = 314_159;
     uint64 private constant EVENTS = 102;
+    address private constant CREATE2_DEPLOYER = 0x4e59b44847b379578588920cA78FbF26c0B4956C;
     uint256 private constant NO_TARGET = type(uint256).max;
     bytes32 private constant DIGEST = keccak256("file");
-    bytes32 private constant SALT = keccak256("salt");
+    bytes32 private constant ORIGIN = keccak256("origin");
+    bytes32 private constant NONCE = keccak256("nonce");
+    bytes32 private constant SALT = keccak256(abi.encode(ORIGIN, NONCE));
     bytes32 private constant CAPSULE_HASH = keccak256("capsule");
 
     IAnchorRegistry private registry;
+    IProofs private proofs;
     Eas private eas;
     bytes32 private stampLog;
     bytes32 private runLog;
+    bytes32 private stampHub;
+    bytes32 private runHub;
 
     function setUp() external {
-        registry = IAnchorRegistry(_deploy(BENCH.parseBytes(BENCH.trim(_read("anchor-node/registry/creation.hex")))));
+        registry = IAnchorRegistry(_deployCommitted("anchor-node/registry/creation.hex"));
+        proofs = IProofs(_deployCommitted("anchor-node/registry/proofs-creation.hex"));
         stampLog = _anchored(0, _stamps());
         runLog = _anchored(1, _runs());
+        stampHub = _anchored(2, _hubOf(_stamps()));
+        runHub = _anchored(3, _hubOf(_runs()));
 
         string memory artifact = _read(
             "contracts/bench/node_modules/@ethereum-attestation-service/eas-contracts/artifacts/contracts/EAS.sol/EAS.json"
@@ -87,6 +97,32 @@ contract GasTest {
         _report("execution: eventTime, in a run of 102 events", 23_000);
     }
 
+    function test_boundStampTime() external {
+        Direct memory direct = Direct({creator: address(this), origin: ORIGIN, generation: 0});
+        proofs.boundStampTime(stampLog, Entries.BLAKE3, DIGEST, NONCE, _place(_stamps(), INDEX, SIZE), direct);
+        _report("execution: boundStampTime", 25_000);
+    }
+
+    function test_boundStampTimeVia() external {
+        (bytes32 logId, Via memory via) = _through(stampHub, _stamps());
+        proofs.boundStampTimeVia(logId, Entries.BLAKE3, DIGEST, NONCE, _place(_stamps(), INDEX, SIZE), via);
+        _report("execution: boundStampTimeVia", 41_000);
+    }
+
+    function test_stampTimeVia() external {
+        (bytes32 logId, Via memory via) = _through(stampHub, _stamps());
+        proofs.stampTimeVia(logId, Entries.BLAKE3, DIGEST, SALT, _place(_stamps(), INDEX, SIZE), via);
+        _report("execution: stampTimeVia", 41_000);
+    }
+
+    function test_eventTimeVia() external {
+        (bytes32 logId, Via memory via) = _through(runHub, _runs());
+        Tree memory run = Prover.distinct(EVENTS);
+        Inclusion memory inRun = _place(run, 41, EVENTS);
+        proofs.eventTimeVia(logId, run.leaf(41), inRun, CAPSULE_HASH, _place(_runs(), INDEX, SIZE), via);
+        _report("execution: eventTimeVia, in a run of 102 events", 41_000);
+    }
+
     function test_blake3() external {
         new Hasher().blake3(abi.encodePacked(uint16(1), DIGEST));
         _report("execution: BLAKE3 of a leaf", NO_TARGET);
@@ -115,7 +151,7 @@ contract GasTest {
     }
 
     function _anchored(uint64 generation, Tree memory tree) private returns (bytes32 logId) {
-        logId = registry.createLog(keccak256("origin"), generation, address(this), address(this));
+        logId = registry.createLog(ORIGIN, generation, address(this), address(this));
         registry.anchor(logId, SIZE, tree.root(SIZE), tree.consistency(1, SIZE));
     }
 
@@ -127,9 +163,18 @@ contract GasTest {
         return _log(Entries.capsuleLeaf(EVENTS, Prover.distinct(EVENTS).root(EVENTS), CAPSULE_HASH));
     }
 
+    function _hubOf(Tree memory member) private pure returns (Tree memory) {
+        return _log(Entries.headLeaf(ORIGIN, 0, SIZE, member.root(SIZE)));
+    }
+
+    function _through(bytes32 hubLogId, Tree memory member) private pure returns (bytes32 logId, Via memory via) {
+        logId = keccak256(abi.encode(hubLogId, ORIGIN, 0));
+        via = Via({hubLogId: hubLogId, origin: ORIGIN, generation: 0, head: _place(_hubOf(member), INDEX, SIZE)});
+    }
+
     function _log(bytes32 leaf) private pure returns (Tree memory tree) {
         tree = Tree({first: new bytes32[](1), markedIndex: INDEX, marked: leaf});
-        tree.first[0] = Entries.leaf(Entries.STATEMENT, keccak256("origin"));
+        tree.first[0] = Entries.leaf(Entries.STATEMENT, ORIGIN);
     }
 
     function _place(Tree memory tree, uint64 index, uint64 size) private pure returns (Inclusion memory) {
@@ -139,6 +184,14 @@ contract GasTest {
     function _read(string memory path) private view returns (string memory) {
         // forge-lint: disable-next-line(unsafe-cheatcode)
         return vm.readFile(path);
+    }
+
+    /// @dev Deploys the creation code in this file at its released address, where `Proofs` expects the registry.
+    function _deployCommitted(string memory path) private returns (address) {
+        bytes memory code = BENCH.parseBytes(BENCH.trim(_read(path)));
+        (bool created,) = CREATE2_DEPLOYER.call(bytes.concat(bytes32(0), code));
+        require(created, "deployment failed");
+        return vm.computeCreate2Address(0, keccak256(code), CREATE2_DEPLOYER);
     }
 
     function _deploy(bytes memory code) private returns (address created) {
