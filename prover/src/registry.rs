@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Address, Algorithm, Hash, Head};
 
-/// A released registry: the address that the standard CREATE2 deployer gives its creation code.
+/// A released contract: the address that the standard CREATE2 deployer gives its creation code.
 ///
 /// Only the address earns trust. The same runtime code elsewhere may have had its storage filled
 /// with false times by a hostile constructor.
@@ -26,6 +26,15 @@ impl Release {
             serde_json::from_str(include_str!("../registry.json")).expect("script/artifacts writes this file")
         });
         *CURRENT
+    }
+
+    /// The contract `Proofs`, which dates bound stamps and the records of a hub's members. It stores
+    /// nothing, and reads [`Release::current`].
+    pub fn proofs() -> Self {
+        static PROOFS: LazyLock<Release> = LazyLock::new(|| {
+            serde_json::from_str(include_str!("../proofs.json")).expect("script/artifacts writes this file")
+        });
+        *PROOFS
     }
 }
 

@@ -12,6 +12,6 @@ mod observer;
 pub(crate) mod registry;
 pub(crate) mod rpc;
 
-pub use calldata::{RegistryCall, calldata};
+pub use calldata::{CallChoice, NoCall, TimeCall, calldata};
 pub use observer::Observer;
 pub use registry::Roles;

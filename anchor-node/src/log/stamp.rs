@@ -33,7 +33,7 @@ impl Log {
     /// Stamps all of `digests` durably, or none, and returns their receipts in order.
     pub async fn stamp(&self, digests: &[Digest]) -> Result<Vec<Receipt>> {
         within_receipt_limit(digests.len())?;
-        let stamps = salted(digests)?;
+        let stamps = self.bound_stamps(digests)?;
         let first = self.append_stamps(&stamps).await?.start;
         self.with_receipts(move |receipts| {
             (first..).zip(stamps).map(|(index, stamp)| receipts.of(index, Subject::Stamp(stamp))).collect()
@@ -44,15 +44,19 @@ impl Log {
     /// As [`Log::stamp`] for any number, returning only their positions. [`Log::find`] and
     /// [`Log::receipt`] give a receipt when one is needed.
     pub async fn stamp_without_receipts(&self, digests: &[Digest]) -> Result<Range<u64>> {
-        self.append_stamps(&salted(digests)?).await
+        self.append_stamps(&self.bound_stamps(digests)?).await
+    }
+
+    /// Gives each digest a random nonce, and the salt that binds it to this log.
+    fn bound_stamps(&self, digests: &[Digest]) -> Result<Vec<Stamp>> {
+        let nonces = Random::new()?.many(digests.len());
+        let parts: Vec<_> =
+            digests.iter().zip(nonces).map(|(one, nonce)| (one.kind, one.digest, nonce)).collect();
+        Ok(in_parallel(&parts, |parts| Stamp::bound_all(self.origin(), parts)))
     }
 
     async fn append_stamps(&self, stamps: &[Stamp]) -> Result<Range<u64>> {
-        let entries: Vec<NewEntry> = if stamps.len() < 2 * STAMPS_PER_TASK {
-            NewEntry::stamps(stamps)
-        } else {
-            stamps.par_chunks(STAMPS_PER_TASK).flat_map_iter(NewEntry::stamps).collect()
-        };
+        let entries = in_parallel(stamps, NewEntry::stamps);
         let first = self.store.write(move |db| db.append(&entries)).await?;
         Ok(first..first + stamps.len() as u64)
     }
@@ -67,12 +71,10 @@ pub(super) fn within_receipt_limit(count: usize) -> Result<()> {
     Err(ErrorKind::TooLarge.error("too_large", message).hint("send smaller batches"))
 }
 
-/// Gives each digest a fresh random salt.
-fn salted(digests: &[Digest]) -> Result<Vec<Stamp>> {
-    let salts = Random::new()?.many(digests.len());
-    Ok(digests
-        .iter()
-        .zip(salts)
-        .map(|(&Digest { kind, digest }, salt)| Stamp::new(kind, digest, salt))
-        .collect())
+/// Does `work` on all of `items`, on every core if they are many.
+fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&[T]) -> Vec<U> + Send + Sync) -> Vec<U> {
+    if items.len() < 2 * STAMPS_PER_TASK {
+        return work(items);
+    }
+    items.par_chunks(STAMPS_PER_TASK).flat_map_iter(work).collect()
 }

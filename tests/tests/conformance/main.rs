@@ -6,6 +6,7 @@ mod hubs;
 mod json;
 mod known;
 mod libraries;
+mod proofs;
 mod public;
 mod registry;
 mod tree;

@@ -27,7 +27,7 @@ sol! {
     function stampTime(bytes32 logId, uint8 kind, bytes32 digest, bytes32 salt, Inclusion entry) returns (uint64);
 }
 
-const CREATE2_DEPLOYER: Address = address!("4e59b44847b379578588920cA78FbF26c0B4956C");
+pub const CREATE2_DEPLOYER: Address = address!("4e59b44847b379578588920cA78FbF26c0B4956C");
 const SIZE: u64 = 64;
 
 struct Log {

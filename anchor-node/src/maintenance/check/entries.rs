@@ -22,6 +22,8 @@ struct Entries<'w, 'a> {
     with_runs: bool,
     /// The keys so far, unless a statement was damaged.
     keys: Option<KeyHistory>,
+    /// The commitment of entry 0, as it was computed again. Stamps are bound to it.
+    origin: Hash,
     /// The stored anchors that the walk has yet to reach on this page.
     anchors: VecDeque<Head>,
     /// The size of the largest anchor so far whose root the entries give.
@@ -39,6 +41,7 @@ impl Walk<'_> {
             walk: self,
             with_runs,
             keys: None,
+            origin: Hash::ZERO,
             anchors: VecDeque::new(),
             confirmed: 0,
             disputed: Vec::new(),
@@ -48,7 +51,11 @@ impl Walk<'_> {
             if row.position != position as i64 {
                 return Err(Error::damaged(format_args!("entry {position} is missing")));
             }
-            let leaf = entries.entry(position, &row)?.leaf();
+            let entry = entries.entry(position, &row)?;
+            if position == 0 {
+                entries.origin = entry.commitment;
+            }
+            let leaf = entry.leaf();
             tiler.push(leaf, |tile| entries.tile(&tile))?;
             entries.anchors_at(&tiler)
         })?;
@@ -65,20 +72,20 @@ impl Entries<'_, '_> {
         let unreadable = || Error::damaged(format_args!("entry {position} cannot be read"));
         let kind = row.kind.and_then(Kind::from_byte).ok_or_else(unreadable)?;
         let stored = Entry { kind, commitment: row.commitment.ok_or_else(unreadable)? };
-        let (computed, remedy, what) = match (kind, row.digest, row.salt, row.envelope) {
+        let (computed, remedy, what) = match (kind, row.digest, row.salt.or(row.nonce), row.envelope) {
             // A forgotten stamp has nothing to compute its commitment from.
             (Kind::Stamp(_), None, None, None) if !row.is_mistyped && position > 0 => return Ok(stored),
-            (Kind::Stamp(kind), digest, salt, None) if position > 0 => {
+            (Kind::Stamp(kind), digest, _, None) if position > 0 => {
                 if let Some(digest) = &digest {
                     self.walk.derived.digest(position, digest)?;
                 }
-                let computed = match (digest, salt) {
-                    (Some(digest), Some(salt)) if !row.is_mistyped => {
-                        Some(Entry::stamp(&Stamp::new(kind, digest, salt)))
-                    }
+                let stamp = match (digest, row.salt, row.nonce) {
+                    _ if row.is_mistyped => None,
+                    (Some(digest), None, Some(nonce)) => Some(Stamp::bound(kind, digest, self.origin, nonce)),
+                    (Some(digest), Some(salt), None) => Some(Stamp::new(kind, digest, salt)),
                     _ => None,
                 };
-                (computed, Remedy::Forget, "its digest and salt do not give")
+                (stamp.as_ref().map(Entry::stamp), Remedy::Forget, "its digest and salt do not give")
             }
             (Kind::Statement | Kind::Capsule, None, None, Some(text)) if !row.is_mistyped => {
                 (self.envelope(position, kind, text)?, Remedy::Restore, "its envelope does not give")

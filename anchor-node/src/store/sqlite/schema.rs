@@ -16,6 +16,7 @@ const STEP_1: &str = concat!(
 
 /// What has been added since, with one file for each subject.
 const STEP_2: &str = concat!(
+    include_str!("step2/stamps.sql"),
     include_str!("step2/access.sql"),
     include_str!("step2/provenance.sql"),
     include_str!("step2/copies.sql"),

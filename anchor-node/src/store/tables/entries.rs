@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, Signed, Stamp};
-use rusqlite::{Row, params, types::Null};
+use rusqlite::{
+    Row, params,
+    types::{Null, ToSqlOutput},
+};
 
 use super::digests;
 use crate::{
@@ -57,8 +60,12 @@ fn envelope(text: &str) -> Result<Envelope> {
 
 fn entry(row: &Row) -> Result<(Entry, Record)> {
     let kind = Kind::from_byte(row.get(0)?).ok_or_else(|| Error::damaged("an entry is of no known kind"))?;
-    let record = match (kind, row.get(2)?, row.get(3)?) {
-        (Kind::Stamp(kind), Some(digest), Some(salt)) => {
+    let record = match (kind, row.get(2)?, row.get(3)?, row.get(5)?) {
+        (Kind::Stamp(kind), Some(digest), _, Some(nonce)) => {
+            Record::Stamp(Stamp::bound(kind, Hex(digest), hash(row, 6)?, Hex(nonce)))
+        }
+        // Release 0.1.0 drew the salt at random.
+        (Kind::Stamp(kind), Some(digest), Some(salt), None) => {
             Record::Stamp(Stamp::new(kind, Hex(digest), Hex(salt)))
         }
         (Kind::Stamp(_), ..) => Record::Forgotten,
@@ -82,14 +89,19 @@ impl Db {
         let mut rows = BulkInsert::new(self, "entries");
         let mut keys = Vec::new();
         for (position, NewEntry { entry, record, .. }) in (first..).zip(entries) {
-            let (digest, salt, envelope) = match record {
+            let [mut digest, mut salt, mut envelope, mut nonce] = [Null; 4].map(ToSqlOutput::from);
+            match record {
                 Record::Stamp(stamp) => {
                     keys.push(digests::key(position, &stamp.digest));
-                    (blob(&stamp.digest), blob(&stamp.salt), Null.into())
+                    digest = blob(&stamp.digest);
+                    match &stamp.nonce {
+                        Some(bound_by) => nonce = blob(bound_by),
+                        None => salt = blob(&stamp.salt),
+                    }
                 }
-                Record::Forgotten => (Null.into(), Null.into(), Null.into()),
-                Record::Envelope(envelope) => (Null.into(), Null.into(), envelope.canonical().into()),
-            };
+                Record::Forgotten => {}
+                Record::Envelope(signed) => envelope = signed.canonical().into(),
+            }
             let commitment = blob(&entry.commitment);
             rows.push([
                 (position as i64).into(),
@@ -98,6 +110,7 @@ impl Db {
                 digest,
                 salt,
                 envelope,
+                nonce,
             ])?;
         }
         rows.finish()?;
@@ -125,8 +138,9 @@ impl Db {
 
     /// The entries at `positions`, all of which must exist.
     pub fn entries(&self, positions: Range<u64>) -> Result<Vec<(Entry, Record)>> {
-        let sql = "SELECT kind, commitment, digest, salt, envelope FROM entries
-                   WHERE position >= ? AND position < ? ORDER BY position";
+        let sql = "SELECT kind, commitment, digest, salt, envelope, nonce,
+                          (SELECT commitment FROM entries WHERE position = 0) AS origin
+                   FROM entries WHERE position >= ? AND position < ? ORDER BY position";
         let entries = self.all(sql, [positions.start, positions.end], entry)?;
         if entries.len() as u64 != positions.end - positions.start {
             return Err(Error::damaged(format_args!("an entry from {} on is missing", positions.start)));

@@ -48,16 +48,18 @@ impl Db {
         self.all("SELECT position FROM entries WHERE digest = ?", [digest.0], |row| Ok(row.get(0)?))
     }
 
-    /// Whether entry `position` still has a digest or a salt. It is `None` if that is no stamp.
+    /// Whether entry `position` still has a digest, a salt or a nonce. It is `None` if that is no stamp.
     pub fn stamp_has_secrets(&self, position: u64) -> Result<Option<bool>> {
-        let sql =
-            "SELECT coalesce(digest, salt) IS NOT NULL FROM entries WHERE position = ? AND envelope IS NULL";
+        let sql = "SELECT coalesce(digest, salt, nonce) IS NOT NULL FROM entries WHERE position = ? AND envelope IS NULL";
         self.first(sql, [position.min(i64::MAX as u64)], |row| Ok(row.get(0)?))
     }
 
-    /// Destroys a stamp's digest and salt, and its row in the index.
+    /// Destroys a stamp's digest, its salt or nonce, and its row in the index.
     pub fn destroy_stamp(&self, position: u64, digest: Option<&Hash>) -> Result<()> {
-        self.execute("UPDATE entries SET digest = NULL, salt = NULL WHERE position = ?", [position])?;
+        self.execute(
+            "UPDATE entries SET digest = NULL, salt = NULL, nonce = NULL WHERE position = ?",
+            [position],
+        )?;
         self.unindex_digest(position, digest)
     }
 

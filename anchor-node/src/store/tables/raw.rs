@@ -18,8 +18,9 @@ pub(crate) struct EntryRow<'a> {
     pub commitment: Option<Hash>,
     pub digest: Option<Hash>,
     pub salt: Option<Hash>,
+    pub nonce: Option<Hash>,
     pub envelope: Option<&'a str>,
-    /// Whether the digest, the salt or the envelope is there but of the wrong type or length.
+    /// Whether the digest, the salt, the nonce or the envelope is there but of the wrong type or length.
     pub is_mistyped: bool,
 }
 
@@ -64,21 +65,25 @@ impl EventRow<'_> {
 
 impl Db {
     pub fn each_entry(&self, mut visit: impl FnMut(EntryRow) -> Result<()>) -> Result<()> {
-        let sql = "SELECT position, kind, commitment, digest, salt, envelope FROM entries ORDER BY position";
+        let sql =
+            "SELECT position, kind, commitment, digest, salt, envelope, nonce FROM entries ORDER BY position";
         self.each(sql, [], |row| {
             let digest = hash(row, 3);
             let salt = hash(row, 4);
             let envelope = text(row, 5);
+            let nonce = hash(row, 6);
             let is_filled = |column: usize| row.get_ref(column) != Ok(ValueRef::Null);
             let is_mistyped = (digest.is_none() && is_filled(3))
                 || (salt.is_none() && is_filled(4))
-                || (envelope.is_none() && is_filled(5));
+                || (envelope.is_none() && is_filled(5))
+                || (nonce.is_none() && is_filled(6));
             visit(EntryRow {
                 position: row.get(0)?,
                 kind: row.get(1).ok(),
                 commitment: hash(row, 2),
                 digest,
                 salt,
+                nonce,
                 envelope,
                 is_mistyped,
             })

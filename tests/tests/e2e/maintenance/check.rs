@@ -71,8 +71,8 @@ fn what_can_be_derived_is_rebuilt_when_asked() {
 #[test]
 fn a_changed_or_lost_record_is_named_and_never_papered_over() {
     let work = filled(600, 300);
-    let other = "(SELECT commitment, digest, salt FROM entries WHERE position = 5)";
-    let swap = format!("UPDATE entries SET (commitment, digest, salt) = {other} WHERE position = 300");
+    let other = "(SELECT commitment, digest, nonce FROM entries WHERE position = 5)";
+    let swap = format!("UPDATE entries SET (commitment, digest, nonce) = {other} WHERE position = 300");
     let edits = [
         (&*swap, "entry 300 is not what the tree was built from"),
         ("UPDATE entries SET kind = 2 WHERE position = 7", "entry 7 is not what"),
@@ -119,7 +119,7 @@ fn a_value_of_the_wrong_type_stops_a_repair_as_damage() {
 fn a_damaged_salt_can_be_given_up() {
     let work = filled(3, 3);
     let damage = "UPDATE salts SET salts = replace(salts, 'input', 'inpot') WHERE event = 2;
-                  UPDATE entries SET salt = zeroblob(32) WHERE position = 2";
+                  UPDATE entries SET nonce = zeroblob(32) WHERE position = 2";
     sql(&work).execute_batch(damage).unwrap();
     let report = work.run(&["check"]).exit(1).notes("peaklog forget");
     report.says("the salts of event 1 of the run done").says("entry 2: its digest and salt");

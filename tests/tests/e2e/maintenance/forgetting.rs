@@ -73,14 +73,14 @@ fn no_byte_of_a_secret_stays_in_the_files_of_a_running_node() {
     let (gone, kept): (Vec<u64>, Vec<u64>) = (0..2000).partition(|number| number % 3 == 1);
     let store = sql(&work);
     let stamps_of = |number: &u64| {
-        let mut query = store.prepare_cached("SELECT position, salt FROM entries WHERE digest = ?").unwrap();
+        let mut query = store.prepare_cached("SELECT position, nonce FROM entries WHERE digest = ?").unwrap();
         let rows = query
             .query_map([digest(*number).0], |row| Ok((*number, row.get::<_, u16>(0)?, Hex(row.get(1)?))));
         rows.unwrap().map(Result::unwrap).collect::<Vec<_>>()
     };
     let stamps: Vec<(u64, u16, Hash)> = gone.iter().flat_map(stamps_of).collect();
     drop(store);
-    let of_stamps = stamps.iter().flat_map(|(number, _, salt)| [digest(*number), *salt]);
+    let of_stamps = stamps.iter().flat_map(|(number, _, nonce)| [digest(*number), *nonce]);
     let secrets: Vec<Hash> = of_stamps.chain(salts_of(&work, "alice")).collect();
     // A key of the digest index is the digest's first three bytes and the position, as SQLite's varint.
     let index_rows = || {
