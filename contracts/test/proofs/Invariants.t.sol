@@ -162,6 +162,7 @@ contract ProofsInvariantsTest {
     Proofs private proofs;
 
     function setUp() external {
+        vm.warp(1_800_000_000);
         actors = new HubActors(releasedRegistry());
         proofs = new Proofs();
     }
