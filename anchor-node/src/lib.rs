@@ -71,6 +71,10 @@ pub mod telemetry;
 
 #[cfg(feature = "sqlite")]
 #[doc(hidden)]
+pub mod hub;
+
+#[cfg(feature = "sqlite")]
+#[doc(hidden)]
 pub mod maintenance;
 
 #[cfg(feature = "sqlite")]

@@ -1,19 +1,30 @@
 //! Who is calling, and what they may do.
 
+use std::sync::Arc;
+
 use axum::{
+    body::{Body, HttpBody},
     extract::{FromRequestParts, Request, State},
     http::{HeaderMap, header, request::Parts},
     middleware::Next,
     response::Response,
 };
+use futures_util::StreamExt;
+use peaklog_prover::Hash;
+use tokio::sync::Semaphore;
 
 use super::error::RequestError;
-use crate::{Error, Log, Result, Scope, log::tokens::LOCAL, recorder::Sender};
+use crate::{Error, Log, Result, Scope, log::tokens::LOCAL, recorder::Sender, store::Db};
 
 const WRITE: u8 = Scope::Write as u8;
 const APPROVE: u8 = Scope::Approve as u8;
 const READ: u8 = Scope::Read as u8;
 const AUDIT: u8 = Scope::Audit as u8;
+
+/// The guarded routes that a hub answers for anyone, so that its members' auditors can read its log.
+const PUBLIC_AT_A_HUB: [&str; 3] = ["/v1/log", "/v1/consistency", "/v1/anchors"];
+/// How many such requests a hub answers at once. The rest of its capacity is kept for its members.
+const PUBLIC_REQUESTS: usize = 64;
 
 /// A handler's argument that refuses the request unless the caller has one of `SCOPES`, a set of bits.
 pub(crate) struct Allowed<const SCOPES: u8>(pub Sender);
@@ -22,48 +33,108 @@ pub(crate) type Writer = Allowed<WRITE>;
 pub(crate) type WriterOrApprover = Allowed<{ WRITE | APPROVE }>;
 pub(crate) type Reader = Allowed<READ>;
 pub(crate) type Auditor = Allowed<{ AUDIT | READ }>;
-/// Any token but one that can only approve.
+/// Any token but a member's, or one that can only approve.
 pub(crate) type AnyToken = Allowed<{ WRITE | AUDIT | READ }>;
+
+/// A handler's argument that refuses all but a member's token, and gives the origin that it was made for.
+pub(crate) struct Member(pub Hash);
 
 /// Who sent a request. It travels as an extension of the request, which no remote client can set.
 #[derive(Clone)]
 pub(crate) struct Caller {
     name: String,
     scopes: u8,
+    /// With the scope `member`: the log that the token was made for.
+    origin: Option<Hash>,
 }
 
 impl Caller {
     /// Whoever holds the log's folder.
     pub fn local() -> Self {
-        Self { name: LOCAL.into(), scopes: WRITE | APPROVE | AUDIT | READ }
+        Self { name: LOCAL.into(), scopes: WRITE | APPROVE | AUDIT | READ, origin: None }
+    }
+
+    /// Anyone who reads a hub's log.
+    fn public() -> Self {
+        Self { name: String::new(), scopes: AUDIT, origin: None }
+    }
+}
+
+/// What [`authenticate`] needs.
+#[derive(Clone)]
+pub(super) struct Gate {
+    log: Log,
+    public_requests: Arc<Semaphore>,
+}
+
+impl Gate {
+    pub fn new(log: Log) -> Self {
+        Self { log, public_requests: Arc::new(Semaphore::new(PUBLIC_REQUESTS)) }
+    }
+
+    fn caller(&self, headers: &HeaderMap) -> Result<Caller> {
+        let secret = bearer_token(headers).ok_or(RequestError::NoToken)?;
+        let token = self.log.live_token(secret)?.ok_or(RequestError::UnknownToken)?;
+        Ok(Caller { scopes: Scope::pack(&token.scopes), name: token.name, origin: token.origin })
     }
 }
 
 /// Refuses a request without a live token, before its body is read.
 pub(super) async fn authenticate(
-    State(log): State<Log>,
+    State(gate): State<Gate>,
     mut request: Request,
     next: Next,
 ) -> Result<Response> {
-    if request.extensions().get::<Caller>().is_none() {
-        let secret = bearer_token(request.headers()).ok_or(RequestError::NoToken)?;
-        let token = log.live_token(secret)?.ok_or(RequestError::UnknownToken)?;
-        request.extensions_mut().insert(Caller { scopes: Scope::pack(&token.scopes), name: token.name });
+    if request.extensions().get::<Caller>().is_some() {
+        return Ok(next.run(request).await);
     }
+    let caller = gate.caller(request.headers());
+    let is_auditor = caller.as_ref().is_ok_and(|caller| caller.scopes & (AUDIT | READ) != 0);
+    if !is_auditor
+        && PUBLIC_AT_A_HUB.contains(&request.uri().path())
+        && gate.log.store.read_now(Db::is_hub)?
+    {
+        let permit = gate.public_requests.try_acquire_owned().map_err(|_| RequestError::Overloaded)?;
+        request.extensions_mut().insert(Caller::public());
+        return Ok(holding(permit, next.run(request).await));
+    }
+    request.extensions_mut().insert(caller?);
     Ok(next.run(request).await)
 }
 
+/// Keeps `guard` for as long as a streamed reply is still being made.
+pub(crate) fn holding(guard: impl Send + 'static, response: Response) -> Response {
+    if response.body().size_hint().exact().is_some() {
+        return response;
+    }
+    let hold = move |piece| {
+        let _guard = &guard;
+        piece
+    };
+    response.map(|body| Body::from_stream(body.into_data_stream().map(hold)))
+}
+
 /// The secret in the header `Authorization: Bearer SECRET`.
-fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let (scheme, secret) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then_some(secret.trim())
+}
+
+impl FromRequestParts<Log> for Member {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, log: &Log) -> Result<Self> {
+        let origin = parts.extensions.get::<Caller>().and_then(|caller| caller.origin);
+        Allowed::<{ Scope::Member as u8 }>::from_request_parts(parts, log).await?;
+        origin.map(Self).ok_or_else(|| Error::damaged("a member's token has no origin"))
+    }
 }
 
 impl<const SCOPES: u8> FromRequestParts<Log> for Allowed<SCOPES> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &Log) -> Result<Self> {
-        let Caller { name, scopes } = parts.extensions.remove().ok_or(RequestError::NotAuthenticated)?;
+        let Caller { name, scopes, .. } = parts.extensions.remove().ok_or(RequestError::NotAuthenticated)?;
         if scopes & SCOPES != 0 {
             return Ok(Self(Sender::new(name, &Scope::unpack(scopes))));
         }

@@ -14,6 +14,8 @@ pub(super) enum RequestError {
     BadEncoding,
     #[error("the request is larger than the limit of {} MiB", MAX_BYTES >> 20)]
     TooLarge,
+    #[error("the request is larger than this route's limit of {} KiB", .limit >> 10)]
+    NotSmall { limit: usize },
     #[error("the request's body came too slowly")]
     TooSlow,
     #[error("the node holds too many requests")]
@@ -42,6 +44,7 @@ impl From<RequestError> for Error {
             RequestError::BadMethod => ErrorKind::Usage.error("bad_method", message).hint("see /openapi.json"),
             RequestError::BadEncoding => ErrorKind::Usage.error("bad_encoding", message),
             RequestError::TooLarge => ErrorKind::TooLarge.error("too_large", message).hint("send it in batches"),
+            RequestError::NotSmall { .. } => ErrorKind::TooLarge.error("too_large", message),
             RequestError::TooSlow => ErrorKind::Unavailable.error("too_slow", message),
             RequestError::Overloaded => ErrorKind::Unavailable.error("overloaded", message).hint("try again shortly"),
             RequestError::NoToken | RequestError::NotAuthenticated | RequestError::UnknownToken => {

@@ -65,9 +65,6 @@ impl AsRef<[u8]> for BodyBuffer {
 impl BodyBuffer {
     fn push(&mut self, chunk: &[u8], budget: Option<&BodyBudget>) -> Result<(), RequestError> {
         let length = self.bytes.len() + chunk.len();
-        if length > MAX_BYTES {
-            return Err(RequestError::TooLarge);
-        }
         let counted = length.saturating_sub(FREE_BYTES).min(chunk.len());
         if let Some(BodyBudget(budget)) = budget
             && counted > 0
@@ -93,9 +90,20 @@ fn content_length(request: &Request) -> Option<u64> {
 impl<S: Sync> FromRequest<S> for Upload {
     type Rejection = Error;
 
-    async fn from_request(mut request: Request, _: &S) -> Result<Self> {
-        if content_length(&request).is_some_and(|length| length > MAX_BYTES as u64) {
-            return Err(RequestError::TooLarge.into());
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        Self::read(request, MAX_BYTES, || RequestError::TooLarge).await
+    }
+}
+
+impl Upload {
+    /// Reads a body that must be so small that it takes nothing from the [`BodyBudget`].
+    pub async fn small(request: Request) -> Result<Self> {
+        Self::read(request, FREE_BYTES, || RequestError::NotSmall { limit: FREE_BYTES }).await
+    }
+
+    async fn read(mut request: Request, limit: usize, too_large: fn() -> RequestError) -> Result<Self> {
+        if content_length(&request).is_some_and(|length| length > limit as u64) {
+            return Err(too_large().into());
         }
         let budget = request.extensions_mut().remove::<BodyBudget>();
         let mut chunks = request.into_body().into_data_stream();
@@ -106,6 +114,9 @@ impl<S: Sync> FromRequest<S> for Upload {
         {
             let chunk =
                 chunk.map_err(|error| bad_request(format_args!("the body cannot be read: {error}")))?;
+            if buffer.bytes.len() + chunk.len() > limit {
+                return Err(too_large().into());
+            }
             buffer.push(&chunk, budget.as_ref())?;
             let earned = Duration::from_secs(chunk.len() as u64) / MIN_RATE;
             deadline = (deadline + earned).min(Instant::now() + GRACE);

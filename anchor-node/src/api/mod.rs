@@ -16,6 +16,7 @@ mod check;
 mod document;
 mod error;
 pub(crate) mod extract;
+pub(crate) mod hub;
 pub(crate) mod log;
 pub(crate) mod operations;
 pub(crate) mod problem;
@@ -26,12 +27,12 @@ pub(crate) mod telemetry;
 
 use std::sync::{Arc, LazyLock};
 
-use axum::{Router, extract::Request, middleware};
+use axum::{Extension, Router, extract::Request, middleware};
 use tower::ServiceExt;
 use utoipa_axum::router::OpenApiRouter;
 
 use self::error::RequestError;
-use crate::{Error, Log};
+use crate::{Error, Log, hub::Quotas};
 
 pub(crate) type Routes = OpenApiRouter<Log>;
 
@@ -48,11 +49,15 @@ fn guarded() -> Routes {
         .merge(operations::guarded())
         .merge(check::guarded())
         .merge(anchors::guarded())
+        .merge(hub::guarded())
 }
 
 /// Every route, answering from `log`.
 pub(crate) fn router(log: Log) -> Router {
-    let guarded = guarded().route_layer(middleware::from_fn_with_state(log.clone(), auth::authenticate));
+    // A node has refused to start on settings that cannot be read.
+    let quotas = Quotas::new(&log.settings().unwrap_or_default().hub);
+    let gate = middleware::from_fn_with_state(auth::Gate::new(log.clone()), auth::authenticate);
+    let guarded = guarded().route_layer((gate, Extension(quotas)));
     let no_route = async || Error::from(RequestError::NoRoute);
     Router::from(open().merge(guarded)).merge(document::routes()).fallback(no_route).with_state(log)
 }

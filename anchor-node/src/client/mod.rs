@@ -9,6 +9,7 @@
 mod act;
 mod error;
 mod feed;
+mod hub;
 mod log;
 mod operations;
 mod runs;
@@ -96,7 +97,16 @@ impl Client {
 
     /// Sends a request, and returns the body of a successful reply. Any other reply becomes its error.
     async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body> {
-        let response: Response<Body> = match &self.0 {
+        let response = self.exchange(method, path, body).await?;
+        match response.status() {
+            status if status.is_success() => Ok(response.into_body()),
+            status => Err(problem::from_reply(status, &read_all(response.into_body()).await?)),
+        }
+    }
+
+    /// Sends a request, and returns the reply whatever its status.
+    async fn exchange(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Response<Body>> {
+        Ok(match &self.0 {
             Transport::Folder(router) => {
                 let request = Request::builder().method(method).uri(path).extension(Caller::local());
                 let request = request.header(header::CONTENT_TYPE, "application/json").body(Body::from(body));
@@ -112,11 +122,7 @@ impl Client {
                 let request = request.header(header::CONTENT_TYPE, "application/json").body(body);
                 Response::from(request.send().await.map_err(unreachable)?).map(Body::new)
             }
-        };
-        match response.status() {
-            status if status.is_success() => Ok(response.into_body()),
-            status => Err(problem::from_reply(status, &read_all(response.into_body()).await?)),
-        }
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use std::{
     collections::BTreeMap,
     fs, io,
     net::{Ipv4Addr, SocketAddr, SocketAddrV4},
+    num::NonZeroU32,
     path::Path,
     time::Duration,
 };
@@ -29,10 +30,27 @@ pub struct Settings {
     pub listen: Option<SocketAddr>,
     /// `[runs]`
     pub runs: RunSettings,
+    /// `[hub]`
+    pub hub: HubLimits,
     /// `[archive]`
     pub archive: Option<ArchiveSettings>,
     /// `[chains.NAME]`
     pub chains: BTreeMap<String, ChainSettings>,
+}
+
+/// What a hub allows each of its members.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct HubLimits {
+    /// How many new heads a member may send in an hour. It may send them all at once.
+    pub heads_per_hour: NonZeroU32,
+}
+
+impl Default for HubLimits {
+    fn default() -> Self {
+        Self { heads_per_hour: const { NonZeroU32::new(360).unwrap() } }
+    }
 }
 
 /// When the recorder ends a run by itself.

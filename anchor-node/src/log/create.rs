@@ -29,6 +29,8 @@ pub struct NewLog {
     pub post_quantum: Option<KeyAlgorithm>,
     /// A new file for the recovery key. By default it is written to the log's folder.
     pub recovery_key: Option<PathBuf>,
+    /// Whether it is a hub: a public log of other logs' heads, which takes no stamps or runs.
+    pub hub: bool,
 }
 
 impl NewLog {
@@ -65,13 +67,17 @@ impl Log {
             signing: signing.iter().map(|key| key.public().clone()).collect(),
             recovery: vec![recovery.public().clone()],
         };
-        Self::create_store(dir, Signed::sign(genesis, &signing).envelope()).await
+        Self::create_store_as(dir, Signed::sign(genesis, &signing).envelope(), new.hub).await
     }
 
     /// Creates the store of the log that starts with `genesis`. It appears whole or not at all, and
     /// never replaces another.
     pub(crate) async fn create_store(dir: &Path, genesis: &Envelope) -> Result<Self> {
-        if !Store::create_in(dir, NewEntry::statement(genesis)).await? {
+        Self::create_store_as(dir, genesis, false).await
+    }
+
+    async fn create_store_as(dir: &Path, genesis: &Envelope, is_hub: bool) -> Result<Self> {
+        if !Store::create_in(dir, NewEntry::statement(genesis), is_hub).await? {
             return Err(log_exists(dir));
         }
         Self::open(dir)

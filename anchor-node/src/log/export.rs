@@ -31,6 +31,7 @@ pub(crate) fn log_lines(db: &Db, positions: Range<u64>) -> Result<Vec<LogLine>> 
                 LogLine::Capsule(Box::new(Signed::open(envelope).map_err(Error::damaged)?))
             }
             (_, Record::Envelope(envelope)) => LogLine::Statement(envelope),
+            (_, Record::Head(head, consistency)) => LogLine::Head(head, consistency),
             _ => return Err(Error::damaged("an entry has no envelope")),
         });
         while let Some(anchor) = anchors.next_if(|anchor| anchor.size == size) {
@@ -57,7 +58,8 @@ impl Log {
             let page = start..size.min(start + PAGE);
             async move { store.read(|db| Ok(log_lines(db, page)?.iter().map(json_line).collect())).await }
         });
+        let header = if self.store.read(Db::has_heads).await? { LogLine::HeaderV2 } else { LogLine::Header };
         let line = |line| stream::iter([Ok(json_line(&line))]);
-        Ok(line(LogLine::Header).chain(pages).chain(line(LogLine::Checkpoint(checkpoint))))
+        Ok(line(header).chain(pages).chain(line(LogLine::Checkpoint(checkpoint))))
     }
 }

@@ -20,6 +20,7 @@
 pub(crate) mod create;
 pub(crate) mod export;
 pub(crate) mod gitignore;
+pub(crate) mod heads;
 pub(crate) mod keyring;
 mod receipts;
 mod stamp;
@@ -97,6 +98,12 @@ impl Log {
     #[doc(hidden)]
     pub async fn keys(&self) -> Result<KeyHistory> {
         self.store.read(Db::key_history).await
+    }
+
+    /// Whether it is a hub, or a mirror of one.
+    #[doc(hidden)]
+    pub async fn is_hub(&self) -> Result<bool> {
+        self.store.read(Db::is_hub).await
     }
 
     /// Its size and root.

@@ -69,6 +69,12 @@ impl<'a> Receipts<'a> {
                 return Err(ErrorKind::NotFound
                     .error("forgotten", format!("the digest of entry {index} was forgotten")));
             }
+            (_, Record::Head(..)) => {
+                let message = format!("entry {index} is a member's head, which has no receipt");
+                return Err(ErrorKind::NotFound
+                    .error("no_receipt", message)
+                    .hint("ask that member for its receipts"));
+            }
             (entry, Record::Envelope(envelope)) if entry.kind == Kind::Capsule => {
                 Subject::Capsule(Box::new(Signed::open(envelope).map_err(Error::damaged)?))
             }

@@ -6,7 +6,7 @@ use peaklog_prover::{Algorithm, Hash};
 use super::{Log, claimed};
 use crate::{
     Error, ErrorKind, Result,
-    store::{Scope, Token},
+    store::{Db, Scope, Token},
     sys::random::Random,
 };
 
@@ -33,10 +33,16 @@ fn no_token(name: &str) -> Error {
         .hint("peaklog token list")
 }
 
+pub(crate) fn not_a_hub() -> Error {
+    ErrorKind::Usage
+        .error("not_a_hub", "this log is not a hub")
+        .hint("peaklog init --hub makes one, in a new folder")
+}
+
 impl Log {
     /// Makes a token. This is the only time that its secret can be seen.
     pub async fn create_token(&self, name: &str, scopes: &[Scope]) -> Result<String> {
-        self.add_token(name, scopes, None).await
+        self.add_token(name, scopes, None, None).await
     }
 
     /// Makes a token that may do in every run what `old` may. `old` works until it is revoked, and may be
@@ -44,10 +50,29 @@ impl Log {
     pub async fn create_token_replacing(&self, name: &str, scopes: &[Scope], old: &str) -> Result<String> {
         let old_name = old.to_owned();
         let old = self.store.read(move |db| db.token(&old_name)).await?.ok_or_else(|| no_token(old))?;
-        self.add_token(name, scopes, Some(old.name)).await
+        let origin = old.origin.filter(|_| scopes.contains(&Scope::Member));
+        self.add_token(name, scopes, Some(old.name), origin).await
     }
 
-    async fn add_token(&self, name: &str, scopes: &[Scope], replaces: Option<String>) -> Result<String> {
+    /// At a hub, makes a token with which the log `origin` sends its heads. It allows nothing else.
+    pub async fn create_member_token(&self, name: &str, origin: Hash) -> Result<String> {
+        if !self.store.read(Db::is_marked_as_hub).await? {
+            return Err(not_a_hub());
+        }
+        if origin == self.origin() {
+            let error = ErrorKind::Usage.error("bad_origin", "that is the hub's own origin");
+            return Err(error.hint("peaklog status, in the member, shows the member's"));
+        }
+        self.add_token(name, &[Scope::Member], None, Some(origin)).await
+    }
+
+    async fn add_token(
+        &self,
+        name: &str,
+        scopes: &[Scope],
+        replaces: Option<String>,
+        origin: Option<Hash>,
+    ) -> Result<String> {
         if !is_name(name) || name.eq_ignore_ascii_case(LOCAL) {
             return Err(ErrorKind::Usage
                 .error("bad_name", format!("a token's name {NAME_RULE}, and is not {LOCAL:?}")));
@@ -57,6 +82,11 @@ impl Log {
                 ErrorKind::Usage.error("bad_scope", "a token needs a scope: write, approve, read or audit")
             );
         }
+        if scopes.iter().any(|scope| (*scope == Scope::Member) != origin.is_some()) {
+            let message = "a member's token is made for one origin, and has no other scope";
+            let hint = "peaklog token create NAME --scope member --origin ORIGIN";
+            return Err(ErrorKind::Usage.error("bad_scope", message).hint(hint));
+        }
         let secret = Random::new()?.bytes::<32>().to_string().replacen("0x", "peaklog_", 1);
         let token = Token {
             name: name.into(),
@@ -64,6 +94,7 @@ impl Log {
             created: claimed(Timestamp::now()),
             revoked: None,
             replaces,
+            origin,
         };
         let hash = hash(&secret);
         if self.store.write(move |db| db.add_token(&token, &hash)).await? {

@@ -41,8 +41,8 @@ pub(crate) use sqlite::BackupFiles;
 use sqlite::Source;
 pub use tables::{Behind, Scope, Token};
 pub(crate) use tables::{
-    Derived, EntryRow, EventRow, Extent, Fork, NewEntry, Record, RunFacts, Table, Tree, TreeId, anchoring,
-    runs,
+    Derived, EntryRow, EventRow, Extent, Fork, LoggedHead, NewEntry, Record, RunFacts, Table, Tree, TreeId,
+    anchoring, runs,
 };
 use tokio::sync::Semaphore;
 

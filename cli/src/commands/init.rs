@@ -23,6 +23,9 @@ pub struct Init {
     /// Write the recovery key to this new file instead of the log's folder
     #[arg(long, value_name = "PATH")]
     recovery_key: Option<PathBuf>,
+    /// Make a hub: a public log of other logs' heads, which anchors them all with one transaction
+    #[arg(long)]
+    hub: bool,
     #[command(flatten)]
     folder: FolderArgs,
 }
@@ -34,12 +37,14 @@ impl Init {
         new.name = self.name;
         new.post_quantum = self.post_quantum;
         new.recovery_key = self.recovery_key;
+        new.hub = self.hub;
         let log = Log::create(&dir, &new).await?;
         let keys = log.keys().await?;
         let recovery = new.recovery_path(&dir);
         let signing = keys.latest().signing;
 
-        out.say(format_args!("created a log in {}", dir.display()));
+        let what = if self.hub { "hub" } else { "log" };
+        out.say(format_args!("created a {what} in {}", dir.display()));
         out.say(format_args!("origin: {}", log.origin()));
         for key in signing {
             out.say(format_args!("signing key: {} ({})", key.id(), key.algorithm()));

@@ -4,7 +4,8 @@ use clap::{
     Args, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use peaklog_node::{Result, Scope};
+use peaklog_node::{ErrorKind, Result, Scope};
+use peaklog_prover::Hash;
 use serde_json::json;
 
 use crate::{
@@ -27,12 +28,15 @@ enum TokenAction {
         /// It becomes the source of the events sent with the token
         name: String,
         /// write: stamp, and record in its own runs. approve: approvals, gate decisions and leases in any run.
-        /// read: receipts, runs and salts. audit: the log file. May be repeated
+        /// read: receipts, runs and salts. audit: the log file. member: at a hub, the heads of one log. May be repeated
         #[arg(long, required_unless_present = "replaces", value_delimiter = ',', value_parser = scope_parser())]
         scope: Vec<Scope>,
         /// Inherit the runs of this token and, without --scope, its scopes
         #[arg(long, value_name = "OLD")]
         replaces: Option<String>,
+        /// With --scope member: the log whose heads it may send
+        #[arg(long, value_name = "HASH", conflicts_with = "replaces")]
+        origin: Option<Hash>,
     },
     /// List the tokens
     List,
@@ -44,25 +48,36 @@ enum TokenAction {
 }
 
 fn scope_parser() -> impl TypedValueParser<Value = Scope> {
-    PossibleValuesParser::new(["write", "approve", "read", "audit"]).try_map(|name| name.parse::<Scope>())
+    PossibleValuesParser::new(["write", "approve", "read", "audit", "member"])
+        .try_map(|name| name.parse::<Scope>())
 }
 
 impl Token {
     pub async fn run(self, out: Output) -> Result<Exit> {
         let log = self.folder.log()?;
         match self.action {
-            TokenAction::Create { name, mut scope, replaces } => {
+            TokenAction::Create { name, mut scope, replaces, origin } => {
                 let tokens = log.tokens().await?;
                 let old = tokens.iter().find(|token| Some(&token.name) == replaces.as_ref());
                 if let Some(old) = old.filter(|_| scope.is_empty()) {
                     scope.clone_from(&old.scopes);
                 }
-                let secret = match &replaces {
-                    Some(old) => log.create_token_replacing(&name, &scope, old).await?,
-                    None => log.create_token(&name, &scope).await?,
+                let secret = match (&replaces, origin) {
+                    (Some(old), _) => log.create_token_replacing(&name, &scope, old).await?,
+                    (None, None) => log.create_token(&name, &scope).await?,
+                    (None, Some(origin)) if scope == [Scope::Member] => {
+                        log.create_member_token(&name, origin).await?
+                    }
+                    (None, Some(_)) => {
+                        return Err(
+                            ErrorKind::Usage.error("bad_scope", "--origin goes with --scope member alone")
+                        );
+                    }
                 };
                 out.say(&secret);
-                out.hint("put it in PEAKLOG_TOKEN; it cannot be shown again");
+                let variable =
+                    if scope.contains(&Scope::Member) { "PEAKLOG_HUB_TOKEN" } else { "PEAKLOG_TOKEN" };
+                out.hint(format!("put it in {variable}; it cannot be shown again"));
                 if let Some(old) = old.filter(|old| old.revoked.is_none()) {
                     out.hint(format!("the old token works until: peaklog token revoke {}", old.name));
                 }
@@ -74,9 +89,16 @@ impl Token {
                     let scopes: Vec<_> = token.scopes.iter().map(Scope::to_string).collect();
                     let revoked = token.revoked.clone().unwrap_or_default();
                     let replaces = token.replaces.clone().unwrap_or_default();
-                    vec![token.name.clone(), scopes.join(","), token.created.clone(), revoked, replaces]
+                    let mut row =
+                        vec![token.name.clone(), scopes.join(","), token.created.clone(), revoked, replaces];
+                    row.extend(token.origin.map(|origin| origin.to_string()));
+                    row
                 });
-                out.table(&["NAME", "SCOPES", "CREATED", "REVOKED", "REPLACES"], rows);
+                let mut headings = vec!["NAME", "SCOPES", "CREATED", "REVOKED", "REPLACES"];
+                if tokens.iter().any(|token| token.origin.is_some()) {
+                    headings.push("ORIGIN");
+                }
+                out.table(&headings, rows);
                 out.json(&json!({"tokens": tokens}));
             }
             TokenAction::Revoke { name } => {

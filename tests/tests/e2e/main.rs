@@ -6,6 +6,7 @@ mod archive;
 mod audit;
 mod evidence;
 mod frozen;
+mod hub;
 mod input;
 mod maintenance;
 mod manual;

@@ -90,6 +90,9 @@ impl Entries<'_, '_> {
             (Kind::Statement | Kind::Capsule, None, None, Some(text)) if !row.is_mistyped => {
                 (self.envelope(position, kind, text)?, Remedy::Restore, "its envelope does not give")
             }
+            (Kind::Head, None, None, None) if !row.is_mistyped && position > 0 => {
+                (self.walk.head_entry(position)?, Remedy::Restore, "its head does not give")
+            }
             _ => return Err(unreadable()),
         };
         match computed {

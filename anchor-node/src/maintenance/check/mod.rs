@@ -14,6 +14,7 @@
 
 mod conclusion;
 mod entries;
+mod heads;
 mod runs;
 mod tiler;
 mod walk;

@@ -57,9 +57,11 @@ impl<'a> Walk<'a> {
         self.is_misdefined = !self.found.damage.is_empty();
         self.attempt("file", Remedy::Restore, Self::structure)?;
         self.records()?;
-        // Checking the anchors reads the tiles, so damaged tiles would be reported as damaged anchors.
+        // Checking the anchors reads the tiles, and checking the heads reads their indexes. So damage there would
+        // be reported as damaged anchors or heads.
         if self.found.damage.iter().all(|damage| damage.remedy == Remedy::Forget) {
             self.attempt("anchors", Remedy::Restore, Self::anchors)?;
+            self.attempt("heads", Remedy::Restore, Self::heads)?;
         }
         if self.found.damage.is_empty() && self.db.last_unscrubbed()?.is_some() {
             self.found.warnings.push(UNSCRUBBED.into());

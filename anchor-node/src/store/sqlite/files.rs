@@ -15,7 +15,7 @@ use std::{
 
 use crate::{
     Error, Result,
-    store::{NewEntry, Store},
+    store::{Db, NewEntry, Store},
     sys::{
         fs::{create_private_file, sync_parent},
         random::Random,
@@ -64,11 +64,17 @@ impl Store {
     /// Creates a store in `dir` with one entry. Returns false if `dir` has a store already.
     ///
     /// It is built under another name and then linked, so it appears whole or not at all.
-    pub async fn create_in(dir: &Path, first: NewEntry) -> Result<bool> {
+    pub async fn create_in(dir: &Path, first: NewEntry, is_hub: bool) -> Result<bool> {
         let draft = dir.join(format!("new-{}.sqlite", Random::new()?.bytes::<8>()));
         create_private_file(&draft).map_err(|error| Error::io(dir, &error))?;
         let store = Self::open(&draft)?;
-        store.write(move |db| db.append(&[first])).await?;
+        let start = move |db: &Db| {
+            if is_hub {
+                db.mark_as_hub()?;
+            }
+            db.append(&[first])
+        };
+        store.write(start).await?;
         store.close()?;
 
         let path = Self::path_in(dir);

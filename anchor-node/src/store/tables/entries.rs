@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
-use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, Signed, Stamp};
+use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, MemberHead, Signed, Stamp};
 use rusqlite::{
     Row, params,
     types::{Null, ToSqlOutput},
@@ -26,6 +26,8 @@ pub(crate) enum Record {
     /// A stamp without its digest and salt: they were forgotten, or this is a mirror.
     Forgotten,
     Envelope(Envelope),
+    /// In a hub: a member's head, with the consistency proof from its head before.
+    Head(MemberHead, Vec<Hash>),
 }
 
 /// An entry that is hashed and ready to append.
@@ -49,6 +51,10 @@ impl NewEntry {
         Self::new(Entry::statement(envelope.hash_of()), Record::Envelope(envelope.clone()))
     }
 
+    pub fn head(head: MemberHead, consistency: Vec<Hash>) -> Self {
+        Self::new(Entry::head(&head), Record::Head(head, consistency))
+    }
+
     pub fn capsule(capsule: &Signed<Capsule>) -> Self {
         Self::new(Entry::capsule(capsule), Record::Envelope(capsule.envelope().clone()))
     }
@@ -58,7 +64,7 @@ fn envelope(text: &str) -> Result<Envelope> {
     Envelope::parse(text).map_err(|fault| Error::damaged(format_args!("an envelope cannot be read: {fault}")))
 }
 
-fn entry(row: &Row) -> Result<(Entry, Record)> {
+fn entry(db: &Db, row: &Row) -> Result<(Entry, Record)> {
     let kind = Kind::from_byte(row.get(0)?).ok_or_else(|| Error::damaged("an entry is of no known kind"))?;
     let record = match (kind, row.get(2)?, row.get(3)?, row.get(5)?) {
         (Kind::Stamp(kind), Some(digest), _, Some(nonce)) => {
@@ -69,6 +75,10 @@ fn entry(row: &Row) -> Result<(Entry, Record)> {
             Record::Stamp(Stamp::new(kind, Hex(digest), Hex(salt)))
         }
         (Kind::Stamp(_), ..) => Record::Forgotten,
+        (Kind::Head, ..) => {
+            let (head, consistency) = db.head_entry(row.get("position")?)?;
+            Record::Head(head, consistency)
+        }
         _ => Record::Envelope(envelope(&row.get::<_, String>(4)?)?),
     };
     Ok((Entry { kind, commitment: hash(row, 1)? }, record))
@@ -84,6 +94,9 @@ impl Db {
     /// Appends entries, and returns the position of the first.
     pub fn append(&self, entries: &[NewEntry]) -> Result<u64> {
         self.expect_recording()?;
+        if entries.iter().any(|new| !matches!(new.entry.kind, Kind::Statement | Kind::Head)) {
+            self.expect_no_hub()?;
+        }
         let first = self.size()?;
         self.expect_mirror_covers(first + entries.len() as u64)?;
         let mut rows = BulkInsert::new(self, "entries");
@@ -99,6 +112,7 @@ impl Db {
                         None => salt = blob(&stamp.salt),
                     }
                 }
+                Record::Head(head, consistency) => self.add_head(position, head, consistency)?,
                 Record::Forgotten => {}
                 Record::Envelope(signed) => envelope = signed.canonical().into(),
             }
@@ -139,9 +153,9 @@ impl Db {
     /// The entries at `positions`, all of which must exist.
     pub fn entries(&self, positions: Range<u64>) -> Result<Vec<(Entry, Record)>> {
         let sql = "SELECT kind, commitment, digest, salt, envelope, nonce,
-                          (SELECT commitment FROM entries WHERE position = 0) AS origin
+                          (SELECT commitment FROM entries WHERE position = 0) AS origin, position
                    FROM entries WHERE position >= ? AND position < ? ORDER BY position";
-        let entries = self.all(sql, [positions.start, positions.end], entry)?;
+        let entries = self.all(sql, [positions.start, positions.end], |row| entry(self, row))?;
         if entries.len() as u64 != positions.end - positions.start {
             return Err(Error::damaged(format_args!("an entry from {} on is missing", positions.start)));
         }

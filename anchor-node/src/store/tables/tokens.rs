@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use peaklog_prover::Hash;
+use peaklog_prover::{Hash, Hex};
 use rusqlite::{Row, params};
 use serde::Serialize;
 
@@ -21,10 +21,12 @@ pub enum Scope {
     Audit = 4,
     /// Record approvals, gate decisions and leases in any run, and nothing else.
     Approve = 8,
+    /// At a hub: send the heads of one log, fetch their anchors, and nothing else.
+    Member = 16,
 }
 
 impl Scope {
-    const ALL: [Self; 4] = [Self::Write, Self::Approve, Self::Read, Self::Audit];
+    const ALL: [Self; 5] = [Self::Write, Self::Approve, Self::Read, Self::Audit, Self::Member];
 
     /// Scopes as they are stored: one bit for each.
     pub(crate) fn pack(scopes: &[Self]) -> u8 {
@@ -47,7 +49,9 @@ impl FromStr for Scope {
 
     fn from_str(name: &str) -> Result<Self> {
         let known = Self::ALL.into_iter().find(|scope| scope.to_string() == name);
-        known.ok_or_else(|| ErrorKind::Usage.error("bad_scope", "a scope is write, approve, read or audit"))
+        known.ok_or_else(|| {
+            ErrorKind::Usage.error("bad_scope", "a scope is write, approve, read, audit or member")
+        })
     }
 }
 
@@ -66,6 +70,9 @@ pub struct Token {
     /// The token whose runs it inherits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaces: Option<String>,
+    /// With the scope `member`: the log whose heads it may send.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Hash>,
 }
 
 fn token(row: &Row) -> Result<Token> {
@@ -75,16 +82,20 @@ fn token(row: &Row) -> Result<Token> {
         created: row.get(2)?,
         revoked: row.get(3)?,
         replaces: row.get(4)?,
+        origin: row.get::<_, Option<_>>(5)?.map(Hex),
     })
 }
 
 impl Db {
     /// Returns false if the name is taken.
     pub fn add_token(&self, token: &Token, hash: &Hash) -> Result<bool> {
-        let sql = "INSERT INTO tokens (name, hash, scopes, created, replaces) VALUES (?, ?, ?, ?, ?)
+        let sql =
+            "INSERT INTO tokens (name, hash, scopes, created, replaces, origin) VALUES (?, ?, ?, ?, ?, ?)
                    ON CONFLICT (name) DO NOTHING";
         let scopes = Scope::pack(&token.scopes);
-        Ok(self.execute(sql, params![token.name, hash.0, scopes, token.created, token.replaces])? == 1)
+        let origin = token.origin.map(|origin| origin.0);
+        Ok(self.execute(sql, params![token.name, hash.0, scopes, token.created, token.replaces, origin])?
+            == 1)
     }
 
     /// Returns false if there is no such token.
@@ -95,13 +106,17 @@ impl Db {
 
     /// Every token, by name.
     pub fn tokens(&self) -> Result<Vec<Token>> {
-        self.all("SELECT name, scopes, created, revoked, replaces FROM tokens ORDER BY name", [], token)
+        self.all(
+            "SELECT name, scopes, created, revoked, replaces, origin FROM tokens ORDER BY name",
+            [],
+            token,
+        )
     }
 
     /// The token of this name, revoked or not.
     pub fn token(&self, name: &str) -> Result<Option<Token>> {
         self.first(
-            "SELECT name, scopes, created, revoked, replaces FROM tokens WHERE name = ?",
+            "SELECT name, scopes, created, revoked, replaces, origin FROM tokens WHERE name = ?",
             [name],
             token,
         )
@@ -119,7 +134,7 @@ impl Db {
     /// The token whose secret has this hash, unless it is revoked.
     pub fn live_token(&self, hash: &Hash) -> Result<Option<Token>> {
         self.first(
-            "SELECT name, scopes, created, revoked, replaces FROM tokens WHERE hash = ? AND revoked IS NULL",
+            "SELECT name, scopes, created, revoked, replaces, origin FROM tokens WHERE hash = ? AND revoked IS NULL",
             [hash.0],
             token,
         )

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Served;
 
-const SCOPES: [&str; 4] = ["write", "approve", "read", "audit"];
+const SCOPES: [&str; 5] = ["write", "approve", "read", "audit", "member"];
 
 /// For each `METHOD /path`, the scopes that may use it, or none if it needs no token.
 fn documented() -> BTreeMap<String, BTreeSet<&'static str>> {
@@ -57,7 +57,9 @@ fn every_route_takes_its_scopes_and_no_other() {
     let writers_read = with(|route, scopes| route.starts_with("GET") && scopes.contains("write"));
     assert_eq!(writers_read, ["GET /metrics", "GET /v1/consistency", "GET /v1/status"]);
 
-    let [write, approve, read, audit] = SCOPES.map(|scope| (scope, served.work.token(scope, scope)));
+    // Only a hub makes a member's token, so the tests of hubs try that one.
+    let [write, approve, read, audit] =
+        ["write", "approve", "read", "audit"].map(|scope| (scope, served.work.token(scope, scope)));
     let revoked = served.work.token("revoked", "read");
     served.work.run(&["token", "revoke", "revoked"]).ok();
     let callers = [write, approve, read, audit, ("", String::new()), ("", "guessed".into()), ("", revoked)];
