@@ -108,7 +108,7 @@ pub use anchoring::Anchorers;
 #[doc(inline)]
 pub use chain::Observer;
 #[cfg(feature = "sqlite")]
-pub use client::{Client, PendingAction};
+pub use client::{Client, ContentReceipt, PendingAction};
 #[doc(inline)]
 pub use config::Finality;
 #[doc(hidden)]

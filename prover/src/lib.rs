@@ -13,6 +13,7 @@
 //! [`Report`]. [`verify::Auditor`] does the same for a whole log.
 
 mod chains;
+mod content;
 mod entry;
 mod envelope;
 mod event;
@@ -34,6 +35,7 @@ pub mod tree;
 pub mod verify;
 
 pub use chains::KnownChain;
+pub use content::Candidate;
 pub use entry::{Entry, Kind, Stamp, StampKind, commit};
 pub use envelope::{Envelope, Payload, Signed, signed_bytes};
 #[doc(hidden)]

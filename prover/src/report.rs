@@ -30,6 +30,8 @@ pub struct Report {
     pub bound: Option<bool>,
     /// The position in its run file of the first event that fails.
     pub first_bad_event: Option<u64>,
+    /// The fields of an event that the content shown is, such as `input` or `private.user`.
+    pub matched_content: Vec<String>,
     /// What the verdict does not cover.
     pub not_checked: Vec<NotChecked>,
     /// How each anchor fared.
@@ -147,6 +149,7 @@ impl Report {
             index: None,
             bound: None,
             first_bad_event: None,
+            matched_content: Vec::new(),
             not_checked: Vec::new(),
             anchors: Vec::new(),
         }

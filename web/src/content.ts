@@ -1,6 +1,6 @@
 /** What the caller hands in beside a receipt: the stamped file, or an event's disclosed content. */
 import { utf8ToBytes } from "@noble/hashes/utils.js";
-import { type Bytes, hash, type Hex, hashStream } from "./bytes.js";
+import { type Bytes, chunks, hash, type Hex, hashStream } from "./bytes.js";
 import { textOf } from "./documents.js";
 import type { RunEvent } from "./event.js";
 import { Fault, malformed, quote } from "./fault.js";
@@ -46,12 +46,22 @@ export function commitmentsOf({ body }: RunEvent): Map<string, Json> {
   return new Map(all.flatMap(([name, value]) => (isObject(value) ? [[name, value]] : [])));
 }
 
-export interface Opening {
+/** A commitment whose salt a receipt discloses. */
+export interface Disclosed {
   name: string;
-  source: Bytes | string;
   salt: Hex;
   form: "bytes" | "json";
   commitment: Hex;
+}
+
+export interface Opening extends Disclosed {
+  source: Bytes | string;
+}
+
+function readCommitment(name: string, committed: Json): Pick<Disclosed, "form" | "commitment"> {
+  const field = new Field(committed, `the event's ${quote(name)}`);
+  const form = field.get("form").oneOf(["bytes", "json"], "malformed");
+  return { form, commitment: field.get("commitment").hash() };
 }
 
 /** Pairs each piece of `content` with its salt and commitment. Asking for the impossible is no tampering. */
@@ -62,9 +72,7 @@ export function openingsOf(subject: Subject, content: Map<string, Bytes | string
     const salt = subject.salts.get(name);
     if (committed === undefined) throw malformed(`the event commits to no content named ${quote(name)}`);
     if (!salt) throw malformed(`the receipt does not disclose the salt for ${quote(name)}`);
-    const field = new Field(committed, `the event's ${quote(name)}`);
-    const form = field.get("form").oneOf(["bytes", "json"], "malformed");
-    return { name, source, salt, form, commitment: field.get("commitment").hash() };
+    return { name, source, salt, ...readCommitment(name, committed) };
   });
 }
 
@@ -77,4 +85,56 @@ export async function checkOpening({ name, source, salt, form, commitment }: Ope
       `the content given for ${quote(name)} is not what was recorded${why}`,
     );
   }
+}
+
+/** Every commitment whose salt is disclosed. Content cannot be checked without any. */
+export function disclosedCommitments(subject: Subject): Disclosed[] {
+  if (subject.type !== "event") throw malformed("content can be checked against an event's receipt only");
+  const disclosed = [...commitmentsOf(subject.event)].flatMap(([name, committed]) => {
+    const salt = subject.salts.get(name);
+    try {
+      return salt ? [{ name, salt, ...readCommitment(name, committed) }] : [];
+    } catch (error) {
+      // A value that is not a commitment is one that no content can open.
+      if (error instanceof Fault) return [];
+      throw error;
+    }
+  });
+  if (disclosed.length === 0) throw malformed("the receipt discloses no salt, so no content can be checked");
+  return disclosed;
+}
+
+/** Content may be JSON in UTF-16, which takes twice the bytes. */
+const MAX_CONTENT_BYTES = 2 * MAX_JSON_BYTES;
+
+/** Keeps `source` in memory, since it is hashed in two ways and a stream can be read only once. */
+async function buffered(source: Bytes | string): Promise<Blob> {
+  const pieces = [];
+  let length = 0;
+  for await (const piece of chunks(source)) {
+    length += piece.length;
+    if (length > MAX_CONTENT_BYTES) throw malformed("the content is larger than the limit of 128 MiB");
+    pieces.push(new Uint8Array(piece));
+  }
+  return new Blob(pieces);
+}
+
+/** The names of the commitments that `source` opens. It must open at least one. */
+export async function namesOpenedBy(source: Bytes | string, disclosed: Disclosed[]): Promise<string[]> {
+  const content = await buffered(source);
+  const opened = (form: Disclosed["form"], digest: Hex): string[] =>
+    disclosed
+      .filter((it) => it.form === form && hash("keccak256", it.salt, digest) === it.commitment)
+      .map(({ name }) => name);
+  const names = opened("bytes", await hashStream("blake3", content));
+  const isOversizedMatch = names.length > 0 && content.size > MAX_JSON_BYTES;
+  if (disclosed.some(({ form }) => form === "json") && !isOversizedMatch) {
+    const digest = await jsonDigest(content);
+    if (!(digest instanceof Fault)) names.push(...opened("json", digest));
+  }
+  if (names.length === 0) {
+    const why = "every byte of a text counts, even a final line break or a byte order mark";
+    throw new Fault("content_mismatch", `the content is none of what the receipt discloses: ${why}`);
+  }
+  return names;
 }

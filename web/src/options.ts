@@ -13,6 +13,8 @@ export interface VerifyOptions {
         input?: Bytes | string;
         output?: Bytes | string;
         private?: Record<string, Bytes | string>;
+        /** Content whose field is not known. The report's `matched_content` says which it is. */
+        any?: Bytes | string;
       }
     | undefined;
 
@@ -121,10 +123,11 @@ export function readTrust(options: VerifyOptions): Trust {
   return trust;
 }
 
-/** The content handed in, under `input`, `output` and `private.NAME`. */
+/** The content handed in for a named field, under `input`, `output` and `private.NAME`. */
 export function readContent({ content = {} }: VerifyOptions): Map<string, Bytes | string> {
-  refuseUnknown(content, ["input", "output", "private"]);
-  const { private: named = {}, ...plain } = content;
+  refuseUnknown(content, ["input", "output", "private", "any"]);
+  const { private: named = {} } = content;
+  const plain = Object.entries(content).filter(([name]) => name === "input" || name === "output");
   const prefixed = Object.entries(named).map(([name, value]) => [`private.${name}`, value] as const);
-  return new Map([...Object.entries(plain), ...prefixed]);
+  return new Map([...(plain as [string, Bytes | string][]), ...prefixed]);
 }

@@ -83,6 +83,8 @@ export interface Report {
   no_later_than: number | null;
   /** The chain that `time` comes from. */
   chain_id: number | null;
+  /** The fields of an event that the content handed in is, such as `input` or `private.user`. */
+  matched_content: string[];
   /** What the verdict does not cover. */
   not_checked: NotChecked[];
   /** The log's identity. Like `index` and `subject`, it is null until the receipt has been read. */

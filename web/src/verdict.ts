@@ -124,6 +124,8 @@ export interface Scope {
   hasFile: boolean;
   /** The names of the content that was handed in. */
   opened: string[];
+  /** Whether every check that needs no chain has passed. */
+  isSound: boolean;
   findings: Finding[];
   /** Null until the receipt is known to be sound, and for anything but a stamp. */
   bound: boolean | null;

@@ -1,7 +1,7 @@
 /** The checks, in the order that the format gives them. */
 import { type Bytes, hash } from "./bytes.js";
 import { checkAnchors } from "./chain/anchors.js";
-import { checkOpening, fileDigest, openingsOf } from "./content.js";
+import { checkOpening, disclosedCommitments, fileDigest, namesOpenedBy, openingsOf } from "./content.js";
 import { type Document, documentsOf } from "./documents.js";
 import { Fault, malformed } from "./fault.js";
 import { checkPinnedKey, checkSignatures } from "./keys.js";
@@ -140,20 +140,25 @@ export async function inspect(
       trust,
       hasFile: file !== undefined,
       opened: [...content.keys()],
+      isSound: false,
       findings: [],
       bound: null,
     };
     const openings = openingsOf(subject, content);
+    const anyContent = options.content?.any;
+    const disclosed = anyContent === undefined ? [] : disclosedCommitments(subject);
 
     if (file !== undefined) await checkFile(subject, file, digestOf);
     const bound = checkBinding(receipt);
     if (subject.type === "capsule" && head.isRun) await checkRun(subject.capsule, documents, options.onEvent);
     if (subject.type === "event") checkEvent(subject);
     for (const opening of openings) await checkOpening(opening);
+    if (anyContent !== undefined) scope.opened.push(...(await namesOpenedBy(anyContent, disclosed)));
     checkSignatures(receipt, trust);
     checkInclusion(receipt);
     checkVia(receipt);
     checkPinnedKey(receipt, trust.key);
+    scope.isSound = true;
     scope.bound = bound;
     scope.findings = await checkAnchors(receipt, trust);
     outcome = outcomeOf(scope.findings, described, trust);
@@ -174,6 +179,7 @@ function reportOf(outcome: Outcome, receipt: Receipt | undefined, scope: Scope |
     code: outcome.code,
     message: outcome.message,
     ...timesOf(outcome),
+    matched_content: scope?.isSound ? [...new Set(scope.opened)].sort() : [],
     not_checked: scope && verdict ? notChecked(scope, outcome) : [],
     origin: receipt?.genesis.origin ?? null,
     index: receipt?.index ?? null,

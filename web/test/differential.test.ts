@@ -306,7 +306,7 @@ test("files at the limits of size and depth", withBinary, async (t) => {
 test("disclosed content", withBinary, async () => {
   const [random, folder] = [new Random(`content ${SEED}`), scratchFolder()];
   const outcomes = [];
-  for (let round = 0; round < 60; round++) {
+  for (let round = 0; round < 100; round++) {
     const log = new TestLog(random.hex());
     const value = random.oneIn(2) ? awkwardString(random) : awkwardValue(random);
     const receipt = log.receipt(
@@ -319,6 +319,8 @@ test("disclosed content", withBinary, async () => {
       ["--input=content", { input: bytes }],
       ["--private=note=content", { private: { note: bytes } }],
       ["--output=content", { output: bytes }],
+      ["--content=content", { any: bytes }],
+      ["--content=content", { any: bytes }],
     ] as const);
     writeFileSync(join(folder, "content"), bytes);
     writeFileSync(join(folder, "event.peak.json"), JSON.stringify(receipt));
@@ -329,9 +331,10 @@ test("disclosed content", withBinary, async () => {
       ...flagsFor(NO_CHAIN),
       "event.peak.json",
     ]);
-    const ours = summary(await verify(JSON.stringify(receipt), { ...NO_CHAIN, content }));
-    assert.equal(ours, summary(JSON.parse(stdout) as Report), `round ${round}: ${stdout}`);
+    const outcomeOf = (report: Report): string => `${summary(report)} ${report.matched_content.join("+")}`;
+    const ours = outcomeOf(await verify(JSON.stringify(receipt), { ...NO_CHAIN, content }));
+    assert.equal(ours, outcomeOf(JSON.parse(stdout) as Report), `round ${round}: ${stdout}`);
     outcomes.push(ours);
   }
-  assertReached(outcomes, "content_mismatch malformed not_anchored");
+  assertReached(outcomes, "content_mismatch malformed not_anchored private.note input+private.note");
 });

@@ -7,6 +7,7 @@
 //! ```
 
 mod act;
+mod content;
 mod error;
 mod feed;
 mod hub;
@@ -22,6 +23,7 @@ use axum::{
     body::{self, Body},
     http::{Method, Request, Response, header},
 };
+pub use content::ContentReceipt;
 use futures_util::StreamExt;
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};

@@ -36,6 +36,16 @@ impl ProofPaths {
         }
         Ok(Self { receipt, row })
     }
+
+    /// Fails if the receipt would replace `content`, the file whose text is being proven.
+    pub fn check_keeps(&self, content: &Path) -> Result<(), Error> {
+        if is_same_file(&self.receipt, content) {
+            return Err(
+                ErrorKind::Usage.error("usage", "with that output, the content itself would be replaced")
+            );
+        }
+        Ok(())
+    }
 }
 
 /// The receipt of the earliest stamp of a file, of this kind or of any. A stream can be read only once, so

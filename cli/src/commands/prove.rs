@@ -7,16 +7,17 @@ use peaklog_node::{
     Result,
     evidence::{self, ProofPaths, Row, Summary, is_dash},
 };
-use peaklog_prover::{Hash, StampKind};
+use peaklog_prover::{Hash, StampKind, json::MAX_BYTES};
 use serde_json::json;
 
 use crate::{
-    args::{kind_parser, log::LogArgs, times::WaitArgs},
+    args::{files, kind_parser, log::LogArgs, times::WaitArgs},
     output::{Exit, Output, bars, file::Sink, shell_word, stamp_report, with_hint},
 };
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("record").required(true))]
+#[command(group = ArgGroup::new("event").multiple(true))]
 pub struct Prove {
     /// A stamped file; - is stdin. The receipt is that of its earliest stamp
     #[arg(group = "record")]
@@ -31,11 +32,14 @@ pub struct Prove {
     #[arg(long, value_parser = kind_parser(), conflicts_with = "run")]
     kind: Option<StampKind>,
     /// Prove one event of this run, and reveal no other
-    #[arg(long, value_name = "ID", group = "record", requires = "seq")]
+    #[arg(long, value_name = "ID", group = "record", requires = "event")]
     run: Option<String>,
     /// The event's position in the run, from 0
-    #[arg(long, value_name = "N", conflicts_with_all = ["file", "digest"])]
+    #[arg(long, value_name = "N", group = "event", conflicts_with_all = ["file", "digest"])]
     seq: Option<u64>,
+    /// Prove the first event that commits to the text in this file, and include that one salt; - is stdin
+    #[arg(long, value_name = "FILE", group = "event", conflicts_with_all = ["file", "digest", "disclose"])]
+    content: Option<PathBuf>,
     /// Include the event's salts, so that its input and output can be checked
     #[arg(long, conflicts_with_all = ["file", "digest"])]
     disclose: bool,
@@ -57,11 +61,16 @@ impl Prove {
         let client = log.client();
         let progress = bars::show_events(out);
         let paths = ProofPaths::new(self.file.as_deref(), self.line, self.output.as_deref())?;
+        if let Some(content) = &self.content {
+            paths.check_keeps(content)?;
+        }
+        let content = self.content.as_ref().map(|path| files::read(path, 2 * MAX_BYTES)).transpose()?;
         let mut sink = Sink::create(out, &paths.receipt, self.force)?;
         log.refresh().await?;
 
         let mut row_sink = None;
-        let mut receipt = match (&self.file, self.line, self.digest, self.run.as_ref().zip(self.seq)) {
+        let mut found = None;
+        let mut receipt = match (&self.file, self.line, self.digest, &self.run) {
             (Some(file), Some(line), ..) => {
                 let row = Row::read(file, line)?;
                 // A copy of the row that is already there needs no --force.
@@ -74,7 +83,13 @@ impl Prove {
                 evidence::earliest_receipt(client, file, self.kind, &progress).await.map_err(with_hint)?
             }
             (_, _, Some(digest), _) => client.find(digest, self.kind).await?,
-            (.., Some((run, seq))) => client.event_receipt(run, seq, self.disclose).await?,
+            (.., Some(run)) => match (&content, self.seq) {
+                (Some(content), seq) => {
+                    found.insert(client.content_receipt(run, seq, content).await?).receipt.clone()
+                }
+                (None, Some(seq)) => client.event_receipt(run, seq, self.disclose).await?,
+                (None, None) => unreachable!("clap asks for an event"),
+            },
             _ => unreachable!("clap asks for a record"),
         };
         // The receipt is written even if the wait fails.
@@ -93,6 +108,14 @@ impl Prove {
 
         let to_stdout = is_dash(&paths.receipt);
         let name = if to_stdout { "the receipt".into() } else { paths.receipt.to_string_lossy() };
+        if let Some(found) = &found {
+            out.say(format_args!(
+                "the content is {} of event {} in {}",
+                found.field.path(),
+                found.seq,
+                found.run
+            ));
+        }
         if let Some(row) = &paths.row {
             out.say(format_args!("wrote {}: the row", row.display()));
         }
@@ -108,6 +131,7 @@ impl Prove {
         out.json(&json!({
             "receipt": name, "row": paths.row.as_deref().map(Path::to_string_lossy),
             "index": receipt.index, "anchors": receipt.anchors.len(),
+            "content": found.map(|found| json!({"run": found.run, "seq": found.seq, "field": found.field.path()})),
         }));
         Ok(Exit::DONE)
     }

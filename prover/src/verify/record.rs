@@ -6,8 +6,8 @@ use super::{
     time::{Anchors, Pick},
 };
 use crate::{
-    Code, EventProof, Fault, Field, Form, Gap, Hash, Head, Receipt, Report, Subject, Verdict, fault::require,
-    json::MAX_BYTES, tree::Merkle,
+    Candidate, Code, EventProof, Fault, Field, Form, Gap, Hash, Head, Receipt, Report, Subject, Verdict,
+    fault::require, json::MAX_BYTES, tree::Merkle,
 };
 
 /// What the holder of a receipt shows beside it.
@@ -18,6 +18,8 @@ pub struct Shown {
     pub digest: Option<Hash>,
     /// For an event: the bytes said to be behind these fields.
     pub content: Vec<(Field, Vec<u8>)>,
+    /// For an event: bytes said to be behind some field whose salt the receipt discloses.
+    pub any_content: Option<Vec<u8>>,
 }
 
 /// A record that passed every check that needs no chain. It has no time yet.
@@ -30,13 +32,16 @@ pub struct Sound {
     /// For a stamp: whether it is bound to its log.
     bound: Option<bool>,
     is_event: bool,
+    /// The fields of an event that were opened.
+    matched: Vec<Field>,
     /// A run file under an open capsule.
     pub(super) is_prefix: bool,
 }
 
 /// Checks all that a receipt can show by itself.
 pub fn receipt(receipt: &Receipt, shown: &Shown, trust: &Trust) -> Result<Sound, Fault> {
-    let unshown = check_subject(&receipt.subject, shown)?;
+    let mut matched = Vec::new();
+    let unshown = check_subject(&receipt.subject, shown, &mut matched)?;
     let origin = receipt.keys.origin();
     let bound = check_binding(&receipt.subject, origin)?;
     check_signatures(receipt, trust)?;
@@ -60,7 +65,7 @@ pub fn receipt(receipt: &Receipt, shown: &Shown, trust: &Trust) -> Result<Sound,
     let through_hubs = receipt.via.iter().map(|proof| Dating::Via(proof.via.clone()));
     let anchors = Anchors { origin, trust: trust.clone(), list: direct.chain(through_hubs).collect() };
     let is_event = matches!(receipt.subject, Subject::Event(_));
-    Ok(Sound { anchors, index: receipt.index, unshown, bound, is_event, is_prefix: false })
+    Ok(Sound { anchors, index: receipt.index, unshown, bound, is_event, matched, is_prefix: false })
 }
 
 impl Sound {
@@ -73,6 +78,7 @@ impl Sound {
     pub fn conclude(&self, time: Time<'_>) -> Report {
         let mut report = self.anchors.conclude(time, Pick::Earliest);
         report.index = Some(self.index);
+        report.matched_content = self.matched.iter().map(Field::path).collect();
         if let Some((gap, text)) = self.unshown {
             report.leaves_out(gap, text);
         }
@@ -96,13 +102,17 @@ impl Sound {
     }
 }
 
-/// Checks the record against its entry. Returns what was not shown.
-fn check_subject(subject: &Subject, shown: &Shown) -> Result<Option<(Gap, &'static str)>, Fault> {
+/// Checks the record against its entry. Returns what was not shown, and sets `matched` to the content that was.
+fn check_subject(
+    subject: &Subject,
+    shown: &Shown,
+    matched: &mut Vec<Field>,
+) -> Result<Option<(Gap, &'static str)>, Fault> {
     let usage =
         |holds, what: &str| require(holds, Code::Malformed, || format!("this receipt is not for {what}"));
     usage(shown.digest.is_none() || matches!(subject, Subject::Stamp(_)), "a file")?;
     usage(
-        shown.content.is_empty() || matches!(subject, Subject::Event(_)),
+        (shown.content.is_empty() && shown.any_content.is_none()) || matches!(subject, Subject::Event(_)),
         "an event, so it has no content",
     )?;
     match (subject, shown.digest) {
@@ -113,7 +123,7 @@ fn check_subject(subject: &Subject, shown: &Shown) -> Result<Option<(Gap, &'stat
             })
             .map(|()| None)
         }
-        (Subject::Event(proof), _) => check_event(proof, shown),
+        (Subject::Event(proof), _) => check_event(proof, shown, matched),
         (Subject::Capsule(_), _) => Ok(Some((Gap::Content, "the content behind the run's commitments"))),
         (Subject::Statement(_), _) => Ok(None),
     }
@@ -129,7 +139,11 @@ fn check_binding(subject: &Subject, origin: Hash) -> Result<Option<bool>, Fault>
     Ok(Some(is_bound))
 }
 
-fn check_event(proof: &EventProof, shown: &Shown) -> Result<Option<(Gap, &'static str)>, Fault> {
+fn check_event(
+    proof: &EventProof,
+    shown: &Shown,
+    matched: &mut Vec<Field>,
+) -> Result<Option<(Gap, &'static str)>, Fault> {
     let EventProof { capsule, event, path, salts } = proof;
     let openings = shown.content.iter().map(|(field, file)| {
         let missing = |what| Code::Malformed.because(format!("the receipt {what} {field}"));
@@ -138,6 +152,9 @@ fn check_event(proof: &EventProof, shown: &Shown) -> Result<Option<(Gap, &'stati
         Ok((field, content, salt.ok_or_else(|| missing("does not disclose the salt of"))?, file))
     });
     let openings: Vec<_> = openings.collect::<Result<_, Fault>>()?;
+    let any_content =
+        shown.any_content.as_ref().map(|file| disclosed_fields(proof).map(|fields| (file, fields)));
+    let any_content = any_content.transpose()?;
 
     let seq = event.seq();
     let rule = |holds, code, what: &str| {
@@ -164,13 +181,52 @@ fn check_event(proof: &EventProof, shown: &Shown) -> Result<Option<(Gap, &'stati
         )?;
     }
 
-    let private = event.body().get("private").and_then(|private| private.as_object());
-    let private =
-        private.into_iter().flat_map(|members| members.iter().map(|(name, _)| Field::Private(name.into())));
-    let mut fields = [Field::Input, Field::Output].into_iter().chain(private);
-    let was_shown = |field: &Field| shown.content.iter().any(|(opened, _)| opened == field);
-    let hidden = fields.any(|field| event.content(&field).is_some() && !was_shown(&field));
-    Ok(hidden.then_some((Gap::Content, "content of the event that was not shown")))
+    let mut opened: Vec<Field> = shown.content.iter().map(|(field, _)| field.clone()).collect();
+    if let Some((file, disclosed)) = any_content {
+        opened.extend(fields_opened_by(file, proof, &disclosed)?);
+    }
+    let hidden: Vec<Field>;
+    (*matched, hidden) = event.content_fields().into_iter().partition(|field| opened.contains(field));
+    Ok((!hidden.is_empty()).then_some((Gap::Content, "content of the event that was not shown")))
+}
+
+/// The fields that have both a commitment and a salt. Content cannot be checked without any.
+fn disclosed_fields(proof: &EventProof) -> Result<Vec<Field>, Fault> {
+    let mut fields = proof.event.content_fields();
+    fields.retain(|field| proof.salts.as_ref().is_some_and(|salts| salts.get(field).is_some()));
+    if fields.is_empty() {
+        return Err(Code::Malformed.because("the receipt discloses no salt, so no content can be checked"));
+    }
+    Ok(fields)
+}
+
+/// Those of the `disclosed` fields that `file` is the content of. It must be the content of at least one.
+fn fields_opened_by(file: &[u8], proof: &EventProof, disclosed: &[Field]) -> Result<Vec<Field>, Fault> {
+    let event = &proof.event;
+    let salts = proof.salts.clone().unwrap_or_default();
+    let opened = Candidate::new(file).opens(event, &salts);
+    if !opened.is_empty() {
+        return Ok(opened);
+    }
+    let is_json = |field| event.content(field).is_some_and(|content| content.form == Form::Json);
+    if disclosed.iter().any(is_json) && encoding_rs::UTF_8.decode(file).0.len() > MAX_BYTES {
+        let message = format!("the content is larger than the limit of {} MiB for JSON", MAX_BYTES >> 20);
+        return Err(Code::Malformed.because(message));
+    }
+    let near_miss = Candidate::near_misses(file)
+        .into_iter()
+        .find_map(|(variant, difference)| Some((variant.opens(event, &salts).pop()?, difference)));
+    let seq = event.seq();
+    let message = match (near_miss, disclosed) {
+        (Some((field, difference)), _) => {
+            format!("the content would be {} of event {seq}, but it {difference}", field.path())
+        }
+        (None, [field]) => {
+            format!("the content is not {}, which the receipt discloses of event {seq}", field.path())
+        }
+        (None, _) => format!("the content is none of what the receipt discloses of event {seq}"),
+    };
+    Err(Code::ContentMismatch.because(message).at_event(seq))
 }
 
 fn check_signatures(receipt: &Receipt, trust: &Trust) -> Result<(), Fault> {

@@ -26,10 +26,18 @@ pub struct VerifyOptions {
     pub evidence: Option<PathBuf>,
     /// For an event's receipt, the bytes that are said to be behind these fields.
     pub content: Vec<(Field, Vec<u8>)>,
+    /// Content to hold against every commitment of an event whose salt its receipt discloses.
+    pub any_content: Option<Vec<u8>>,
     /// The pins.
     pub trust: Trust,
     /// Where the time comes from.
     pub time: TimeSource,
+}
+
+impl VerifyOptions {
+    fn has_content(&self) -> bool {
+        !self.content.is_empty() || self.any_content.is_some()
+    }
 }
 
 /// Where a verdict's time comes from.
@@ -116,7 +124,7 @@ pub async fn verify(
 fn targets(paths: &[PathBuf], options: &VerifyOptions, progress: Progress) -> Result<Vec<Target>> {
     let targets = match (&options.evidence, paths) {
         (None, _) => {
-            let is_event = !options.content.is_empty();
+            let is_event = options.has_content();
             let found = find(paths, options.recursive, progress);
             found.into_iter().filter_map(|found| Target::of(found, is_event)).collect()
         }

@@ -81,7 +81,7 @@ impl Target {
         let is_not =
             |what| ErrorKind::Usage.error(Cause::Malformed, format!("{} is not {what}", evidence.display()));
         // Whoever edits a file could put a run's or an event's honest evidence in place of its receipt.
-        let must_be_stamp = evidence != self.path || (self.file.is_some() && options.content.is_empty());
+        let must_be_stamp = evidence != self.path || (self.file.is_some() && !options.has_content());
         match EvidenceFile::open(&evidence)? {
             EvidenceFile::Receipt(receipt)
                 if !must_be_stamp || matches!(receipt.subject, Subject::Stamp(_)) =>
@@ -93,7 +93,7 @@ impl Target {
                 other.into_receipt(&evidence)?;
                 Err(is_not("the receipt of a file").remedy(Remedy::VerifyAlone(evidence.clone())))
             }
-            EvidenceFile::Run(input) if options.content.is_empty() => {
+            EvidenceFile::Run(input) if !options.has_content() => {
                 let (capsule, sound) = match verify::run(Counted(input, progress), &options.trust) {
                     Ok((header, sound)) => (Some(header.receipt.subject), Ok(sound)),
                     Err(fault) => (None, Err(fault)),
@@ -113,6 +113,7 @@ impl Target {
     ) -> Result<Examined> {
         let mut shown = Shown::default();
         shown.content = options.content.clone();
+        shown.any_content = options.any_content.clone();
         let mut hashed_file = None;
         let mut missing_file = None;
         match (&receipt.subject, &self.file) {

@@ -28,6 +28,9 @@ pub struct Verify {
     /// A receipt or run file under any name; with PATH, the receipt of that file
     #[arg(long, value_name = "PATH", conflicts_with = "recursive")]
     receipt: Option<PathBuf>,
+    /// Check that this file is content that the receipt discloses, and say which
+    #[arg(long, value_name = "FILE", help_heading = "Content of an event")]
+    content: Option<PathBuf>,
     /// Check that this file is the event's input
     #[arg(long, value_name = "FILE", help_heading = "Content of an event")]
     input: Option<PathBuf>,
@@ -48,7 +51,11 @@ fn name_and_file(text: &str) -> Result<(String, PathBuf), &'static str> {
 impl Verify {
     pub async fn run(self, out: Output) -> Result<Exit> {
         files::stdin_once(
-            self.paths.iter().chain(&self.receipt).chain(self.content_files().map(|(_, path)| path)),
+            self.paths
+                .iter()
+                .chain(&self.receipt)
+                .chain(&self.content)
+                .chain(self.content_files().map(|(_, path)| path)),
         )?;
         let trust = self.verifier.trust()?;
         let content =
@@ -57,6 +64,7 @@ impl Verify {
             recursive: self.recursive,
             evidence: self.receipt.clone(),
             content: content.collect::<Result<_>>()?,
+            any_content: self.content.as_ref().map(|path| files::read(path, 2 * MAX_BYTES)).transpose()?,
             trust,
             time: self.verifier.time_source(),
         };

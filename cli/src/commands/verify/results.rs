@@ -6,7 +6,7 @@ use peaklog_node::{
     ErrorKind, Result,
     evidence::{Checked, Record, Source, Verified},
 };
-use peaklog_prover::{Code, Gap, Report, Subject};
+use peaklog_prover::{Code, Gap, Report, Subject, Verdict};
 use serde_json::{Value, json};
 
 use super::gaps;
@@ -52,7 +52,15 @@ fn show_verdicts(out: Output, answers: &[Answer]) {
     }
     for answer in listed {
         match &answer.outcome {
-            Ok(checked) => verdict::show(out, answer.record_words(&checked.record), &checked.report),
+            Ok(Checked { record, report, .. }) => {
+                verdict::show(out, answer.record_words(record), report);
+                if !report.matched_content.is_empty() && report.verdict != Some(Verdict::Invalid) {
+                    out.say(format_args!(
+                        "the content is the event's {}",
+                        report.matched_content.join(" and ")
+                    ));
+                }
+            }
             Err(error) if error.kind == ErrorKind::Unavailable => {
                 out.say(format_args!("unchecked: {error} ({})", error.code));
             }
@@ -141,6 +149,7 @@ impl Answer {
                 for absent in ["time", "no_later_than", "chain_id", "origin", "index", "first_bad_event"] {
                     document[absent] = Value::Null;
                 }
+                document["matched_content"] = json!([]);
                 document["not_checked"] = json!([]);
                 document["anchors"] = json!([]);
                 document

@@ -129,6 +129,9 @@ impl Tour {
             0 prove --run r --seq 1 --disclose -o event.peak.json
             0 verify r.peak.jsonl
             0 verify event.peak.json --input a
+            0 prove --run r --content a -o content.peak.json
+            2 prove --run r --content rows -o none.peak.json
+            0 verify content.peak.json --content a
             0 info r.peak.jsonl
             0 info event.peak.json
             0 calldata event.peak.json
