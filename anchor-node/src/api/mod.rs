@@ -16,9 +16,12 @@ mod check;
 mod document;
 mod error;
 pub(crate) mod extract;
+#[cfg(feature = "server")]
+mod grpc;
 pub(crate) mod hub;
 pub(crate) mod log;
 pub(crate) mod operations;
+mod otlp;
 pub(crate) mod problem;
 pub(crate) mod runs;
 #[cfg(feature = "server")]
@@ -45,6 +48,7 @@ fn open() -> Routes {
 fn guarded() -> Routes {
     log::guarded()
         .merge(runs::guarded())
+        .merge(otlp::guarded())
         .merge(telemetry::guarded())
         .merge(operations::guarded())
         .merge(check::guarded())

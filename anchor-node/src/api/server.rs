@@ -8,6 +8,7 @@
 //! | Slow or large bodies | [`Upload`](super::extract::Upload) refuses them |
 
 mod connection;
+mod protocol;
 #[cfg(test)]
 mod tests;
 
@@ -21,18 +22,15 @@ use axum::{
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
-use connection::{ConnectionSlot, ConnectionSlots, Socket};
+use connection::{ConnectionSlot, ConnectionSlots};
 use futures_util::StreamExt;
-use hyper::{body::Incoming, server::conn::http1, service::service_fn};
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    server::graceful::GracefulShutdown,
-};
+use hyper_util::server::graceful::GracefulShutdown;
+use protocol::Service;
 use tokio::{net::TcpListener, sync::Semaphore, time};
-use tower::ServiceExt;
+use tokio_util::sync::CancellationToken;
 use tower_http::decompression::RequestDecompressionLayer;
 
-use super::{error::RequestError, extract::BodyBudget, telemetry::with_otlp_errors};
+use super::{error::RequestError, extract::BodyBudget, otlp::with_otlp_errors};
 use crate::{Error, Result};
 
 /// How long a client may take to send its headers. An idle connection is kept for as long.
@@ -66,9 +64,9 @@ async fn serve_within(limits: Limits, listener: TcpListener, router: Router, sto
         .layer(middleware::from_fn_with_state(request_limit, around_route));
     let connections = GracefulShutdown::new();
     let mut slots = ConnectionSlots::new(limits.connections);
-    let budget = BodyBudget::default();
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(64 << 10);
+    let stopping = CancellationToken::new();
+    let service =
+        Service { router, budget: BodyBudget::default(), stall: limits.stall, stopping: stopping.clone() };
     let mut stop = pin!(stop);
     loop {
         let next = async {
@@ -89,24 +87,14 @@ async fn serve_within(limits: Limits, listener: TcpListener, router: Router, sto
                 continue;
             }
         };
-        let service = {
-            let router = router.clone();
-            let slot = slot.clone();
-            let budget = budget.clone();
-            service_fn(move |mut request: Request<Incoming>| {
-                request.extensions_mut().insert(slot.clone());
-                request.extensions_mut().insert(budget.clone());
-                router.clone().oneshot(request)
-            })
-        };
-        let socket = TokioIo::new(Socket::new(stream, slot.clone(), limits.stall));
-        let connection = connections.watch(http.serve_connection(socket, service));
+        let connection = service.clone().serve(stream, slot.clone(), connections.watcher());
         tokio::spawn(async move {
             slot.evicted.run_until_cancelled(connection).await;
             drop(permit);
         });
     }
     drop(listener);
+    stopping.cancel();
     let _ = time::timeout(SHUTDOWN_TIMEOUT, connections.shutdown()).await;
 }
 

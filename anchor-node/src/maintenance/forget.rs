@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::{
     Error, ErrorKind, Log, Result,
     log::{claimed, keyring::Keyring, tokens::LOCAL},
-    recorder::{Intake, NewStep, RunFilter, Target, find_run},
+    recorder::{Intake, NewStep, RunFilter, Target, end_user::Party, find_run},
     store::{
         Db, TreeId,
         runs::{ReadKey, Run},
@@ -268,13 +268,14 @@ impl Forgetting {
         if let Some(filter) = &self.filter {
             // A run that was opened for another party may still hold single events of this one.
             let any_party = RunFilter { on_behalf_of: None, newest_first: false, ..filter.clone() };
+            let mut party = self.party().map(Party::named);
             let mut after = None;
             loop {
                 let runs = db.list_runs(&any_party, after, PAGE as u64)?;
                 let Some(last) = runs.last() else { break };
                 after = Some(last.id);
                 for run in runs {
-                    if self.party().is_none_or(|party| run.opener.on_behalf_of.as_deref() == Some(party)) {
+                    if party.as_mut().map_or(Ok(true), |party| party.owns(db, &run))? {
                         chosen.insert(run.id, Events::All);
                     } else if db.salted_events(run.id, self.party())?.count > 0 {
                         chosen.insert(run.id, Events::OfParty);

@@ -221,6 +221,11 @@ fn is_trace_id(text: &str) -> bool {
     text.len() == 32 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
+/// Whether a series has a name that a trace's could have.
+pub(super) fn may_be_trace(series: &str) -> bool {
+    is_trace_id(series.strip_prefix(TRACE_PREFIX).unwrap_or(series))
+}
+
 /// Whether a run is a trace's. The id alone does not tell, since a UUID without its dashes looks the same.
 fn is_trace(id: &str, opening: &Json) -> bool {
     let series = series_of(id);

@@ -2,6 +2,7 @@
 
 use peaklog_prover::Json;
 
+use super::end_user::END_USER;
 use crate::store::runs::Role;
 
 /// The kinds of event in which someone allowed or refused something.
@@ -42,6 +43,9 @@ pub(crate) fn index_keys(kind: &str, body: &Json) -> Vec<(Role, String)> {
         "intent" if body.get("reused_id").is_some() => keys.push((Role::Intent, canonical("reused_id"))),
         "intent" => keys.push((Role::Intent, canonical("id"))),
         "outcome" => keys.push((Role::Outcome, canonical("intent"))),
+        END_USER if body.get("private").is_some_and(|private| private.get(END_USER).is_some()) => {
+            keys.push((Role::EndUser, String::new()));
+        }
         _ => {}
     }
     let explains =

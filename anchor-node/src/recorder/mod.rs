@@ -18,6 +18,7 @@
 
 pub(crate) mod access;
 mod content;
+pub(crate) mod end_user;
 mod error;
 mod event;
 pub(crate) mod event_index;

@@ -6,7 +6,7 @@ use peaklog_prover::{Event, RunState};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Access, find_run, writer::capsule_at};
+use super::{Access, end_user, find_run, writer::capsule_at};
 use crate::{
     Log, Result,
     log::claimed,
@@ -136,8 +136,8 @@ impl Log {
     pub(crate) async fn runs(&self, filter: RunFilter) -> Result<Vec<RunSummary>> {
         let list = move |db: &Db| {
             let after = filter.after.as_deref().map(|id| find_run(db, id)).transpose()?;
-            let runs =
-                db.list_runs(&filter, after.map(|run| run.id), filter.limit.unwrap_or(PAGE).min(PAGE))?;
+            let limit = filter.limit.unwrap_or(PAGE).min(PAGE);
+            let runs = end_user::list_runs(db, &filter, after.map(|run| run.id), limit)?;
             Ok(runs.into_iter().map(Into::into).collect())
         };
         self.store.read(list).await

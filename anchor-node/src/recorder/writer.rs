@@ -72,6 +72,11 @@ impl<'a> RunWriter<'a> {
         Err(event.refusal(RecordError::IdConflict { seq: stored.seq, id }))
     }
 
+    /// The event of this run's series that has this `id`.
+    pub fn event_with_id(&self, id: &Json) -> Result<Option<StoredEvent>> {
+        self.db.event_with_key(self.series, &id.canonical())
+    }
+
     /// Appends an event, and returns its `seq`. An intent or a commit is preceded by a manifest of what was
     /// read up to then, and a commit also gets the authority under which the run was opened.
     pub fn push(&mut self, mut event: NewEvent) -> Result<u64> {

@@ -1,7 +1,7 @@
-//! Turns a span into an event: which kind it is, and which of its attributes stay readable.
+//! What the attributes of each instrumentation mean: what a span did, and which values stay readable.
 //!
 //! An attribute that is not listed here reaches the store only inside a commitment. The lists cover
-//! OpenTelemetry's GenAI conventions, old and new, OpenInference, OpenLLMetry and the AI SDK.
+//! OpenTelemetry's GenAI conventions, old and new, OpenInference, OpenLLMetry, Langfuse and the AI SDK.
 
 use jiff::Timestamp;
 use peaklog_prover::{
@@ -9,11 +9,13 @@ use peaklog_prover::{
     json::{MAX_COUNT, Object},
 };
 
-use super::otlp::{Span, schema::number::*, wire::AnyValue};
-use crate::recorder::url::without_secrets;
+use super::{
+    attributes::{Attributes, name_in},
+    messages::Conversation,
+    otlp::wire::AnyValue,
+    value::Value,
+};
 
-/// A readable value is a name. Anything longer than this is more likely to be content under the wrong key.
-const MAX_NAME_BYTES: usize = 200;
 /// The most names that are kept of a list.
 const MAX_NAMES: usize = 16;
 
@@ -47,7 +49,13 @@ pub(super) const READABLE_FIELDS: &[ReadableField] = &[
     field(
         "model",
         ValueType::Name,
-        &["gen_ai.request.model", "llm.model_name", "embedding.model_name", "ai.model.id"],
+        &[
+            "gen_ai.request.model",
+            "llm.model_name",
+            "embedding.model_name",
+            "ai.model.id",
+            "langfuse.observation.model.name",
+        ],
     ),
     field("response_model", ValueType::Name, &["gen_ai.response.model"]),
     field("response_id", ValueType::Name, &["gen_ai.response.id"]),
@@ -85,6 +93,8 @@ const CONTENT_FIELDS: [(&str, &[&str]); 2] = [
             "ai.prompt.messages",
             "ai.prompt",
             "ai.toolCall.args",
+            "langfuse.observation.input",
+            "gen_ai.guardrail.input",
         ],
     ),
     (
@@ -98,125 +108,173 @@ const CONTENT_FIELDS: [(&str, &[&str]); 2] = [
             "traceloop.entity.output",
             "ai.response.text",
             "ai.toolCall.result",
+            "ai.response.object",
+            "langfuse.observation.output",
+            "final_result",
         ],
     ),
 ];
 
-/// The attributes that say what a span did. The first that a span has decides.
-const OPERATION_KEYS: [&str; 5] = [
+/// The attributes that say what a span did. The first with a known value decides.
+const OPERATION_KEYS: [&str; 6] = [
     "gen_ai.operation.name",
     "openinference.span.kind",
     "traceloop.span.kind",
     "llm.request.type",
     "ai.operationId",
+    "langfuse.observation.type",
 ];
 
-/// The attributes of a span that are listed in this file. If a key repeats, its first value counts.
-struct KnownAttributes<'a>(Vec<(&'a [u8], AnyValue<'a>)>);
-
-fn is_listed(key: &[u8]) -> bool {
-    let readable = READABLE_FIELDS.iter().flat_map(|field| field.keys);
-    let content = CONTENT_FIELDS.iter().flat_map(|(_, keys)| *keys);
-    readable.chain(content).chain(&OPERATION_KEYS).any(|listed| listed.as_bytes() == key)
+/// What a span did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operation {
+    Model,
+    Embedding,
+    Tool,
+    Retrieval,
+    Agent,
+    Guardrail,
+    /// A tool call that stopped to wait for a person's approval, and so did not run.
+    AwaitingApproval,
+    Other,
 }
 
-impl<'a> KnownAttributes<'a> {
-    fn of(span: &Span<'a>) -> Self {
-        let mut known: Vec<(&[u8], AnyValue)> = Vec::new();
-        for (key, value) in span.message.attributes(SPAN_ATTRIBUTES) {
-            if is_listed(key) && known.iter().all(|(earlier, _)| *earlier != key) {
-                known.push((key, value));
-            }
+impl Operation {
+    pub fn of(span_name: &[u8], attributes: &Attributes) -> Self {
+        if attributes.text("pydantic_ai.tool.deferral.name") == Some("ApprovalRequired") {
+            return Self::AwaitingApproval;
         }
-        Self(known)
+        // LlamaIndex gives the kind `LLM` to every traced method of a model, also this one, which calls nothing.
+        if span_name.ends_with(b"._prepare_chat_with_tools") {
+            return Self::Other;
+        }
+        if let Some(named) = attributes.first(&OPERATION_KEYS, |value| Self::named(value.text()?)) {
+            return named;
+        }
+        if OPERATION_KEYS.iter().any(|key| attributes.has(key)) {
+            Self::Other
+        } else if attributes.has("gen_ai.tool.name") {
+            Self::Tool
+        } else if attributes.has("gen_ai.request.model") {
+            Self::Model
+        } else {
+            Self::Other
+        }
     }
 
-    fn get(&self, key: &str) -> Option<AnyValue<'a>> {
-        self.0.iter().find(|(known, _)| *known == key.as_bytes()).map(|(_, value)| *value)
-    }
-
-    /// The first of `keys` whose value `read` accepts.
-    fn first<T>(&self, keys: &[&str], read: impl Fn(AnyValue<'a>) -> Option<T>) -> Option<T> {
-        keys.iter().find_map(|key| read(self.get(key)?))
-    }
-
-    fn event_kind(&self) -> &'static str {
-        let operation = self.first(&OPERATION_KEYS, name).map(str::to_ascii_lowercase);
+    fn named(name: &str) -> Option<Self> {
         // The AI SDK's operations have dotted names, such as `ai.generateText.doGenerate`.
-        match operation.as_deref().and_then(|operation| operation.rsplit('.').next()) {
-            Some("chat" | "text_completion" | "generate_content" | "embeddings") => "llm_call",
-            Some("llm" | "embedding" | "completion" | "dogenerate" | "dostream" | "doembed") => "llm_call",
-            Some("execute_tool" | "tool" | "toolcall") => "tool_call",
-            Some("retrieval" | "retriever") => "retrieval",
-            Some("invoke_agent" | "create_agent" | "agent") => "subagent_spawn",
-            None if self.get("gen_ai.tool.name").is_some() => "tool_call",
-            None if self.get("gen_ai.request.model").is_some() => "llm_call",
-            _ => "span",
+        let name = if name.starts_with("ai.") { name.rsplit('.').next()? } else { name };
+        Some(match name.to_ascii_lowercase().as_str() {
+            "chat" | "text_completion" | "generate_content" | "llm" | "llm_request" => Self::Model,
+            "completion" | "generation" | "dogenerate" | "dostream" => Self::Model,
+            "embeddings" | "embedding" | "doembed" => Self::Embedding,
+            "execute_tool" | "tool" | "toolcall" => Self::Tool,
+            "retrieval" | "retriever" | "vector_db_retrieve" => Self::Retrieval,
+            "invoke_agent" | "agent" => Self::Agent,
+            "guardrail" | "guardrail.run" | "guard" => Self::Guardrail,
+            _ => return None,
+        })
+    }
+
+    pub fn event_kind(self) -> &'static str {
+        match self {
+            Self::Model | Self::Embedding => "llm_call",
+            Self::Tool => "tool_call",
+            Self::Retrieval => "retrieval",
+            Self::Agent => "agent_call",
+            Self::Guardrail => "guardrail_decision",
+            Self::AwaitingApproval => "gate_request",
+            Self::Other => "span",
+        }
+    }
+
+    pub fn calls_a_model(self) -> bool {
+        matches!(self, Self::Model | Self::Embedding)
+    }
+}
+
+/// An event before the recorder has replaced its `input`, `output` and `private` with commitments.
+#[derive(Clone)]
+pub(super) struct Draft {
+    pub kind: &'static str,
+    pub body: Object,
+}
+
+impl Draft {
+    pub fn new(kind: &'static str) -> Self {
+        Self { kind, body: Object::default() }
+    }
+
+    /// Sets a field, if there is a value and the field has none yet.
+    pub fn put(&mut self, field: &str, value: Option<Json>) {
+        if let Some(value) = value
+            && self.body.get(field).is_none()
+        {
+            self.body.insert(field, value);
+        }
+    }
+
+    /// Takes the readable fields, the `input` and the `output` from these attributes.
+    pub fn put_attributes(&mut self, attributes: &Attributes) {
+        for field in READABLE_FIELDS {
+            self.put(field.name, attributes.first(field.keys, |value| readable(field.value_type, value)));
+        }
+        for (field, keys) in CONTENT_FIELDS {
+            self.put(field, attributes.first(keys, content));
+        }
+    }
+
+    /// Sets `private` to the texts of these messages, and to a span's document if there is one.
+    pub fn put_private(&mut self, conversation: &Conversation, is_model_call: bool, document: Option<&str>) {
+        let mut texts = conversation.texts(is_model_call, &[self.body.get("input"), self.body.get("output")]);
+        if texts.left_out > 0 {
+            self.put("uncommitted_texts", Json::of(&texts.left_out).ok());
+        }
+        if let Some(document) = document {
+            texts.members.insert("span", document);
+        }
+        if texts.members.iter().len() > 0 {
+            self.body.insert("private", texts.members);
+        }
+    }
+
+    /// Leaves out a conversation's id that was made from the end user's name, as many applications make it.
+    pub fn hide_end_users(&mut self, names: &[String]) {
+        /// A shorter name is part of a random id by chance.
+        const MIN_CONTAINED_BYTES: usize = 6;
+        let Some(id) = self.body.get("conversation").and_then(Json::as_str) else { return };
+        if names.iter().any(|name| id == name || (name.len() >= MIN_CONTAINED_BYTES && id.contains(name))) {
+            self.body.remove("conversation");
         }
     }
 }
 
-/// The value as a string, if it is short and plain enough to stay readable.
-pub(super) fn name(value: AnyValue<'_>) -> Option<&str> {
-    let bytes = value.raw_text().filter(|bytes| (1..=MAX_NAME_BYTES).contains(&bytes.len()))?;
-    str::from_utf8(bytes).ok().filter(|text| !text.contains(char::is_control))
+/// What an `input` or an `output` commits to: a string as it is, and a structure as JSON.
+fn content(value: AnyValue) -> Option<Json> {
+    Value::Protobuf(value).to_json().filter(|json| *json != Json::Null)
 }
 
 /// The value as it is stored in a readable field, if it has that field's type.
 fn readable(value_type: ValueType, value: AnyValue) -> Option<Json> {
     match value_type {
-        ValueType::Name => name(value).map(|name| Json::from(&*without_secrets(name))),
-        ValueType::Count => {
-            let count = value.int().filter(|count| (0..=MAX_COUNT as i64).contains(count))?;
-            Json::of(&count).ok()
-        }
+        ValueType::Name => name_in(value),
+        ValueType::Count => count(value.int()?),
         ValueType::Names => {
             let one_or_many = [value].into_iter().chain(value.items());
-            let names: Vec<Json> = one_or_many.filter_map(name).take(MAX_NAMES).map(Json::from).collect();
+            let names: Vec<Json> = one_or_many.filter_map(name_in).take(MAX_NAMES).collect();
             (!names.is_empty()).then_some(Json::Array(names))
         }
     }
 }
 
-/// One of a span's times, in RFC 3339. OTLP writes a time that is not known as zero.
-fn time(span: &Span, field_number: u32) -> Option<Json> {
-    let nanoseconds = span.message.number(field_number).filter(|nanoseconds| *nanoseconds > 0)?;
-    let time = Timestamp::from_nanosecond(nanoseconds.into()).ok()?;
+/// A number as it is stored in a readable field, if it is a count.
+pub(super) fn count(number: i64) -> Option<Json> {
+    Json::of(&number).ok().filter(|_| (0..=MAX_COUNT as i64).contains(&number))
+}
+
+/// A time in RFC 3339. OTLP writes a time that is not known as zero.
+pub(super) fn timestamp(unix_nanoseconds: u64) -> Option<Json> {
+    let time = Timestamp::from_nanosecond(unix_nanoseconds.into()).ok().filter(|_| unix_nanoseconds > 0)?;
     Some(time.to_string().as_str().into())
-}
-
-fn status(span: &Span) -> Option<Json> {
-    match span.message.message(STATUS).number(STATUS_CODE)? {
-        1 => Some("ok".into()),
-        2 => Some("error".into()),
-        _ => None,
-    }
-}
-
-/// The kind and body of a span's event. The recorder replaces the body's `input`, `output` and `private`
-/// with commitments.
-pub(super) fn event_of(span: &Span) -> (&'static str, Object) {
-    let known = KnownAttributes::of(span);
-    let mut body = Object::default();
-    let mut put = |field, value: Option<Json>| {
-        if let Some(value) = value {
-            body.insert(field, value);
-        }
-    };
-    put("id", Some(span.id.as_str().into()));
-    put("parent_span", span.parent.as_deref().map(Json::from));
-    put("service", span.service.and_then(|service| readable(ValueType::Name, service)));
-    put("started", time(span, START));
-    put("ended", time(span, END));
-    put("status", status(span));
-    for field in READABLE_FIELDS {
-        put(field.name, known.first(field.keys, |value| readable(field.value_type, value)));
-    }
-    for (field, keys) in CONTENT_FIELDS {
-        put(field, known.first(keys, AnyValue::text).map(Json::from));
-    }
-    let mut private = Object::default();
-    private.insert("span", span.document);
-    body.insert("private", private);
-    (known.event_kind(), body)
 }

@@ -1,26 +1,37 @@
 //! Finds the documents that a span says were retrieved, and turns them into reads.
 
-use std::collections::BTreeMap;
-
-use super::otlp::{
-    Span, json_reader::JsonReader, schema::number::SPAN_ATTRIBUTES, too_large, wire::AnyValue,
+use super::{
+    attributes::Attributes,
+    conventions::Operation,
+    otlp::{Span, too_large},
+    value::Value,
 };
 use crate::{
     Result,
     recorder::{Read, url::without_secrets},
 };
 
-/// The most documents in one request.
-pub(super) const MAX_DOCUMENTS: usize = 200_000;
+/// The most reads that the documents of one request may give.
+pub(super) const MAX_READS: usize = 200_000;
 /// An id that is longer than this is more likely to be content than a name.
 const MAX_PATH_BYTES: usize = 1024;
+/// No known shape puts a document deeper than this.
+const MAX_DEPTH: usize = 6;
+
+/// The members of a document, or of its metadata, that say where it came from.
+const SOURCE_KEYS: [&str; 7] = ["source", "url", "uri", "file_path", "path", "file_name", "filename"];
+/// The members under which a retriever's result holds its documents, or a wrapper holds one document.
+const CONTAINERS: [&str; 9] =
+    ["documents", "nodes", "matches", "results", "output", "outputs", "node", "document", "kwargs"];
+/// The attributes that hold whatever a step returned. For a retriever, that is its documents.
+const OUTPUT_KEYS: [&str; 3] = ["traceloop.entity.output", "langfuse.observation.output", "output.value"];
 
 /// What is known of one retrieved document.
 #[derive(Default)]
 struct Retrieved {
     id: Option<String>,
-    /// Where it came from. This names the document if it has no id.
-    source: Option<String>,
+    /// Its value for each of [`SOURCE_KEYS`].
+    sources: [Option<String>; SOURCE_KEYS.len()],
     digest: Option<String>,
 }
 
@@ -29,134 +40,130 @@ fn digest(bytes: &[u8]) -> String {
 }
 
 /// The path that is stored for a document's id or source. One that may be content is replaced by its digest.
-fn stored_path(id: &[u8]) -> Option<String> {
-    if id.is_empty() {
-        return None;
-    }
-    let text = str::from_utf8(id).ok().filter(|text| !text.starts_with("data:"));
+fn stored_path(value: Value) -> Option<String> {
+    let id = value.id().filter(|id| !id.is_empty())?;
+    let text = str::from_utf8(&id).ok().filter(|text| !text.starts_with("data:"));
     match text.map(without_secrets) {
         Some(path) if path.len() <= MAX_PATH_BYTES && !path.contains(char::is_control) => Some(path.into()),
-        _ => Some(digest(id)),
+        _ => Some(digest(&id)),
     }
-}
-
-fn is_source(key: &[u8]) -> bool {
-    matches!(key, b"source" | b"url" | b"uri")
 }
 
 impl Retrieved {
-    /// Takes one member of the document, whose value is text.
-    fn take_text(&mut self, key: &[u8], text: &[u8]) {
-        match key {
-            b"id" => self.id = stored_path(text),
-            b"content" => self.digest = Some(digest(text)),
-            b"metadata" => _ = self.take_json_metadata(&mut JsonReader::new(text)),
-            _ if is_source(key) && self.source.is_none() => self.source = stored_path(text),
-            _ => {}
+    fn take_member(&mut self, name: &[u8], value: Value) {
+        match name {
+            b"id" | b"id_" => self.id = stored_path(value),
+            b"content" | b"page_content" | b"pageContent" | b"text" => {
+                self.digest = value.text().map(|text| digest(&text)).or(self.digest.take());
+            }
+            b"metadata" | b"meta" => {
+                let text = value.text();
+                let metadata = text.as_deref().and_then(Value::structure_in).unwrap_or(value);
+                for (name, value) in metadata.members() {
+                    self.take_source(&name, value);
+                }
+            }
+            _ => self.take_source(name, value),
         }
     }
 
-    /// Takes one member of the document, whose value is an attribute's.
-    fn take_value(&mut self, key: &[u8], value: AnyValue) {
-        if let Some(text) = value.raw_text() {
-            self.take_text(key, text);
-        } else if let Some(number) = value.int() {
-            self.take_text(key, number.to_string().as_bytes());
-        } else if key == b"metadata" {
-            for (key, value) in value.members().filter(|(key, _)| is_source(key)) {
-                self.take_value(key, value);
+    fn take_source(&mut self, name: &[u8], value: Value) {
+        if let Some(index) = SOURCE_KEYS.iter().position(|key| key.as_bytes() == name) {
+            self.sources[index] = self.sources[index].take().or_else(|| stored_path(value));
+        }
+    }
+
+    /// A read for each name by which the document may be asked for: its sources, and then its id.
+    fn into_reads(self) -> Vec<Read> {
+        let mut paths: Vec<String> = Vec::new();
+        for path in self.sources.into_iter().flatten().chain(self.id) {
+            // A file's bare name adds nothing to its path.
+            let is_known = |known: &String| *known == path || known.ends_with(&format!("/{path}"));
+            if !paths.iter().any(is_known) {
+                paths.push(path);
             }
         }
-    }
-
-    /// Takes all the members of a document that is a JSON object.
-    fn take_json(&mut self, reader: &mut JsonReader) -> Option<()> {
-        reader.object(|reader, key| match reader.peek()? {
-            b'"' => reader.string().map(|text| self.take_text(key, &text)),
-            b'{' if key == b"metadata" => self.take_json_metadata(reader),
-            b'0'..=b'9' => reader.literal().map(|number| self.take_text(key, number.as_bytes())),
-            _ => reader.skip(),
-        })
-    }
-
-    fn take_json_metadata(&mut self, reader: &mut JsonReader) -> Option<()> {
-        reader.object(|reader, key| match reader.peek()? {
-            b'"' if is_source(key) => reader.string().map(|text| self.take_text(key, &text)),
-            _ => reader.skip(),
-        })
-    }
-
-    fn into_read(self) -> Option<Read> {
-        let path = self.id.or(self.source).or_else(|| self.digest.clone())?;
-        Some(Read { digest: self.digest, ..Read::new(path) })
+        if paths.is_empty() {
+            paths.extend(self.digest.clone());
+        }
+        paths.into_iter().map(|path| Read { digest: self.digest.clone(), ..Read::new(path) }).collect()
     }
 }
 
-/// The documents in `gen_ai.retrieval.documents`. It holds at most one more than the limit, which is enough
-/// to tell that the limit was passed.
-struct DocumentList {
-    documents: Vec<Retrieved>,
-    limit: usize,
+/// The reads of one span, which count against the limit of their request.
+struct ReadList<'a> {
+    reads: Vec<Read>,
+    reads_left: &'a mut usize,
 }
 
-impl DocumentList {
-    /// Adds an empty document, unless the limit has been passed.
-    fn add(&mut self) -> Option<&mut Retrieved> {
-        if self.documents.len() > self.limit {
-            return None;
-        }
-        self.documents.push(Retrieved::default());
-        self.documents.last_mut()
+impl ReadList<'_> {
+    fn add(&mut self, document: Retrieved) -> Result<()> {
+        let reads = document.into_reads();
+        *self.reads_left = self.reads_left.checked_sub(reads.len()).ok_or_else(|| {
+            too_large(format!("a request has at most {MAX_READS} names of retrieved documents"))
+        })?;
+        self.reads.extend(reads);
+        Ok(())
     }
 
-    /// Takes a string of JSON, or an array whose items are maps or strings of JSON.
-    fn take_attribute(&mut self, value: AnyValue) {
-        if let Some(text) = value.raw_text() {
-            self.take_json(text);
+    /// Takes a document, a list of them, or a result that holds such a list.
+    fn take(&mut self, value: Value, depth: usize) -> Result<()> {
+        if depth > MAX_DEPTH {
+            return Ok(());
         }
-        for item in value.items() {
-            if let Some(text) = item.raw_text() {
-                self.take_json(text);
-            } else if let Some(document) = self.add() {
-                item.members().for_each(|(key, value)| document.take_value(key, value));
+        if let Some(text) = value.text() {
+            return Value::structure_in(&text).map_or(Ok(()), |inner| self.take(inner, depth + 1));
+        }
+        if !value.is_map() {
+            return value.items().try_for_each(|item| self.take(item, depth + 1));
+        }
+        let mut contained = value.pick(CONTAINERS).into_iter().flatten();
+        if let Some(inner) = contained.find(|inner| inner.is_list() || inner.is_map()) {
+            return self.take(inner, depth + 1);
+        }
+        let mut document = Retrieved::default();
+        for (name, member) in value.members() {
+            document.take_member(&name, member);
+        }
+        self.add(document)
+    }
+}
+
+/// The reads of a span. Each counts against `reads_left`.
+pub(super) fn reads_of(
+    span: &Span,
+    attributes: &Attributes,
+    operation: Operation,
+    reads_left: &mut usize,
+) -> Result<Vec<Read>> {
+    let mut list = ReadList { reads: Vec::new(), reads_left };
+    if let Some(documents) = attributes.value("gen_ai.retrieval.documents") {
+        list.take(documents, 0)?;
+    }
+    // OpenInference writes keys such as `retrieval.documents.0.document.id`.
+    for members in attributes.flattened_list("retrieval.documents") {
+        let mut document = Retrieved::default();
+        for (name, value) in members {
+            document.take_member(name.trim_start_matches("document.").as_bytes(), Value::Protobuf(value));
+        }
+        list.add(document)?;
+    }
+    // OpenLLMetry gives the span of a vector database's query one event for each result.
+    for event in span.events().filter(|event| event.name == b"db.query.result") {
+        let attributes = event.attributes();
+        let mut document = Retrieved::default();
+        for (key, name) in [("id", "id"), ("metadata", "metadata"), ("document", "content")] {
+            if let Some(value) = attributes.get(&format!("db.query.result.{key}")) {
+                document.take_member(name.as_bytes(), Value::Protobuf(value));
             }
         }
+        list.add(document)?;
     }
-
-    /// Takes a list of documents, or one. SDKs cut long strings short, so what comes before damage counts.
-    fn take_json(&mut self, text: &[u8]) -> Option<()> {
-        let mut take_one = |reader: &mut JsonReader| match reader.peek()? {
-            b'{' => self.add()?.take_json(reader),
-            _ => reader.skip(),
-        };
-        let mut reader = JsonReader::new(text);
-        if reader.peek()? == b'[' { reader.array(take_one) } else { take_one(&mut reader) }
+    if list.reads.is_empty()
+        && operation == Operation::Retrieval
+        && let Some(output) = OUTPUT_KEYS.iter().find_map(|key| attributes.value(key))
+    {
+        list.take(output, 0)?;
     }
-}
-
-/// Splits a key of OpenInference, such as `retrieval.documents.0.document.id`, into its index and member.
-fn split_flattened_key(key: &[u8]) -> Option<(u32, &str)> {
-    let rest = str::from_utf8(key.strip_prefix(b"retrieval.documents.")?).ok()?;
-    let (index, member) = rest.split_once(".document.")?;
-    Some((index.parse().ok()?, member))
-}
-
-/// The reads of a span. Each of its documents counts against `documents_left`.
-pub(super) fn reads_of(span: &Span, documents_left: &mut usize) -> Result<Vec<Read>> {
-    let mut listed = DocumentList { documents: Vec::new(), limit: *documents_left };
-    let mut flattened = BTreeMap::<u32, Retrieved>::new();
-    for (key, value) in span.message.attributes(SPAN_ATTRIBUTES) {
-        if key == b"gen_ai.retrieval.documents" {
-            listed.take_attribute(value);
-        } else if let Some((index, member)) = split_flattened_key(key)
-            && flattened.len() <= *documents_left
-        {
-            flattened.entry(index).or_default().take_value(member.as_bytes(), value);
-        }
-    }
-    *documents_left = documents_left
-        .checked_sub(listed.documents.len() + flattened.len())
-        .ok_or_else(|| too_large(format!("a request has at most {MAX_DOCUMENTS} retrieved documents")))?;
-    let documents = listed.documents.into_iter().chain(flattened.into_values());
-    Ok(documents.filter_map(Retrieved::into_read).collect())
+    Ok(list.reads)
 }

@@ -1,40 +1,41 @@
-//! Records the spans of a request. Each span goes into the series of runs that its trace id names.
-
-use std::collections::{HashMap, hash_map::Entry};
+//! Stores the spans or log records of a request. Each goes into the series of runs that its trace id names.
 
 use axum::body::Bytes;
 use jiff::{SignedDuration, Timestamp};
-use peaklog_prover::{RunState, json::Object};
+use peaklog_prover::{Field, Json, RunState, commit};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    conventions::{event_of, name},
-    documents::{MAX_DOCUMENTS, reads_of},
-    otlp::{Encoding, Rejected, Span, each_span},
+    nesting::Nesting,
+    otlp::{Encoding, Rejected, Signal},
+    prepare::{NewMessages, NewSpan, NewTrace, Prepared, conflict, prepare},
 };
 use crate::{
     Error, ErrorKind, Log, Result,
     log::{keyring::Keyring, tokens::LOCAL},
-    recorder::{
-        Access, Intake, NewEvent, NewStep, Reads, Sender, Target, access::TRACE_PREFIX, url::without_secrets,
-        writer::RunWriter,
-    },
-    store::Db,
+    recorder::{Access, Intake, NewStep, Sender, Target, access::TRACE_PREFIX, end_user, writer::RunWriter},
+    store::{Db, runs::StoredEvent},
     sys::{blocking, permit::WorkPermit},
 };
 
-/// The coverage of reads that come from spans. It tells a reader that only reported retrievals are listed.
-const COVERAGE: &str = "retrieval_spans";
+/// The most events that may share the span, the time and the number of their log records.
+const MAX_EVENTS_WITH_ONE_TIME: usize = 1000;
 
-/// What became of the spans of one request.
+/// What became of the spans or log records of one request.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct Imported {
     /// How many were stored.
     pub stored: u64,
+    /// How many of the stored ones are log records, and not spans.
+    #[serde(default)]
+    pub log_records: u64,
     /// How many had been stored before.
     pub repeated: u64,
+    /// How many log records are not GenAI events, and so are not recorded.
+    #[serde(default)]
+    pub ignored: u64,
     /// Those that were refused.
     pub rejected: Rejected,
     /// The traces of the stored and repeated ones. Each id names a run, and the series that it starts.
@@ -44,91 +45,14 @@ pub struct Imported {
 impl Imported {
     fn merge(&mut self, later: Self) {
         self.stored += later.stored;
+        self.log_records += later.log_records;
         self.repeated += later.repeated;
         self.rejected.merge(later.rejected);
         self.traces.extend(later.traces);
     }
 }
 
-/// The spans of one trace in a request, ready to be stored.
-struct NewTrace {
-    id: String,
-    /// The `run_open` to use if a run has to be opened.
-    opening: NewEvent,
-    spans: Vec<NewSpan>,
-}
-
-struct NewSpan {
-    id: String,
-    event: NewEvent,
-    reads: Option<NewStep>,
-    is_root: bool,
-}
-
-/// Does the part of the work that needs no store, so that it does not hold up the writer.
-///
-/// Returns the traces in the order of their first spans, and the count of the spans that are settled
-/// already: those that are unreadable, and those that repeat within the request.
-fn prepare(source: &str, request: &[u8], encoding: Encoding) -> Result<(Vec<NewTrace>, Imported)> {
-    let mut intake = Intake::new(source)?;
-    let mut documents_left = MAX_DOCUMENTS;
-    let mut traces = Vec::new();
-    let mut settled = Imported::default();
-    let mut trace_indexes = HashMap::new();
-    let mut span_digests = HashMap::new();
-
-    let unreadable = each_span(request, encoding, |span| {
-        let index = match trace_indexes.entry(span.trace.clone()) {
-            Entry::Occupied(index) => *index.get(),
-            Entry::Vacant(index) => {
-                traces.push(NewTrace::starting_with(&span, &mut intake)?);
-                *index.insert(traces.len() - 1)
-            }
-        };
-        let digest = blake3::hash(span.document.as_bytes());
-        match span_digests.entry((index, span.id.clone())) {
-            Entry::Occupied(first) if *first.get() == digest => settled.repeated += 1,
-            Entry::Occupied(_) => settled.rejected.add(1, || conflict(&span.trace, &span.id)),
-            Entry::Vacant(first) => {
-                first.insert(digest);
-                traces[index].spans.push(NewSpan::of(span, source, &mut intake, &mut documents_left)?);
-            }
-        }
-        Ok(())
-    })?;
-    settled.rejected.merge(unreadable);
-    Ok((traces, settled))
-}
-
-fn conflict(trace: &str, span: &str) -> String {
-    format!("the trace {trace} has a span {span} already, with other content or from another source")
-}
-
-impl NewSpan {
-    fn of(span: Span, source: &str, intake: &mut Intake, documents_left: &mut usize) -> Result<Self> {
-        let reads = reads_of(&span, documents_left)?;
-        let reads = if reads.is_empty() {
-            None
-        } else {
-            Some(NewStep::reads(source, Reads { coverage: vec![COVERAGE.into()], reads })?)
-        };
-        let (kind, body) = event_of(&span);
-        let event = intake.of_kind(kind, body)?;
-        Ok(Self { id: span.id, event, reads, is_root: span.parent.is_none() })
-    }
-}
-
 impl NewTrace {
-    /// A trace with no spans yet. The service of its first span becomes the run's principal.
-    fn starting_with(span: &Span, intake: &mut Intake) -> Result<Self> {
-        let mut opening = Object::default();
-        opening.insert("trace", span.trace.as_str());
-        if let Some(service) = span.service.and_then(name) {
-            opening.insert("principal", &*without_secrets(service));
-        }
-        Ok(Self { id: span.trace.clone(), opening: intake.of_kind("run_open", opening)?, spans: Vec::new() })
-    }
-
     /// The series that takes the spans. It is named by the trace's id, unless another token has opened a
     /// run of its own under that id. So no token can keep a trace out, or draw it into its own run.
     fn series(&self, db: &Db, sender: &Sender) -> Result<String> {
@@ -139,39 +63,41 @@ impl NewTrace {
         Ok(if is_usable && db.run(&spare)?.is_none() { self.id.clone() } else { spare })
     }
 
-    /// Stores the spans that are new. If the trace is then complete, its run is sealed at `seal_at`.
+    /// Stores what is new. If the trace is then complete, its run is sealed at `seal_at`.
     fn write(self, db: &Db, keyring: &Keyring, sender: &Sender, seal_at: Timestamp) -> Result<Imported> {
         let series = self.series(db, sender)?;
         let latest = match db.series_end(&series)? {
             Some((run, _)) => Some(RunWriter::resume(db, keyring, run)?),
             None => None,
         };
-        // The root span ends last, so a trace is complete once that has come. A run that continues a sealed
-        // one will get no root span of its own, so it counts as complete from the start.
-        let mut is_complete = latest.as_ref().is_some_and(|latest| latest.run.state == RunState::Sealed);
-        let mut steps = Vec::new();
-        let mut imported = Imported::default();
-        for span in self.spans {
-            let earlier = latest.as_ref().map_or(Ok(None), |latest| latest.repeated(&span.event));
-            match earlier {
-                Ok(None) => {
-                    steps.extend(span.reads);
-                    steps.push(NewStep::Event(span.event));
-                    is_complete |= span.is_root;
-                }
-                Ok(Some(_)) => imported.repeated += 1,
-                Err(error) if error.kind == ErrorKind::Conflict => {
-                    imported.rejected.add(1, || conflict(&self.id, &span.id));
-                }
-                Err(error) => return Err(error),
+        let mut update = TraceUpdate {
+            db,
+            trace: &self.id,
+            source: &sender.name,
+            // The root span ends last, so a trace is complete once that has come. A run that continues a
+            // sealed one will get no root span of its own, so it counts as complete from the start.
+            is_complete: latest.as_ref().is_some_and(|latest| latest.run.state == RunState::Sealed),
+            latest,
+            steps: Vec::new(),
+            imported: Imported::default(),
+        };
+        update.add_spans(self.spans)?;
+        for messages in self.messages {
+            update.add_messages(messages)?;
+        }
+        // A trace that was stored before and forgotten since must not get its user's name back by a retry.
+        if !update.steps.is_empty() {
+            for name in &self.end_users {
+                update.add_end_user(name)?;
             }
         }
+
+        let TraceUpdate { mut steps, mut imported, is_complete, .. } = update;
         if !steps.is_empty() {
             if is_complete {
                 steps.push(NewStep::SealAt(seal_at));
             }
-            let target = Target::common(series.clone(), sender.clone(), self.opening);
-            imported.stored = target.write(db, keyring, steps)?.stored;
+            Target::common(series.clone(), sender.clone(), self.opening).write(db, keyring, steps)?;
         }
         if imported.stored + imported.repeated > 0 {
             imported.traces.push(series);
@@ -180,24 +106,128 @@ impl NewTrace {
     }
 }
 
+/// The steps that one request adds to one trace.
+struct TraceUpdate<'a> {
+    db: &'a Db,
+    trace: &'a str,
+    source: &'a str,
+    /// The latest run of the trace's series, if it has one.
+    latest: Option<RunWriter<'a>>,
+    is_complete: bool,
+    steps: Vec<NewStep>,
+    imported: Imported,
+}
+
+impl TraceUpdate<'_> {
+    /// The event that the trace has under this id.
+    fn stored(&self, id: &str) -> Result<Option<StoredEvent>> {
+        self.latest.as_ref().map_or(Ok(None), |latest| latest.event_with_id(&Json::from(id)))
+    }
+
+    fn add_spans(&mut self, spans: Vec<NewSpan>) -> Result<()> {
+        let mut new = Vec::new();
+        for span in spans {
+            match self.stored(&span.id)? {
+                None => new.push(span),
+                Some(stored) if is_same_span(&span, &stored, self.source)? => self.imported.repeated += 1,
+                Some(_) => self.imported.rejected.add(1, || conflict(self.trace, &span.id)),
+            }
+        }
+        let run = self.latest.as_ref().map(|latest| &latest.run);
+        let mut nesting = Nesting::load(self.db, run, new.iter().map(|span| &span.outline))?;
+        for mut span in new {
+            if let Some(first_span) = nesting.add(span.outline) {
+                span.event.kind = "span".into();
+                span.event.set("same_call_as", first_span.as_str().into())?;
+            }
+            self.steps.extend(span.earlier_steps);
+            self.steps.push(NewStep::Event(span.event));
+            self.is_complete |= span.is_root;
+            self.imported.stored += 1;
+        }
+        for (id, spawn) in nesting.spawns() {
+            if self.stored(&id)?.is_none() {
+                self.steps.push(NewStep::Event(Intake::new(self.source)?.of_kind(spawn.kind, spawn.body)?));
+            }
+        }
+        Ok(())
+    }
+
+    /// Log records have no ids of their own, and some SDKs give their times in whole milliseconds. So other
+    /// records may have taken the event's id, and then it gets a number after that id.
+    fn add_messages(&mut self, messages: NewMessages) -> Result<()> {
+        let NewMessages { id: first_id, mut event, draft, records } = messages;
+        let mut id = first_id.clone();
+        for number in 2..=MAX_EVENTS_WITH_ONE_TIME + 1 {
+            let Some(stored) = self.stored(&id)? else {
+                self.steps.push(NewStep::Event(event));
+                self.imported.stored += records;
+                self.imported.log_records += records;
+                return Ok(());
+            };
+            if event.repeats(&stored)? {
+                self.imported.repeated += records;
+                return Ok(());
+            }
+            id = format!("{first_id}/{number}");
+            let mut body = draft.body.clone();
+            body.insert("id", id.as_str());
+            event = Intake::new(self.source)?.of_kind(draft.kind, body)?;
+        }
+        let reason = || format!("the trace {} has too many log records with one span and time", self.trace);
+        self.imported.rejected.add(records, reason);
+        Ok(())
+    }
+
+    fn add_end_user(&mut self, name: &str) -> Result<()> {
+        if let Some(latest) = &self.latest
+            && end_user::was_named_lately(self.db, &latest.run, name)?
+        {
+            return Ok(());
+        }
+        self.steps.push(NewStep::Event(end_user::event(self.source, name)?));
+        Ok(())
+    }
+}
+
+/// Whether `span` is the stored one, sent again by the same token.
+///
+/// The documents are compared, and not the events, since what is read out of a span changes between
+/// releases. Once the salts are forgotten, only the span's place and times can be compared.
+fn is_same_span(span: &NewSpan, stored: &StoredEvent, source: &str) -> Result<bool> {
+    let earlier = stored.event()?;
+    let field = Field::Private("span".into());
+    let Some(content) = earlier.content(&field).filter(|_| earlier.source() == source) else {
+        return Ok(false);
+    };
+    if let Some(salt) = stored.salts()?.and_then(|salts| salts.get(&field)) {
+        return Ok(commit(&salt, &span.digest) == content.commitment);
+    }
+    let new = span.event.unplaced()?;
+    Ok(["parent_span", "started", "ended"]
+        .iter()
+        .all(|name| new.body().get(name) == earlier.body().get(name)))
+}
+
 /// Whether an error concerns one trace alone, so that the other traces of the request can still be stored.
 fn rejects_only_its_trace(error: &Error) -> bool {
     matches!(error.kind, ErrorKind::Conflict | ErrorKind::TooLarge | ErrorKind::Forbidden)
 }
 
 impl Log {
-    /// Records the spans of an OTLP request, in one commit. If it fails, nothing was stored.
+    /// Records the spans or log records of an OTLP request, in one commit. If it fails, nothing was stored.
     pub(crate) async fn import(
         &self,
         sender: Sender,
         request: Bytes,
         encoding: Encoding,
+        signal: Signal,
     ) -> Result<Imported> {
         let permit = WorkPermit::acquire(request.len()).await;
         let log = self.clone();
         let source = sender.name.clone();
         let (traces, mut imported, seal_delay, permit) = blocking(move || {
-            let (traces, settled) = prepare(&source, &request, encoding)?;
+            let Prepared { traces, settled } = prepare(&source, &request, encoding, signal)?;
             Ok((traces, settled, log.seal_trace_after()?, permit))
         })
         .await?;
@@ -207,11 +237,11 @@ impl Log {
             let seal_at = Timestamp::now().checked_add(seal_delay).unwrap_or(Timestamp::MAX);
             for trace in traces {
                 let id = trace.id.clone();
-                let spans = trace.spans.len() as u64;
+                let items = trace.item_count();
                 match db.attempt(|| trace.write(db, &keyring, &sender, seal_at))? {
                     Ok(written) => imported.merge(written),
                     Err(error) if rejects_only_its_trace(&error) => {
-                        imported.rejected.add(spans, || format!("the trace {id}: {error}"));
+                        imported.rejected.add(items, || format!("the trace {id}: {error}"));
                     }
                     Err(error) => return Err(error),
                 }

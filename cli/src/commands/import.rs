@@ -27,7 +27,7 @@ const RUNS_SHOWN: usize = 20;
 
 #[derive(Args)]
 pub struct Import {
-    /// OTLP as JSON, JSON Lines or protobuf, gzipped or not; - is stdin
+    /// OTLP spans or log records, as JSON, JSON Lines or protobuf, gzipped or not; - is stdin
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     /// Seal the runs now, and not some time after their root spans
@@ -44,6 +44,8 @@ pub struct Import {
 #[derive(Default, Serialize)]
 struct Totals {
     stored: u64,
+    /// How many of the stored ones are log records, and not spans.
+    log_records: u64,
     repeated: u64,
     rejected: Rejected,
     runs: BTreeSet<String>,
@@ -105,6 +107,7 @@ impl Totals {
         while let Some(mut imported) = client.import_next(&mut capture).await.map_err(name_file)? {
             spans += imported.stored + imported.repeated + imported.rejected.spans;
             self.stored += imported.stored;
+            self.log_records += imported.log_records;
             self.repeated += imported.repeated;
             imported.rejected.reason =
                 imported.rejected.reason.map(|reason| format!("{}: {reason}", path.display()));
@@ -112,7 +115,8 @@ impl Totals {
             self.runs.extend(imported.traces);
         }
         if spans == 0 {
-            let error = ErrorKind::Usage.error("no_spans", format!("{} holds no spans", path.display()));
+            let error = ErrorKind::Usage
+                .error("no_spans", format!("{} holds no spans or GenAI log records", path.display()));
             return Err(error.hint("import reads OTLP traces, whose JSON starts {\"resourceSpans\":"));
         }
         Ok(())
@@ -129,7 +133,11 @@ impl Totals {
 
     fn report(&self, out: Output) -> Exit {
         out.json(self);
-        let spans = count(self.stored, "span");
+        let spans = match (self.stored - self.log_records, self.log_records) {
+            (spans, 0) => count(spans, "span"),
+            (0, records) => count(records, "log record"),
+            (spans, records) => format!("{} and {}", count(spans, "span"), count(records, "log record")),
+        };
         let runs = count(self.runs.len(), "run");
         let sealed = if self.sealed { ", sealed" } else { "" };
         let repeated =

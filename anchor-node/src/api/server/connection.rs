@@ -28,8 +28,8 @@ pub(super) struct ConnectionSlot {
 }
 
 struct State {
-    /// Whether a request is being answered.
-    is_busy: bool,
+    /// How many requests are being answered. Over HTTP/2 there can be several.
+    requests: usize,
     /// When the connection was opened, or last took some of a reply. What the client sends does not count.
     last_served: Instant,
     /// Whether a request was refused, perhaps before the end of its body.
@@ -45,7 +45,7 @@ impl ConnectionSlot {
     }
 
     pub fn mark_busy(self: Arc<Self>) -> BusyGuard {
-        self.state().is_busy = true;
+        self.state().requests += 1;
         BusyGuard(self)
     }
 
@@ -58,7 +58,7 @@ impl ConnectionSlot {
 impl Drop for BusyGuard {
     fn drop(&mut self) {
         let mut state = self.0.state();
-        state.is_busy = false;
+        state.requests -= 1;
         state.last_served = Instant::now();
     }
 }
@@ -82,7 +82,7 @@ impl ConnectionSlots {
             self.evict_one();
         }
         let permit = self.free.clone().acquire_owned().await;
-        let state = Mutex::new(State { is_busy: false, last_served: Instant::now(), may_be_sending: false });
+        let state = Mutex::new(State { requests: 0, last_served: Instant::now(), may_be_sending: false });
         let slot = Arc::new(ConnectionSlot { state, evicted: CancellationToken::new() });
         self.taken.push(Arc::downgrade(&slot));
         (slot, permit)
@@ -91,7 +91,7 @@ impl ConnectionSlots {
     /// Closes the connection that has been idle longest.
     pub fn evict_one(&self) {
         let open = self.taken.iter().filter_map(Weak::upgrade).filter(|slot| !slot.evicted.is_cancelled());
-        let idle = open.filter(|slot| !slot.state().is_busy);
+        let idle = open.filter(|slot| slot.state().requests == 0);
         if let Some(slot) = idle.min_by_key(|slot| slot.state().last_served) {
             slot.evicted.cancel();
         }

@@ -42,7 +42,7 @@ fn span(exported: &ExportedEvent) -> Value {
         "llm_call" => (Some("chat"), "model", SPAN_KIND_CLIENT),
         "tool_call" => (Some("execute_tool"), "tool", SPAN_KIND_INTERNAL),
         "retrieval" => (Some("retrieval"), "data_source", SPAN_KIND_CLIENT),
-        "subagent_spawn" => (Some("invoke_agent"), "agent", SPAN_KIND_INTERNAL),
+        "agent_call" | "subagent_spawn" => (Some("invoke_agent"), "agent", SPAN_KIND_INTERNAL),
         _ => (None, "tool", SPAN_KIND_INTERNAL),
     };
     let operation = body.text("operation").or(default_operation);

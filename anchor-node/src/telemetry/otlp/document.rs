@@ -164,7 +164,9 @@ impl Document {
             (FieldType::Id, Bytes(bytes)) => write!(self, "\"{}\"", alloy::hex::encode(bytes))?,
             (FieldType::Bytes, Bytes(bytes)) => write!(self, "\"{}\"", base64(bytes))?,
             (FieldType::Bool, Number(number)) => write!(self, "{}", number != 0)?,
-            (FieldType::Uint32 | FieldType::Fixed32, Number(number)) => write!(self, "{}", number as u32)?,
+            (FieldType::Uint32 | FieldType::Enum(_) | FieldType::Fixed32, Number(number)) => {
+                write!(self, "{}", number as u32)?
+            }
             (FieldType::Fixed64, Number(number)) => write!(self, "\"{number}\"")?,
             (FieldType::Int64, Number(number)) => write!(self, "\"{}\"", number.cast_signed())?,
             (FieldType::Double, Number(bits)) => self.write_double(f64::from_bits(bits))?,

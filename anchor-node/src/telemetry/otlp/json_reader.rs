@@ -32,7 +32,7 @@ impl<'a> JsonReader<'a> {
     }
 
     /// Reads `byte` if it comes next.
-    fn take(&mut self, byte: u8) -> Option<()> {
+    pub fn take(&mut self, byte: u8) -> Option<()> {
         (self.peek()? == byte).then(|| self.offset += 1)
     }
 
@@ -46,6 +46,19 @@ impl<'a> JsonReader<'a> {
     /// Passes over one value of any type.
     pub fn skip(&mut self) -> Option<()> {
         self.value().map(|IgnoredAny| ())
+    }
+
+    /// Passes over one value, and returns its text. For a value that is damaged or cut short, it returns all
+    /// the text that is left. It returns `None` at the end of an array or an object.
+    pub fn raw_value(&mut self) -> Option<&'a [u8]> {
+        if matches!(self.peek()?, b']' | b'}') {
+            return None;
+        }
+        let start = self.offset;
+        if self.skip().is_none() {
+            self.offset = self.text.len();
+        }
+        Some(&self.text[start..self.offset])
     }
 
     /// Reads a string as bytes. A lone surrogate becomes the three bytes that UTF-8 would give it.

@@ -12,6 +12,7 @@
 
 mod document;
 pub(super) mod json_reader;
+pub(super) mod logs;
 pub(super) mod schema;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use wire::{AnyValue, Message, WireValue};
 
+use super::attributes::Attributes;
 use crate::{Error, ErrorKind, Result, error::bad_request};
 
 /// The most spans in a request. The same limit holds for its resources, and for its scopes.
@@ -32,8 +34,6 @@ const MAX_SPANS: usize = 50_000;
 /// The most bytes in all the documents of a request. Each document repeats its resource, so without this
 /// limit a small request could cause a great deal of work.
 const MAX_TOTAL_DOCUMENT_BYTES: usize = 512 << 20;
-
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// How a request is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +43,25 @@ pub(crate) enum Encoding {
     Json,
 }
 
-/// Spans that were refused for good: sending them again would not help.
+/// What a request holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Signal {
+    Traces,
+    Logs,
+}
+
+impl Signal {
+    /// Tells what a request holds from its bytes, for a file that does not say.
+    pub fn of(request: &[u8], encoding: Encoding) -> Self {
+        let holds_log_records = match encoding {
+            Encoding::Protobuf => logs::holds_log_records(request),
+            Encoding::Json => transcode::holds_log_records(request),
+        };
+        if holds_log_records { Self::Logs } else { Self::Traces }
+    }
+}
+
+/// Spans or log records that were refused for good: sending them again would not help.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct Rejected {
@@ -76,13 +94,20 @@ pub(super) struct Span<'a> {
     pub message: Message<'a>,
     /// The `service.name` of the span's resource.
     pub service: Option<AnyValue<'a>>,
+    /// The name of the instrumentation that made the span.
+    scope: &'a [u8],
     /// The span's [`document`].
     pub document: &'a str,
 }
 
 impl<'a> Span<'a> {
     /// Reads the ids of a span. The error is the reason to reject it.
-    fn new(message: Message<'a>, service: Option<AnyValue<'a>>, document: &'a str) -> Result<Self, String> {
+    fn new(
+        message: Message<'a>,
+        service: Option<AnyValue<'a>>,
+        scope: &'a [u8],
+        document: &'a str,
+    ) -> Result<Self, String> {
         let parent = message.bytes(PARENT_SPAN_ID);
         if ![0, 8].contains(&parent.len()) {
             return Err("its parent's id is not 8 bytes (16 hex digits)".into());
@@ -91,8 +116,49 @@ impl<'a> Span<'a> {
         let trace = trace.ok_or("its trace id is zero, or not 16 bytes (32 hex digits)")?;
         let id = hex_id(message.bytes(SPAN_ID), 8);
         let id = id.ok_or("its span id is zero, or not 8 bytes (16 hex digits)")?;
-        Ok(Self { trace, id, parent: hex_id(parent, 8), message, service, document })
+        Ok(Self { trace, id, parent: hex_id(parent, 8), message, service, scope, document })
     }
+
+    pub fn name(&self) -> &'a [u8] {
+        self.message.bytes(SPAN_NAME)
+    }
+
+    pub fn status_message(&self) -> &'a [u8] {
+        self.message.message(STATUS).bytes(STATUS_MESSAGE)
+    }
+
+    /// Whether OpenInference made it from a span of the OpenAI Agents SDK.
+    pub fn is_from_openai_agents(&self) -> bool {
+        self.scope == b"openinference.instrumentation.openai_agents"
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = SpanEvent<'a>> + use<'a> {
+        self.message.repeated(SPAN_EVENTS).map(|message| SpanEvent {
+            name: message.bytes(EVENT_NAME),
+            time: message.number(EVENT_TIME).unwrap_or(0),
+            message,
+        })
+    }
+}
+
+/// Something that happened at one moment of a span.
+pub(super) struct SpanEvent<'a> {
+    pub name: &'a [u8],
+    /// In Unix nanoseconds.
+    pub time: u64,
+    message: Message<'a>,
+}
+
+impl<'a> SpanEvent<'a> {
+    pub fn attributes(&self) -> Attributes<'a> {
+        Attributes::of(self.message, EVENT_ATTRIBUTES)
+    }
+}
+
+/// The `service.name` of a resource group.
+fn service_of(group: Message<'_>) -> Option<AnyValue<'_>> {
+    let mut attributes = group.message(RESOURCE).attributes(RESOURCE_ATTRIBUTES);
+    attributes.find(|(key, _)| key == b"service.name").map(|(_, value)| value)
 }
 
 /// An id in lower-case hex, if it has this many bytes and is not all zeros.
@@ -107,7 +173,9 @@ pub(super) fn too_large(message: String) -> Error {
 }
 
 fn too_many() -> Error {
-    too_large(format!("a request has at most {MAX_SPANS} spans, and as many resources and scopes"))
+    too_large(format!(
+        "a request has at most {MAX_SPANS} spans or log records, and as many resources and scopes"
+    ))
 }
 
 fn too_deep() -> String {
@@ -139,8 +207,7 @@ pub(super) fn each_span(
     match encoding {
         Encoding::Protobuf => each_protobuf_span(request, None, visit),
         Encoding::Json => {
-            let json = request.strip_prefix(BYTE_ORDER_MARK).unwrap_or(request);
-            let transcoded = transcode::to_protobuf(json)?;
+            let transcoded = transcode::to_protobuf(request)?;
             each_protobuf_span(&transcoded.protobuf, transcoded.first_problem.as_deref(), visit)
         }
     }
@@ -168,8 +235,7 @@ fn each_protobuf_span(
 
     for group in listed_messages(Message(request), ITEMS, &mut 0)? {
         let scopes = listed_messages(group, SCOPE_SPANS, &mut scope_count)?;
-        let mut attributes = group.message(RESOURCE).attributes(RESOURCE_ATTRIBUTES);
-        let service = attributes.find(|(key, _)| key == b"service.name").map(|(_, value)| value);
+        let service = service_of(group);
 
         // If the resource or the scope cannot be written, each of its spans is rejected with that error.
         document.truncate(0);
@@ -180,12 +246,13 @@ fn each_protobuf_span(
             let spans = listed_messages(scope, SPANS, &mut span_count)?;
             document.truncate(after_resource);
             let scope_opened = resource_opened.and_then(|()| document.open(scope, &SCOPE_GROUP));
+            let scope_name = scope.message(SCOPE_OF_GROUP).bytes(SCOPE_NAME);
             let after_scope = document.len();
             for message in spans {
                 position += 1;
                 document.truncate(after_scope);
                 let text = scope_opened.and_then(|()| document.close(message)).map_err(describe);
-                match text.and_then(|text| Span::new(message, service, text)) {
+                match text.and_then(|text| Span::new(message, service, scope_name, text)) {
                     Ok(span) => visit(span)?,
                     Err(reason) => rejected.add(1, || format!("span {position}: {reason}")),
                 }

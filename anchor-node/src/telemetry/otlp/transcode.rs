@@ -1,4 +1,7 @@
 //! Converts OTLP/JSON to protobuf, so that the rest of the code has only one encoding to read.
+//!
+//! It also takes protobuf's own JSON form, which general tools write. That has ids in base64 and enums by
+//! name, and may have the names of fields in snake case.
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use prost::encoding::{WireType, encode_key, encode_varint};
@@ -7,7 +10,7 @@ use serde::de::IgnoredAny;
 use super::{
     MAX_SPANS,
     json_reader::JsonReader,
-    schema::{Field, FieldType, MAX_DEPTH, MessageType, REQUEST, Role, number},
+    schema::{Field, FieldType, LOGS_REQUEST, MAX_DEPTH, MessageType, REQUEST, Role, number},
     too_deep, too_many,
 };
 use crate::{Result, error::bad_request};
@@ -36,8 +39,46 @@ struct Transcoder {
     is_too_deep: bool,
 }
 
-/// Converts a whole request.
+/// Converts a whole request of spans.
 pub fn to_protobuf(json: &[u8]) -> Result<Transcoded> {
+    convert(json, &REQUEST)
+}
+
+/// Converts a whole request of log records.
+pub fn logs_to_protobuf(json: &[u8]) -> Result<Transcoded> {
+    convert(json, &LOGS_REQUEST)
+}
+
+/// Whether a request holds log records and not spans.
+pub fn holds_log_records(json: &[u8]) -> bool {
+    let mut reader = JsonReader::new(without_byte_order_mark(json));
+    let mut has_logs = false;
+    // Stopping at the list spares a pass over all of it.
+    reader.object(|reader, name| {
+        has_logs = find_field(&LOGS_REQUEST, name).is_some();
+        if has_logs || find_field(&REQUEST, name).is_some() { None } else { reader.skip() }
+    });
+    has_logs
+}
+
+fn without_byte_order_mark(json: &[u8]) -> &[u8] {
+    json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json)
+}
+
+/// The field with this name, in camel case or in snake case.
+fn find_field(message_type: &MessageType, name: &[u8]) -> Option<&'static Field> {
+    let is_snake_case = name.contains(&b'_');
+    message_type.fields.iter().find(|field| {
+        if !is_snake_case {
+            return field.name.as_bytes() == name;
+        }
+        let letters = name.iter().copied().filter(|&byte| byte != b'_');
+        letters.eq(field.name.bytes().map(|byte| byte.to_ascii_lowercase()))
+    })
+}
+
+fn convert(json: &[u8], request_type: &MessageType) -> Result<Transcoded> {
+    let json = without_byte_order_mark(json);
     let mut transcoder = Transcoder {
         protobuf: Vec::new(),
         first_problem: None,
@@ -46,7 +87,7 @@ pub fn to_protobuf(json: &[u8]) -> Result<Transcoded> {
         is_too_deep: false,
     };
     let mut reader = JsonReader::new(json);
-    let is_read = transcoder.copy_members(&mut reader, &REQUEST, 0).is_some() && reader.peek().is_none();
+    let is_read = transcoder.copy_members(&mut reader, request_type, 0).is_some() && reader.peek().is_none();
     if transcoder.isolated_messages > MAX_ISOLATED_MESSAGES {
         return Err(too_many());
     }
@@ -77,7 +118,7 @@ impl Transcoder {
             return None;
         }
         reader.object(|reader, name| {
-            match parent.fields.iter().find(|field| field.name.as_bytes() == name) {
+            match find_field(parent, name) {
                 Some(field) => self.copy_field(reader, field, depth),
                 // OTLP requires a receiver to ignore fields that it does not know.
                 None => reader.skip(),
@@ -142,10 +183,15 @@ impl Transcoder {
         let number = field.number;
         match field.kind {
             FieldType::Text | FieldType::TextList => self.put_bytes(number, &reader.string()?),
-            FieldType::Id => self.put_bytes(number, &alloy::hex::decode(reader.string()?).ok()?),
+            FieldType::Id => self.put_bytes(number, &decode_id(&reader.string()?)?),
             FieldType::Bytes => self.put_bytes(number, &decode_base64(&reader.string()?)?),
             FieldType::Bool => self.put_varint(number, reader.literal()?.parse::<bool>().ok()?.into()),
             FieldType::Uint32 => self.put_varint(number, whole_number::<u32>(reader.literal()?)?.into()),
+            FieldType::Enum(names) => {
+                let literal = reader.literal()?;
+                let by_name = names.iter().position(|name| *name == literal).map(|value| value as u32);
+                self.put_varint(number, by_name.or_else(|| whole_number(literal))?.into());
+            }
             FieldType::Fixed32 => self.put_fixed32(number, whole_number(reader.literal()?)?),
             FieldType::Fixed64 => self.put_fixed64(number, whole_number(reader.literal()?)?),
             FieldType::Double => self.put_double(reader.literal()?)?,
@@ -206,6 +252,12 @@ fn whole_number<T: TryFrom<i128>>(literal: &str) -> Option<T> {
         Err(_) => literal.parse::<f64>().ok().filter(|float| float.fract() == 0.0)? as i128,
     };
     number.try_into().ok()
+}
+
+/// Decodes an id from hex or base64. The base64 of 8 or 16 bytes never has the length of their hex.
+fn decode_id(text: &[u8]) -> Option<Vec<u8>> {
+    let from_base64 = decode_base64(text).filter(|id| matches!(id.len(), 8 | 16));
+    from_base64.or_else(|| alloy::hex::decode(text).ok())
 }
 
 /// Decodes base64 in either alphabet, with or without padding, as protobuf's JSON form allows.

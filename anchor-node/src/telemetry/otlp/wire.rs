@@ -2,7 +2,7 @@
 
 use prost::encoding::{WireType, decode_key, decode_varint};
 
-use super::schema::number::{ARRAY, INT, ITEMS, KEY, MAP, STRING, VALUE};
+use super::schema::number::{ARRAY, BOOL, BYTES, DOUBLE, INT, ITEMS, KEY, MAP, STRING, VALUE};
 
 /// The encoded bytes of one message.
 ///
@@ -92,7 +92,7 @@ impl<'a> Message<'a> {
 
 /// OTLP's `AnyValue`, which is the value of an attribute.
 #[derive(Clone, Copy)]
-pub struct AnyValue<'a>(Message<'a>);
+pub struct AnyValue<'a>(pub Message<'a>);
 
 impl<'a> AnyValue<'a> {
     /// The bytes of a string, which may not be valid UTF-8.
@@ -108,6 +108,27 @@ impl<'a> AnyValue<'a> {
     /// An integer.
     pub fn int(self) -> Option<i64> {
         self.0.number(INT).map(u64::cast_signed)
+    }
+
+    pub fn boolean(self) -> Option<bool> {
+        self.0.number(BOOL).map(|number| number != 0)
+    }
+
+    pub fn double(self) -> Option<f64> {
+        self.0.number(DOUBLE).map(f64::from_bits)
+    }
+
+    /// A byte string.
+    pub fn bytes(self) -> Option<&'a [u8]> {
+        self.0.repeated(BYTES).last().map(|bytes| bytes.0)
+    }
+
+    pub fn is_array(self) -> bool {
+        self.0.repeated(ARRAY).next().is_some()
+    }
+
+    pub fn is_map(self) -> bool {
+        self.0.repeated(MAP).next().is_some()
     }
 
     /// The items of an array. Any other value has none.

@@ -102,11 +102,34 @@ fn senders(detail: &RunDetail) -> Vec<String> {
     lines
 }
 
+/// Where a field stands in an event's line. What was done and how it went come first, and ids and times last,
+/// since a long line is cut short.
+fn display_rank(field: &str) -> usize {
+    const FIRST: [&str; 6] = ["tool", "model", "status", "decision", "error_type", "agent"];
+    const LAST: [&str; 9] = [
+        "id",
+        "parent_span",
+        "started",
+        "ended",
+        "service",
+        "conversation",
+        "agent_id",
+        "response_id",
+        "tool_call_id",
+    ];
+    match (FIRST.iter().position(|name| *name == field), LAST.iter().position(|name| *name == field)) {
+        (Some(rank), _) => rank,
+        (None, None) => FIRST.len(),
+        (None, Some(rank)) => FIRST.len() + 1 + rank,
+    }
+}
+
 /// An event's readable fields, then the names of those that are commitments.
 fn body_summary(event: &Event) -> String {
     let members = event.body().as_object().into_iter().flat_map(Object::iter);
-    let (hidden, readable): (Vec<_>, Vec<_>) =
+    let (hidden, mut readable): (Vec<_>, Vec<_>) =
         members.partition(|(name, _)| ["input", "output", "private"].contains(name));
+    readable.sort_by_key(|(name, _)| display_rank(name));
     let show = |(name, value): (&str, &Json)| match (name, value) {
         ("reads" | "writes", Json::Array(items)) => Some(format!("{name}={}", items.len())),
         ("read_manifest", _) => None,

@@ -90,8 +90,11 @@ fn a_deep_body_is_refused_on_every_route() {
                 served.node.request(Method::POST, &path, token).header(JSON.0, JSON.1).body(body.clone()),
             );
             // OTLP has its receivers pass over fields that they do not know.
-            let is_unknown =
-                (path.contains("traces") || path.contains("import")) && wrapped[..5].contains(body);
+            let is_unknown = match path.split('?').next().unwrap() {
+                "/v1/traces" | "/v1/import" => wrapped[..5].contains(body),
+                "/v1/logs" => wrapped.contains(body),
+                _ => false,
+            };
             reply.status(if is_unknown { 200 } else { 400 });
         }
     }

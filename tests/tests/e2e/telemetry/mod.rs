@@ -1,9 +1,13 @@
 //! OpenTelemetry in, events out, and the HTTP API's guards.
 
+mod captures;
+mod content;
 mod export;
+mod grpc;
 mod handover;
 mod import;
 mod limits;
+mod meaning;
 mod receiver;
 mod scopes;
 mod sdk;
@@ -11,7 +15,7 @@ mod sdk;
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
-use peaklog_tests::{Node, Reply, Workspace};
+use peaklog_tests::{Node, Outcome, Reply, Workspace};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -82,6 +86,23 @@ fn lines(text: &str) -> Vec<Value> {
 fn events(work: &Workspace, run: &str) -> Vec<Value> {
     let exported = work.run(&["export", "--format", "jsonl", "--run", run]).ok();
     lines(&exported.stdout).into_iter().map(|mut line| line["event"].take()).collect()
+}
+
+#[track_caller]
+fn import_spans(work: &Workspace, spans: &[Value]) -> Outcome {
+    work.run_with_input(&["import"], request(spans).to_string()).ok()
+}
+
+/// Proves a text from the file `text` into `r.json`, and returns the one field that `verify` matches it with.
+#[track_caller]
+fn proven_field(work: &Workspace, run: &str, text: &str) -> String {
+    work.write("text", text);
+    let prove = ["prove", "--run", run, "--content", "text", "-o", "r.json", "--force", "--json"];
+    let field = work.run(&prove).ok().json()["content"]["field"].take();
+    let report =
+        work.run(&["verify", "r.json", "--content", "text", "--json"]).because("not_anchored").json();
+    assert_eq!(report["matched_content"], json!([field]));
+    field.as_str().unwrap().into()
 }
 
 fn kinds(events: &[Value]) -> Vec<&str> {

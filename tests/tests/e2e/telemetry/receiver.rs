@@ -116,8 +116,9 @@ fn failures_are_a_status_in_the_encoding_of_the_request() {
         (Method::POST, "/v1/traces", &served.write, "identity", 400, "OTLP"),
         (Method::POST, "/v1/traces", &served.write, "gzip", 400, "cannot be read"),
         (Method::POST, "/v1/traces", &served.write, "zstd", 415, "gzip"),
+        (Method::POST, "/v1/logs", &served.write, "identity", 400, "OTLP"),
         (Method::PUT, "/v1/traces", &served.write, "identity", 405, "method"),
-        (Method::POST, "/v1/logs", &served.write, "identity", 404, "traces only"),
+        (Method::POST, "/v1/metrics", &served.write, "identity", 404, "no metrics"),
     ];
     for (method, path, token, compression, status, words) in cases {
         let send = |(name, media_type)| {

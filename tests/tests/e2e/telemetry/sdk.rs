@@ -40,7 +40,7 @@ fn two_variables_are_the_whole_integration() {
 
         let events = events(work, &run);
         let expected =
-            ["run_open", "retrieval", "llm_call", "tool_call", "subagent_spawn", "span", "read_manifest"];
+            ["run_open", "retrieval", "llm_call", "tool_call", "agent_call", "span", "read_manifest"];
         assert_eq!(kinds(&events), expected);
         let body = |seq: usize| &events[seq]["body"];
         assert_eq!(events[2]["source"], "agent");

@@ -30,6 +30,8 @@ pub(crate) enum Role {
     Intent = 8,
     /// An `outcome`, by the canonical JSON of its `intent`.
     Outcome = 9,
+    /// An `end_user`. No key, since the name must not be stored.
+    EndUser = 16,
 }
 
 /// A row of the index.
