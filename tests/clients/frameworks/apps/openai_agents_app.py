@@ -33,7 +33,7 @@ def pii(_context: object, _agent: object, _input: object) -> GuardrailFunctionOu
 
 @function_tool
 def search_kb(query: str) -> str:
-    return story.POLICY
+    return str(story.POLICY)
 
 
 @function_tool(needs_approval=trouble == "refund-denied")
