@@ -16,8 +16,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
     (
         "Commands for operating a log",
         &[
-            "deploy", "anchor", "serve", "status", "owner", "token", "key", "check", "backup", "restore",
-            "resume", "forget",
+            "deploy", "join", "leave", "anchor", "serve", "status", "owner", "token", "key", "check",
+            "backup", "restore", "resume", "forget",
         ],
     ),
     ("Commands for auditing", &["export", "audit", "mirror", "archive"]),

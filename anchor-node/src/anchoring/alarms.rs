@@ -82,7 +82,7 @@ impl Alarm {
         Self { code: code.to_owned().into(), message: message.into(), hint: hint.into() }
     }
 
-    fn lag(lag: Duration) -> Self {
+    pub(super) fn lag(lag: Duration) -> Self {
         Self {
             code: AlarmCode::Lag,
             message: format!("the oldest record without an anchor has waited {}", Period(lag)),
@@ -103,18 +103,20 @@ impl Alarm {
 }
 
 impl Status {
-    /// A check for cron. It fails with the gravest alarm of the log or a chain, if a chain lags by more than
-    /// `max_lag`, or if there is no chain. `max_lag` takes the place of the chains' own limits.
+    /// A check for cron. It fails with the gravest alarm of the log, a chain or a hub, if one lags by more than
+    /// `max_lag`, or if there is neither. `max_lag` takes the place of the chains' own limits.
     pub fn require(&self, max_lag: Period) -> Result<()> {
-        if self.chains.is_empty() {
+        if self.chains.is_empty() && self.hubs.is_empty() {
             return Err(no_chain());
         }
         let mut problems: Vec<Error> = self.alarms.iter().map(Alarm::to_error).collect();
-        for chain in &self.chains {
-            let lag = Duration::from_secs(chain.lag_seconds);
+        let chains = self.chains.iter().map(|chain| (&chain.name, chain.lag_seconds, &chain.alarms));
+        let hubs = self.hubs.iter().map(|hub| (&hub.name, hub.lag_seconds, &hub.alarms));
+        for (name, lag_seconds, alarms) in chains.chain(hubs) {
+            let lag = Duration::from_secs(lag_seconds);
             let late = (lag > max_lag.0).then(|| Alarm::lag(lag));
-            let alarms = chain.alarms.iter().filter(|alarm| alarm.code != AlarmCode::Lag).chain(&late);
-            problems.extend(alarms.map(|alarm| alarm.to_error().within(&chain.name)));
+            let alarms = alarms.iter().filter(|alarm| alarm.code != AlarmCode::Lag).chain(&late);
+            problems.extend(alarms.map(|alarm| alarm.to_error().within(name)));
         }
         let gravest = problems.into_iter().min_by_key(|error| match error.kind {
             ErrorKind::Invalid => 0,

@@ -11,7 +11,8 @@
 //! ```
 //!
 //! A keeper registers a log with a [`Plan`], and then anchors it, either once with [`anchor`] or continually
-//! with [`Anchorers`]. Both run the same state machine.
+//! with [`Anchorers`]. Both run the same state machine. A log with no wallet is anchored through a hub instead:
+//! see [`member`].
 
 mod admin;
 mod alarms;
@@ -21,6 +22,7 @@ mod connection;
 mod first_look;
 mod ledger;
 mod machine;
+pub mod member;
 mod once;
 mod service;
 mod status;
@@ -30,6 +32,7 @@ mod wallet;
 pub use admin::{Deployment, OwnerAction, Plan, Sender, Transaction, roles};
 pub use alarms::{Alarm, AlarmCode};
 pub(crate) use check::check_store;
+pub(crate) use once::refresh_chains;
 pub use once::{Anchored, PerChain, Until, anchor, refresh};
 pub use service::Anchorers;
 pub use status::{ChainStatus, Pending, Status};

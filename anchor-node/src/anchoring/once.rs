@@ -75,7 +75,8 @@ impl Target {
 /// Anchors the log as it is now, on all its chains at once. An outcome is `None` if there is nothing but
 /// the genesis. Where another process is the anchorer, that one is asked, and no wallet is needed.
 pub async fn anchor(log: &Log, access: &Access, until: Until) -> Result<Vec<PerChain<Option<Anchored>>>> {
-    let targets = access.some_targets(log)?;
+    let is_member = !log.settings()?.hubs.is_empty();
+    let targets = if is_member { access.targets(log)? } else { access.some_targets(log)? };
     let wallets = &Wallets::default();
     log.before_anchor().await?;
     let on = async |target: &Target| target.outcome(anchor_on(log, target, access, wallets, until).await);
@@ -197,7 +198,16 @@ fn not_yet(is_mined: bool) -> Error {
 
 /// Brings the stored anchors and balances up to date on each chain that has no anchorer running. It sends
 /// nothing and needs no wallet. What it could not read shows in the log's status, and is no error.
+///
+/// It does the same for the vias of each hub.
 pub async fn refresh(log: &Log, access: &Access) -> Result<()> {
+    let hubs = super::member::refresh(log, access, super::member::Sending::Never);
+    let (chains, hubs) = tokio::join!(refresh_chains(log, access), hubs);
+    chains.and(hubs)
+}
+
+/// The part of [`refresh`] that concerns the log's own chains.
+pub(crate) async fn refresh_chains(log: &Log, access: &Access) -> Result<()> {
     if !log.store.is_writable() {
         return Ok(());
     }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, convert::Infallible, sync::Arc, time::Duration}
 use tokio::task::{AbortHandle, JoinSet};
 use tracing::Instrument;
 
-use super::{Access, anchorer::Anchorer, first_look::FirstLooks, target::Target, wallet::Wallets};
+use super::{Access, anchorer::Anchorer, first_look::FirstLooks, member, target::Target, wallet::Wallets};
 use crate::{Log, Result, config::units::Period, sys::blocking};
 
 /// How often the settings are read again, and a lock that another process holds is tried.
@@ -13,7 +13,7 @@ const RECHECK: Duration = Duration::from_secs(1);
 /// The pause after a failure of the store, the wallet or the settings.
 const RETRY: Duration = Duration::from_secs(10);
 
-/// An anchorer for each of a log's chains. Each is its own task, so none delays another.
+/// An anchorer for each of a log's chains and hubs. Each is its own task, so none delays another.
 pub struct Anchorers {
     log: Log,
     access: Access,
@@ -41,6 +41,7 @@ impl Anchorers {
             let wallet = || this.wallets.open(&this.access, &target.settings, this.log.dir());
             target.rpcs().and_then(|_| wallet()).map_err(|error| error.within(&target.name))?;
         }
+        member::check_settings(&this.log, &this.access)?;
         this.access.ask_password = None;
         Ok(this)
     }
@@ -59,7 +60,8 @@ impl Anchorers {
         let mut running = BTreeMap::<String, (Target, AbortHandle)>::new();
         // The last error in reading the settings, so that it is logged only once.
         let mut last_error = None;
-        if this.targets().is_ok_and(|targets| targets.is_empty()) {
+        tasks.spawn(member::serve(this.log.clone(), this.access.clone(), this.interval, this.max_waiting));
+        if this.log.settings().is_ok_and(|settings| settings.chains.is_empty() && settings.hubs.is_empty()) {
             tracing::warn!(
                 "this log has no chain, so nothing is anchored until `peaklog deploy --broadcast`"
             );

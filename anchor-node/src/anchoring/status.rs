@@ -3,7 +3,13 @@
 use peaklog_prover::{Address, Hash, Head};
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, alarms, ledger::backlog, machine::BUDGET_SPAN, target::configured};
+use super::{
+    Alarm, alarms,
+    ledger::backlog,
+    machine::BUDGET_SPAN,
+    member::{HubStatus, Membership},
+    target::configured,
+};
 use crate::{
     Error, Log, Result,
     config::{
@@ -30,7 +36,7 @@ pub struct Status {
     pub size: u64,
     /// The root over them.
     pub root: Hash,
-    /// Whether neither the log nor a chain has an alarm.
+    /// Whether neither the log nor a chain or hub has an alarm.
     pub healthy: bool,
     /// Problems of the log as a whole, which make it unhealthy.
     #[serde(default)]
@@ -39,6 +45,9 @@ pub struct Status {
     pub warnings: Vec<Alarm>,
     /// The chains, by name.
     pub chains: Vec<ChainStatus>,
+    /// The hubs that it is a member of, by name.
+    #[serde(default)]
+    pub hubs: Vec<HubStatus>,
 }
 
 /// One chain, as its anchorer last saw it. Times are Unix seconds.
@@ -127,7 +136,8 @@ impl Log {
         let origin = self.origin();
         let chains = configured(self)?;
         let mut warnings = Vec::new();
-        if chains.is_empty() {
+        let memberships = Membership::all(self)?;
+        if chains.is_empty() && memberships.is_empty() {
             warnings.push(Alarm::new(
                 "no_chain",
                 "this log has no chain, so nothing is anchored",
@@ -150,15 +160,12 @@ impl Log {
             let chains = chains.into_iter().map(|(name, settings)| chain_status(db, origin, name, &settings));
             let chains = chains.collect::<Result<Vec<_>>>()?;
             let alarms = Vec::from_iter(db.behind()?.map(|behind| Error::from(behind).into()));
-            Ok(Status {
-                origin,
-                size,
-                root,
-                healthy: alarms.is_empty() && chains.iter().all(|chain| chain.alarms.is_empty()),
-                alarms,
-                warnings,
-                chains,
-            })
+            let hubs = memberships.iter().map(|membership| HubStatus::read(db, membership));
+            let hubs = hubs.collect::<Result<Vec<_>>>()?;
+            let healthy = alarms.is_empty()
+                && chains.iter().all(|chain| chain.alarms.is_empty())
+                && hubs.iter().all(|hub| hub.alarms.is_empty());
+            Ok(Status { origin, size, root, healthy, alarms, warnings, chains, hubs })
         };
         self.store.read(read).await
     }

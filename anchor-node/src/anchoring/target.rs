@@ -93,16 +93,18 @@ impl Access {
     /// The chain that is named, or else all; there may be none.
     pub(super) fn targets(&self, log: &Log) -> Result<Vec<Target>> {
         let mut chains = configured(log)?;
+        let hubs = log.settings()?.hubs;
         if let Some(wanted) = &self.chain {
             chains.retain(|(name, _)| name == wanted);
-            if chains.is_empty() {
+            if chains.is_empty() && !hubs.contains_key(wanted) {
                 let error = ErrorKind::Usage.error("unknown_chain", "this log has no chain of that name");
                 return Err(error.hint("peaklog status lists its chains, and peaklog deploy adds one"));
             }
         }
         // With one chain, the given URLs replace the saved ones. With several, they come first for each chain,
-        // and a chain that they do not serve falls back to its own.
-        let replace = chains.len() == 1 && !self.rpc_urls.is_empty();
+        // and a chain that they do not serve falls back to its own. They may be meant for a hub's chain, too.
+        let is_alone = chains.len() == 1 && (hubs.is_empty() || self.chain.is_some());
+        let replace = is_alone && !self.rpc_urls.is_empty();
         let target = |(name, settings): (String, ChainSettings)| {
             let saved = if replace { Vec::new() } else { saved_urls(log.dir(), &name, &settings)? };
             let mut urls = [self.rpc_urls.clone(), saved].concat();

@@ -24,7 +24,7 @@ use utoipa_axum::routes;
 use super::{Routes, auth::AnyToken, problem::Problem};
 use crate::{
     Log, Result,
-    anchoring::{ChainStatus, Status},
+    anchoring::{ChainStatus, Status, member::HubStatus},
     config::Wei,
 };
 
@@ -52,7 +52,14 @@ async fn health(State(log): State<Log>) -> (StatusCode, Json<Health>) {
     let alarms: Vec<String> = match log.status_without_totals().await {
         Ok(status) => {
             let of_chains = status.chains.into_iter().flat_map(|chain| chain.alarms);
-            status.alarms.into_iter().chain(of_chains).map(|alarm| alarm.code.to_string()).collect()
+            let of_hubs = status.hubs.into_iter().flat_map(|hub| hub.alarms);
+            status
+                .alarms
+                .into_iter()
+                .chain(of_chains)
+                .chain(of_hubs)
+                .map(|alarm| alarm.code.to_string())
+                .collect()
         }
         Err(error) => vec![error.code.into()],
     };
@@ -108,6 +115,17 @@ const PER_CHAIN: &[(&str, &str, Reading)] = &[
     ("spent_ether", "All that was paid, which a reorg can lower", |chain| Some(ether(chain.spent_wei))),
 ];
 
+type HubReading = fn(&HubStatus) -> Option<u64>;
+
+/// As [`PER_CHAIN`], for each hub that the log is a member of.
+const PER_HUB: &[(&str, &str, HubReading)] = &[
+    ("hub_sent_size", "Size of the last head that the hub has", |hub| Some(hub.sent_size)),
+    ("hub_final_size", "Size of the last head under a final anchor of the hub", |hub| Some(hub.final_size)),
+    ("hub_waiting_entries", "Entries that no such head covers", |hub| Some(hub.waiting_entries)),
+    ("hub_lag_seconds", "Age of the oldest record that no such head covers", |hub| Some(hub.lag_seconds)),
+    ("hub_checked_timestamp_seconds", "When the hub last answered", |hub| hub.checked_at),
+];
+
 fn registry(status: &Status) -> Registry {
     let mut registry = Registry::with_prefix("peaklog");
     let label = |chain: &ChainStatus| vec![("chain", chain.name.clone())];
@@ -122,13 +140,23 @@ fn registry(status: &Status) -> Registry {
         }
         registry.register(*name, *help, gauges);
     }
+    let hub_label = |hub: &HubStatus| vec![("hub", hub.name.clone())];
+    for (name, help, read) in PER_HUB.iter().filter(|_| !status.hubs.is_empty()) {
+        let gauges = Gauges::default();
+        for (hub, value) in status.hubs.iter().filter_map(|hub| Some((hub, read(hub)?))) {
+            gauges.get_or_create(&hub_label(hub)).set(value as f64);
+        }
+        registry.register(*name, *help, gauges);
+    }
     let alarms = Gauges::default();
     let warnings = Gauges::default();
-    for chain in &status.chains {
-        for (gauges, raised) in [(&alarms, &chain.alarms), (&warnings, &chain.warnings)] {
+    let of_chains = status.chains.iter().map(|chain| (label(chain), &chain.alarms, &chain.warnings));
+    let of_hubs = status.hubs.iter().map(|hub| (hub_label(hub), &hub.alarms, &hub.warnings));
+    for (label, its_alarms, its_warnings) in of_chains.chain(of_hubs) {
+        for (gauges, raised) in [(&alarms, its_alarms), (&warnings, its_warnings)] {
             for alarm in raised {
                 gauges
-                    .get_or_create(&[label(chain), vec![("code", alarm.code.to_string())]].concat())
+                    .get_or_create(&[label.clone(), vec![("code", alarm.code.to_string())]].concat())
                     .set(1.0);
             }
         }

@@ -1,6 +1,7 @@
 //! `peaklog.toml`, in the log's folder, and the units that settings are written in.
 
 pub(crate) mod chain;
+pub(crate) mod membership;
 pub(crate) mod units;
 
 use std::{
@@ -17,6 +18,7 @@ use serde::{Deserialize, Deserializer, de};
 
 pub use self::{
     chain::{ChainSettings, Finality},
+    membership::MembershipSettings,
     units::{Period, Wei},
 };
 use crate::{Error, ErrorKind, Result};
@@ -36,6 +38,8 @@ pub struct Settings {
     pub archive: Option<ArchiveSettings>,
     /// `[chains.NAME]`
     pub chains: BTreeMap<String, ChainSettings>,
+    /// `[hubs.NAME]`
+    pub hubs: BTreeMap<String, MembershipSettings>,
 }
 
 /// What a hub allows each of its members.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use peaklog_prover::{
-    AnchorProof, Receipt, RunHeader, RunLine,
+    Receipt, RunHeader, RunLine,
     json::Documents,
     verify::{self, Shown, Trust},
 };
@@ -16,7 +16,11 @@ use super::{
     names::{RECEIPT_SUFFIX, RUN_FILE_SUFFIX, ends_with, is_evidence, with_suffix, without_suffix},
     read::read_text,
 };
-use crate::{Error, Result, log::upgrade::is_same_claim, sys::fs::WriteOptions};
+use crate::{
+    Error, Result,
+    log::claim::{Claim, is_anchored},
+    sys::fs::WriteOptions,
+};
 
 /// Copies evidence durably to `NAME.oldN.peak.json`, or `NAME.oldN.peak.jsonl`, and returns that path.
 pub(super) fn keep_copy(evidence: &Path) -> Result<PathBuf> {
@@ -80,18 +84,20 @@ fn run_header(path: &Path) -> Option<RunHeader> {
 
 /// Whether `new` is sound, and has the entry, the keys and the anchors of `old`.
 fn supersedes_receipt(new: &Receipt, old: &Receipt) -> bool {
-    let has = |old: &AnchorProof| {
-        new.anchors.iter().any(|new| {
-            is_same_claim(&new.anchor, &old.anchor)
-                && (old.anchor.evidence.is_none() || old.anchor.evidence == new.anchor.evidence)
-        })
+    let old_claims = Claim::all_of(old);
+    let new_claims = Claim::all_of(new);
+    let has = |old: &Claim| {
+        let evidence = &old.anchor().evidence;
+        new_claims
+            .iter()
+            .any(|new| new.is_same(old) && (evidence.is_none() || *evidence == new.anchor().evidence))
     };
     // An anchor that only `new` has may be false, and one false anchor makes a whole receipt invalid.
-    let adds_an_anchor = !old.anchors.is_empty() && new.anchors.len() != old.anchors.len();
+    let adds_an_anchor = !old_claims.is_empty() && new_claims.len() != old_claims.len();
     new.subject == old.subject
         && new.index == old.index
         && has_keys_of(new, old)
-        && old.anchors.iter().all(has)
+        && old_claims.iter().all(has)
         && !adds_an_anchor
         && verify::receipt(new, &Shown::default(), &Trust::default()).is_ok()
 }
@@ -110,7 +116,7 @@ fn supersedes_run(new: &Path, old: &Path, old_header: &RunHeader) -> bool {
     let was = &old_header.receipt;
     let is = &new_header.receipt;
     // A run that has grown is under a later capsule. That loses nothing unless the earlier one had a time.
-    let has_grown = was.anchors.is_empty() && was.index < is.index && has_keys_of(is, was);
+    let has_grown = !is_anchored(was) && was.index < is.index && has_keys_of(is, was);
     (has_grown || supersedes_receipt(is, was)) && has_events_of(new, old) == Some(true)
 }
 

@@ -8,7 +8,7 @@ use std::{
 use peaklog_prover::{Hash, Receipt, Subject};
 
 use super::{Failure, is_dash};
-use crate::Digest;
+use crate::{Digest, log::claim::Claim};
 
 /// The results of one call.
 #[derive(Debug)]
@@ -81,7 +81,7 @@ pub struct Summary {
     pub index: u64,
     /// What was stamped, if it is a stamp.
     pub stamp: Option<Digest>,
-    /// The chain of each anchor.
+    /// The chain of each anchor, a hub's included.
     pub chain_ids: Vec<u64>,
 }
 
@@ -92,7 +92,7 @@ impl Summary {
             Subject::Stamp(stamp) => Some(Digest { kind: stamp.kind, digest: stamp.digest }),
             _ => None,
         };
-        let chain_ids = receipt.anchors.iter().map(|proof| proof.anchor.chain_id).collect();
+        let chain_ids = Claim::all_of(receipt).iter().map(|claim| claim.anchor().chain_id).collect();
         Self { index: receipt.index, stamp, chain_ids }
     }
 

@@ -17,7 +17,7 @@ use super::{
     rewrite::rewrite,
     write::write_all,
 };
-use crate::ErrorKind;
+use crate::{ErrorKind, log::claim::is_anchored};
 
 /// How many receipts go in one request.
 pub(super) const RECEIPTS_PER_REQUEST: usize = 1000;
@@ -77,10 +77,10 @@ pub async fn upgrade(
 /// In a folder only evidence is upgraded. A kept copy that has an anchor is left as it is, since it was kept
 /// in case the log spoils the receipt that replaced it.
 fn is_wanted(found: &Found) -> bool {
-    let is_anchored = || receipt_in(&found.path).is_ok_and(|receipt| !receipt.anchors.is_empty());
+    let has_anchor = || receipt_in(&found.path).is_ok_and(|receipt| is_anchored(&receipt));
     !found.in_folder
         || found.failure.is_some()
-        || (is_evidence(&found.path) && !(is_kept_copy(&found.path) && is_anchored()))
+        || (is_evidence(&found.path) && !(is_kept_copy(&found.path) && has_anchor()))
 }
 
 /// Upgrades the files in `queue`, and with a wait does so again until each has an anchor. `record` hears of
@@ -165,7 +165,7 @@ struct Change<'a> {
 
 impl Change<'_> {
     fn status(&self) -> Status {
-        if self.upgrade.receipt.anchors.is_empty() {
+        if !is_anchored(&self.upgrade.receipt) {
             Status::Pending
         } else if self.upgrade.receipt == self.old {
             Status::Unchanged

@@ -8,7 +8,11 @@ use std::{
 use peaklog_prover::Receipt;
 
 use super::{Event, Progress, Remedy, Stage, failure::Result};
-use crate::{Client, Error, ErrorKind, Log, anchoring, anchoring::Access};
+use crate::{
+    Client, Error, ErrorKind, Log, anchoring,
+    anchoring::{Access, member},
+    log::claim::is_anchored,
+};
 
 /// How long a wait lasts before [`Event::StillWaiting`].
 const QUIET: Duration = Duration::from_secs(5);
@@ -47,9 +51,19 @@ impl LogHandle {
         }
     }
 
-    /// Whether the log is known to be on no chain. A node is not asked.
+    /// Whether the log is known to be on no chain and in no hub. A node is not asked.
     fn has_no_chain(&self) -> Result<bool, Error> {
-        self.folder.as_ref().map_or(Ok(false), |log| Ok(log.settings()?.chains.is_empty()))
+        let Some(log) = &self.folder else { return Ok(false) };
+        let settings = log.settings()?;
+        Ok(settings.chains.is_empty() && settings.hubs.is_empty())
+    }
+
+    /// As [`LogHandle::refresh`], and first has the log send its head to each hub that lacks entry `index`.
+    /// Unlike an anchor, that needs no wallet.
+    async fn refresh_for(&self, index: u64) -> Result<(), Error> {
+        let Some(log) = &self.folder else { return Ok(()) };
+        anchoring::refresh_chains(log, &Access::default()).await?;
+        member::refresh(log, &Access::default(), member::Sending::ToCover(index + 1)).await
     }
 }
 
@@ -83,10 +97,10 @@ impl Wait {
         let _stage = Stage::Waiting.begin(progress);
         let mut has_reported_outage = false;
         loop {
-            log.refresh().await?;
+            log.refresh_for(receipt.index).await?;
             let upgraded = log.client.upgrade(slice::from_ref(receipt)).await;
             let outage = match upgraded.and_then(|mut only| only.remove(0)) {
-                Ok(upgraded) if !upgraded.anchors.is_empty() => return Ok(upgraded),
+                Ok(upgraded) if is_anchored(&upgraded) => return Ok(upgraded),
                 Ok(_) if log.has_no_chain()? => {
                     let message = "the log is on no chain, so no anchor will come";
                     return Err(ErrorKind::Pending.error("not_anchored", message).remedy(Remedy::Deploy));

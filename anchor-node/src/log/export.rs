@@ -20,9 +20,11 @@ pub(crate) fn json_line(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("the format's types have string keys") + "\n"
 }
 
-/// The log file's lines for the entries at `positions`, each anchor after the last entry that it covers.
+/// The log file's lines for the entries at `positions`, each anchor and via after the last entry that it
+/// covers.
 pub(crate) fn log_lines(db: &Db, positions: Range<u64>) -> Result<Vec<LogLine>> {
     let mut anchors = db.anchors_sized(positions.start + 1..=positions.end)?.into_iter().peekable();
+    let mut vias = db.vias_sized(positions.start + 1..=positions.end)?.into_iter().peekable();
     let mut lines = Vec::new();
     for (size, (entry, record)) in (positions.start + 1..).zip(db.entries(positions)?) {
         lines.push(match (entry.kind, record) {
@@ -36,6 +38,9 @@ pub(crate) fn log_lines(db: &Db, positions: Range<u64>) -> Result<Vec<LogLine>> 
         });
         while let Some(anchor) = anchors.next_if(|anchor| anchor.size == size) {
             lines.push(LogLine::Anchor(anchor));
+        }
+        while let Some(via) = vias.next_if(|via| via.size == size) {
+            lines.push(LogLine::Via(Box::new(via)));
         }
     }
     Ok(lines)
@@ -53,13 +58,20 @@ impl Log {
                 ErrorKind::Usage.error("bad_size", format!("the log has {size} entries, fewer than {from}"))
             );
         }
+        let is_version_2 = store.read(|db| Ok(db.has_heads()? || db.has_vias()?)).await?;
         let pages = stream::iter((from..size).step_by(PAGE as usize)).then(move |start| {
             let store = store.clone();
             let page = start..size.min(start + PAGE);
-            async move { store.read(|db| Ok(log_lines(db, page)?.iter().map(json_line).collect())).await }
+            let read = move |db: &Db| {
+                let mut lines = log_lines(db, page)?;
+                // The log's first via may come while a file of version 1 is under way.
+                lines.retain(|line| is_version_2 || !matches!(line, LogLine::Via(_)));
+                Ok(lines.iter().map(json_line).collect())
+            };
+            async move { store.read(read).await }
         });
-        let header = if self.store.read(Db::has_heads).await? { LogLine::HeaderV2 } else { LogLine::Header };
         let line = |line| stream::iter([Ok(json_line(&line))]);
+        let header = if is_version_2 { LogLine::HeaderV2 } else { LogLine::Header };
         Ok(line(header).chain(pages).chain(line(LogLine::Checkpoint(checkpoint))))
     }
 }

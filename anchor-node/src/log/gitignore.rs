@@ -10,9 +10,10 @@ use crate::{Error, Result, store::Store};
 
 const EVERYTHING: &str = "*";
 
-/// Patterns for the files of a log that hold keys, salts or RPC URLs.
+/// Patterns for the files of a log that hold keys, salts, tokens or RPC URLs.
 fn secret_files() -> Vec<&'static str> {
     let mut patterns = vec!["/keys/*.pem", "/recovery.pem"];
+    patterns.push("/*.token");
     patterns.extend(Store::GITIGNORE_PATTERNS);
     patterns.extend(["/*.rpc", ".peaklog-tmp*"]);
     patterns

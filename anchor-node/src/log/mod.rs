@@ -17,6 +17,7 @@
 //! peaklog.toml    settings
 //! ```
 
+pub(crate) mod claim;
 pub(crate) mod create;
 pub(crate) mod export;
 pub(crate) mod gitignore;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use peaklog_prover::{
     AnchorProof, Checkpoint, CheckpointProof, Hash, Head, KeyHistory, Kind, Receipt, Signed, StampKind,
-    Subject, tree::Merkle,
+    Subject, ViaProof, tree::Merkle,
 };
 
 use super::{Log, claimed, keyring::Keyring};
@@ -90,6 +90,7 @@ impl<'a> Receipts<'a> {
         let checkpoint = CheckpointProof::new(self.checkpoint.clone(), path);
         let mut receipt = Receipt::new(self.keys.clone(), subject, index, checkpoint);
         receipt.anchors = self.anchors(leaf, index)?;
+        receipt.via = self.vias(leaf, index)?;
         if self.keys.changes().len() > FEW_KEY_CHANGES {
             expect_readable(&receipt)?;
         }
@@ -102,6 +103,17 @@ impl<'a> Receipts<'a> {
         for anchor in self.db.anchors_covering(index)? {
             let path = self.path(leaf, index, anchor.tree())?;
             proofs.push(AnchorProof::new(anchor, path));
+        }
+        Ok(proofs)
+    }
+
+    /// As [`Receipts::anchors`], for those that come through hubs.
+    pub fn vias(&mut self, leaf: Hash, index: u64) -> Result<Vec<ViaProof>> {
+        let mut proofs = Vec::new();
+        for via in self.db.vias_covering(index)? {
+            via.check_path(self.checkpoint.origin).map_err(Error::damaged)?;
+            let path = self.path(leaf, index, via.tree())?;
+            proofs.push(ViaProof::new(via, path));
         }
         Ok(proofs)
     }

@@ -1,11 +1,11 @@
 //! Bringing a receipt up to date. Its holder sends the entry's position and leaf, and gets back only
 //! the entry's anchors.
 
-use peaklog_prover::{Anchor, AnchorProof, Hash, Receipt, tree::Nodes, verify};
+use peaklog_prover::{Anchor, AnchorProof, Hash, Receipt, Via, ViaProof, tree::Nodes, verify};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Log, stamp::within_receipt_limit};
+use super::{Log, claim::Claim, stamp::within_receipt_limit};
 use crate::{Error, ErrorKind, Result};
 
 /// An entry, as the holder of its receipt knows it.
@@ -30,6 +30,14 @@ pub(crate) struct EntryAnchors {
     /// Anchors once given out that their chain no longer holds.
     #[schema(value_type = Vec<Object>)]
     withdrawn: Vec<Anchor>,
+    /// A receipt's `via`, as of now.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<Object>)]
+    via: Vec<ViaProof>,
+    /// Vias once given out whose hub or chain has since disowned their anchor.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<Object>)]
+    withdrawn_via: Vec<Via>,
 }
 
 impl HeldEntry {
@@ -46,8 +54,13 @@ impl Log {
                 if index >= receipts.checkpoint().size || receipts.tree.node(0, index)? != leaf {
                     return Ok(EntryAnchors::default());
                 }
-                let withdrawn = receipts.db.anchors_withdrawn(index)?;
-                Ok(EntryAnchors { logged: true, anchors: receipts.anchors(leaf, index)?, withdrawn })
+                Ok(EntryAnchors {
+                    logged: true,
+                    anchors: receipts.anchors(leaf, index)?,
+                    withdrawn: receipts.db.anchors_withdrawn(index)?,
+                    via: receipts.vias(leaf, index)?,
+                    withdrawn_via: receipts.db.vias_withdrawn(index)?,
+                })
             };
             entries.into_iter().map(anchors_of).collect()
         })
@@ -57,13 +70,14 @@ impl Log {
 
 /// What a log says of one receipt's anchors. The paths have been checked, but nothing else has.
 pub(crate) struct Offer {
-    anchors: Vec<AnchorProof>,
-    withdrawn: Vec<Anchor>,
+    offered: Vec<Claim>,
+    /// These have no paths.
+    withdrawn: Vec<Claim>,
 }
 
 impl EntryAnchors {
     /// Checks this answer, from the log with this origin, against the receipt that it is about.
-    pub fn offer_for(mut self, receipt: &Receipt, origin: Hash) -> Result<Offer> {
+    pub fn offer_for(self, receipt: &Receipt, origin: Hash) -> Result<Offer> {
         if receipt.keys.origin() != origin {
             let message =
                 format!("the receipt is of the log {}, and this is {origin}", receipt.keys.origin());
@@ -76,73 +90,59 @@ impl EntryAnchors {
             check(receipt)?;
             return Err(entry_lost(receipt));
         }
-        for AnchorProof { anchor, .. } in &mut self.anchors {
+        let mut offered = Claim::list(self.anchors, self.via);
+        for claim in &mut offered {
+            let anchored_log = claim.hub().unwrap_or(origin);
+            let anchor = claim.anchor_mut();
             // Evidence that fails would make the receipt invalid for a verifier without a network.
-            if anchor.evidence.as_ref().is_some_and(|evidence| evidence.check(anchor, origin).is_err()) {
+            if anchor.evidence.as_ref().is_some_and(|evidence| evidence.check(anchor, anchored_log).is_err())
+            {
                 anchor.evidence = None;
             }
         }
-        let offer = Offer { anchors: self.anchors, withdrawn: self.withdrawn };
-        let mut all = receipt.clone();
-        all.anchors.extend(offer.anchors.iter().cloned());
+        let all = Claim::replace_in(receipt, Claim::all_of(receipt).into_iter().chain(offered.clone()));
         check(&all)?;
-        Ok(offer)
+        let withdrawn = Claim::list(
+            self.withdrawn.into_iter().map(|anchor| AnchorProof::new(anchor, Vec::new())).collect(),
+            self.withdrawn_via.into_iter().map(|via| ViaProof::new(via, Vec::new())).collect(),
+        );
+        Ok(Offer { offered, withdrawn })
     }
 }
 
 impl Offer {
-    /// Whether the log offers this anchor.
-    pub fn includes(&self, anchor: &Anchor) -> bool {
-        self.anchors.iter().any(|offered| is_same_claim(&offered.anchor, anchor))
+    /// Whether the log offers this claim.
+    pub fn includes(&self, claim: &Claim) -> bool {
+        claim.is_among(&self.offered)
     }
 
-    /// Whether the log calls this anchor withdrawn, or offers one that cannot be true beside it. Knowing
-    /// nothing of an anchor is no dispute, since a restored log may know less than a receipt does.
-    pub fn disputes(&self, anchor: &Anchor) -> bool {
-        let contradicts = |other: &Anchor| {
-            other.registration() == anchor.registration()
-                && other.size == anchor.size
-                && !is_same_claim(other, anchor)
-        };
-        self.withdrawn.iter().any(|gone| is_same_claim(gone, anchor))
-            || self.anchors.iter().any(|offered| contradicts(&offered.anchor))
+    /// Whether the log calls this claim withdrawn, or offers one that cannot be true beside it. Knowing
+    /// nothing of a claim is no dispute, since a restored log may know less than a receipt does.
+    pub fn disputes(&self, claim: &Claim) -> bool {
+        claim.is_among(&self.withdrawn) || self.offered.iter().any(|offered| offered.contradicts(claim))
     }
 
-    /// The offered anchors that `receipt` does not have.
-    pub fn new_to(&self, receipt: &Receipt) -> Vec<AnchorProof> {
-        let is_new = |offered: &&AnchorProof| {
-            !receipt.anchors.iter().any(|present| is_same_claim(&present.anchor, &offered.anchor))
-        };
-        self.anchors.iter().filter(is_new).cloned().collect()
+    /// The offered claims that are not among `held`.
+    pub fn new_to(&self, held: &[Claim]) -> Vec<Claim> {
+        self.offered.iter().filter(|offered| !offered.is_among(held)).cloned().collect()
     }
 
-    /// `receipt` with the evidence that its anchors lack, and with each offered anchor that is the earliest
+    /// `receipt` with the evidence that its claims lack, and with each offered claim that is the earliest
     /// of its log id. Nothing is taken out or replaced.
     pub fn add_to(&self, receipt: &Receipt) -> Receipt {
-        let mut upgraded = receipt.clone();
-        for offered in &self.anchors {
-            let mut is_earliest = true;
-            for AnchorProof { anchor: present, .. } in &mut upgraded.anchors {
-                if is_same_claim(present, &offered.anchor) && present.evidence.is_none() {
-                    present.evidence.clone_from(&offered.anchor.evidence);
-                }
-                if present.registration() == offered.anchor.registration()
-                    && present.size <= offered.anchor.size
-                {
-                    is_earliest = false;
+        let mut claims = Claim::all_of(receipt);
+        for offered in &self.offered {
+            for present in &mut claims {
+                if present.is_same(offered) && present.anchor().evidence.is_none() {
+                    present.anchor_mut().evidence.clone_from(&offered.anchor().evidence);
                 }
             }
-            if is_earliest {
-                upgraded.anchors.push(offered.clone());
+            if !claims.iter().any(|present| present.makes_needless(offered)) {
+                claims.push(offered.clone());
             }
         }
-        upgraded
+        Claim::replace_in(receipt, claims)
     }
-}
-
-/// Whether two anchors say the same of a chain, whatever evidence they carry.
-pub(crate) fn is_same_claim(one: &Anchor, other: &Anchor) -> bool {
-    one.registration() == other.registration() && one.tree() == other.tree() && one.time == other.time
 }
 
 fn entry_lost(receipt: &Receipt) -> Error {

@@ -185,9 +185,10 @@ fn note_finished(db: &Db, path: &str, made: Timestamp, extent: Extent) -> Result
     db.note_backup(path, made, extent)
 }
 
-/// Whether a file of this name in a log's folder holds settings: `peaklog.toml`, or a chain's RPC URLs.
+/// Whether a file of this name in a log's folder holds settings: `peaklog.toml`, a chain's URLs or a hub's token.
 fn is_settings(name: &str) -> bool {
-    name == Settings::FILE || name.strip_suffix(".rpc").is_some_and(is_name)
+    let is_secret = |suffix| name.strip_suffix(suffix).is_some_and(is_name);
+    name == Settings::FILE || [".rpc", ".token"].into_iter().any(is_secret)
 }
 
 fn settings_files(dir: &Path) -> io::Result<BackupFiles> {

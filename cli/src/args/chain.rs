@@ -15,7 +15,7 @@ use crate::{args::variable, output::escape::escape};
 
 #[derive(Args)]
 pub struct ChainArgs {
-    /// The chain's name in peaklog.toml
+    /// The chain's or hub's name in peaklog.toml
     #[arg(long, global = true, value_name = "NAME", help_heading = "Chain")]
     chain: Option<String>,
     /// The RPC, in place of the saved ones; repeat it for fallbacks [env: ETH_RPC_URL]

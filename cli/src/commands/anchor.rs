@@ -2,8 +2,11 @@
 
 use clap::Args;
 use peaklog_node::{
-    Result, anchoring,
-    anchoring::{Anchored, PerChain, Until},
+    Error, Result, anchoring,
+    anchoring::{
+        Anchored, PerChain, Until,
+        member::{self, PerHub, Sent},
+    },
     config::Period,
 };
 use serde_json::{Value, json};
@@ -16,10 +19,10 @@ use crate::{
 #[derive(Args)]
 #[command(after_help = "Beside a running node it has that node anchor at once, and needs no wallet.")]
 pub struct Anchor {
-    /// Return when the anchor is final, not when it is mined
+    /// Return when the anchor is final, not when it is mined or a hub has the head
     #[arg(long)]
     wait: bool,
-    /// Give up after this long, with exit code 3 [default: never with --wait, else the chain's bump_after]
+    /// Give up after this long, with exit code 3 [default: never with --wait, else the chain's bump_after, or 1m]
     #[arg(long, value_name = "DURATION")]
     timeout: Option<Period>,
     #[command(flatten)]
@@ -44,35 +47,61 @@ impl Anchor {
         } else {
             Some(bars::spinner(doing))
         };
-        let chains = anchoring::anchor(&log, &access, until).await?;
+        let on_chains = anchoring::anchor(&log, &access, until);
+        let (chains, hubs) = tokio::try_join!(on_chains, member::anchor(&log, &access, until))?;
         drop(spinner);
 
         let mut exit = Exit::DONE;
         let mut document = json!({});
-        let mut listed = Vec::new();
+        let mut failed = |name: &str, error: Error| {
+            let error = error.within(name);
+            out.error(&error);
+            if Exit::from(&error).gravity() > exit.gravity() {
+                exit = Exit::from(&error);
+                document = output::error_json(&error);
+            }
+            output::error_json(&error)
+        };
+        let mut listed_chains = Vec::new();
         for PerChain { chain, chain_id, outcome, .. } in chains {
             let mut entry = match outcome {
                 Ok(anchored) => {
                     show(&chain, anchored.as_ref(), out);
                     json!({"anchor": anchored})
                 }
-                Err(error) => {
-                    let error = error.within(&chain);
-                    out.error(&error);
-                    if Exit::from(&error).gravity() > exit.gravity() {
-                        exit = Exit::from(&error);
-                        document = output::error_json(&error);
-                    }
-                    output::error_json(&error)
-                }
+                Err(error) => failed(&chain, error),
             };
             entry["name"] = chain.into();
             entry["chain_id"] = chain_id.into();
-            listed.push(entry);
+            listed_chains.push(entry);
         }
-        document["chains"] = Value::Array(listed);
+        let mut listed_hubs = Vec::new();
+        for PerHub { name, origin, outcome, .. } in hubs {
+            let mut entry = match outcome {
+                Ok(sent) => {
+                    show_sent(&name, sent.as_ref(), out);
+                    json!({"head": sent})
+                }
+                Err(error) => failed(&name, error),
+            };
+            entry["name"] = name.into();
+            entry["origin"] = json!(origin);
+            listed_hubs.push(entry);
+        }
+        document["chains"] = Value::Array(listed_chains);
+        document["hubs"] = Value::Array(listed_hubs);
         out.json(&document);
         Ok(exit)
+    }
+}
+
+fn show_sent(hub: &str, sent: Option<&Sent>, out: Output) {
+    let Some(sent) = sent else { return out.say(format_args!("{hub}: nothing to anchor yet")) };
+    let entries = output::count(sent.size, "entry");
+    let lead = if sent.is_new { "anchored" } else { "nothing new since the anchor of" };
+    match sent.time {
+        Some(time) => out.say(format_args!("{hub}: {lead} {entries} at {} (final)", output::time(time))),
+        None => out.say(format_args!("{hub}: has the head of {entries} (no final anchor yet)")),
     }
 }
 

@@ -21,6 +21,7 @@ mod import;
 mod influenced;
 mod info;
 mod init;
+mod join;
 mod key;
 mod mirror;
 mod owner;
@@ -75,11 +76,15 @@ pub enum Command {
     Influenced(influenced::Influenced),
     /// Put the log on a chain: show the cost, and with --broadcast register it and save the chain
     Deploy(Box<deploy::Deploy>),
-    /// Anchor the log once, on each of its chains
+    /// Have a hub anchor the log, with no wallet or RPC
+    Join(Box<join::Join>),
+    /// Stop sending heads to a hub; the anchors that it gave stay
+    Leave(join::Leave),
+    /// Anchor the log once, on each of its chains and through each of its hubs
     Anchor(Box<anchor::Anchor>),
     /// Serve the HTTP API, and anchor as records come
     Serve(Box<serve::Serve>),
-    /// Show each chain's lag, pending transactions, money and alarms
+    /// Show each chain's and hub's lag, pending transactions, money and alarms
     Status(Box<status::Status>),
     /// Show or change who controls the log on a chain
     Owner(Box<owner::Owner>),
@@ -130,6 +135,8 @@ impl Command {
             Self::Explain(command) => command.run(out).await,
             Self::Influenced(command) => command.run(out).await,
             Self::Deploy(command) => command.run(out).await,
+            Self::Join(command) => command.run(out).await,
+            Self::Leave(command) => command.run(out).await,
             Self::Anchor(command) => command.run(out).await,
             Self::Serve(command) => command.run(out).await,
             Self::Status(command) => command.run(out).await,

@@ -125,12 +125,13 @@ impl Prove {
             stamp_report::anchors(&Summary::of(&receipt))
         ));
         waited.map_err(with_hint)?;
-        if receipt.anchors.is_empty() && !to_stdout {
+        let anchors = Summary::of(&receipt).chain_ids.len();
+        if anchors == 0 && !to_stdout {
             out.hint(format_args!("after the next anchor: peaklog upgrade {}", shell_word(&paths.receipt)));
         }
         out.json(&json!({
             "receipt": name, "row": paths.row.as_deref().map(Path::to_string_lossy),
-            "index": receipt.index, "anchors": receipt.anchors.len(),
+            "index": receipt.index, "anchors": anchors,
             "content": found.map(|found| json!({"run": found.run, "seq": found.seq, "field": found.field.path()})),
         }));
         Ok(Exit::DONE)

@@ -3,7 +3,12 @@
 use std::time::Duration;
 
 use clap::Args;
-use peaklog_node::{ErrorKind, Log, Result, anchoring, anchoring::ChainStatus, config::Period};
+use peaklog_node::{
+    ErrorKind, Log, Result, anchoring,
+    anchoring::{Alarm, ChainStatus, member::HubStatus},
+    config::Period,
+};
+use peaklog_prover::KnownChain;
 use serde_json::json;
 
 use crate::{
@@ -31,7 +36,8 @@ impl Status {
         let mut status = self.log.client()?.status().await?;
         if let Some(wanted) = &access.chain {
             status.chains.retain(|chain| chain.name == *wanted);
-            if status.chains.is_empty() {
+            status.hubs.retain(|hub| hub.name == *wanted);
+            if status.chains.is_empty() && status.hubs.is_empty() {
                 return Err(ErrorKind::Usage.error("unknown_chain", "this log has no chain of that name"));
             }
         }
@@ -49,6 +55,15 @@ impl Status {
             out.say("");
             out.say(format_args!("{} (chain {})", chain.name, chain.chain_id));
             out.table(&[], rows(chain).into_iter().map(|(name, value)| vec![format!("  {name}"), value]));
+        }
+        for hub in &status.hubs {
+            out.say("");
+            out.say(format_args!(
+                "{} ({})",
+                hub.name,
+                hub.url.as_deref().unwrap_or("the hub that hosts this log")
+            ));
+            out.table(&[], hub_rows(hub).into_iter().map(|(name, value)| vec![format!("  {name}"), value]));
         }
         for warning in &status.warnings {
             out.note(format_args!("warning: {}", warning.message));
@@ -68,15 +83,39 @@ impl Status {
     }
 }
 
-fn rows(chain: &ChainStatus) -> Vec<(&'static str, String)> {
-    let lag = Period(Duration::from_secs(chain.lag_seconds));
-    let waiting = match (chain.waiting_entries, chain.waiting_events) {
+type Row = (&'static str, String);
+
+fn describe_lag(seconds: u64, entries: u64, events: u64) -> String {
+    let lag = Period(Duration::from_secs(seconds));
+    match (entries, events) {
         (0, 0) => "none".into(),
-        (entries, 0) => format!("{lag}, with {} waiting", count(entries, "entry")),
-        (entries, events) => {
-            format!("{lag}, with {} and {} waiting", count(entries, "entry"), count(events, "event"))
-        }
-    };
+        (_, 0) => format!("{lag}, with {} waiting", count(entries, "entry")),
+        _ => format!("{lag}, with {} and {} waiting", count(entries, "entry"), count(events, "event")),
+    }
+}
+
+fn hub_rows(hub: &HubStatus) -> Vec<Row> {
+    let sent = if hub.sent_size == 0 { "nothing yet".into() } else { count(hub.sent_size, "entry") };
+    let mut rows =
+        vec![("hub", hub.origin.to_string()), ("generation", hub.generation.to_string()), ("sent", sent)];
+    for log in &hub.logs {
+        let entries = count(log.final_size, "entry");
+        let chain = KnownChain::describe(log.chain_id);
+        let word = if log.unconfirmed > 0 { "by the hub's word" } else { "confirmed by an RPC" };
+        rows.push(("anchored", format!("{entries} at {} on {chain}, {word}", output::time(log.anchored_at))));
+        rows.push(("log id", log.log_id.to_string()));
+    }
+    if hub.logs.is_empty() {
+        rows.push(("anchored", "nothing yet".into()));
+    }
+    rows.push(("lag", describe_lag(hub.lag_seconds, hub.waiting_entries, hub.waiting_events)));
+    rows.push(("checked", hub.checked_at.map_or("never".into(), output::time)));
+    rows.extend(alarm_rows(&hub.alarms, &hub.warnings));
+    rows
+}
+
+fn rows(chain: &ChainStatus) -> Vec<Row> {
+    let waiting = describe_lag(chain.lag_seconds, chain.waiting_entries, chain.waiting_events);
     let anchored = chain.anchored_at.map_or("nothing yet".into(), |at| {
         format!("{} at {}, {} final", count(chain.anchored_size, "entry"), output::time(at), chain.final_size)
     });
@@ -110,7 +149,13 @@ fn rows(chain: &ChainStatus) -> Vec<(&'static str, String)> {
         format!("{} of {} in the last 24 hours", chain.budget_used_wei, chain.daily_budget_wei),
     ));
     rows.push(("checked", chain.checked_at.map_or("never".into(), output::time)));
-    for (label, alarms) in [("ALARM", &chain.alarms), ("warning", &chain.warnings)] {
+    rows.extend(alarm_rows(&chain.alarms, &chain.warnings));
+    rows
+}
+
+fn alarm_rows(alarms: &[Alarm], warnings: &[Alarm]) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for (label, alarms) in [("ALARM", alarms), ("warning", warnings)] {
         for alarm in alarms {
             rows.push((label, format!("{}: {}", alarm.code, alarm.message)));
             rows.push(("", format!("hint: {}", alarm.hint)));

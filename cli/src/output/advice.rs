@@ -44,7 +44,7 @@ fn hint(remedy: &Remedy) -> String {
         Remedy::PutReceiptElsewhere => "stamp it alone, with -o and another place for the receipt".into(),
         Remedy::RenameOrReplace => "choose another name, or replace it with --force".into(),
         Remedy::GiveRpc => "give --rpc-url for that chain".into(),
-        Remedy::Deploy => "peaklog deploy".into(),
+        Remedy::Deploy => "peaklog deploy, or peaklog join URL".into(),
         Remedy::UpgradeLater => "the entries are logged; run peaklog upgrade on the receipts later".into(),
     }
 }

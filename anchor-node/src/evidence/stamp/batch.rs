@@ -15,6 +15,7 @@ use crate::{
         Event, FileOutcome, Outcome, OutputFile, Progress, Remedy, Status, failure::Result, keep::keep_copy,
         write::write_all,
     },
+    log::claim::is_anchored,
 };
 
 /// A job that is to be logged.
@@ -87,7 +88,7 @@ async fn reject_unknown_receipts(client: &Client, jobs: &[Job], plans: &mut [Res
     for (job, plan) in jobs.iter().zip(plans) {
         if let Ok(Plan { existing, .. }) = plan
             && let Existing::Matching(receipt) = existing
-            && receipt.anchors.is_empty()
+            && !is_anchored(receipt)
         {
             receipts.push(Receipt::clone(receipt));
             places.push((job, existing));

@@ -213,8 +213,10 @@ impl Entries<'_, '_> {
             let anchors = &mut self.anchors;
             self.walk.attempt("anchors", Remedy::Restore, |_| {
                 anchors.extend(db.anchors_sized(size..=size + PAGE - 1)?.iter().map(|anchor| anchor.tree()));
+                anchors.extend(db.vias_sized(size..=size + PAGE - 1)?.iter().map(|via| via.tree()));
                 let copied = db.mirrored_checkpoint()?.map(|checkpoint| checkpoint.tree());
                 anchors.extend(copied.filter(|head| (size..size + PAGE).contains(&head.size)));
+                anchors.make_contiguous().sort_by_key(|head| head.size);
                 Ok(())
             })?;
         }

@@ -28,7 +28,7 @@ use walk::{Findings, Walk};
 use super::Behind;
 use crate::{
     ErrorKind, Log, Result,
-    anchoring::{Access, PerChain},
+    anchoring::{Access, PerChain, member},
     store::Store,
     sys::blocking,
 };
@@ -52,7 +52,7 @@ pub struct Checked {
     pub repaired: Vec<Damage>,
     /// What needs seeing to, though no record is harmed.
     pub warnings: Vec<String>,
-    /// Each chain that was asked. None is asked about a damaged tree.
+    /// Each chain and hub that was asked. None is asked about a damaged tree.
     pub chains: Vec<ChainChecked>,
     /// Why the log refuses records, if it does.
     #[serde(default)]
@@ -65,7 +65,7 @@ pub struct Checked {
 pub struct ChainChecked {
     /// Its name in the settings.
     pub chain: String,
-    /// Its id.
+    /// Its id. For a hub it is that of a chain on which the hub has anchored the log, or else 0.
     pub chain_id: u64,
     /// `intact` if its head is a prefix of the log and it holds every stored final anchor, `invalid` if not,
     /// and `unchecked` if it could not be asked.
@@ -217,6 +217,9 @@ impl Log {
             && checked.damage.iter().all(|damage| damage.remedy == Remedy::Forget)
         {
             checked.chains = access.agreement(self).await?.into_iter().map(Into::into).collect();
+            let hubs = member::agreement(self, access).await?;
+            checked.chains.extend(hubs.outcomes.into_iter().map(Into::into));
+            checked.warnings.extend(hubs.warnings);
         }
         Ok(checked)
     }

@@ -150,6 +150,9 @@ impl<'a> Walk<'a> {
         for fault in anchoring::check_store(self.db, self.db.origin()?)? {
             self.note("anchors", Remedy::Restore, fault);
         }
+        for fault in anchoring::member::check_store(self.db, self.db.origin()?)? {
+            self.note("vias", Remedy::Restore, fault);
+        }
         Ok(())
     }
 

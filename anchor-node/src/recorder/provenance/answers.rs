@@ -92,7 +92,7 @@ pub struct CommitRecord {
     pub continues: Option<String>,
     /// The time of its earliest final anchor, in Unix seconds, as the log stored it.
     pub time: Option<u64>,
-    /// Its earliest final anchor on each chain, without evidence.
+    /// Its earliest final anchor on each chain and through each hub, without evidence.
     #[schema(value_type = Vec<Object>)]
     pub anchors: Vec<Anchor>,
     /// What this record does not establish.

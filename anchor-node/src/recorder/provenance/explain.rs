@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     Cause, ErrorKind, Log, Result,
+    log::claim::Claim,
     recorder::{Read, Reads, event_index::commit_key, find_run},
     store::{Db, TreeId, runs::Role},
 };
@@ -171,7 +172,7 @@ fn record(
     })
 }
 
-/// The commit's earliest final anchor on each chain, without evidence.
+/// The commit's earliest final anchor on each chain and through each hub, without evidence.
 fn anchors(store: &mut Checked, Marked { run, event, .. }: &Marked) -> Result<Vec<Anchor>> {
     let Some(position) = store.db.capsule_covering(*run, event.seq())? else { return Ok(Vec::new()) };
     let receipt = store.receipts.of_entry(position)?;
@@ -180,7 +181,7 @@ fn anchors(store: &mut Checked, Marked { run, event, .. }: &Marked) -> Result<Ve
     if !capsule.is_some_and(|capsule| capsule.run == event.run() && capsule.count > event.seq()) {
         return Err(edited(Code::ChainBroken, event.run(), "the index names the wrong capsule"));
     }
-    Ok(receipt.anchors.into_iter().map(|proof| proof.anchor.without_evidence()).collect())
+    Ok(Claim::all_of(&receipt).iter().map(|claim| claim.anchor().without_evidence()).collect())
 }
 
 /// The commit's lease, with its earliest revocation in any run.

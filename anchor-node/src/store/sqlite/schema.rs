@@ -19,6 +19,7 @@ const STEP_2: &str = concat!(
     include_str!("step2/stamps.sql"),
     include_str!("step2/access.sql"),
     include_str!("step2/hub.sql"),
+    include_str!("step2/member.sql"),
     include_str!("step2/provenance.sql"),
     include_str!("step2/copies.sql"),
     include_str!("step2/maintenance.sql")

@@ -10,12 +10,12 @@ use super::{BlockRef, Change, Select, Stage, Tracked, registration};
 use crate::{Error, Result, config::units::UnixMillis, store::Db};
 
 /// Encodes evidence as RLP: `[[header], account proof, storage proof]`.
-fn pack(Evidence { header, account_proof, storage_proof }: &Evidence) -> Vec<u8> {
+pub(super) fn pack(Evidence { header, account_proof, storage_proof }: &Evidence) -> Vec<u8> {
     let list = |nodes: &[HexBytes]| nodes.iter().map(|node| Bytes::from(node.0.clone())).collect::<Vec<_>>();
     rlp::encode(vec![list(std::slice::from_ref(header)), list(account_proof), list(storage_proof)])
 }
 
-fn unpack(bytes: Vec<u8>) -> Result<Evidence> {
+pub(super) fn unpack(bytes: Vec<u8>) -> Result<Evidence> {
     let read = || {
         let lists: [Vec<Bytes>; 3] = rlp::decode_exact::<Vec<Vec<Bytes>>>(bytes).ok()?.try_into().ok()?;
         let [mut header, account_proof, storage_proof] =

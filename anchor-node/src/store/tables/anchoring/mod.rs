@@ -1,16 +1,20 @@
 //! A log's registrations, and for each its anchors, its transactions and the anchorer's state.
 
 mod anchors;
+mod memberships;
 mod state;
 mod tracked;
 mod transactions;
+mod vias;
 
+pub(crate) use memberships::{Disagreement, HubTrouble, Incident, MemberState};
 use peaklog_prover::{Hash, Hex, Registration};
 use rusqlite::{Row, params};
 use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use state::{State, Stop};
 pub(crate) use tracked::{BlockRef, Change, Select, Stage, Tracked};
 pub(crate) use transactions::{Fees, Job, PendingTx, TxOutcome, TxQueue};
+pub(crate) use vias::{StoredVia, ViaLog, ViaStage, via_claim};
 
 use crate::{Error, Result, config::units::UnixMillis, store::Db};
 
