@@ -142,13 +142,13 @@ fn a_node_goes_on_after_a_fault_and_acknowledges_nothing_that_it_could_not_sync(
             reply.status().is_success().then(|| reply.text().unwrap())
         };
         // One commit with an event, a manifest and a capsule.
-        let batch = json!({"steps": [{"event": {"kind": "note", "id": "n", "input": "x"}}], "seal": true});
-        let acknowledged = post("/v1/series/going", batch).is_some();
+        let steps = json!([{"event": {"kind": "note", "id": "n", "input": "x"}}, {"reads": {"reads": [{"path": "a"}]}}]);
+        let acknowledged = post("/v1/series/own", json!({"steps": steps, "seal": true})).is_some();
         let call = injected(&work);
         // SQLite syncs the folder of a WAL that it opens, and passes over a failure there.
         let matters = call.as_ref().is_some_and(|call| fault.2 == "+" || !call.contains("/.peaklog>"));
         assert!(acknowledged != matters, "{call:?}, and acknowledged is {acknowledged}");
-        promises.events.extend(acknowledged.then(|| ("going".into(), 2, "n".into())));
+        promises.events.extend(acknowledged.then(|| ("own".into(), 1, "n".into())));
         if matters && nth % 2 == 0 {
             let receipt = post("/v1/stamp", json!({"digest": digest(9)}));
             assert!(
