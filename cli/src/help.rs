@@ -12,7 +12,10 @@ pub const MAX_WIDTH: usize = 110;
 /// Each heading, with the commands under it.
 const GROUPS: [(&str, &[&str]); 5] = [
     ("Commands for getting started", &["init", "dev", "stamp", "upgrade", "verify", "prove", "info"]),
-    ("Commands for recording agents", &["run", "exec", "hook", "git", "import", "explain", "influenced"]),
+    (
+        "Commands for recording agents",
+        &["run", "exec", "hook", "git", "mcp", "import", "explain", "influenced"],
+    ),
     (
         "Commands for operating a log",
         &[

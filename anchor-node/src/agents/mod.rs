@@ -13,6 +13,7 @@ mod ask;
 mod files;
 mod git;
 mod hook;
+pub mod mcp;
 mod payload;
 mod session;
 

@@ -53,7 +53,8 @@ impl<'a> Fields<'a> {
         Ok(Self { whole, members: serde_json::from_str(whole).map_err(place)? })
     }
 
-    fn raw(&self, name: &str) -> Option<&'a str> {
+    /// A member as the JSON text that it was written in. One that is `null` counts as absent.
+    pub fn raw(&self, name: &str) -> Option<&'a str> {
         self.members.get(&Text(name.into())).map(|raw| raw.get()).filter(|raw| *raw != "null")
     }
 
@@ -67,9 +68,17 @@ impl<'a> Fields<'a> {
 
     /// The strings in an array.
     pub fn texts(&self, name: &str) -> Vec<String> {
-        let items: Vec<&RawValue> =
-            self.raw(name).and_then(|raw| serde_json::from_str(raw).ok()).unwrap_or_default();
+        let items = self.items(name);
         items.iter().filter_map(|item| serde_json::from_str(item.get()).ok()).map(|Text(text)| text).collect()
+    }
+
+    /// The objects in an array.
+    pub fn objects(&self, name: &str) -> Vec<Self> {
+        self.items(name).iter().filter_map(|item| Self::parse(item.get()).ok()).collect()
+    }
+
+    fn items(&self, name: &str) -> Vec<&'a RawValue> {
+        self.raw(name).and_then(|raw| serde_json::from_str(raw).ok()).unwrap_or_default()
     }
 
     /// A member's own members. Anything but an object has none.

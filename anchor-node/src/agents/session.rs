@@ -8,6 +8,7 @@ use crate::{
     api::problem::not_a_node,
     log::tokens::is_name,
     recorder::{Batch, Read, Reads, Step},
+    sys::random::Random,
 };
 
 /// The longest conversation id that names its run as it is.
@@ -20,6 +21,11 @@ pub(super) const WRITES_BYTES: usize = 200 << 10;
 /// A variable of the environment. An empty one counts as unset.
 pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// A name that no other run or event has.
+pub(super) fn random_name(prefix: &str) -> Result<String> {
+    Ok(Random::new()?.bytes::<12>().to_string().replacen("0x", prefix, 1))
 }
 
 /// Where a hook's events go.

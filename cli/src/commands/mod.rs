@@ -23,6 +23,7 @@ mod info;
 mod init;
 mod join;
 mod key;
+mod mcp;
 mod mirror;
 mod owner;
 mod prove;
@@ -68,6 +69,8 @@ pub enum Command {
     Hook(hook::Hook),
     /// Tie commits to the runs that made them, through git's hooks
     Git(git::Git),
+    /// Stand before an MCP server, and record each tool call before it is passed on
+    Mcp(mcp::Mcp),
     /// Record OpenTelemetry traces from files, each as a run
     Import(import::Import),
     /// Show the run, authority, decisions and reads behind a commit
@@ -111,7 +114,7 @@ pub enum Command {
     /// Write the write-once archive, or get the log file or a run file out of one
     #[command(subcommand)]
     Archive(archive::Action),
-    /// Print a receipt as a call to the registry, for `cast call` or a contract
+    /// Print a receipt as a call that gives its time, for `cast call` or a contract
     Calldata(calldata::Calldata),
     /// Print a shell's completion script
     Completions(completions::Completions),
@@ -131,6 +134,7 @@ impl Command {
             Self::Exec(command) => command.run(out).await,
             Self::Hook(command) => command.run(out).await,
             Self::Git(command) => command.run(out).await,
+            Self::Mcp(command) => command.run(out).await,
             Self::Import(command) => command.run(out).await,
             Self::Explain(command) => command.run(out).await,
             Self::Influenced(command) => command.run(out).await,

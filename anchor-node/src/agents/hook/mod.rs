@@ -11,8 +11,9 @@ pub use settings::Agent;
 use super::{
     Repository,
     files::{self, clip},
+    mcp::handover::Note,
     payload::{self, Fields},
-    session::{MAX_LABEL, Session, event, object, split_writes, tool_field},
+    session::{MAX_LABEL, Session, event, object, random_name, split_writes, tool_field},
 };
 use crate::{
     Client, ErrorKind, Result,
@@ -48,7 +49,17 @@ impl<'a> HookCall<'a> {
             return session.end(client).await;
         }
         let reads = Reads { coverage: tools::COVERAGE.map(Into::into).into(), reads: self.reads() };
-        session.record_call(client, reads, self.events()?).await?;
+        let mut events = self.events()?;
+        // Every agent names an MCP tool `mcp_`, the server's name and the tool's.
+        let is_mcp_intent = self.is_intent() && self.tool().starts_with("mcp_");
+        if is_mcp_intent && events[0].get("id").is_none() {
+            events[0].insert("id", random_name("call-")?.as_str());
+        }
+        let mcp_intent = is_mcp_intent.then(|| events[0].clone());
+        session.record_call(client, reads, events).await?;
+        if let Some(intent) = mcp_intent {
+            Note::leave(&session, &self.tool(), self.fields.raw("tool_input").unwrap_or("{}"), &intent);
+        }
         if self.is_intent() && self.tool() == tools::GEMINI_SHELL {
             let folder = tools::shell_folder(&self.fields.object("tool_input"), &self.cwd());
             if let Ok(repository) = Repository::find(&folder) {

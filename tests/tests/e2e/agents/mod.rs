@@ -4,6 +4,7 @@ mod commits;
 mod demo;
 mod git_install;
 mod hook;
+mod mcp;
 mod refusals;
 mod rewrites;
 mod settings;

@@ -1,0 +1,60 @@
+//! `peaklog mcp`. Stdout carries the protocol, so all of its own words go to stderr.
+
+use std::{env, ffi::OsString};
+
+use clap::Args;
+use peaklog_node::{
+    Error, Result,
+    agents::mcp::{Proxy, Server},
+    config::Period,
+};
+use tokio::io::{self, BufReader};
+
+use crate::{
+    args::{hook::project_client, log::LogArgs},
+    commands::serve::stop_signal,
+    output::{Exit, Output},
+};
+
+#[derive(Args)]
+#[command(
+    after_help = "Give this command to an agent in place of the server's own. It speaks MCP on stdin and \
+stdout. A tool call is passed on only once its intent is on disk. The exit code is the server's."
+)]
+pub struct Mcp {
+    /// A streamable HTTP endpoint, in place of a command. A bearer token for it comes from PEAKLOG_MCP_TOKEN
+    #[arg(long, value_name = "URL", conflicts_with = "command")]
+    url: Option<String>,
+    /// A header for every request to that endpoint
+    #[arg(long, value_name = "NAME: VALUE", requires = "url")]
+    header: Vec<String>,
+    /// The server's name in the record [default: the name that it gives]
+    #[arg(long, value_name = "NAME")]
+    name: Option<String>,
+    /// Refuse a call if the log has not stored its intent after this long
+    #[arg(long, value_name = "DURATION", default_value = "45s")]
+    timeout: Period,
+    #[command(flatten)]
+    log: LogArgs,
+    /// The server's command and its arguments
+    #[arg(last = true, required_unless_present = "url")]
+    command: Vec<OsString>,
+}
+
+impl Mcp {
+    pub async fn run(self, out: Output) -> Result<Exit> {
+        let server = match self.url {
+            None => Server::Command(self.command),
+            Some(url) => {
+                let token = env::var("PEAKLOG_MCP_TOKEN").ok().filter(|token| !token.trim().is_empty());
+                let bearer = token.map(|token| format!("Authorization: Bearer {}", token.trim()));
+                let headers = self.header.into_iter().chain(bearer).map(Into::into).collect();
+                Server::Url { url: url.into(), headers }
+            }
+        };
+        let proxy =
+            Proxy { log: project_client(&self.log)?, server, name: self.name, timeout: self.timeout.0 };
+        let warn = |error: &Error| out.error(error);
+        proxy.run(BufReader::new(io::stdin()), io::stdout(), stop_signal()?, &warn).await.map(Exit)
+    }
+}
