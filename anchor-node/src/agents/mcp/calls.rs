@@ -33,6 +33,7 @@ struct Call {
     arguments: String,
     /// Whether the agent's own hook stored the intent, and so will store the outcome.
     is_hooked: bool,
+    is_cancelled: bool,
 }
 
 /// A request of the agent's that awaits its answer.
@@ -225,20 +226,27 @@ impl<'a> Calls<'a> {
             tool: request.name.clone(),
             arguments: request.arguments().into(),
             is_hooked,
+            is_cancelled: false,
         };
         Ok((call, intent))
     }
 
-    /// The call stays among the requests: if the server answers all the same, that is recorded too.
+    /// The call stays among the requests: if the server has a result all the same, that is recorded too.
     async fn cancel(&mut self, params: &Fields<'_>) {
         let id = params.raw("requestId").map(id_key).unwrap_or_default();
-        if let Some(Request::Call(call)) = self.requests.get(&id) {
+        if let Some(Request::Call(call)) = self.requests.get_mut(&id) {
+            call.is_cancelled = true;
             let outcome = call.outcome("cancelled");
-            self.record_or_warn(&call.session.clone(), Vec::new(), vec![outcome]).await;
+            let session = call.session.clone();
+            self.record_or_warn(&session, Vec::new(), vec![outcome]).await;
         }
     }
 
     async fn on_call_answer(&mut self, call: Call, answer: &Fields<'_>) {
+        // Some servers acknowledge a cancellation with an error.
+        if call.is_cancelled && answer.has("error") {
+            return;
+        }
         let result = answer.object("result");
         let task = result.object("task").text("taskId").or_else(|| result.text("taskId"));
         if result.text("resultType").as_deref() == Some("input_required") {
