@@ -68,6 +68,13 @@ impl Evidence {
         read().ok_or_else(|| mismatch("has no block header"))
     }
 
+    /// Whether `account_proof` leads from the header to this account.
+    #[doc(hidden)]
+    pub fn proves_account(&self, account: Address) -> bool {
+        let follow = |state_root| proven::<TrieAccount>(state_root, &account.0, &self.account_proof);
+        self.block().is_ok_and(|block| follow(block.state_root).is_some())
+    }
+
     /// Follows both proofs from the header to `slot` of `account`.
     #[doc(hidden)]
     pub fn slot(&self, account: Address, slot: Hash) -> Result<Slot, Fault> {

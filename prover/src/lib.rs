@@ -34,7 +34,7 @@ mod statement;
 pub mod tree;
 pub mod verify;
 
-pub use chains::KnownChain;
+pub use chains::{ChainDefaults, KnownChain, L1Fee};
 pub use content::Candidate;
 pub use entry::{Entry, Kind, Stamp, StampKind, commit};
 pub use envelope::{Envelope, Payload, Signed, signed_bytes};

@@ -12,6 +12,7 @@ mod anvil;
 mod document;
 mod evm;
 mod node;
+mod other_node;
 mod process;
 pub mod proxy;
 mod workspace;
@@ -29,6 +30,7 @@ pub use anvil::Anvil;
 pub use document::{run_document, run_document_in};
 pub use evm::compile;
 pub use node::{Node, Reply, http};
+pub use other_node::OtherNode;
 pub use process::{Outcome, Running};
 pub use workspace::Workspace;
 

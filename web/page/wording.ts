@@ -132,7 +132,7 @@ function proven(check: Check, time: number, chainId: number): Wording {
     ],
     !test && lacks("finality") && ["but not final", "The chain could still undo this anchor."],
     lacks("clock") && [
-      "on an unknown chain",
+      "by a clock with unknown rules",
       "This page cannot tell how far that chain's clock can be trusted.",
     ],
     lacks("file") && [
@@ -145,7 +145,7 @@ function proven(check: Check, time: number, chainId: number): Wording {
     no_later_than === null
       ? []
       : [
-          " Allowing for how far that clock can lag, the latest possible time is ",
+          " Allowing for how far a chain's clock can lag, the latest possible time is ",
           longTime(no_later_than),
           ".",
         ];

@@ -11,6 +11,8 @@ export interface Outcome {
   message: string;
   /** The anchor that gives the time. Only a proven outcome has one. */
   dated?: Finding;
+  /** The tightest bound that the proven anchors give, if any of their chains has a known clock. */
+  bound?: number | null;
 }
 
 export function verdictOf({ code, dated }: Outcome): Verdict | null {
@@ -20,12 +22,28 @@ export function verdictOf({ code, dated }: Outcome): Verdict | null {
   return ["run_open", "not_anchored", "not_final"].includes(code) ? "pending" : "unchecked";
 }
 
+const isTest = ({ anchor }: Finding): number => Number(chainOf(anchor.chainId).test);
+
 /** The earliest proven anchor. One on a test chain counts only if there is no other. */
 function earliestProven(findings: Finding[]): Finding | undefined {
-  const isTest = ({ anchor }: Finding): number => Number(chainOf(anchor.chainId).test);
   return findings
     .filter(({ status }) => status === "proven")
     .sort((a, b) => isTest(a) - isTest(b) || a.anchor.time - b.anchor.time)[0];
+}
+
+/** The latest time at which the anchor's block can really have been made. */
+function boundOf({ anchor }: Finding): number | null {
+  const { slack } = chainOf(anchor.chainId);
+  return slack === null ? null : anchor.time + slack;
+}
+
+/** A later anchor can give the bound, if its chain has a stricter clock. A test chain bounds no other chain. */
+function tightestBound(findings: Finding[], dated: Finding): number | null {
+  const bounds = findings
+    .filter((finding) => finding.status === "proven" && isTest(finding) === isTest(dated))
+    .map(boundOf)
+    .filter((bound) => bound !== null);
+  return bounds.sort((a, b) => a - b)[0] ?? null;
 }
 
 function outcomeOfAnchors(findings: Finding[]): Outcome {
@@ -38,6 +56,7 @@ function outcomeOfAnchors(findings: Finding[]): Outcome {
     code: null,
     message: `the record existed by ${formatTime(dated.anchor.time)} (${chainOf(dated.anchor.chainId).name})`,
     dated,
+    bound: tightestBound(findings, dated),
   };
   const none =
     findings.length > 0 ? "no anchor is under the expected log id" : "the receipt has no anchor yet";
@@ -66,11 +85,10 @@ export function outcomeOf(findings: Finding[], subject: SubjectReport, trust: Tr
   return outcome;
 }
 
-export function timesOf({ dated }: Outcome): Pick<Report, "time" | "no_later_than" | "chain_id"> {
+export function timesOf({ dated, bound }: Outcome): Pick<Report, "time" | "no_later_than" | "chain_id"> {
   if (!dated) return { time: null, no_later_than: null, chain_id: null };
   const { time, chainId } = dated.anchor;
-  const { slack } = chainOf(chainId);
-  return { time, no_later_than: slack === null ? null : time + slack, chain_id: chainId };
+  return { time, no_later_than: bound ?? null, chain_id: chainId };
 }
 
 /** How an anchor fared, unless it was passed over. */
@@ -79,7 +97,7 @@ export function anchorReports(finding: Finding): AnchorReport[] {
   if (status === "passed_over") return [];
   const { chainId, registry, time } = anchor;
   const code = status === "proven" ? null : status;
-  const outcome: Outcome = code ? { code, message } : { code, message, dated: finding };
+  const outcome: Outcome = code ? { code, message } : { code, message, dated: finding, bound: boundOf(finding) };
   const { no_later_than } = timesOf(outcome);
   const verdict = verdictOf(outcome) ?? "unchecked";
   return [

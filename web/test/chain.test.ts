@@ -46,7 +46,7 @@ test("from not anchored, through not final, to proven", async () => {
   const report = await verify(JSON.stringify(receipt()), online);
   assert.deepEqual(
     [report.verdict, report.time, report.no_later_than, report.chain_id],
-    ["proven", time, time + 12, 1],
+    ["proven", time, time + 384, 1],
   );
   assert.deepEqual(await notChecked(receipt(), online), []);
   assert.equal(await outcome(receipt()), "unchecked no_chain");
@@ -97,6 +97,31 @@ test("among several anchors a wrong one decides, and a test chain dates last", a
   assert.equal(await outcome(receipt({ time: 1 }), both), MISMATCH);
   assert.equal(await outcome(receipt({ time: 1 }), { ...both, logIds: [logIdFor(log, late)] }), "proven");
   assert.equal(await outcome(receipt(), { ...both, logIds: [log.origin] }), "pending not_anchored");
+});
+
+test("the bound is the tightest that any anchor gives, and never a test chain's", async () => {
+  const { log, receipt } = stamped("bound");
+  const [base, polygon, sepolia, mainnet] = await Promise.all([
+    Anvil.start(8453),
+    Anvil.start(137),
+    Anvil.start(11_155_111),
+    Anvil.start(1),
+  ]);
+  await sepolia.anchor(log);
+  const onBase = await base.anchor(log);
+  await polygon.call("evm_increaseTime", 500);
+  const onPolygon = await polygon.anchor(log);
+  await mainnet.call("evm_increaseTime", 1000);
+  const onMainnet = await mainnet.anchor(log);
+  const timesBy = async (...chains: Anvil[]): Promise<unknown[]> => {
+    const rpcUrls = chains.map(({ url }) => url);
+    const report = await verify(JSON.stringify(receipt()), { rpcUrls, finality: "latest" });
+    return [report.time, report.no_later_than, report.not_checked.some(({ code }) => code === "clock")];
+  };
+  assert.deepEqual(await timesBy(base, sepolia), [onBase.time, onBase.time + 48_384, false]);
+  assert.deepEqual(await timesBy(base, sepolia, mainnet), [onBase.time, onMainnet.time + 384, false]);
+  assert.deepEqual(await timesBy(polygon), [onPolygon.time, null, true]);
+  assert.deepEqual(await timesBy(polygon, mainnet), [onPolygon.time, onMainnet.time + 384, true]);
 });
 
 test("an open run stays pending, though its events have a time", async () => {
@@ -160,7 +185,7 @@ test("RPC trouble is never tampering, and never shows the URL", async () => {
     [200, "SECRET"],
     [200, '{"result":null}'],
     [200, '{"result":"0x"}'],
-    [200, '{"error":{"code":-32005,"message":"SECRET is over its quota"}}'],
+    [200, '{"error":{"code":-32000,"message":"SECRET is not a key"}}'],
   ];
   for (const when of ["eth_chainId", "finalized", "latest", "eth_getStorageAt"]) {
     for (const reply of replies) assert.equal(await through(when, ...reply), "unchecked chain_unreachable");
@@ -170,6 +195,9 @@ test("RPC trouble is never tampering, and never shows the URL", async () => {
     "unchecked chain_unreachable",
   );
   assert.equal(await through("eth_getStorageAt", 429, "", 1), "proven");
+  const limited = '{"error":{"code":-32007,"message":"SECRET may make 15 a second"}}';
+  assert.equal(await through("eth_getStorageAt", 200, limited, 3), "proven");
+  assert.equal(await through("eth_getStorageAt", 200, limited), "unchecked chain_unreachable");
   const behind = '{"result":{"number":"0x1","timestamp":"0x1"}}';
   assert.equal(await through("latest", 200, behind), "proven", "a head below the finalized block");
 });

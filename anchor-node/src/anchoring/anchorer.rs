@@ -93,8 +93,7 @@ impl Anchorer {
             stop = self.state.stop.clone().filter(still_applies);
         }
         self.polls_to_wait = match &stop {
-            // While steps keep stopping, each wait is twice the last.
-            Some(_) if self.state.stop.is_some() => (2 * self.polls_to_wait).clamp(1, IDLE_POLLS),
+            Some(stop) if self.state.stop.is_some() => back_off(self.polls_to_wait, stop, &self.policy),
             None if !progress.is_busy => IDLE_POLLS,
             _ => 1,
         };
@@ -190,6 +189,14 @@ impl Anchorer {
     }
 }
 
+/// How many polls to wait after yet another step has stopped: twice as many as last time, up to a limit. The
+/// limit is lower for an RPC that fails, so that a pending transaction is followed up soon after it is back.
+fn back_off(last_wait: u32, stop: &Stop, policy: &Policy) -> u32 {
+    let polls_per_resend = policy.resend_after.div_duration_f64(policy.poll) as u32;
+    let limit = if stop.is_of_rpc() { polls_per_resend.clamp(1, IDLE_POLLS) } else { IDLE_POLLS };
+    (2 * last_wait).clamp(1, limit)
+}
+
 /// Takes the lock of a chain's anchorer, unless another holds it.
 fn try_lock(log: &Log, chain_id: u64) -> Result<Option<File>> {
     let path = log.dir().join(format!("anchorer-{chain_id}.lock"));
@@ -210,5 +217,22 @@ fn log_change(before: Option<&Stop>, after: Option<&Stop>) {
     match after.cloned().map(Error::from) {
         Some(Error { code, message, hint, .. }) => tracing::warn!(%code, hint, "{message}"),
         None => tracing::info!("anchoring goes on"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use peaklog_prover::Address;
+
+    use super::*;
+    use crate::config::ChainSettings;
+
+    #[test]
+    fn an_rpc_that_was_down_for_long_is_still_tried_every_few_seconds() {
+        let policy = ChainSettings::new(1, Address::ZERO).policy();
+        let longest_wait =
+            |stop: Stop| policy.poll * (0..100).fold(1, |last, _| back_off(last, &stop, &policy));
+        assert_eq!(longest_wait(Stop::Unreachable(String::new())), Duration::from_secs(12));
+        assert_eq!(longest_wait(Stop::Retired), Duration::from_secs(80));
     }
 }

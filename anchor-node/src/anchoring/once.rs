@@ -1,12 +1,17 @@
 //! Anchoring once, or refreshing what is stored once. Both work whether or not a node runs on the same log.
 
-use std::time::{Duration, Instant};
+use std::{
+    fmt,
+    time::{Duration, Instant},
+};
 
 use futures_util::future::join_all;
 use peaklog_prover::Hash;
 use serde::Serialize;
 
-use super::{Access, anchorer::Anchorer, ledger::StoreLedger, target::Target, wallet::Wallets};
+use super::{
+    Access, anchorer::Anchorer, ledger::StoreLedger, machine::Ledger, target::Target, wallet::Wallets,
+};
 use crate::{
     Error, ErrorKind, Log, Result,
     config::{
@@ -32,6 +37,61 @@ pub struct Until {
     pub is_final: bool,
     /// When to give up. By default never for a final anchor, and after the chain's `bump_after` otherwise.
     pub timeout: Option<Period>,
+}
+
+/// What [`anchor`] is waiting for on one chain.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Waiting {
+    /// For the anchorer, which may be another process, to send a transaction.
+    Sending,
+    /// For an RPC that failed in this way to answer again.
+    Rpc(String),
+    /// For a transaction to be mined.
+    Mining {
+        /// The hash of the latest attempt.
+        hash: Hash,
+        /// How often its fees have been raised.
+        raises: usize,
+    },
+    /// For the chain to finalize a block that is later than the anchor.
+    Finality {
+        /// How much older than the anchor the finalized block is, if the RPC names one.
+        behind: Option<Period>,
+    },
+}
+
+impl fmt::Display for Waiting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const FINALITY: &str = "mined; waiting for the chain to finalize a later block";
+        match self {
+            Self::Sending => write!(f, "waiting for the anchorer to send a transaction"),
+            Self::Rpc(why) => write!(f, "waiting for the RPC to work again: {why}"),
+            Self::Mining { hash, raises: 0 } => write!(f, "waiting for {hash} to be mined"),
+            Self::Mining { hash, .. } => write!(f, "raised the fees; waiting for {hash} to be mined"),
+            Self::Finality { behind: Some(behind) } if !behind.0.is_zero() => {
+                write!(f, "{FINALITY} (the finalized block is {behind} older than the anchor)")
+            }
+            Self::Finality { .. } => f.write_str(FINALITY),
+        }
+    }
+}
+
+impl Waiting {
+    async fn of(ledger: &StoreLedger, state: &State, found: Option<&Tracked>) -> Result<Self> {
+        if let Some(stop) = state.stop.clone().filter(Stop::is_of_rpc) {
+            return Ok(Self::Rpc(Error::from(stop).message));
+        }
+        if let Some(anchor) = found.filter(|anchor| anchor.stage == Stage::Seen) {
+            let seconds = state.finalized_time.map(|finalized| anchor.time.saturating_sub(finalized));
+            return Ok(Self::Finality { behind: seconds.map(Duration::from_secs).map(Period) });
+        }
+        let pending = ledger.open_txs().await?.into_iter().find(|tx| tx.nonce_used_at.is_none());
+        Ok(match pending.as_ref().and_then(|tx| tx.attempts.split_last()) {
+            Some((hash, earlier)) => Self::Mining { hash: *hash, raises: earlier.len() },
+            None => Self::Sending,
+        })
+    }
 }
 
 /// The anchor that covers the log as it was when [`anchor`] began.
@@ -74,12 +134,20 @@ impl Target {
 
 /// Anchors the log as it is now, on all its chains at once. An outcome is `None` if there is nothing but
 /// the genesis. Where another process is the anchorer, that one is asked, and no wallet is needed.
-pub async fn anchor(log: &Log, access: &Access, until: Until) -> Result<Vec<PerChain<Option<Anchored>>>> {
+///
+/// `report` is called with a chain's name after each look that finds the wait there not over.
+pub async fn anchor(
+    log: &Log,
+    access: &Access,
+    until: Until,
+    report: &(dyn Fn(&str, &Waiting) + Sync),
+) -> Result<Vec<PerChain<Option<Anchored>>>> {
     let is_member = !log.settings()?.hubs.is_empty();
     let targets = if is_member { access.targets(log)? } else { access.some_targets(log)? };
     let wallets = &Wallets::default();
     log.before_anchor().await?;
-    let on = async |target: &Target| target.outcome(anchor_on(log, target, access, wallets, until).await);
+    let on =
+        async |target: &Target| target.outcome(anchor_on(log, target, access, wallets, until, report).await);
     Ok(join_all(targets.iter().map(on)).await)
 }
 
@@ -89,6 +157,7 @@ async fn anchor_on(
     access: &Access,
     wallets: &Wallets,
     until: Until,
+    report: &(dyn Fn(&str, &Waiting) + Sync),
 ) -> Result<Option<Anchored>> {
     let registration = target.settings.registration();
     let origin = log.origin();
@@ -108,7 +177,7 @@ async fn anchor_on(
         if own.is_none()
             && let Some(anchorer) = Anchorer::claim(log, target).await?
         {
-            own = Some((anchorer, wallets.open(access, &target.settings, log.dir())?));
+            own = Some((anchorer, wallets.open(access, target, log.dir())?));
             started = Instant::now();
         }
         if let Some((anchorer, wallet)) = &mut own {
@@ -118,9 +187,11 @@ async fn anchor_on(
         if request.is_met(&state, found.as_ref(), &policy)? {
             return Ok(found.map(|anchor| anchored(&anchor, before, state)));
         }
+        let waiting = Waiting::of(&ledger, &state, found.as_ref()).await?;
+        report(&target.name, &waiting);
         if timeout.is_some_and(|timeout| started.elapsed() > timeout) {
             let rpc_failure = state.stop.filter(Stop::is_of_rpc);
-            return Err(rpc_failure.map_or_else(|| not_yet(found.is_some()), Error::from));
+            return Err(rpc_failure.map_or_else(|| not_yet(found.is_some(), &waiting), Error::from));
         }
         let pause = if own.is_some() { policy.poll } else { policy.poll.min(STORE_POLL) };
         tokio::time::sleep(pause).await;
@@ -189,10 +260,10 @@ pub(super) fn no_finality() -> Error {
     ErrorKind::Unavailable.error("finality_missing", message).hint(hint)
 }
 
-fn not_yet(is_mined: bool) -> Error {
+fn not_yet(is_mined: bool, waiting: &Waiting) -> Error {
     let (code, what) = if is_mined { ("not_final", "final") } else { ("not_anchored", "mined") };
     ErrorKind::Pending
-        .error(code, format!("the anchor is not {what} yet"))
+        .error(code, format!("the anchor is not {what} yet: {waiting}"))
         .hint("peaklog anchor --wait follows it up")
 }
 

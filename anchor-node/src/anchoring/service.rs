@@ -38,7 +38,7 @@ impl Anchorers {
         let first_looks = FirstLooks::at(log_ids.collect());
         let mut this = Self { log, access, interval, max_waiting, wallets: Wallets::default(), first_looks };
         for target in targets {
-            let wallet = || this.wallets.open(&this.access, &target.settings, this.log.dir());
+            let wallet = || this.wallets.open(&this.access, &target, this.log.dir());
             target.rpcs().and_then(|_| wallet()).map_err(|error| error.within(&target.name))?;
         }
         member::check_settings(&this.log, &this.access)?;
@@ -115,8 +115,8 @@ impl Anchorers {
 
     async fn anchor(self: Arc<Self>, target: &Target) -> Result<Infallible> {
         let this = self.clone();
-        let settings = target.settings.clone();
-        let wallet = blocking(move || this.wallets.open(&this.access, &settings, this.log.dir())).await?;
+        let for_wallet = target.clone();
+        let wallet = blocking(move || this.wallets.open(&this.access, &for_wallet, this.log.dir())).await?;
         let log_id = target.settings.registration().log_id(self.log.origin());
         let mut anchorer = loop {
             match Anchorer::claim(&self.log, target).await? {

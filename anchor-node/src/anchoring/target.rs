@@ -3,8 +3,10 @@
 use std::{
     env, io,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
+use peaklog_prover::Address;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::wallet::read_secret;
@@ -26,6 +28,10 @@ pub struct Access {
     pub chain: Option<String>,
     /// RPCs, in order of preference.
     pub rpc_urls: Vec<SecretString>,
+    /// The URL of a remote signer. It overrides `keystore` and `private_key`.
+    pub signer_url: Option<SecretString>,
+    /// The account that the remote signer signs for.
+    pub signer_account: Option<Address>,
     /// A Foundry keystore. It overrides `private_key`.
     pub keystore: Option<PathBuf>,
     /// The file that holds a keystore's password.
@@ -42,6 +48,8 @@ pub(super) struct Target {
     pub name: String,
     pub settings: ChainSettings,
     pub urls: Vec<SecretString>,
+    /// The saved URL of its remote signer.
+    pub signer_url: Option<SecretString>,
 }
 
 /// The chains in a log's settings, by name.
@@ -72,17 +80,25 @@ pub(super) fn rpc_file(dir: &Path, name: &str) -> PathBuf {
     dir.join(format!("{name}.rpc"))
 }
 
+/// The file that holds the URL of a chain's remote signer, which may have a password in it.
+pub(super) fn signer_file(dir: &Path, name: &str) -> PathBuf {
+    dir.join(format!("{name}.signer"))
+}
+
+/// The URLs in a file, one a line. A file that does not exist has none.
+fn read_urls(path: &Path) -> Result<Vec<SecretString>> {
+    let file = match read_secret(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        text => text.map_err(|error| Error::io(path, &error))?,
+    };
+    let lines = file.expose_secret().lines().map(str::trim);
+    Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(SecretString::from).collect())
+}
+
 /// The URLs in the chain's `rpc_env` variable, and then those in its file.
 pub(super) fn saved_urls(dir: &Path, name: &str, settings: &ChainSettings) -> Result<Vec<SecretString>> {
-    let path = rpc_file(dir, name);
-    let file = match read_secret(&path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => SecretString::default(),
-        text => text.map_err(|error| Error::io(&path, &error))?,
-    };
     let variable = settings.rpc_env.as_ref().and_then(|name| env::var(name).ok()).unwrap_or_default();
-    let lines =
-        file.expose_secret().lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    Ok(variable.split_whitespace().chain(lines).map(SecretString::from).collect())
+    Ok(variable.split_whitespace().map(SecretString::from).chain(read_urls(&rpc_file(dir, name))?).collect())
 }
 
 pub(super) fn no_chain() -> Error {
@@ -111,7 +127,7 @@ impl Access {
             if urls.is_empty() && settings.chain_id == ANVIL && settings.rpc_env.is_none() {
                 urls.push(DEFAULT_RPC_URL.into());
             }
-            Ok(Target { name, settings, urls })
+            Target::new(log, name, settings, urls)
         };
         chains.into_iter().map(target).collect()
     }
@@ -123,6 +139,15 @@ impl Access {
 }
 
 impl Target {
+    pub fn new(log: &Log, name: String, settings: ChainSettings, urls: Vec<SecretString>) -> Result<Self> {
+        let signer_url = read_urls(&signer_file(log.dir(), &name))?.into_iter().next();
+        Ok(Self { name, settings, urls, signer_url })
+    }
+
+    pub fn rpc_timeout(&self) -> Duration {
+        self.settings.rpc_timeout.map_or(Rpc::TIMEOUT, |period| period.0)
+    }
+
     /// A client for each URL. It is an error if there is none.
     pub fn rpcs(&self) -> Result<Vec<Rpc>> {
         if self.urls.is_empty() {
@@ -132,18 +157,15 @@ impl Target {
             return Err(error
                 .hint(format!("{place}give --rpc-url, or put it in {}.rpc in the log's folder", self.name)));
         }
-        let timeout = self.settings.rpc_timeout.map_or(Rpc::TIMEOUT, |period| period.0);
-        self.urls.iter().map(|url| Rpc::new(url, timeout)).collect()
+        self.urls.iter().map(|url| Rpc::new(url, self.rpc_timeout())).collect()
     }
 }
 
 impl PartialEq for Target {
     fn eq(&self, other: &Self) -> bool {
-        let same_urls = self
-            .urls
-            .iter()
-            .map(|url| url.expose_secret())
-            .eq(other.urls.iter().map(|url| url.expose_secret()));
-        (&self.name, &self.settings) == (&other.name, &other.settings) && same_urls
+        fn all_urls(target: &Target) -> impl Iterator<Item = &str> {
+            target.urls.iter().chain(&target.signer_url).map(ExposeSecret::expose_secret)
+        }
+        self.name == other.name && self.settings == other.settings && all_urls(self).eq(all_urls(other))
     }
 }

@@ -1,4 +1,4 @@
-//! The account that pays: a Foundry keystore, a key from the environment, or Anvil's first.
+//! The account that pays: a Foundry keystore, a key from the environment, a remote signer, or Anvil's first.
 
 use std::{
     collections::HashMap,
@@ -20,10 +20,15 @@ use eth_keystore::KeystoreError;
 use peaklog_prover::{Address, Hash, HexBytes, Registration};
 use secrecy::{ExposeSecret, SecretString, zeroize::Zeroizing};
 
-use super::{Access, machine::Signer};
+use super::{
+    Access,
+    machine::{Signer, StepError},
+    remote_signer::RemoteSigner,
+    target::Target,
+};
 use crate::{
     Error, ErrorKind, Result,
-    config::chain::{ANVIL, ChainSettings},
+    config::chain::ANVIL,
     store::anchoring::{Fees, Job},
 };
 
@@ -33,8 +38,14 @@ const ANVIL_KEY: &str = "ac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7
 /// A key, for one registry on one chain.
 #[derive(Clone)]
 pub(super) struct Wallet {
-    key: PrivateKeySigner,
+    key: Key,
     registration: Registration,
+}
+
+#[derive(Clone)]
+enum Key {
+    Local(PrivateKeySigner),
+    Remote(RemoteSigner),
 }
 
 /// The keystores that are open, so that none is asked for twice.
@@ -43,7 +54,11 @@ pub(super) struct Wallets(Mutex<HashMap<PathBuf, PrivateKeySigner>>);
 
 impl Wallets {
     /// The wallet that `access` names, or else the chain's settings. It may prompt, and takes a moment.
-    pub fn open(&self, access: &Access, settings: &ChainSettings, dir: &Path) -> Result<Wallet> {
+    pub fn open(&self, access: &Access, target: &Target, dir: &Path) -> Result<Wallet> {
+        let settings = &target.settings;
+        if let Some(signer) = remote_signer(access, target)? {
+            return Ok(Wallet { key: Key::Remote(signer), registration: settings.registration() });
+        }
         let saved = |path: &Option<PathBuf>| path.as_ref().map(|path| dir.join(path));
         let key = match (&access.keystore, &access.private_key, saved(&settings.keystore)) {
             (None, Some(key), _) => parse_key(key.expose_secret())?,
@@ -59,13 +74,33 @@ impl Wallets {
                 open.entry(keystore).or_insert(key).clone()
             }
         };
-        Ok(Wallet { key, registration: settings.registration() })
+        Ok(Wallet { key: Key::Local(key), registration: settings.registration() })
     }
+}
+
+/// The remote signer that `access` names, or else the saved one, unless `access` names a key.
+fn remote_signer(access: &Access, target: &Target) -> Result<Option<RemoteSigner>> {
+    let names_signer = access.signer_url.is_some() || access.signer_account.is_some();
+    let names_key = access.keystore.is_some() || access.private_key.is_some();
+    if !names_signer && (names_key || target.settings.signer_account.is_none()) {
+        return Ok(None);
+    }
+    let lacks = |what: &str, hint: &str| {
+        ErrorKind::Usage.error("no_signer", format!("the remote signer's {what} is not known")).hint(hint)
+    };
+    let url = access.signer_url.as_ref().or(target.signer_url.as_ref());
+    let url = url.ok_or_else(|| lacks("URL", "give --signer-url, or set PEAKLOG_SIGNER_URL"))?;
+    let account = access.signer_account.or(target.settings.signer_account);
+    let account = account.ok_or_else(|| lacks("account", "give --signer-account ADDRESS"))?;
+    RemoteSigner::new(url, account, target.rpc_timeout()).map(Some)
 }
 
 fn no_wallet() -> Error {
     let error = ErrorKind::Usage.error("no_wallet", "this chain needs a wallet to pay for transactions");
-    error.hint("give --keystore or --account (`cast wallet new` makes one), or set PEAKLOG_PRIVATE_KEY")
+    error.hint(
+        "give --keystore, --account or --signer-url, or set PEAKLOG_PRIVATE_KEY; \
+         `cast wallet new . writer` makes a new key in the keystore file ./writer",
+    )
 }
 
 fn parse_key(text: &str) -> Result<PrivateKeySigner> {
@@ -121,12 +156,21 @@ pub(super) fn read_secret(path: &Path) -> io::Result<SecretString> {
     }
 }
 
+impl Wallet {
+    pub fn is_remote(&self) -> bool {
+        matches!(self.key, Key::Remote(_))
+    }
+}
+
 impl Signer for Wallet {
     fn address(&self) -> Address {
-        self.key.address().into()
+        match &self.key {
+            Key::Local(key) => key.address().into(),
+            Key::Remote(signer) => signer.account,
+        }
     }
 
-    fn sign(&self, job: &Job, nonce: u64, gas: u64, fees: Fees) -> Result<(Hash, HexBytes)> {
+    async fn sign(&self, job: &Job, nonce: u64, gas: u64, fees: Fees) -> Result<(Hash, HexBytes), StepError> {
         let (to, data) = job.call(self.registration.registry);
         let transaction = TxEip1559 {
             chain_id: self.registration.chain_id,
@@ -138,9 +182,15 @@ impl Signer for Wallet {
             input: data.into(),
             ..TxEip1559::default()
         };
-        let signature = self.key.sign_hash_sync(&transaction.signature_hash());
-        let signature = signature.map_err(|_| ErrorKind::Unavailable.error("internal", "signing failed"))?;
-        let signed = transaction.into_signed(signature);
+        let signed = match &self.key {
+            Key::Local(key) => {
+                let signature = key.sign_hash_sync(&transaction.signature_hash());
+                transaction.into_signed(
+                    signature.map_err(|_| ErrorKind::Unavailable.error("internal", "signing failed"))?,
+                )
+            }
+            Key::Remote(signer) => signer.sign(transaction).await?,
+        };
         Ok(((*signed.hash()).into(), HexBytes(signed.encoded_2718())))
     }
 }

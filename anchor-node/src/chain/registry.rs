@@ -1,10 +1,10 @@
 //! The registry contract, as seen at one block through one RPC.
 
 use alloy::{
-    primitives::Bytes,
-    rpc::types::TransactionRequest,
+    primitives::{B256, Bytes, U256, keccak256},
+    rpc::types::{TransactionInput, TransactionRequest},
     sol,
-    sol_types::{SolCall, SolInterface},
+    sol_types::{SolCall, SolInterface, SolValue},
 };
 use peaklog_prover::{Address, Hash, Head, Registration, verify::LogAt};
 use serde::Serialize;
@@ -16,6 +16,10 @@ sol!(
     Abi,
     "registry/abi.json"
 );
+
+/// The storage slots of the registry's two mappings.
+const ANCHORS_SLOT: u64 = 0;
+const LOGS_SLOT: u64 = 1;
 
 /// One log in the registry. Every read names the block, so that a node which has not reached it gives an
 /// error, and does not answer that an anchor is missing.
@@ -54,7 +58,7 @@ pub struct Roles {
 impl Registry<'_> {
     /// `None` if the log is not registered.
     pub async fn roles(self) -> Result<Option<Roles>, RpcError> {
-        let roles = self.view(Abi::rolesCall { logId: self.log.log_id.into() }).await?;
+        let roles = self.view(Abi::rolesCall { logId: self.log.log_id.into() }, self.log_slot()).await?;
         Ok(roles.map(|roles| Roles {
             owner: roles.owner.into(),
             pending_owner: Some(roles.pendingOwner.into()).filter(|address| *address != Address::ZERO),
@@ -66,31 +70,53 @@ impl Registry<'_> {
 
     /// `None` if the log is not registered.
     pub async fn head(self) -> Result<Option<Head>, RpcError> {
-        let head = self.view(Abi::headCall { logId: self.log.log_id.into() }).await?;
+        let head = self.view(Abi::headCall { logId: self.log.log_id.into() }, self.log_slot()).await?;
         Ok(head.map(|head| Head { size: head.size, root: head.root.into() }))
     }
 
     pub async fn anchored_at(self, Head { size, root }: Head) -> Result<Option<AnchorRecord>, RpcError> {
-        let record =
-            self.view(Abi::anchoredAtCall { logId: self.log.log_id.into(), size, root: root.into() });
+        let call = Abi::anchoredAtCall { logId: self.log.log_id.into(), size, root: root.into() };
+        let key = keccak256((call.logId, size, call.root).abi_encode());
+        let record = self.view(call, mapping_slot(key, ANCHORS_SLOT));
         Ok(record.await?.map(|record| AnchorRecord { time: record.time, previous_size: record.previousSize }))
     }
 
-    /// `None` if the call reverts, or there is no code to call.
-    async fn view<C: SolCall>(self, call: C) -> Result<Option<C::Return>, RpcError> {
+    /// The first storage slot of the log's record, which is never zero once the log is registered.
+    fn log_slot(self) -> Hash {
+        mapping_slot(self.log.log_id.into(), LOGS_SLOT)
+    }
+
+    /// Calls a view that reverts if the record in `slot` is missing, and returns `None` if it is.
+    ///
+    /// A missing record can make a verdict `invalid`, and nodes report reverts in many ways. So an error is
+    /// never taken to mean that the record is missing. Only an empty slot is.
+    async fn view<C: SolCall>(self, call: C, slot: Hash) -> Result<Option<C::Return>, RpcError> {
         let request = request(self.log.registry, call.abi_encode().into());
-        match self.rpc.call(&request, self.block).await {
-            Err(RpcError::Reverted(_)) => Ok(None),
-            Ok(output) if output.is_empty() => Ok(None),
-            output => (C::abi_decode_returns_validate(&output?).map(Some))
-                .map_err(|_| RpcError::Failed(format!("its answer to {} is unusable", C::SIGNATURE))),
+        let failure = match self.rpc.call(&request, self.block).await {
+            Ok(output) => match C::abi_decode_returns_validate(&output) {
+                Ok(record) => return Ok(Some(record)),
+                // An address without code returns nothing.
+                Err(_) => RpcError::Failed(format!("its answer to {} is unusable", C::SIGNATURE)),
+            },
+            Err(error @ (RpcError::Failed(_) | RpcError::Busy(_))) => return Err(error),
+            Err(error) => error,
+        };
+        if self.rpc.is_slot_empty(self.log.registry, slot, self.block).await? {
+            Ok(None)
+        } else {
+            Err(failure)
         }
     }
 }
 
-/// A call. Clients differ on the name of the field for its data, so it has both.
+/// Where Solidity keeps the value for `key`, in the mapping at slot `mapping`.
+fn mapping_slot(key: B256, mapping: u64) -> Hash {
+    keccak256((key, U256::from(mapping)).abi_encode()).into()
+}
+
+/// A call. Its bytes go in `data`, which every node reads. Some ignore `input`, and some refuse both at once.
 pub(crate) fn request(to: Address, data: Bytes) -> TransactionRequest {
-    TransactionRequest::default().to(to.into()).input(alloy::rpc::types::TransactionInput::both(data))
+    TransactionRequest::default().to(to.into()).input(TransactionInput { input: None, data: Some(data) })
 }
 
 /// Where the log with this origin is found, under this registration.

@@ -2,16 +2,16 @@
 
 use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
 
-use peaklog_prover::{Address, KnownChain, Registration, Release};
+use peaklog_prover::{Address, ChainDefaults, KnownChain, Registration, Release};
 use serde::{Deserialize, Serialize};
 
-use super::units::{ETHER, GWEI, Period, Wei, parsed};
+use super::units::{Period, Wei, parsed};
 use crate::{Error, ErrorKind, Result};
 
+const ETHEREUM: u64 = 1;
 /// The chain id of Anvil.
 pub(crate) const ANVIL: u64 = 31337;
 
-const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3_600);
 
@@ -62,16 +62,17 @@ pub struct ChainSettings {
     pub(crate) rpc_env: Option<String>,
     pub(crate) keystore: Option<PathBuf>,
     pub(crate) password_file: Option<PathBuf>,
+    pub(crate) signer_account: Option<Address>,
     pub(crate) finality: Option<Finality>,
     #[serde(default, deserialize_with = "parsed")]
     pub(crate) interval: Option<Period>,
     pub(crate) max_waiting: Option<u64>,
     #[serde(default, deserialize_with = "parsed")]
-    max_fee: Option<Wei>,
+    pub(crate) max_fee: Option<Wei>,
     #[serde(default, deserialize_with = "parsed")]
-    min_tip: Option<Wei>,
+    pub(crate) min_tip: Option<Wei>,
     #[serde(default, deserialize_with = "parsed")]
-    daily_budget: Option<Wei>,
+    pub(crate) daily_budget: Option<Wei>,
     #[serde(default, deserialize_with = "parsed")]
     poll: Option<Period>,
     #[serde(default, deserialize_with = "parsed")]
@@ -122,8 +123,13 @@ pub(crate) struct Limits {
     pub anchors_left: u64,
 }
 
-fn length_or(period: Option<Period>, default: Duration) -> Duration {
-    period.map_or(default, |period| period.0)
+fn own_defaults(chain_id: u64) -> Option<ChainDefaults> {
+    KnownChain::find(chain_id)?.defaults
+}
+
+/// A setting, or else its default from the table of chains.
+fn or_default<T: FromStr<Err = Error>>(setting: Option<T>, default: &str) -> T {
+    setting.unwrap_or_else(|| default.parse().expect("a test reads every default in the table"))
 }
 
 impl ChainSettings {
@@ -138,26 +144,31 @@ impl ChainSettings {
         Registration { chain_id: self.chain_id, registry, creator: self.creator, generation: self.generation }
     }
 
+    /// Whether the table of chains has defaults for this one.
+    pub(crate) fn has_own_defaults(&self) -> bool {
+        own_defaults(self.chain_id).is_some()
+    }
+
+    /// A chain without defaults of its own takes Ethereum's, for whatever `deploy` has not saved.
+    fn defaults(&self) -> ChainDefaults {
+        own_defaults(self.chain_id).or_else(|| own_defaults(ETHEREUM)).expect("the table has Ethereum")
+    }
+
     pub(crate) fn policy(&self) -> Policy {
-        let is_rollup = KnownChain::find(self.chain_id).is_some_and(|chain| chain.slack > Some(3_600));
-        let (interval, poll, bump_after, max_fee, min_tip, budget) = match self.chain_id {
-            ANVIL => (SECOND, SECOND / 10, 10 * SECOND, 1_000 * GWEI, 1, 100 * ETHER),
-            _ if is_rollup => (5 * MINUTE, 3 * SECOND, 30 * SECOND, GWEI, GWEI / 1_000, ETHER / 500),
-            _ => (HOUR, 4 * SECOND, MINUTE, 50 * GWEI, GWEI / 20, ETHER / 50),
-        };
+        let defaults = self.defaults();
         let finality = self.finality.unwrap_or(Finality::default_on(self.chain_id));
-        let bump_after = length_or(self.bump_after, bump_after);
+        let bump_after = or_default(self.bump_after, defaults.bump_after).0;
         Policy {
             finality,
             can_rewind: self.chain_id == ANVIL && finality == Finality::Latest,
-            interval: length_or(self.interval, interval),
+            interval: or_default(self.interval, defaults.interval).0,
             max_waiting: self.max_waiting.unwrap_or(u64::MAX),
-            poll: length_or(self.poll, poll),
-            resend_after: length_or(self.resend_after, bump_after / 4),
+            poll: or_default(self.poll, defaults.poll).0,
+            resend_after: self.resend_after.map_or(bump_after / 4, |period| period.0),
             bump_after,
-            max_fee: self.max_fee.map_or(max_fee, |wei| wei.0),
-            min_tip: self.min_tip.map_or(min_tip, |wei| wei.0),
-            daily_budget: self.daily_budget.map_or(budget, |wei| wei.0),
+            max_fee: or_default(self.max_fee, defaults.max_fee).0,
+            min_tip: or_default(self.min_tip, defaults.min_tip).0,
+            daily_budget: or_default(self.daily_budget, defaults.daily_budget).0,
         }
     }
 
@@ -165,9 +176,33 @@ impl ChainSettings {
     pub(crate) fn limits(&self, interval: Duration) -> Limits {
         let anchors_in_three_days = (72 * HOUR).div_duration_f64(interval) as u64;
         Limits {
-            lag: length_or(self.max_lag, interval.saturating_mul(2).saturating_add(10 * MINUTE)),
-            finality_lag: length_or(self.max_finality_lag, 2 * HOUR),
+            lag: self
+                .max_lag
+                .map_or(interval.saturating_mul(2).saturating_add(10 * MINUTE), |period| period.0),
+            finality_lag: or_default(self.max_finality_lag, self.defaults().max_finality_lag).0,
             anchors_left: self.min_anchors_left.unwrap_or(anchors_in_three_days.clamp(3, 1_000)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_defaults_of_every_chain_pay_for_a_day_of_anchors_at_its_least_tip() {
+        // An anchor in a large log takes less than this, even under Amsterdam's rules.
+        const GAS: u128 = 200_000;
+        let table = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../prover/chains.json")).unwrap();
+        let table: serde_json::Value = serde_json::from_slice(&table).unwrap();
+        for chain in table["chains"].as_array().unwrap() {
+            let settings = ChainSettings::new(chain["id"].as_u64().unwrap(), Address::ZERO);
+            let policy = settings.policy();
+            let anchors = (24 * HOUR).as_millis() / policy.interval.as_millis();
+            assert!(10 * anchors * GAS * policy.min_tip <= policy.daily_budget, "{chain}");
+            assert!(GAS * policy.max_fee <= policy.daily_budget, "{chain}");
+            assert!(10 * policy.min_tip <= policy.max_fee, "{chain}");
+            assert!(settings.limits(policy.interval).finality_lag >= 2 * HOUR, "{chain}");
         }
     }
 }

@@ -46,6 +46,15 @@ impl fmt::Display for Wei {
     }
 }
 
+impl Wei {
+    /// The amount as a setting: in the unit that suits it, unless that would round it.
+    pub(crate) fn to_setting(self) -> String {
+        Some(self.to_string())
+            .filter(|text| text.parse() == Ok(self))
+            .unwrap_or_else(|| format!("{} wei", self.0))
+    }
+}
+
 impl Serialize for Wei {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&self.0)
@@ -158,6 +167,7 @@ mod tests {
         let shown =
             [0, 7, GWEI / 20, 100 * GWEI, 3 * ETHER / 2000, 10 * ETHER].map(|wei| Wei(wei).to_string());
         assert_eq!(shown, ["0 ether", "7 wei", "0.05 gwei", "100 gwei", "0.0015 ether", "10 ether"]);
+        assert_eq!([Wei(GWEI / 20), Wei(GWEI + 1)].map(Wei::to_setting), ["0.05 gwei", "1000000001 wei"]);
     }
 
     #[test]

@@ -15,7 +15,7 @@ fn secret_files() -> Vec<&'static str> {
     let mut patterns = vec!["/keys/*.pem", "/recovery.pem"];
     patterns.push("/*.token");
     patterns.extend(Store::GITIGNORE_PATTERNS);
-    patterns.extend(["/*.rpc", ".peaklog-tmp*"]);
+    patterns.extend(["/*.rpc", "/*.signer", ".peaklog-tmp*"]);
     patterns
 }
 

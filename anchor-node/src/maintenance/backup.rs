@@ -188,7 +188,7 @@ fn note_finished(db: &Db, path: &str, made: Timestamp, extent: Extent) -> Result
 /// Whether a file of this name in a log's folder holds settings: `peaklog.toml`, a chain's URLs or a hub's token.
 fn is_settings(name: &str) -> bool {
     let is_secret = |suffix| name.strip_suffix(suffix).is_some_and(is_name);
-    name == Settings::FILE || [".rpc", ".token"].into_iter().any(is_secret)
+    name == Settings::FILE || [".rpc", ".signer", ".token"].into_iter().any(is_secret)
 }
 
 fn settings_files(dir: &Path) -> io::Result<BackupFiles> {

@@ -9,6 +9,7 @@ use std::{
 
 use clap::Args;
 use peaklog_node::anchoring::Access;
+use peaklog_prover::Address;
 use secrecy::SecretString;
 
 use crate::{args::variable, output::escape::escape};
@@ -36,6 +37,12 @@ pub struct WalletArgs {
     /// The file that holds the keystore's password [env: ETH_PASSWORD]
     #[arg(long, global = true, value_name = "PATH", help_heading = "Wallet")]
     password_file: Option<PathBuf>,
+    /// A remote signer, such as Web3Signer or Clef, in place of a key [env: PEAKLOG_SIGNER_URL]
+    #[arg(long, global = true, value_name = "URL", conflicts_with_all = ["keystore", "account"], help_heading = "Wallet")]
+    signer_url: Option<String>,
+    /// The account that the remote signer signs for
+    #[arg(long, global = true, value_name = "ADDRESS", conflicts_with_all = ["keystore", "account"], help_heading = "Wallet")]
+    signer_account: Option<Address>,
 }
 
 impl ChainArgs {
@@ -56,6 +63,11 @@ impl WalletArgs {
         let mut access = self.chain.access();
         access.private_key = secret("PEAKLOG_PRIVATE_KEY");
         access.keystore = keystore(self.keystore.clone(), self.account.clone());
+        access.signer_account = self.signer_account;
+        if access.keystore.is_none() {
+            access.signer_url =
+                self.signer_url.as_deref().map(SecretString::from).or(secret("PEAKLOG_SIGNER_URL"));
+        }
         if access.keystore.is_none() && access.private_key.is_none() {
             let path = variable("ETH_KEYSTORE").map(PathBuf::from);
             access.keystore = keystore(path, variable("ETH_KEYSTORE_ACCOUNT"));

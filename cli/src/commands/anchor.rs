@@ -1,10 +1,16 @@
 //! `peaklog anchor`
 
+use std::{
+    collections::HashSet,
+    mem,
+    sync::{Mutex, PoisonError},
+};
+
 use clap::Args;
 use peaklog_node::{
     Error, Result, anchoring,
     anchoring::{
-        Anchored, PerChain, Until,
+        Anchored, PerChain, Until, Waiting,
         member::{self, PerHub, Sent},
     },
     config::Period,
@@ -47,7 +53,23 @@ impl Anchor {
         } else {
             Some(bars::spinner(doing))
         };
-        let on_chains = anchoring::anchor(&log, &access, until);
+        let told = Mutex::new(HashSet::new());
+        let report = |chain: &str, waiting: &Waiting| {
+            let line = format!("{chain}: {waiting}");
+            if let Some(spinner) = &spinner {
+                spinner.set_message(output::escape::escape(&line));
+            }
+            // A wait that can be long is also said once in a line that stays, for logs and pipes.
+            let may_be_long = !matches!(waiting, Waiting::Sending | Waiting::Mining { raises: 0, .. });
+            let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
+            if self.wait && may_be_long && told.insert((chain.to_owned(), mem::discriminant(waiting))) {
+                match &spinner {
+                    Some(spinner) => spinner.suspend(|| out.note(&line)),
+                    None => out.note(&line),
+                }
+            }
+        };
+        let on_chains = anchoring::anchor(&log, &access, until, &report);
         let (chains, hubs) = tokio::try_join!(on_chains, member::anchor(&log, &access, until))?;
         drop(spinner);
 
@@ -113,6 +135,6 @@ fn show(chain: &str, anchored: Option<&Anchored>, out: Output) {
     let time = output::time(anchor.time);
     out.say(format_args!("{chain}: {lead} {entries} at {time} ({stage})"));
     if let Some(why) = &anchor.no_evidence {
-        out.warn(format_args!("{chain}: no offline evidence, since eth_getProof failed: {why}"));
+        out.warn(format_args!("{chain}: no offline evidence: {why}"));
     }
 }

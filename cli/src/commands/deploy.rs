@@ -4,7 +4,7 @@ use clap::Args;
 use peaklog_node::{
     Result,
     anchoring::Deployment,
-    config::{Finality, Period},
+    config::{Finality, Period, Wei},
 };
 use peaklog_prover::Address;
 
@@ -18,7 +18,7 @@ use crate::{
     after_help = "Without --rpc-url it uses the saved RPC, or else a local Anvil and its first account."
 )]
 pub struct Deploy {
-    /// Send the transactions and save the chain; without it nothing changes
+    /// Send the transactions and save the chain; without it the chain is only tried, and nothing changes
     #[arg(long)]
     broadcast: bool,
     /// Who can replace the writer, such as a multisig [default: the wallet]
@@ -30,6 +30,15 @@ pub struct Deploy {
     /// How long a record may wait for its anchor, such as 10m
     #[arg(long, value_name = "DURATION")]
     interval: Option<Period>,
+    /// The most to offer per gas, such as "50 gwei"
+    #[arg(long, value_name = "AMOUNT")]
+    max_fee: Option<Wei>,
+    /// The least tip to offer per gas, such as "0.05 gwei"
+    #[arg(long, value_name = "AMOUNT")]
+    min_tip: Option<Wei>,
+    /// The most that anchors may cost in any 24 hours, such as "0.02 ether"
+    #[arg(long, value_name = "AMOUNT")]
+    daily_budget: Option<Wei>,
     /// What makes an anchor final: finalized, or latest as on Anvil
     #[arg(long, value_name = "BLOCK")]
     finality: Option<Finality>,
@@ -58,6 +67,9 @@ impl Deploy {
         wanted.interval = self.interval;
         wanted.finality = self.finality;
         wanted.rpc_env = self.rpc_env;
+        wanted.max_fee = self.max_fee;
+        wanted.min_tip = self.min_tip;
+        wanted.daily_budget = self.daily_budget;
         let mut plan = wanted.plan(&self.folder.log()?, &self.wallet.access()).await?;
         plan::carry_out(&mut plan, self.broadcast, out).await?;
         if self.broadcast {

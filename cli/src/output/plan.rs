@@ -1,10 +1,14 @@
 //! A plan of transactions for a chain, and what became of it.
 
-use peaklog_node::{Result, anchoring::Plan, config::Wei};
+use peaklog_node::{
+    Result,
+    anchoring::{CheckOutcome, Plan, Readiness},
+    config::Wei,
+};
 use peaklog_prover::KnownChain;
 use serde::Serialize;
 
-use crate::output::{Output, bars};
+use crate::output::{self, Output, bars};
 
 /// Shows a plan's cost and, if asked to, broadcasts it.
 pub async fn carry_out(plan: &mut Plan, broadcast: bool, out: Output) -> Result<()> {
@@ -24,7 +28,22 @@ pub async fn carry_out(plan: &mut Plan, broadcast: bool, out: Output) -> Result<
     if let (Some(account), Some(balance)) = (plan.account, plan.balance_wei) {
         rows.push(["wallet".into(), format!("{account}, which has {balance}")]);
     }
+    let coin = KnownChain::find(registration.chain_id).map(|chain| chain.coin);
+    if let Some(coin) = coin.filter(|coin| *coin != "ETH") {
+        rows.push(["amounts".into(), format!("1 ether means 1 {coin}")]);
+    }
+    if !broadcast {
+        plan.try_signer().await?;
+        rows.extend(plan.readiness.iter().flat_map(readiness_rows));
+    }
     out.table(&[], rows.into_iter().map(Vec::from));
+    warn_of_problems(plan, out);
+    if let Err(error) = plan.check_ready() {
+        let mut document = output::error_json(&error);
+        document["anchoring"] = serde_json::json!(plan.readiness);
+        out.json(&document);
+        return Err(error);
+    }
     if broadcast {
         let spinner = bars::spinner("waiting for the chain");
         plan.broadcast().await?;
@@ -57,4 +76,34 @@ pub async fn carry_out(plan: &mut Plan, broadcast: bool, out: Output) -> Result<
     }
     out.json(&Shown { plan, broadcast });
     Ok(())
+}
+
+fn readiness_rows(readiness: &Readiness) -> Vec<[String; 2]> {
+    let mut rows = Vec::new();
+    for check in &readiness.checks {
+        // What is wrong follows as a warning or an error, with its hint.
+        let outcome = match check.outcome {
+            CheckOutcome::Passed => format!("ok: {}", check.message),
+            CheckOutcome::Warning => "see the warning".into(),
+            CheckOutcome::Failed => "FAILED".into(),
+        };
+        rows.push([check.name.into(), outcome]);
+    }
+    let Readiness { anchor_gas, anchor_cost_wei, monthly_anchors, monthly_cost_wei, interval, .. } =
+        readiness;
+    let anchor = format!("about {anchor_gas} gas, or {anchor_cost_wei} at today's price");
+    let month = format!("up to {monthly_cost_wei}, for {monthly_anchors} anchors at one every {interval}");
+    rows.extend([["an anchor".into(), anchor], ["a month".into(), month]]);
+    rows
+}
+
+/// Warns of every check that did not pass, except the one that ends the command.
+fn warn_of_problems(plan: &Plan, out: Output) {
+    let fatal = plan.check_ready().err();
+    for check in plan.readiness.iter().flat_map(|readiness| &readiness.checks) {
+        if let Some(problem) = check.problem.as_ref().filter(|_| check.problem != fatal) {
+            out.warn(problem);
+            problem.hint.iter().for_each(|hint| out.hint(hint));
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::capsules::{Run, Runs};
 use crate::{Fault, Hash, KnownChain, LogLine, RunState};
 
-/// How far a recorder's clock may differ from a chain's, in seconds, before a claim counts as misdated.
+/// How far a recorder's clock may differ from the true time, in seconds, before a claim counts as misdated.
 const CLOCK_SKEW: u64 = 900;
 
 /// The time that an audit asks about, in Unix seconds: from `from` up to, but not including, `to`.
@@ -77,15 +77,19 @@ impl Period {
 /// When an anchor was mined.
 struct Mined {
     size: u64,
-    time: u64,
-    /// The time, plus the most by which its chain lets a block be backdated.
+    /// Its time, less the most by which its chain lets a block's time run ahead.
+    no_earlier_than: u64,
+    /// Its time, plus the most by which its chain lets a block be backdated.
     no_later_than: u64,
 }
 
 impl Mined {
     fn new(chain_id: u64, size: u64, time: u64) -> Self {
-        let slack = KnownChain::find(chain_id).and_then(|chain| chain.slack).unwrap_or(0);
-        Self { size, time, no_later_than: time.saturating_add(slack) }
+        // A chain whose rules are unknown is taken at its word. That can only add runs to a period.
+        let chain = KnownChain::find(chain_id);
+        let slack = chain.and_then(|chain| chain.slack).unwrap_or(0);
+        let lead = chain.and_then(|chain| chain.lead).unwrap_or(0);
+        Self { size, no_earlier_than: time.saturating_sub(lead), no_later_than: time.saturating_add(slack) }
     }
 }
 
@@ -167,11 +171,35 @@ impl ThroughHub {
 /// after the time of that earlier one.
 fn is_backdated(anchors: &[Mined], index: u64, time: u64) -> bool {
     let covering = anchors.partition_point(|anchor| anchor.size <= index);
-    covering.checked_sub(2).is_some_and(|earlier| time + CLOCK_SKEW < anchors[earlier].time)
+    covering.checked_sub(2).is_some_and(|earlier| time + CLOCK_SKEW < anchors[earlier].no_earlier_than)
 }
 
 /// Whether the first of one log's `anchors` that covers entry `index` was mined before `time`.
 fn is_postdated(anchors: &[Mined], index: u64, time: u64) -> bool {
     let covering = anchors.partition_point(|anchor| anchor.size <= index);
     anchors.get(covering).is_some_and(|anchor| time > anchor.no_later_than.saturating_add(CLOCK_SKEW))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claim_is_misdated_only_beyond_what_the_chain_and_the_clock_allow() {
+        const MINED: u64 = 1_800_000_000;
+        // Each chain, with how far its blocks' times can run ahead and behind.
+        for (chain_id, ahead, behind) in
+            [(1, 0, 384), (8453, 1_800, 48_384), (42161, 3_600, 86_784), (777, 0, 0)]
+        {
+            let mut clocks = Clocks::default();
+            for size in [2, 3, 4] {
+                clocks.add(Hash::ZERO, chain_id, size, MINED);
+            }
+            let refutes = |time: u64| clocks.refute(3, Some(time as i64));
+            let earliest = MINED - ahead - 900;
+            let latest = MINED + behind + 900;
+            let verdicts = [earliest - 1, earliest, latest, latest + 1].map(refutes);
+            assert_eq!(verdicts, [true, false, false, true], "chain {chain_id}");
+        }
+    }
 }

@@ -145,8 +145,10 @@ impl Anchors {
         let with =
             |verdict| report.anchors.iter().enumerate().filter(move |(_, anchor)| anchor.verdict == verdict);
         let best = with(Verdict::Proven).min_by_key(|(_, anchor)| {
-            let on_test_chain = KnownChain::find(anchor.chain_id).is_some_and(|chain| chain.is_test);
-            (on_test_chain, if let Pick::Earliest = pick { anchor.time } else { u64::MAX - anchor.time })
+            (
+                is_on_test_chain(anchor),
+                if let Pick::Earliest = pick { anchor.time } else { u64::MAX - anchor.time },
+            )
         });
         let deciding = (with(Verdict::Invalid).next().or(best))
             .or_else(|| with(Verdict::Unchecked).next())
@@ -159,6 +161,7 @@ impl Anchors {
             Some((at, anchor)) => {
                 let lookup = self.counted().nth(at).map(|(_, lookup)| lookup);
                 prove(&mut report, &anchor, time, lookup);
+                report.no_later_than = tightest_bound(&report.anchors, &anchor, pick);
             }
         }
         report
@@ -210,10 +213,24 @@ impl Anchors {
     }
 }
 
+fn is_on_test_chain(anchor: &AnchorReport) -> bool {
+    KnownChain::find(anchor.chain_id).is_some_and(|chain| chain.is_test)
+}
+
+/// The earliest `no_later_than` among the proven anchors that cover all that `dating` is to date. A later
+/// anchor can give it, if its chain has a stricter clock. A test chain never bounds another chain's time.
+fn tightest_bound(anchors: &[AnchorReport], dating: &AnchorReport, pick: Pick) -> Option<u64> {
+    // Every anchor of a receipt covers its record. In an audit, a smaller anchor covers less of the log.
+    let covers = |anchor: &AnchorReport| matches!(pick, Pick::Earliest) || anchor.size >= dating.size;
+    let counts =
+        |anchor: &&AnchorReport| covers(anchor) && is_on_test_chain(anchor) == is_on_test_chain(dating);
+    anchors.iter().filter(counts).filter_map(|anchor| anchor.no_later_than).min()
+}
+
 /// Gives `report` the time of `anchor`, with all that this time rests on.
 fn prove(report: &mut Report, anchor: &AnchorReport, time: Time<'_>, lookup: Option<Lookup>) {
     (report.verdict, report.message) = (Some(Verdict::Proven), anchor.message.clone());
-    (report.time, report.no_later_than) = (Some(anchor.time), anchor.no_later_than);
+    report.time = Some(anchor.time);
     report.chain_id = Some(anchor.chain_id);
     let name = KnownChain::describe(anchor.chain_id);
     match KnownChain::find(anchor.chain_id) {
@@ -221,7 +238,8 @@ fn prove(report: &mut Report, anchor: &AnchorReport, time: Time<'_>, lookup: Opt
             report
                 .leaves_out(Gap::TestChain, format!("{name} is for tests, so this proves nothing to others"));
         }
-        Some(_) => {}
+        Some(KnownChain { slack: Some(_), .. }) => {}
+        Some(_) => report.leaves_out(Gap::Clock, format!("how far {name} can backdate a block")),
         None => {
             report.leaves_out(Gap::Clock, format!("how far {name}, which is unknown, can backdate a block"))
         }

@@ -18,6 +18,16 @@ fn answers() -> Value {
     read_json(root().join("tests/vectors/peaklog-v1.json"))
 }
 
+#[test]
+fn both_verifiers_read_the_same_table_of_chains() {
+    let table = read_json(root().join("prover/chains.json"));
+    assert!(table == read_json(root().join("web/src/chains.json")), "copy prover/chains.json to web/src");
+    for row in items(&table["chains"]) {
+        let chain = peaklog_prover::KnownChain::find(count(&row["id"])).unwrap();
+        assert_eq!((json!(chain.name), json!(chain.is_test)), (row["name"].clone(), row["test"].clone()));
+    }
+}
+
 fn receipt(name: &str) -> Result<Receipt, Fault> {
     Receipt::parse(&fs::read(vector(name)).unwrap())
 }

@@ -4,11 +4,18 @@ import { base64 } from "@scure/base";
 import type { Hex } from "../bytes.js";
 
 const TIMEOUT_MS = 30_000;
-const RETRY_DELAYS_MS = [250, 1000];
+/** The pauses before asking again, when an endpoint limits the rate of requests. */
+const RETRY_DELAYS_MS = [250, 500, 1000, 2000, 4000];
+/** The JSON-RPC errors by which providers report a rate limit, often inside an HTTP 200. */
+const RATE_LIMIT_CODES: unknown[] = [429, 1008, -32005, -32007, -32012, -32016, -32055];
+const RATE_LIMIT_WORDS = /rate limit|rate exceeded|request limit|too many requests/i;
 const MAX_REPLY_BYTES = 8 << 20;
 
 /** A URL often holds an API key, and a server may echo it, so no message quotes the URL or the server. */
 export class RpcError extends Error {}
+
+/** The endpoint is limiting the rate of requests, so the same request may work later. */
+class BusyError extends RpcError {}
 
 export interface Header {
   number: bigint;
@@ -38,6 +45,8 @@ function limitedBody(response: Response): Response {
 export class Rpc {
   readonly #url: URL;
   readonly #answers = new Map<string, Promise<unknown>>();
+  /** Requests that met a rate limit try again one at a time. This is the last in that queue. */
+  #retries: Promise<unknown> = Promise.resolve();
 
   constructor(url: URL) {
     this.#url = url;
@@ -65,9 +74,36 @@ export class Rpc {
 
   #call(method: string, params: unknown[]): Promise<unknown> {
     const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-    const answer = this.#answers.get(body) ?? this.#ask(method, body);
+    const answer = this.#answers.get(body) ?? this.#askPatiently(method, body);
     this.#answers.set(body, answer);
     return answer;
+  }
+
+  async #askPatiently(method: string, body: string): Promise<unknown> {
+    try {
+      return await this.#ask(method, body);
+    } catch (error) {
+      if (!(error instanceof BusyError)) throw error;
+      // If a request ahead in the queue gives up, the limit is a lasting one, and this one gives up with it.
+      const retry = this.#retries.then(() => this.#retry(method, body, error));
+      this.#retries = retry.catch((failure: unknown) => {
+        if (failure instanceof BusyError) throw failure;
+      });
+      this.#retries.catch(() => undefined);
+      return retry;
+    }
+  }
+
+  async #retry(method: string, body: string, refusal: BusyError): Promise<unknown> {
+    for (const delay of RETRY_DELAYS_MS) {
+      await new Promise((resolve) => setTimeout(resolve, delay));
+      try {
+        return await this.#ask(method, body);
+      } catch (error) {
+        if (!(error instanceof BusyError)) throw error;
+      }
+    }
+    throw refusal;
   }
 
   async #ask(method: string, body: string): Promise<unknown> {
@@ -83,7 +119,10 @@ export class Rpc {
     const error = member(reply, "error") ?? null;
     if (error === null) return member(reply, "result");
     const code = member(error, "code");
-    throw new RpcError(`the RPC refused ${method}${typeof code === "number" ? ` with error ${code}` : ""}`);
+    const detail = typeof code === "number" ? ` with error ${code}` : "";
+    if (RATE_LIMIT_CODES.includes(code) || RATE_LIMIT_WORDS.test(String(member(error, "message"))))
+      throw new BusyError(`the RPC is limiting the rate of requests${detail}`);
+    throw new RpcError(`the RPC refused ${method}${detail}`);
   }
 
   async #post(body: string): Promise<Response> {
@@ -95,14 +134,11 @@ export class Rpc {
       headers.set("authorization", `Basic ${base64.encode(utf8ToBytes(login))}`);
       url.username = url.password = "";
     }
-    for (let attempt = 0; ; attempt++) {
-      const signal = AbortSignal.timeout(TIMEOUT_MS);
-      const response = await fetch(url, { method: "POST", headers, body, signal, credentials: "omit" });
-      if (response.ok) return response;
-      await response.body?.cancel();
-      const delay = [429, 503].includes(response.status) ? RETRY_DELAYS_MS[attempt] : undefined;
-      if (delay === undefined) throw new RpcError(`the RPC answered with HTTP status ${response.status}`);
-      await new Promise((resolve) => setTimeout(resolve, delay));
-    }
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await fetch(url, { method: "POST", headers, body, signal, credentials: "omit" });
+    if (response.ok) return response;
+    await response.body?.cancel();
+    const Failure = [429, 503].includes(response.status) ? BusyError : RpcError;
+    throw new Failure(`the RPC answered with HTTP status ${response.status}`);
   }
 }

@@ -7,12 +7,14 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::{
     Plan, Planner, SettingsUpdate, first_serving,
+    readiness::derive_limits,
     transaction::{AdminAction, AdminTx, DEPLOYER},
 };
 use crate::{
     Error, ErrorKind, Log, Result,
     anchoring::{
         Access, DEFAULT_RPC_URL,
+        connection::Connection,
         machine::Signer,
         target::{Target, check_name, configured, saved_urls},
         wallet::Wallets,
@@ -20,7 +22,7 @@ use crate::{
     chain::rpc::Rpc,
     config::{
         chain::{ChainSettings, Finality},
-        units::Period,
+        units::{Period, Wei},
     },
 };
 
@@ -38,6 +40,12 @@ pub struct Deployment {
     pub generation: Option<u64>,
     /// How long an entry may wait for its anchor.
     pub interval: Option<Period>,
+    /// The most to offer per gas.
+    pub max_fee: Option<Wei>,
+    /// The least tip to offer per gas.
+    pub min_tip: Option<Wei>,
+    /// The most that anchors may cost in any 24 hours.
+    pub daily_budget: Option<Wei>,
     /// What makes an anchor final.
     pub finality: Option<Finality>,
     /// The environment variable that holds the RPC URL. Its name is saved, and no URL.
@@ -50,13 +58,25 @@ impl Deployment {
         let (mut target, is_new) = self.target(log, access).await?;
         let mut planner = Planner::connect(log, &target).await?;
         let wallets = Wallets::default();
-        let account = wallets.open(access, &target.settings, log.dir())?.address();
+        let account = wallets.open(access, &target, log.dir())?.address();
         let settings = &mut target.settings;
         settings.creator = self.creator.unwrap_or(if is_new { account } else { settings.creator });
         settings.generation = self.generation.unwrap_or(settings.generation);
-        planner.wallet = Some(wallets.open(access, settings, log.dir())?);
+        settings.interval = self.interval.or(settings.interval);
+        settings.finality = self.finality.or(settings.finality);
+        settings.max_fee = self.max_fee.or(settings.max_fee);
+        settings.min_tip = self.min_tip.or(settings.min_tip);
+        settings.daily_budget = self.daily_budget.or(settings.daily_budget);
 
         let at = settings.registration();
+        let chain = Connection { rpc: &planner.rpc, registration: at, origin: log.origin() };
+        let anchor_quote = chain.price_usual_anchor(&planner.block).await?;
+        if is_new && !settings.has_own_defaults() {
+            derive_limits(settings, &anchor_quote);
+        }
+        planner.policy = settings.policy();
+        planner.wallet = Some(wallets.open(access, &target, log.dir())?);
+
         let block = planner.block.number;
         let owner = self.owner.unwrap_or(account);
         let mut writer = self.writer.unwrap_or(account);
@@ -93,8 +113,10 @@ impl Deployment {
             return Err(ErrorKind::Usage.error("not_registered", message).hint(hint));
         }
         admin_txs.push((account, register));
-        let update = self.settings_update(log, access, &target, writer == account)?;
-        planner.plan(target.name, at, admin_txs, Some(update)).await
+        let update = self.settings_update(log, access, &target, is_new, writer == account)?;
+        let mut plan = planner.plan(target.name, at, admin_txs, Some(update)).await?;
+        plan.readiness = Some(plan.assess(&anchor_quote, writer).await?);
+        Ok(plan)
     }
 
     /// The chain that is meant, and whether the settings lack it.
@@ -124,7 +146,7 @@ impl Deployment {
                 Err(clash(format!("chain {chain_id} is in the settings already, as {name}")))
             }
             (Some((name, settings)), None) => {
-                Ok((Target { name: name.clone(), settings: settings.clone(), urls }, false))
+                Ok((Target::new(log, name.clone(), settings.clone(), urls)?, false))
             }
             (None, name) => {
                 let name = name.unwrap_or_else(|| default_name(chain_id));
@@ -132,7 +154,7 @@ impl Deployment {
                 if chains.iter().any(|(taken, _)| *taken == name) {
                     return Err(clash(format!("another chain has the name {name}")));
                 }
-                Ok((Target { name, settings: ChainSettings::new(chain_id, Address::ZERO), urls }, true))
+                Ok((Target::new(log, name, ChainSettings::new(chain_id, Address::ZERO), urls)?, true))
             }
         }
     }
@@ -142,17 +164,36 @@ impl Deployment {
         log: &Log,
         access: &Access,
         target: &Target,
+        is_new: bool,
         is_writer: bool,
     ) -> Result<SettingsUpdate> {
         let mut update = SettingsUpdate::of(target.settings.registration())?;
-        // Only the writer's keystore is saved. The node has no need to open an owner's.
+        // Only the writer's wallet is saved. The node has no need to use an owner's.
+        let is_remote = access.signer_url.is_some() || access.signer_account.is_some();
         let path = |path: &Option<std::path::PathBuf>| {
-            path.as_deref().filter(|_| is_writer).map(absolute).transpose()
+            path.as_deref().filter(|_| is_writer && !is_remote).map(absolute).transpose()
         };
         let keystore = path(&access.keystore)?;
         let password_file =
             path(&access.password_file)?.filter(|_| keystore.is_some() || target.settings.keystore.is_some());
+        if is_writer && is_remote {
+            update.removed = vec!["keystore", "password_file"];
+            update.signer_url = access.signer_url.clone().filter(|_| self.rpc_env.is_none());
+        } else if keystore.is_some() {
+            update.removed = vec!["signer_account"];
+        }
+        // A new chain's settings hold only what was given or derived, and all of that is saved.
+        let amount = |given: Option<Wei>, setting: Option<Wei>| {
+            if is_new { setting } else { given }.map(Wei::to_setting)
+        };
         let texts = [
+            ("max_fee", amount(self.max_fee, target.settings.max_fee)),
+            ("min_tip", amount(self.min_tip, target.settings.min_tip)),
+            ("daily_budget", amount(self.daily_budget, target.settings.daily_budget)),
+            (
+                "signer_account",
+                access.signer_account.filter(|_| is_writer).map(|account| account.to_string()),
+            ),
             ("interval", self.interval.map(|interval| interval.to_string())),
             ("finality", self.finality.map(|finality| finality.to_string())),
             ("rpc_env", self.rpc_env.clone()),

@@ -2,6 +2,7 @@
 
 mod deploy;
 mod owner;
+mod readiness;
 mod save;
 mod transaction;
 
@@ -9,6 +10,7 @@ use alloy::eips::BlockNumberOrTag;
 pub use deploy::Deployment;
 pub use owner::{OwnerAction, Sender, roles};
 use peaklog_prover::{Address, Hash, Registration};
+pub use readiness::{Check, CheckOutcome, Readiness};
 use save::SettingsUpdate;
 use serde::Serialize;
 use transaction::AdminTx;
@@ -40,6 +42,9 @@ pub struct Plan {
     pub balance_wei: Option<Wei>,
     /// In order. The wallet sends those that are from it, and leaves the others to their senders.
     pub transactions: Vec<Transaction>,
+    /// For a deployment, whether anchoring would work and what it would cost.
+    #[serde(rename = "anchoring", skip_serializing_if = "Option::is_none")]
+    pub readiness: Option<Readiness>,
     #[serde(skip)]
     admin_txs: Vec<AdminTx>,
     #[serde(skip)]
@@ -95,6 +100,7 @@ impl Planner {
             account,
             balance_wei,
             transactions,
+            readiness: None,
             admin_txs,
             planner: self,
             update,
@@ -136,6 +142,7 @@ impl Plan {
 
     /// Sends the wallet's transactions, each when the one before is mined, and then saves the settings.
     pub async fn broadcast(&mut self) -> Result<()> {
+        self.check_ready()?;
         self.check_funds()?;
         let Planner { log, rpc, policy, wallet, .. } = &self.planner;
         for (admin_tx, transaction) in self.admin_txs.iter().zip(&mut self.transactions) {

@@ -71,7 +71,7 @@ impl OwnerAction {
         let at = target.settings.registration();
         let roles = planner.roles(at).await?;
         if sender == Sender::Wallet {
-            planner.wallet = Some(Wallets::default().open(access, &target.settings, log.dir())?);
+            planner.wallet = Some(Wallets::default().open(access, &target, log.dir())?);
         }
         let entitled =
             if let Self::Accept = self { roles.pending_owner.unwrap_or(roles.owner) } else { roles.owner };

@@ -7,7 +7,10 @@ use secrecy::{ExposeSecret, SecretString};
 use toml_edit::{DocumentMut, Item, Table, Value};
 
 use crate::{
-    Error, ErrorKind, Result, Settings, anchoring::target::rpc_file, log::gitignore, sys::fs::WriteOptions,
+    Error, ErrorKind, Result, Settings,
+    anchoring::target::{rpc_file, signer_file},
+    log::gitignore,
+    sys::fs::WriteOptions,
 };
 
 /// What to save of one chain.
@@ -16,6 +19,10 @@ pub struct SettingsUpdate {
     pub values: Vec<(&'static str, Value)>,
     /// If this is empty, the chain's `.rpc` file stays as it is.
     pub urls: Vec<SecretString>,
+    /// Keys to take out.
+    pub removed: Vec<&'static str>,
+    /// The URL for the chain's `.signer` file.
+    pub signer_url: Option<SecretString>,
 }
 
 impl SettingsUpdate {
@@ -29,7 +36,7 @@ impl SettingsUpdate {
             ("creator", at.creator.to_string().into()),
             ("generation", number(at.generation)?),
         ];
-        Ok(Self { values, urls: Vec::new() })
+        Ok(Self { values, urls: Vec::new(), removed: Vec::new(), signer_url: None })
     }
 
     pub fn save(&self, dir: &Path, name: &str) -> Result<()> {
@@ -40,6 +47,10 @@ impl SettingsUpdate {
             gitignore::hide_secrets(dir)?;
             let lines: String = self.urls.iter().flat_map(|url| [url.expose_secret().trim(), "\n"]).collect();
             write(&rpc_file(dir, name), &lines, true)?;
+        }
+        if let Some(url) = &self.signer_url {
+            gitignore::hide_secrets(dir)?;
+            write(&signer_file(dir, name), &format!("{}\n", url.expose_secret().trim()), true)?;
         }
         let unreadable =
             || ErrorKind::Usage.error("bad_settings", format!("{} is not valid", Settings::FILE));
@@ -53,6 +64,9 @@ impl SettingsUpdate {
             toml_edit::value(toml_edit::InlineTable::new())
         };
         let chain = chains.as_table_like_mut().ok_or_else(unreadable)?.entry(name).or_insert(empty);
+        for key in &self.removed {
+            chain.as_table_like_mut().ok_or_else(unreadable)?.remove(key);
+        }
         for (key, value) in &self.values {
             let decor = chain.get(key).and_then(Item::as_value).map(|old| old.decor().clone());
             let mut value = value.clone();

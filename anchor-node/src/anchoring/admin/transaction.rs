@@ -13,6 +13,7 @@ use crate::{
         connection::Connection,
         ledger::StoreLedger,
         machine::{Chain, Ledger, Machine, Signer, StepError, TxSender, quote_failure},
+        pricing::Work,
         wallet::Wallet,
     },
     chain::{
@@ -29,8 +30,6 @@ use crate::{
 /// The standard CREATE2 deployer. Its calldata is the salt, then the creation code.
 pub const DEPLOYER: Address = Hex(alloy::hex!("4e59b44847b379578588920ca78fbf26c0b4956c"));
 const CREATION_CODE: &str = include_str!("../../../registry/creation.hex");
-/// What `createLog` takes, for a quote from before there is a registry to simulate it on.
-const CREATE_LOG_GAS: u64 = 110_000;
 /// How many nonces one admin transaction may use up. There is a limit because a revert is paid for too.
 const NONCES: usize = 3;
 /// How many more times to ask for a missing receipt, once the chain shows the transaction's effect.
@@ -154,7 +153,8 @@ impl AdminTx {
                 .quote(from, &Job::Call { to, data: data.clone() }, block)
                 .await
                 .map_err(quote_failure)?,
-            false => chain.price(CREATE_LOG_GAS, &data.0, block).await?,
+            // The registry is yet to be deployed, and the only call that is planned then is `createLog`.
+            false => chain.price_work(Work::CREATE_LOG, &data.0, block).await?,
         };
         let cost = quote.likely_cost(policy);
         let max_cost = quote.fees(policy).map_or(cost, |fees| quote.worst_cost(fees));

@@ -8,7 +8,7 @@ pub(crate) struct Quote {
     pub gas: u64,
     pub base_fee: u128,
     pub tip: u128,
-    /// An OP-stack chain's fees for L1 data and for its operator, which no field of the transaction limits.
+    /// A rollup's fees for L1 data and for its operator, which no field of the transaction limits.
     pub surcharge: u128,
 }
 

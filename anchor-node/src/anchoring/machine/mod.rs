@@ -44,9 +44,6 @@ use crate::{
     store::anchoring::{BlockRef, Change, Fees, Job, PendingTx, Select, State, Stop, Tracked},
 };
 
-/// About how much gas an anchor takes. It gives a price before the first anchor is quoted.
-const USUAL_GAS: u128 = 68_000;
-
 /// One log's registry on one chain, through one RPC. A read at a block number fails if the RPC lacks that
 /// block, and never answers from another.
 pub(super) trait Chain {
@@ -58,12 +55,21 @@ pub(super) trait Chain {
     async fn roles(&self, block: u64) -> Result<Option<Roles>, RpcError>;
     /// `None` if `head` is not anchored.
     async fn anchored_at(&self, head: Head, block: u64) -> Result<Option<AnchorRecord>, RpcError>;
-    /// Evidence that `block` holds the anchor. It is checked before it is returned.
-    async fn evidence(&self, anchor: &Tracked, block: BlockRef) -> Result<Evidence, RpcError>;
+    /// Checked evidence for each of the anchors, and the one block that it is from. That is the newest block
+    /// when the RPC is asked, and its number is at least `earliest`.
+    async fn evidence(
+        &self,
+        anchors: &[Tracked],
+        earliest: u64,
+    ) -> Result<(BlockRef, Vec<Evidence>), RpcError>;
     async fn account(&self, address: Address, block: u64) -> Result<Account, RpcError>;
     async fn receipt(&self, transaction: Hash) -> Result<Option<Mined>, RpcError>;
     /// Simulates the job, and prices it.
     async fn quote(&self, sender: Address, job: &Job, block: &Block) -> Result<Quote, RpcError>;
+    /// Prices an anchor of the usual size, when there is no job to simulate.
+    async fn usual_quote(&self, block: &Block) -> Result<Quote, RpcError>;
+    /// Whether the node has this transaction, in its pool or in a block.
+    async fn has_transaction(&self, transaction: Hash) -> Result<bool, RpcError>;
     /// After an error, the transaction may have been sent all the same.
     async fn send(&self, transaction: &HexBytes) -> Result<(), RpcError>;
 }
@@ -92,8 +98,8 @@ pub(super) trait Ledger {
 /// Signs transactions for one account.
 pub(super) trait Signer {
     fn address(&self) -> Address;
-    /// Returns the signed transaction's hash and bytes.
-    fn sign(&self, job: &Job, nonce: u64, gas: u64, fees: Fees) -> Result<(Hash, HexBytes)>;
+    /// Returns the signed transaction's hash and bytes. They are exactly the transaction that was asked for.
+    async fn sign(&self, job: &Job, nonce: u64, gas: u64, fees: Fees) -> Result<(Hash, HexBytes), StepError>;
 }
 
 /// All that one step works with.
@@ -137,8 +143,11 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         state.writer = Some(roles.writer);
         state.balance = account.balance;
         state.seen_at = Some(self.now);
-        let base_fee = view.latest.base_fee.unwrap_or_default().to::<u128>();
-        state.price.get_or_insert(base_fee.saturating_add(self.policy.min_tip).saturating_mul(USUAL_GAS));
+        if state.price.is_none() {
+            // The price only serves the alarm for a low balance, so failing to get it stops nothing.
+            let quote = self.chain.usual_quote(&view.latest).await;
+            state.price = quote.ok().map(|quote| quote.likely_cost(self.policy));
+        }
         let sender = TxSender { machine: self, latest: &view.latest, account };
         let awaits_receipts = sender.settle(state).await?;
 
@@ -187,6 +196,7 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         };
         let is_missing = self.policy.finality == Finality::Finalized && finalized.is_none();
         state.no_finality = is_missing.then(|| state.no_finality.unwrap_or(self.now));
+        state.finalized_time = finalized.map(|block| block.time);
         let latest = self.chain.block(BlockNumberOrTag::Latest).await?;
         // Behind a load balancer, the two answers can come from nodes at different heights.
         let latest = finalized.filter(|block| block.number > latest.number).unwrap_or(latest);

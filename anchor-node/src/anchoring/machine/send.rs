@@ -67,7 +67,7 @@ impl<C: Chain, L: Ledger> TxSender<'_, C, L> {
                         return Some((*hash, mined));
                     }
                 }
-                Err(RpcError::Failed(_) | RpcError::Busy) => return None,
+                Err(RpcError::Failed(_) | RpcError::Busy(_)) => return None,
                 _ => {}
             }
         }
@@ -157,7 +157,7 @@ impl<C: Chain, L: Ledger> TxSender<'_, C, L> {
             .into());
         }
 
-        let (hash, raw) = signer.sign(&job, nonce, quote.gas_limit(), fees)?;
+        let (hash, raw) = signer.sign(&job, nonce, quote.gas_limit(), fees).await?;
         let tx = PendingTx {
             sender,
             nonce,
@@ -189,7 +189,10 @@ impl<C: Chain, L: Ledger> TxSender<'_, C, L> {
             // It may or may not have arrived. No timer is set, since a network failure is no reason to raise fees.
             Err(error) => return Err(error.into()),
         };
-        let reply = text.as_deref().map_or(SendReply::Pooled, SendReply::of);
+        let reply = match &text {
+            None => SendReply::Pooled,
+            Some(text) => self.explain_refusal(tx, text).await,
+        };
         if let SendReply::Pooled | SendReply::Underpriced | SendReply::Other = reply {
             tx.pooled_at.get_or_insert(now);
             tx.underpriced = reply == SendReply::Underpriced;
@@ -209,6 +212,21 @@ impl<C: Chain, L: Ledger> TxSender<'_, C, L> {
             _ => Ok(()),
         }
     }
+
+    /// Why a node refused a transaction. Where its words are unknown, the facts are looked up.
+    async fn explain_refusal(&self, tx: &PendingTx, text: &str) -> SendReply {
+        let by_words = SendReply::of(text);
+        if by_words != SendReply::Other {
+            return by_words;
+        }
+        if let Some(hash) = tx.attempts.last()
+            && self.machine.chain.has_transaction(*hash).await == Ok(true)
+        {
+            return SendReply::Pooled;
+        }
+        let upfront_cost = tx.fees.cap.saturating_mul(tx.gas.into());
+        if upfront_cost > self.account.balance { SendReply::NoFunds } else { SendReply::Other }
+    }
 }
 
 impl PendingTx {
@@ -225,8 +243,9 @@ pub fn quote_failure(error: RpcError) -> StepError {
     }
 }
 
-/// What a node's reply to a transaction seems to mean. Nodes share no codes for these cases, so their words
-/// are all there is. A wrong guess changes only when the next attempt is made and which alarm is shown.
+/// What a node's reply to a transaction seems to mean. Nodes share no codes for these cases, so the words
+/// of the best-known ones serve as a shortcut. Nothing depends on them: after a refusal that is not
+/// understood, the transaction is sent again, and its fees are raised in due course.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum SendReply {
     Pooled,

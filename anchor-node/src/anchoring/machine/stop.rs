@@ -29,6 +29,7 @@ impl Stop {
         match self {
             Self::NoFunds { needed, .. } => balance < needed.0,
             Self::NotWriter { wallet, .. } => writer != Some(*wallet),
+            Self::SignerFailed(_) | Self::SignerMismatch(_) => true,
             _ => matches!(self, Self::WouldRevert(_) | Self::Budget { .. } | Self::Ceiling { .. }),
         }
     }
@@ -74,6 +75,12 @@ impl From<Stop> for Error {
             Stop::WouldRevert(why) => Usage
                 .error("would_revert", format!("the registry would refuse this: {why}"))
                 .hint("peaklog owner show, or peaklog check"),
+            Stop::SignerFailed(why) => Unavailable
+                .error("signer_unavailable", format!("the remote signer did not sign: {why}"))
+                .hint("check that it is up, holds the account's key, and allows this transaction"),
+            Stop::SignerMismatch(how) => Unavailable
+                .error("signer_mismatch", format!("what the remote signer returned {how}, so it was not sent"))
+                .hint("check the signer's chain id and settings; if they are right, suspect it and replace the writer"),
             Stop::NoFunds { account, balance, needed } => Unavailable
                 .error(
                     "insufficient_funds",
@@ -87,14 +94,14 @@ impl From<Stop> for Error {
                 );
                 Unavailable
                     .error("budget_reached", message)
-                    .hint("wait, or raise daily_budget in peaklog.toml")
+                    .hint("wait, or raise daily_budget: peaklog deploy --daily-budget AMOUNT --broadcast")
             }
             Stop::Ceiling { ceiling, base_fee } => {
                 let message =
                     format!("fees are at the ceiling of {ceiling} per gas; the base fee is {base_fee}");
                 Unavailable
                     .error("fee_ceiling", message)
-                    .hint("wait for fees to fall, or raise max_fee in peaklog.toml")
+                    .hint("wait for fees to fall, or raise max_fee: peaklog deploy --max-fee AMOUNT --broadcast")
             }
         }
     }

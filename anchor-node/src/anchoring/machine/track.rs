@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use alloy::eips::BlockNumberOrTag;
 use peaklog_prover::Head;
 
 use super::{Chain, Ledger, Machine, StepError, View};
@@ -169,19 +168,16 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         if lacking.is_empty() {
             return Ok(());
         }
-        let newest = self.chain.block(BlockNumberOrTag::Latest).await?;
-        let block = if newest.number > view.latest.number { newest.into() } else { view.latest.into() };
-        for anchor in lacking {
-            match self.chain.evidence(&anchor, block).await {
-                Ok(evidence) => {
-                    state.no_evidence = None;
+        match self.chain.evidence(&lacking, view.latest.number).await {
+            Ok((block, all)) => {
+                state.no_evidence = None;
+                for (anchor, evidence) in lacking.into_iter().zip(all) {
                     draft.put.insert(anchor.head.size, Tracked { block, evidence: Some(evidence), ..anchor });
                 }
-                Err(error) => {
-                    if state.no_evidence.replace((self.now, error.to_string())).is_none() {
-                        tracing::warn!(%error, "no offline evidence, so verifying these anchors will need an RPC");
-                    }
-                    break;
+            }
+            Err(error) => {
+                if state.no_evidence.replace((self.now, error.to_string())).is_none() {
+                    tracing::warn!(%error, "no offline evidence, so verifying these anchors will need an RPC");
                 }
             }
         }

@@ -1,16 +1,15 @@
 //! The `eth_` methods in use. Replies are read for the fields needed and no more, since chains add their own.
 
 use alloy::{
-    consensus::Header,
     eips::BlockNumberOrTag,
-    primitives::{Bytes, U64, U128, U256, keccak256},
+    primitives::{Bytes, U64, U128, U256},
     rpc::types::TransactionRequest,
 };
-use peaklog_prover::{Address, Evidence, Hash, HexBytes};
+use peaklog_prover::{Address, Hash, HexBytes};
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Rpc, RpcError};
+use super::{Rpc, RpcError, unusable};
 
 type Result<T> = std::result::Result<T, RpcError>;
 
@@ -53,7 +52,7 @@ struct Receipt {
     status: U64,
     gas_used: U128,
     effective_gas_price: U128,
-    // The rest are on OP-stack chains.
+    // OP-stack chains add the rest, and Scroll adds the first of them.
     l1_fee: Option<U128>,
     operator_fee_scalar: Option<U128>,
     operator_fee_constant: Option<U128>,
@@ -73,16 +72,12 @@ impl Receipt {
     }
 }
 
+/// What a signer returns. Web3Signer gives the bytes alone, and geth and Clef give them in an object.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Proof {
-    account_proof: Vec<HexBytes>,
-    storage_proof: [SlotProof; 1],
-}
-
-#[derive(Deserialize)]
-struct SlotProof {
-    proof: Vec<HexBytes>,
+#[serde(untagged)]
+enum Signed {
+    Bytes(Bytes),
+    Object { raw: Bytes },
 }
 
 fn quantity<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<u64, D::Error> {
@@ -108,13 +103,26 @@ impl Rpc {
         Ok(self.request::<U64>("eth_estimateGas", json!([call, U64::from(block)])).await?.to())
     }
 
-    /// The price per gas that the node expects of the next block, and the tip within it.
-    pub async fn prices(&self) -> Result<(u128, u128)> {
-        let tip = match self.request::<U128>("eth_maxPriorityFeePerGas", json!([])).await {
-            Err(RpcError::Refused(_)) => U128::ZERO,
-            tip => tip?,
-        };
-        Ok((self.request::<U128>("eth_gasPrice", json!([])).await?.to(), tip.to()))
+    /// The price per gas that the node expects of the next block.
+    pub async fn gas_price(&self) -> Result<u128> {
+        Ok(self.request::<U128>("eth_gasPrice", json!([])).await?.to())
+    }
+
+    /// The tip per gas that the node suggests, if it makes such suggestions.
+    pub async fn suggested_tip(&self) -> Result<Option<u128>> {
+        match self.request::<U128>("eth_maxPriorityFeePerGas", json!([])).await {
+            Err(RpcError::NoSuchMethod(_) | RpcError::Refused(_)) => Ok(None),
+            tip => Ok(Some(tip?.to())),
+        }
+    }
+
+    /// Whether a storage slot holds zero, as it also does in an account that does not exist.
+    pub async fn is_slot_empty(&self, address: Address, slot: Hash, block: u64) -> Result<bool> {
+        let value: String =
+            self.request("eth_getStorageAt", json!([address, slot, U64::from(block)])).await?;
+        let digits = value.strip_prefix("0x").filter(|digits| !digits.is_empty());
+        let value = digits.and_then(|digits| U256::from_str_radix(digits, 16).ok());
+        Ok(value.ok_or_else(|| unusable("eth_getStorageAt"))?.is_zero())
     }
 
     pub async fn has_code(&self, address: Address, block: u64) -> Result<bool> {
@@ -143,23 +151,25 @@ impl Rpc {
         }))
     }
 
-    /// The header of a block, and the unchecked proof of one storage slot in it.
-    pub async fn evidence(&self, account: Address, slot: Hash, number: u64, hash: Hash) -> Result<Evidence> {
-        let proof = self.request("eth_getProof", json!([account, [slot], U64::from(number)])).await?;
-        let Proof { account_proof, storage_proof: [SlotProof { proof: storage_proof }] } = proof;
-        Ok(Evidence { header: self.header(number, hash).await?, account_proof, storage_proof })
+    /// Whether the node has this transaction, in its pool or in a block.
+    pub async fn has_transaction(&self, transaction: Hash) -> Result<bool> {
+        let found: Option<IgnoredAny> =
+            self.request("eth_getTransactionByHash", json!([transaction])).await?;
+        Ok(found.is_some())
     }
 
-    /// A block's header in RLP. Few RPCs give raw headers, so it is encoded here from the block's fields. If a
-    /// fork has added a field that is unknown here, the hash does not match, and the raw header is asked for.
-    async fn header(&self, number: u64, hash: Hash) -> Result<HexBytes> {
-        let fits = |rlp: &Vec<u8>| keccak256(rlp) == hash.0;
-        let header = self.request::<Header>("eth_getBlockByNumber", json!([U64::from(number), false])).await;
-        if let Some(rlp) = header.ok().map(alloy::rlp::encode).filter(fits) {
-            return Ok(HexBytes(rlp));
-        }
-        let raw = self.request::<HexBytes>("debug_getRawHeader", json!([U64::from(number)])).await.ok();
-        let unfit = || RpcError::Failed(format!("its header of block {number} does not give the hash"));
-        raw.filter(|raw| fits(&raw.0)).ok_or_else(unfit)
+    /// Has a signer sign a transaction, and returns the bytes unchecked. Clef has its own name for the method.
+    pub async fn sign_transaction(&self, transaction: &Value) -> Result<Bytes> {
+        let signed = match self.request("eth_signTransaction", json!([transaction])).await {
+            Err(missing @ RpcError::NoSuchMethod(_)) => {
+                match self.request("account_signTransaction", json!([transaction])).await {
+                    Err(RpcError::NoSuchMethod(_)) => return Err(missing),
+                    signed => signed?,
+                }
+            }
+            signed => signed?,
+        };
+        let (Signed::Bytes(raw) | Signed::Object { raw }) = signed;
+        Ok(raw)
     }
 }

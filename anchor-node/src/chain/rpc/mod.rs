@@ -1,111 +1,116 @@
 //! JSON-RPC over HTTP, to one endpoint. Its URL may hold an API key, and never leaves this module.
 
+mod error;
 mod eth;
+mod proof;
 mod redact;
 
-use std::time::Duration;
+use std::{
+    net::SocketAddr,
+    time::{Duration, Instant},
+};
 
-use alloy::primitives::Bytes;
 use reqwest::{StatusCode, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 
-pub(crate) use self::eth::{Account, Block, Mined};
-use self::redact::Redactor;
-use crate::{Cause, Error, ErrorKind, Result, sys::http};
+use self::{error::ErrorReply, redact::Redactor};
+pub(crate) use self::{
+    error::RpcError,
+    eth::{Account, Block, Mined},
+};
+use crate::{ErrorKind, Result, sys::http};
 
 /// The largest reply that is read, in bytes. It is far above any header, receipt or proof.
 const MAX_REPLY: usize = 16 << 20;
-/// The waits before asking again, when an endpoint says that it is busy.
-const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+/// The pause before asking a busy endpoint again. Each further pause is twice the last.
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+/// The longest pause, so that a very long timeout does not leave a limit that has lifted unnoticed.
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
 /// One endpoint.
 pub(crate) struct Rpc {
     http: reqwest::Client,
     url: Url,
     redactor: Redactor,
-}
-
-/// Why a call gave no result. Its text is safe to show.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum RpcError {
-    /// No usable reply came, so the request may or may not have taken effect.
-    #[error("the RPC failed: {0}")]
-    Failed(String),
-    #[error("the RPC is limiting the rate of requests")]
-    Busy,
-    /// The contract ran and reverted, with this data if the endpoint passed it on.
-    #[error("the call reverted")]
-    Reverted(Bytes),
-    /// Any other error reply. Texts vary by client, so they are hints at best.
-    #[error("the RPC answered: {0}")]
-    Refused(String),
+    timeout: Duration,
+    /// Requests that met a rate limit try again one at a time, each while it holds this lock. It keeps the
+    /// time at which one last gave up.
+    gave_up_at: Mutex<Option<Instant>>,
 }
 
 #[derive(Deserialize)]
 struct Reply {
     #[serde(default)]
     result: Value,
-    error: Option<Refusal>,
+    error: Option<ErrorReply>,
 }
 
-#[derive(Deserialize)]
-struct Refusal {
-    #[serde(default)]
-    code: i64,
-    #[serde(default)]
-    message: String,
-    #[serde(default)]
-    data: Value,
-}
-
-impl Refusal {
-    /// The data of a revert, if it is one. A revert can make a verdict `invalid`, so no code alone counts:
-    /// providers use 3 for their own errors too, and -32015 is also for a call that ran out of gas.
-    fn revert(&self) -> Option<Bytes> {
-        let data = self.data.as_str().unwrap_or_default().to_lowercase();
-        // Nethermind long said "VM execution error", with "revert" or "Reverted 0x…" as the data.
-        let is_revert = self.message.to_lowercase().starts_with("execution reverted")
-            || self.code == -32015 && data.starts_with("revert");
-        is_revert.then(|| data.trim_start_matches("reverted ").parse().unwrap_or_default())
+/// Reads a URL as `cast` does, which takes `127.0.0.1:8545` and `localhost:8545` to mean plain HTTP.
+fn parse_url(text: &str) -> Option<Url> {
+    let text = text.trim();
+    if text.starts_with("localhost:") || text.parse::<SocketAddr>().is_ok() {
+        return http::parse_url(&format!("http://{text}"));
     }
+    http::parse_url(text)
 }
 
 impl Rpc {
     pub const TIMEOUT: Duration = Duration::from_secs(15);
 
+    /// `timeout` bounds each request, and also how long one is tried again under a rate limit.
     pub fn new(url: &SecretString, timeout: Duration) -> Result<Self> {
-        let url = http::parse_url(url.expose_secret()).ok_or_else(|| {
+        let url = parse_url(url.expose_secret()).ok_or_else(|| {
             let error =
                 ErrorKind::Usage.error("bad_rpc_url", "the RPC URL is not an http:// or https:// URL");
             error.hint("check --rpc-url, ETH_RPC_URL and the chain's settings")
         })?;
-        let http = http::client(&url).timeout(timeout);
+        // A request that times out closes its HTTP/1 connection. An HTTP/2 connection would be used again,
+        // so one that has died silently would fail every request until the system noticed.
+        let http = http::client(&url).timeout(timeout).http1_only();
         let http = http.build().map_err(|error| RpcError::Failed(http::cause(error)))?;
-        Ok(Self { http, redactor: Redactor::new(&url), url })
+        Ok(Self { http, redactor: Redactor::new(&url), url, timeout, gave_up_at: Mutex::default() })
     }
 
-    async fn request<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, RpcError> {
-        let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        let mut outcome = self.post(&body).await;
-        for pause in PAUSES {
-            if outcome == Err(RpcError::Busy) {
-                tokio::time::sleep(pause).await;
-                outcome = self.post(&body).await;
+    async fn request<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Result<T, RpcError> {
+        let result = match self.post(method, &params).await {
+            Err(busy @ RpcError::Busy(_)) => self.retry(method, &params, busy).await?,
+            result => result?,
+        };
+        // The parser's own message would quote the reply.
+        serde_json::from_value(result).map_err(|_| unusable(method))
+    }
+
+    /// Asks again after longer and longer pauses, until the endpoint is no longer `busy` or time is up.
+    async fn retry(&self, method: &'static str, params: &Value, busy: RpcError) -> Result<Value, RpcError> {
+        let queued_at = Instant::now();
+        let mut gave_up_at = self.gave_up_at.lock().await;
+        // If a request ahead in the queue gave up, the limit is a lasting one.
+        if gave_up_at.is_some_and(|at| at >= queued_at) {
+            return Err(busy);
+        }
+        let started = Instant::now();
+        let mut pause = FIRST_PAUSE;
+        while started.elapsed() + pause < self.timeout {
+            tokio::time::sleep(pause).await;
+            match self.post(method, params).await {
+                Err(RpcError::Busy(_)) => pause = (2 * pause).min(LONGEST_PAUSE),
+                result => return result,
             }
         }
-        // The parser's own message would quote the reply.
-        serde_json::from_value(outcome?)
-            .map_err(|_| RpcError::Failed(format!("its reply to {method} is unusable")))
+        *gave_up_at = Some(Instant::now());
+        Err(busy)
     }
 
-    async fn post(&self, body: &Value) -> Result<Value, RpcError> {
+    async fn post(&self, method: &'static str, params: &Value) -> Result<Value, RpcError> {
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         let broken = |error| RpcError::Failed(self.redactor.clean(&http::cause(error)));
-        let mut response = self.http.post(self.url.clone()).json(body).send().await.map_err(broken)?;
+        let mut response = self.http.post(self.url.clone()).json(&body).send().await.map_err(broken)?;
         let status = response.status();
         if status == StatusCode::TOO_MANY_REQUESTS {
-            return Err(RpcError::Busy);
+            return Err(RpcError::Busy(format!("HTTP {status}")));
         }
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
@@ -115,35 +120,14 @@ impl Rpc {
             }
         }
         match serde_json::from_slice(&bytes) {
-            Ok(Reply { error: Some(refusal), .. }) => Err(self.classify(&refusal)),
+            Ok(Reply { error: Some(error), .. }) => Err(error.classify(method, &self.redactor)),
             _ if !status.is_success() => Err(RpcError::Failed(format!("HTTP {status}"))),
             Ok(Reply { result, .. }) => Ok(result),
             Err(_) => Err(RpcError::Failed("it does not speak JSON-RPC".into())),
         }
     }
-
-    fn classify(&self, refusal: &Refusal) -> RpcError {
-        if let Some(data) = refusal.revert() {
-            RpcError::Reverted(data)
-        } else if matches!(refusal.code, 429 | -32005)
-            || refusal.message.to_lowercase().contains("rate limit")
-        {
-            RpcError::Busy
-        } else {
-            RpcError::Refused(self.redactor.clean(&refusal.message))
-        }
-    }
 }
 
-impl RpcError {
-    pub fn unreachable(why: String) -> Error {
-        let error = ErrorKind::Unavailable.error(Cause::ChainUnreachable, why);
-        error.hint("check that the RPC is up and its URL is right (--rpc-url), then try again")
-    }
-}
-
-impl From<RpcError> for Error {
-    fn from(error: RpcError) -> Self {
-        RpcError::unreachable(error.to_string())
-    }
+fn unusable(method: &str) -> RpcError {
+    RpcError::Failed(format!("its reply to {method} is unusable"))
 }

@@ -80,14 +80,18 @@ fn anchor_returns_when_mined_and_with_wait_when_final() {
     let rig = Rig::new(&[]);
     rig.stamp();
     rig.automine(false);
-    rig.work.run(&["anchor", "--timeout", "1ms", "--json"]).exit(3).because("not_anchored");
+    rig.work
+        .run(&["anchor", "--timeout", "1ms", "--json"])
+        .exit(3)
+        .because("not_anchored")
+        .notes("waiting for 0x");
     rig.anvil.mine(1);
     assert_eq!(rig.work.run(&["anchor", "--json"]).ok().json()["chains"][0]["anchor"]["final"], false);
     let mut waiting = rig.work.spawn(&["anchor", "--wait"]);
     rig.wait_calls("eth_chainId", 3);
     assert!(waiting.is_running());
     rig.anvil.mine(3);
-    waiting.finish().ok().says("(final)");
+    waiting.finish().ok().says("(final)").notes("anvil: mined; waiting for the chain to finalize");
     rig.work.run(&["upgrade", "1.peak.json"]).ok();
     rig.verify("1").ok();
     assert_eq!(rig.sent().len(), 1);

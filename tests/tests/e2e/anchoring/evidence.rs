@@ -37,6 +37,38 @@ fn evidence_is_taken_early_and_given_out_once_final() {
     verifies_offline(&rig);
 }
 
+/// Plays a node that proves only its newest block, on a chain that makes a block or two during every round
+/// trip. That is five blocks a second, seen over a round trip of 250 ms.
+#[test]
+fn every_anchor_gets_evidence_on_a_chain_that_outruns_each_request() {
+    let rig = Rig::with_epochs_of(8, &[]);
+    let anvil_url = rig.anvil.url().to_owned();
+    let client = peaklog_tests::http();
+    let ask = move |method: &str, params: Value| -> Value {
+        let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        client.post(&anvil_url).json(&request).send().unwrap().json().unwrap()
+    };
+    rig.proxy.on("*", move |call| {
+        // Each block gets a state of its own, as on a chain with traffic.
+        let height = ask("eth_blockNumber", json!([]))["result"].take();
+        ask("anvil_setStorageAt", json!([super::rig::OTHER, height, format!("0x{:064x}", 1)]));
+        ask("anvil_mine", json!([1, 1]));
+        if call.method == PROOF && call.params[2] != "latest" {
+            return Answer::refusal("distance to target block exceeds maximum proof window");
+        }
+        call.forward()
+    });
+    for _ in 0..2 {
+        rig.stamp();
+        let anchored = rig.work.run(&["anchor", "--json"]).ok().json();
+        assert_eq!(anchored["chains"][0]["anchor"]["no_evidence"], Value::Null);
+    }
+    rig.proxy.clear_rules();
+    rig.proxy.on(PROOF, |_| Answer::Cut);
+    rig.anvil.mine(20);
+    verifies_offline(&rig);
+}
+
 #[test]
 fn evidence_from_a_block_that_was_undone_is_taken_again() {
     let rig = Rig::with_epochs_of(2, &[]);

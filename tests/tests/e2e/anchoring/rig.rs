@@ -21,6 +21,8 @@ use serde_json::{Value, json};
 pub const SEND: &str = "eth_sendRawTransaction";
 pub const RECEIPT: &str = "eth_getTransactionReceipt";
 pub const BLOCK: &str = "eth_getBlockByNumber";
+/// The key of Anvil's first account.
+pub const KEY: &str = "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80";
 /// Anvil's second account, and its key.
 pub const OTHER: &str = "0x70997970c51812dc3a010c7d01b50e0d17dc79c8";
 pub const OTHER_KEY: &str = "0x59c6995e998f97a5a0044966f0945389dc9e86dae88c7a8412f4603b6b78690d";

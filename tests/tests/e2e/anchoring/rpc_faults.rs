@@ -8,7 +8,7 @@ use peaklog_tests::{
 };
 use serde_json::{Value, json};
 
-use super::rig::{BLOCK, OTHER_KEY, Rig, number};
+use super::rig::{BLOCK, OTHER_KEY, Rig, SEND, number};
 
 const CHAIN_ID: &str = "eth_chainId";
 
@@ -106,7 +106,7 @@ fn finality_going_back() {
 
 #[test]
 fn http_429() {
-    let rig = Rig::new(&[]);
+    let rig = Rig::new(&[("rpc_timeout", "2s")]);
     rig.proxy.on("*", |_| Answer::Status(429, "slow down".into()));
     rig.stamp();
     let node = rig.serve();
@@ -121,6 +121,50 @@ fn http_429() {
     });
     rig.wait_anchored(&node);
     rig.ends_provable(node);
+}
+
+#[test]
+fn a_rate_limit_inside_http_200_only_slows_a_command() {
+    let rig = Rig::new(&[]);
+    // Before each command, the provider's allowance is used up for the next three calls of one method.
+    let limit = |method: &str, code: i64| {
+        let calls = AtomicU64::new(0);
+        rig.proxy.on(method, move |call| match calls.fetch_add(1, Ordering::Relaxed) {
+            0..3 => Answer::Error(json!({"code": code, "message": "15 a second"})),
+            _ => call.forward(),
+        });
+    };
+    rig.stamp();
+    limit(CHAIN_ID, -32007);
+    rig.work.run(&["anchor"]).ok();
+    rig.anvil.mine(3);
+    rig.work.run(&["upgrade", "1.peak.json"]).ok();
+    limit("eth_call", -32012);
+    rig.work.run(&["verify", "1"]).ok();
+}
+
+#[test]
+fn no_word_of_an_error_needs_to_be_understood() {
+    let rig = Rig::new(&[]);
+    rig.proxy.on("*", |call| match call.forward() {
+        Answer::Error(_) => Answer::refusal("nein"),
+        answer => answer,
+    });
+    Workspace::with_log().env("ETH_RPC_URL", rig.proxy.url()).run(&["deploy", "--broadcast"]).ok();
+    rig.proxy.forget_calls();
+    rig.automine(false);
+    rig.stamp();
+    let node = rig.serve();
+    // The node refuses each repeat of a transaction that it has, and that is no failure.
+    rig.wait_calls(SEND, 3);
+    assert_eq!(rig.status(&node)["warnings"], json!([]));
+    rig.ends_provable(node);
+
+    let mut receipt = rig.work.read_json("1.peak.json");
+    receipt["anchors"][0]["generation"] = json!(1);
+    receipt["anchors"][0].as_object_mut().unwrap().remove("evidence");
+    rig.work.write("1.peak.json", receipt.to_string());
+    rig.work.run(&["verify", "1", "--json"]).exit(1).because("anchor_mismatch");
 }
 
 #[test]
@@ -158,6 +202,8 @@ fn an_rpc_that_cannot_answer_never_makes_a_receipt_look_forged() {
     let odd = [
         Answer::refusal("header not found"),
         Answer::refusal("missing trie node"),
+        Answer::refusal("execution reverted"),
+        Answer::Result(json!("0x")),
         Answer::Error(json!({"code": 3, "message": "archive requests need a paid plan"})),
         Answer::Error(json!({"code": -32015, "message": "VM execution error.", "data": "OutOfGas"})),
         Answer::Result(Value::Null),

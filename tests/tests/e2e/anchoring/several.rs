@@ -48,7 +48,48 @@ fn a_hanging_chain_delays_neither_the_other_nor_recording() {
     work.write(".peaklog/base.rpc", format!("\u{feff}# direct\r\n\r\n{}\r\n", base.url()));
     wait_until("both chains", || chains_in_receipt(&work) == [777, 8453]);
     let known = verify(base.url());
-    assert_eq!(known["no_later_than"], known["time"].as_u64().unwrap() + 12 * 3_600);
+    assert_eq!(known["no_later_than"], known["time"].as_u64().unwrap() + 48_384);
+}
+
+#[test]
+fn the_bound_is_the_tightest_that_any_anchor_gives_and_never_a_test_chains() {
+    let chains =
+        ["11155111", "8453", "137", "1"].map(|id| Anvil::with(&["--chain-id", id, "--base-fee", "1000"]));
+    let [sepolia, base, polygon, ethereum] = &chains;
+    let work = deployed_on(&chains.each_ref().map(Anvil::url));
+    polygon.rpc("evm_increaseTime", json!([500]));
+    ethereum.rpc("evm_increaseTime", json!([1000]));
+    for name in ["sepolia", "base", "polygon", "ethereum"] {
+        configure(&work, name, &[("poll", "20ms")]);
+    }
+    work.run(&["anchor", "--wait"]).ok();
+    work.run(&["upgrade", "a.peak.json"]).ok();
+    let time_on = |chain_id: u64| {
+        let receipt = work.read_json("a.peak.json");
+        let mut anchors = receipt["anchors"].as_array().unwrap().iter();
+        anchors.find(|anchor| anchor["chain_id"] == chain_id).unwrap()["time"].as_u64().unwrap()
+    };
+    let times_by = |command: [&str; 2], chains: &[&Anvil]| {
+        let mut args = vec![command[0], command[1], "--json", "--finality", "latest"];
+        args.extend(chains.iter().flat_map(|chain| ["--rpc-url", chain.url()]));
+        let report = work.run(&args).ok().json();
+        let lacks_clock = report["not_checked"].as_array().unwrap().iter().any(|gap| gap["code"] == "clock");
+        (report["time"].as_u64().unwrap(), report["no_later_than"].as_u64(), lacks_clock)
+    };
+    let verify = ["verify", "a"];
+    assert_eq!(times_by(verify, &[base, sepolia]), (time_on(8453), Some(time_on(8453) + 48_384), false));
+    assert_eq!(times_by(verify, &[base, sepolia, ethereum]), (time_on(8453), Some(time_on(1) + 384), false));
+    assert_eq!(times_by(verify, &[polygon]), (time_on(137), None, true));
+    assert_eq!(times_by(verify, &[polygon, ethereum]), (time_on(137), Some(time_on(1) + 384), true));
+
+    // An audit's time is its latest anchor's, and an earlier anchor of fewer entries must not bound that.
+    work.write("b", "b");
+    work.run(&["stamp", "b"]).ok();
+    base.rpc("evm_increaseTime", json!([2000]));
+    work.run(&["anchor", "--wait", "--chain", "base"]).ok();
+    work.run(&["export", "-o", "log"]).ok();
+    let (time, bound, _) = times_by(["audit", "log"], &chains.each_ref());
+    assert_eq!(bound, Some(time + 48_384));
 }
 
 #[test]

@@ -57,6 +57,16 @@ fn a_wallet_that_cannot_be_opened_names_the_cause() {
 }
 
 #[test]
+fn the_hint_for_a_missing_wallet_makes_a_keystore() {
+    let anvil = Anvil::with(&["--chain-id", "1"]);
+    let work = Workspace::with_log().env("ETH_RPC_URL", anvil.url());
+    let hint = work.run(&["deploy"]).exit(2).stderr;
+    let command = hint.split('`').nth(1).unwrap();
+    work.shell(&format!("{command} --unsafe-password pw && echo pw >pw")).ok();
+    work.run(&["deploy", "--keystore", "writer", "--password-file", "pw"]).ok();
+}
+
+#[test]
 fn an_unfunded_account_is_told_what_to_fund() {
     let anvil = Anvil::start();
     let work =

@@ -101,6 +101,9 @@ impl Run<'_> {
             310..315 => world.faults.no_finality = true,
             315..325 => world.faults.no_proofs = true,
             325..335 => world.faults.bad_receipts = true,
+            335..345 => world.faults.unknown_words = true,
+            345..350 => world.faults.signer_is_down = true,
+            350..355 => world.faults.signer_lies = true,
             _ => {}
         }
         (0..rng.u8(..3)).for_each(|_| world.mine());
@@ -204,7 +207,8 @@ fn simulate(seed: u64) -> BTreeMap<String, u64> {
     run.policy.daily_budget = u128::MAX;
     run.policy.max_fee = 1 << 20;
     let mut world = chain.0.borrow_mut();
-    world.faults = Faults::default();
+    // A node keeps its own words, so recovery must not need to understand them.
+    world.faults = Faults { unknown_words: world.faults.unknown_words, ..Faults::default() };
     world.base_fee = 100;
     world.extend(|block| block.balance = 1 << 60);
     drop(world);
@@ -244,6 +248,8 @@ fn every_schedule_of_faults_keeps_the_invariants() {
         "insufficient_funds",
         "log_forked",
         "rpc_lagging",
+        "signer_mismatch",
+        "signer_unavailable",
     ];
     for case in stops.into_iter().chain(["crash", "bumped", "reverted", "withdrew_a_final_anchor"]) {
         assert!(met.contains_key(case), "no schedule met {case}");

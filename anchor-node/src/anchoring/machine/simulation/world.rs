@@ -57,7 +57,7 @@ impl WorldBlock {
     }
 }
 
-/// How the RPC misbehaves for now. Chances are in percent, per call.
+/// How the RPC and the signer misbehave for now. Chances are in percent, per call.
 #[derive(Clone, Copy, Default)]
 pub struct Faults {
     pub failures: u8,
@@ -68,6 +68,10 @@ pub struct Faults {
     pub no_finality: bool,
     pub no_proofs: bool,
     pub bad_receipts: bool,
+    /// The node refuses transactions in words that mean nothing to us.
+    pub unknown_words: bool,
+    pub signer_is_down: bool,
+    pub signer_lies: bool,
 }
 
 pub struct World {
@@ -220,7 +224,7 @@ impl Simulated {
             if world.rng.bool() { world.mine() } else { world.reorg() }
         }
         if world.chance(failures) {
-            return Err(RpcError::Busy);
+            return Err(RpcError::Busy("try later".into()));
         }
         let answer = answer(world);
         if world.chance(failures) { Err(RpcError::Failed("the reply was lost".into())) } else { answer }
@@ -266,19 +270,21 @@ impl Chain for Simulated {
         self.call(|world| Ok(world.seen(block)?.holds(head)))
     }
 
-    async fn evidence(&self, anchor: &Tracked, block: BlockRef) -> Result<Evidence, RpcError> {
+    async fn evidence(
+        &self,
+        anchors: &[Tracked],
+        earliest: u64,
+    ) -> Result<(BlockRef, Vec<Evidence>), RpcError> {
         self.call(|world| {
-            let at = world.seen(block.number)?;
-            let proves = at.header.hash == block.hash
-                && at.holds(anchor.head).is_some_and(|held| held.time == anchor.time);
-            let evidence = Evidence {
-                header: HexBytes(block.hash.0.into()),
-                account_proof: vec![],
-                storage_proof: vec![],
-            };
-            (proves && !world.faults.no_proofs)
-                .then_some(evidence)
-                .ok_or(RpcError::Refused("no proof".into()))
+            let at = world.seen(world.tip().header.number.saturating_sub(world.faults.lag))?;
+            let is_held =
+                |anchor: &Tracked| at.holds(anchor.head).is_some_and(|held| held.time == anchor.time);
+            if world.faults.no_proofs || at.header.number < earliest || !anchors.iter().all(is_held) {
+                return Err(RpcError::Refused("no proof".into()));
+            }
+            let header = HexBytes(at.header.hash.0.into());
+            let evidence = Evidence { header, account_proof: vec![], storage_proof: vec![] };
+            Ok((at.header.into(), vec![evidence; anchors.len()]))
         })
     }
 
@@ -320,11 +326,22 @@ impl Chain for Simulated {
         })
     }
 
+    async fn usual_quote(&self, _: &Block) -> Result<Quote, RpcError> {
+        self.call(|world| Ok(Quote { gas: GAS, base_fee: world.base_fee, tip: 2, surcharge: 0 }))
+    }
+
+    async fn has_transaction(&self, transaction: Hash) -> Result<bool, RpcError> {
+        self.call(|world| Ok(world.pool.iter().any(|waiting| waiting.hash == transaction)))
+    }
+
     async fn send(&self, raw: &HexBytes) -> Result<(), RpcError> {
         self.call(|world| {
             let transaction = world.signed.iter().find(|signed| signed.hash.0[..] == raw.0).unwrap().clone();
             assert!(world.stored.contains(&transaction.hash), "sent before it was stored");
-            world.admit(transaction).map_err(|why| RpcError::Refused(why.into()))
+            let unknown_words = world.faults.unknown_words;
+            world
+                .admit(transaction)
+                .map_err(|why| RpcError::Refused(if unknown_words { "no" } else { why }.into()))
         })
     }
 }
@@ -334,7 +351,14 @@ impl Signer for Simulated {
         WRITER
     }
 
-    fn sign(&self, job: &Job, nonce: u64, _: u64, fees: Fees) -> Result<(Hash, HexBytes)> {
+    async fn sign(&self, job: &Job, nonce: u64, _: u64, fees: Fees) -> Result<(Hash, HexBytes), StepError> {
+        let faults = self.0.borrow().faults;
+        if faults.signer_is_down {
+            return Err(Stop::SignerFailed("it is down".into()).into());
+        }
+        if faults.signer_lies {
+            return Err(Stop::SignerMismatch("is another transaction".into()).into());
+        }
         let Job::Anchor { from, to, .. } = *job else { unreachable!("the machine only anchors") };
         assert_eq!((from, to), (tree(from.size), tree(to.size)), "signed on top of junk");
         let signed = &mut self.0.borrow_mut().signed;

@@ -28,6 +28,10 @@ pub(crate) enum Stop {
     NotWriter { wallet: Address, writer: Address },
     /// A simulation of the transaction reverted, for this reason.
     WouldRevert(String),
+    /// The remote signer gave no signature, for this reason.
+    SignerFailed(String),
+    /// What the remote signer returned differs from what was asked for, in this way.
+    SignerMismatch(String),
     /// The account cannot pay for the transaction.
     NoFunds { account: Address, balance: Wei, needed: Wei },
     /// The transaction could exceed the daily budget.
@@ -71,6 +75,8 @@ pub(crate) struct State {
     pub interval: Option<Duration>,
     /// When one of our transactions was last found to have reverted.
     pub reverted_at: Option<UnixMillis>,
+    /// The time of the finalized block when it was last read, in Unix seconds.
+    pub finalized_time: Option<u64>,
     /// Since when the RPC has given no finalized block.
     pub no_finality: Option<UnixMillis>,
     /// Whether this registration has been read once more since the log moved on to another.
