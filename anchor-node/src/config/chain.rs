@@ -50,7 +50,7 @@ impl fmt::Display for Finality {
     }
 }
 
-/// `[chains.NAME]`, which `docs/operate/chains.md` explains. It holds no secret.
+/// `[chains.NAME]`, which `docs/reference/settings.md` explains. It holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ChainSettings {

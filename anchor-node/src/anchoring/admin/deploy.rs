@@ -53,7 +53,7 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    /// Plans to deploy the registry if it is absent, register the log if it is not, and save the chain.
+    /// Plans to deploy the registry and `Proofs` if they are absent, register the log if it is not, and save the chain.
     pub async fn plan(&self, log: &Log, access: &Access) -> Result<Plan> {
         let (mut target, is_new) = self.target(log, access).await?;
         let mut planner = Planner::connect(log, &target).await?;
@@ -95,6 +95,10 @@ impl Deployment {
                     .hint("have it put there, or use another chain"));
             }
             admin_txs.push((account, AdminTx { at, action: AdminAction::DeployRegistry }));
+        }
+        // `Proofs` reads the released registry, so it is of no use beside another.
+        if at.registry == Release::current().address {
+            admin_txs.push((account, AdminTx { at, action: AdminAction::DeployProofs }));
         }
         if register.is_done(&planner.rpc, log, block).await? {
             let roles = planner.roles(at).await?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use alloy::eips::BlockNumberOrTag;
-use peaklog_prover::{Address, Hash, Registration};
+use peaklog_prover::{Address, Hash};
 use serde::Serialize;
 
 use super::{Plan, Planner, Transaction, transaction::DEPLOYER};
@@ -123,9 +123,11 @@ impl Plan {
     pub(super) async fn assess(&self, quote: &Quote, writer: Address) -> Result<Readiness> {
         let planner = &self.planner;
         let mut checks = Vec::new();
-        let deployment = self.transactions.iter().find(|transaction| transaction.to == DEPLOYER);
-        if let Some(deployment) = deployment {
-            checks.push(planner.check_deployer(deployment, self.registration).await?);
+        let planned = self.admin_txs.iter().zip(&self.transactions);
+        let deployment =
+            planned.filter_map(|(admin_tx, transaction)| Some((transaction, admin_tx.deploys()?))).next();
+        if let Some((transaction, contract)) = deployment {
+            checks.push(planner.check_deployer(transaction, contract).await?);
         }
         checks.push(planner.check_finality().await?);
         let existing_contract = if deployment.is_some() { DEPLOYER } else { self.registration.registry };
@@ -186,13 +188,13 @@ impl Plan {
 }
 
 impl Planner {
-    /// Verifiers trust the registry by its address, so it is of no use at any other.
-    async fn check_deployer(&self, deployment: &Transaction, at: Registration) -> Result<Check> {
+    /// Our contracts are trusted by their addresses, so they are of no use at any other.
+    async fn check_deployer(&self, deployment: &Transaction, contract: Address) -> Result<Check> {
         let call = request(deployment.to, deployment.data.0.clone().into()).from(deployment.from.into());
-        if self.rpc.call(&call, self.block.number).await?[..] == at.registry.0 {
-            return Ok(Check::passed("deployer", "it puts the registry at its usual address"));
+        if self.rpc.call(&call, self.block.number).await?[..] == contract.0 {
+            return Ok(Check::passed("deployer", "it puts contracts at their usual addresses"));
         }
-        let message = format!("the contract at {DEPLOYER} would not put the registry at {}", at.registry);
+        let message = format!("the deployer at {DEPLOYER} would not put the contract at {contract}");
         Ok(Check::failed(
             "deployer",
             ErrorKind::Usage.error("no_deployer", message).hint("use another chain"),

@@ -29,7 +29,8 @@ use crate::{
 
 /// The standard CREATE2 deployer. Its calldata is the salt, then the creation code.
 pub const DEPLOYER: Address = Hex(alloy::hex!("4e59b44847b379578588920ca78fbf26c0b4956c"));
-const CREATION_CODE: &str = include_str!("../../../registry/creation.hex");
+const REGISTRY_CODE: &str = include_str!("../../../registry/creation.hex");
+const PROOFS_CODE: &str = include_str!("../../../registry/proofs-creation.hex");
 /// How many nonces one admin transaction may use up. There is a limit because a revert is paid for too.
 const NONCES: usize = 3;
 /// How many more times to ask for a missing receipt, once the chain shows the transaction's effect.
@@ -48,6 +49,7 @@ pub struct AdminTx {
 #[derive(Clone, Copy, Debug)]
 pub enum AdminAction {
     DeployRegistry,
+    DeployProofs,
     CreateLog { owner: Address, writer: Address },
     SetWriter(Address),
     Offer(Address),
@@ -77,14 +79,27 @@ pub struct Transaction {
     pub hash: Option<Hash>,
 }
 
+/// The call that deploys this creation code, with a salt of zero.
+fn deployment(creation_code: &str) -> (Address, HexBytes) {
+    let code: HexBytes = creation_code.parse().expect("script/artifacts writes this file");
+    (DEPLOYER, HexBytes([&Hash::ZERO.0[..], &code.0].concat()))
+}
+
 impl AdminTx {
+    /// The address of the contract that it deploys, if it deploys one.
+    pub fn deploys(&self) -> Option<Address> {
+        match self.action {
+            AdminAction::DeployRegistry => Some(Release::current().address),
+            AdminAction::DeployProofs => Some(Release::proofs().address),
+            _ => None,
+        }
+    }
+
     fn call(&self, origin: Hash) -> (Address, HexBytes) {
         let log_id = self.at.log_id(origin).into();
         let data = match self.action {
-            AdminAction::DeployRegistry => {
-                let code: HexBytes = CREATION_CODE.parse().expect("script/artifacts writes this file");
-                return (DEPLOYER, HexBytes([&Hash::ZERO.0[..], &code.0].concat()));
-            }
+            AdminAction::DeployRegistry => return deployment(REGISTRY_CODE),
+            AdminAction::DeployProofs => return deployment(PROOFS_CODE),
             AdminAction::CreateLog { owner, writer } => Abi::createLogCall {
                 origin: origin.into(),
                 generation: self.at.generation,
@@ -110,6 +125,7 @@ impl AdminTx {
         let generation = self.at.generation;
         match self.action {
             AdminAction::DeployRegistry => "deploy the registry".into(),
+            AdminAction::DeployProofs => "deploy Proofs".into(),
             AdminAction::CreateLog { .. } if generation == 0 => "register the log".into(),
             AdminAction::CreateLog { .. } => format!("register generation {generation}"),
             AdminAction::SetWriter(writer) => format!("make {writer} the writer"),
@@ -125,11 +141,11 @@ impl AdminTx {
     }
 
     pub async fn is_done(&self, rpc: &Rpc, log: &Log, block: u64) -> Result<bool, RpcError> {
-        if let AdminAction::DeployRegistry = self.action {
-            return rpc.has_code(Release::current().address, block).await;
+        if let Some(contract) = self.deploys() {
+            return rpc.has_code(contract, block).await;
         }
         Ok(self.connection(rpc, log).roles(block).await?.is_some_and(|roles| match self.action {
-            AdminAction::DeployRegistry | AdminAction::CreateLog { .. } => true,
+            AdminAction::DeployRegistry | AdminAction::DeployProofs | AdminAction::CreateLog { .. } => true,
             AdminAction::SetWriter(writer) => roles.writer == writer,
             AdminAction::Offer(to) => roles.pending_owner.unwrap_or(Address::ZERO) == to || roles.owner == to,
             AdminAction::Accept(owner) => roles.owner == owner,

@@ -34,11 +34,13 @@ fn deploy_shows_the_cost_first_and_does_each_thing_once() {
     let paid: u128 = costs(work.run(&["deploy", "--broadcast", "--json"]).ok().json()).iter().sum();
     assert_eq!((paid, paid), (before - balance(), wei(&chain(&work)["spent_wei"])));
     assert!(quoted.abs_diff(paid) < paid / 10, "quoted {quoted}, paid {paid}");
-    assert_ne!(anvil.rpc("eth_getCode", json!([Release::current().address, "latest"])), "0x");
+    for contract in [Release::current(), Release::proofs()] {
+        assert_ne!(anvil.rpc("eth_getCode", json!([contract.address, "latest"])), "0x");
+    }
 
     work.run(&["deploy", "--broadcast"]).ok().says("nothing to send");
     Workspace::anchored_on(&anvil);
-    assert_eq!(height(&anvil), 3, "a second log shares the registry");
+    assert_eq!(height(&anvil), 4, "a second log shares the contracts");
 }
 
 #[test]
@@ -54,7 +56,7 @@ fn deploy_that_was_killed_is_finished_by_running_it_again() {
         !second.is_running()
     });
     second.finish().ok();
-    assert_eq!(anvil.rpc("eth_getTransactionCount", json!([Anvil::ACCOUNT, "latest"])), "0x2");
+    assert_eq!(anvil.rpc("eth_getTransactionCount", json!([Anvil::ACCOUNT, "latest"])), "0x3");
 }
 
 #[test]
@@ -65,7 +67,7 @@ fn anchor_skips_when_nothing_is_new_and_counts_a_grown_run() {
     work.run(&["run", "open", "--id", "job"]).ok();
     work.run(&["anchor"]).ok().says("anchored 2 entries");
     work.run(&["anchor", "--wait"]).ok().says("nothing new");
-    assert_eq!(height(&anvil), 3);
+    assert_eq!(height(&anvil), 4);
 
     let record = || work.run_with_input(&["run", "record", "job"], r#"{"kind": "tool_call"}"#).ok();
     record();
@@ -108,7 +110,7 @@ fn serve_anchors_by_number_or_when_asked_and_not_before() {
     stamp(&work, "d");
     // The node does the sending, so a wallet that cannot be opened does not matter.
     work.run(&["anchor", "--wait", "--keystore", "missing"]).ok().says("anchored 5 entries");
-    assert_eq!(height(&anvil), 4);
+    assert_eq!(height(&anvil), 5);
     node.process.signal("INT");
     node.process.finish().ok();
 }

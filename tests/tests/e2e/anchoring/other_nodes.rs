@@ -10,6 +10,7 @@ use super::rig::{BLOCK, KEY, OTHER, OTHER_KEY, RECEIPT, configure, number, wei};
 #[derive(Debug)]
 struct Gas {
     registry: u128,
+    proofs: u128,
     create_log: u128,
     first_anchor: u128,
 }
@@ -35,9 +36,10 @@ fn whole_job(node: &OtherNode, mine: impl Fn()) -> Gas {
         assert_eq!(check["outcome"], "passed", "{check}");
     }
     let deployed = work.run(&["deploy", "--broadcast", "--chain", "other", "--json"]).ok().json();
-    let [registry, create_log] = [0, 1].map(|at| gas_used(node, &deployed["transactions"][at]["hash"]));
+    let [registry, proofs, create_log] =
+        [0, 1, 2].map(|at| gas_used(node, &deployed["transactions"][at]["hash"]));
     assert_near(&quoted["transactions"][0]["gas"], registry);
-    assert_near(&quoted["transactions"][1]["gas"], create_log);
+    assert_near(&quoted["transactions"][2]["gas"], create_log);
     configure(&work, "other", &[("poll", "100ms"), ("resend_after", "100ms")]);
 
     work.write("a", "a");
@@ -88,7 +90,7 @@ fn whole_job(node: &OtherNode, mine: impl Fn()) -> Gas {
     let first_anchor = gas_used(node, &node.rpc("eth_getLogs", filter)[0]["transactionHash"]);
     // The quote is for a large log, whose proof has 19 more hashes.
     assert_near(&quoted["anchoring"]["anchor_gas"], first_anchor + 10_000);
-    let gas = Gas { registry, create_log, first_anchor };
+    let gas = Gas { registry, proofs, create_log, first_anchor };
     println!("{gas:?}, and {} quoted for an anchor", quoted["anchoring"]["anchor_gas"]);
     gas
 }
@@ -101,8 +103,8 @@ fn on_hardhat(network: &str) -> Option<Gas> {
 
 /// `docs/contracts.md` gives these figures, in thousands.
 #[track_caller]
-fn assert_documented(gas: &Gas, thousands: [u128; 3]) {
-    let measured = [gas.registry, gas.create_log, gas.first_anchor];
+fn assert_documented(gas: &Gas, thousands: [u128; 4]) {
+    let measured = [gas.registry, gas.proofs, gas.create_log, gas.first_anchor];
     assert!(
         measured.iter().zip(thousands).all(|(gas, stated)| gas.abs_diff(stated * 1_000) < 1_000),
         "{gas:?}"
@@ -112,13 +114,13 @@ fn assert_documented(gas: &Gas, thousands: [u128; 3]) {
 #[test]
 fn hardhat() {
     let Some(gas) = on_hardhat("hardhat") else { return };
-    assert_documented(&gas, [1_614, 107, 59]);
+    assert_documented(&gas, [1_614, 1_000, 107, 59]);
 }
 
 #[test]
 fn hardhat_under_the_rules_of_amsterdam() {
     let Some(gas) = on_hardhat("amsterdam") else { return };
-    assert_documented(&gas, [11_453, 349, 140]);
+    assert_documented(&gas, [11_453, 1_000, 349, 140]);
 }
 
 #[test]

@@ -37,9 +37,9 @@ fn a_remote_signer_is_remembered_and_its_url_is_kept_secret() {
     work.write("a", "a");
     work.run(&["stamp", "a"]).ok();
     work.run(&["anchor"]).ok().says("anchored 2 entries");
-    assert_eq!(chain.rpc("eth_getTransactionCount", json!([OTHER, "latest"])), "0x3");
+    assert_eq!(chain.rpc("eth_getTransactionCount", json!([OTHER, "latest"])), "0x4");
     work.run_with_env(&["anchor", "--json"], &[("PEAKLOG_PRIVATE_KEY", KEY)]).ok();
-    assert_eq!(signer.calls("*").len(), 4, "the sample, two calls of deploy, and the anchor");
+    assert_eq!(signer.calls("*").len(), 5, "the sample, three calls of deploy, and the anchor");
 
     // Clef has another name for the method, and returns an object.
     signer.on(SIGN, |_| Answer::Error(json!({"code": -32601, "message": "no such method"})));
