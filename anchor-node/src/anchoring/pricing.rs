@@ -1,7 +1,7 @@
 //! What a transaction would cost now: its gas by the node's estimate, and the fees that the chain adds.
 
 use alloy::{
-    primitives::{B256, TxKind, U256, keccak256},
+    primitives::{B256, U256, keccak256},
     rpc::types::TransactionRequest,
     sol,
     sol_types::SolCall,
@@ -89,8 +89,7 @@ impl Connection<'_> {
     /// same data and fills as many slots. The program runs as creation code, whose own cost is taken off.
     pub async fn price_work(&self, work: Work, data: &[u8], block: &Block) -> Result<Quote, RpcError> {
         let estimate = async |call: TransactionRequest| self.rpc.estimate_gas(&call, block.number).await;
-        let creation =
-            |code: Vec<u8>| TransactionRequest { to: Some(TxKind::Create), ..request(NO_CODE, code.into()) };
+        let creation = |code: Vec<u8>| TransactionRequest { to: None, ..request(NO_CODE, code.into()) };
         let fill_slots = (0..work.new_slots).flat_map(|slot| [PUSH1, 1, PUSH1, slot, SSTORE]);
         let program = fill_slots.chain([STOP]).chain(data.iter().copied()).collect();
 

@@ -101,7 +101,7 @@ fn on_hardhat(network: &str) -> Option<Gas> {
     Some(whole_job(&node, || drop(node.rpc("evm_mine", json!([])))))
 }
 
-/// `docs/contracts.md` gives these figures, in thousands.
+/// `docs/reference/contracts.md` gives these figures, in thousands.
 #[track_caller]
 fn assert_documented(gas: &Gas, thousands: [u128; 4]) {
     let measured = [gas.registry, gas.proofs, gas.create_log, gas.first_anchor];
@@ -114,13 +114,13 @@ fn assert_documented(gas: &Gas, thousands: [u128; 4]) {
 #[test]
 fn hardhat() {
     let Some(gas) = on_hardhat("hardhat") else { return };
-    assert_documented(&gas, [1_614, 1_000, 107, 59]);
+    assert_documented(&gas, [1_614, 1_181, 107, 59]);
 }
 
 #[test]
 fn hardhat_under_the_rules_of_amsterdam() {
     let Some(gas) = on_hardhat("amsterdam") else { return };
-    assert_documented(&gas, [11_453, 1_000, 349, 140]);
+    assert_documented(&gas, [11_453, 8_331, 349, 140]);
 }
 
 #[test]
