@@ -97,7 +97,9 @@ export function anchorReports(finding: Finding): AnchorReport[] {
   if (status === "passed_over") return [];
   const { chainId, registry, time } = anchor;
   const code = status === "proven" ? null : status;
-  const outcome: Outcome = code ? { code, message } : { code, message, dated: finding, bound: boundOf(finding) };
+  const outcome: Outcome = code
+    ? { code, message }
+    : { code, message, dated: finding, bound: boundOf(finding) };
   const { no_later_than } = timesOf(outcome);
   const verdict = verdictOf(outcome) ?? "unchecked";
   return [
