@@ -176,7 +176,7 @@ export function notChecked(
     finality: chainId !== undefined && readsLatest(trust, chainId),
     test_chain: chain?.test === true,
     clock: chain?.slack === null && !chain.test,
-    other_anchors: !!chain && findings.some(({ status }) => status !== "proven"),
+    other_anchors: !!chain && findings.some(({ status }) => status !== "proven" && status !== "passed_over"),
     block_hash: !!chain && !!trust.block,
   };
   const texts =

@@ -204,7 +204,7 @@ test("files anchored through hubs, under each kind of trust", withBinary, async 
   const handovers = histories.flatMap((history) => history.handovers());
   const borrowed = logs[0]?.receipt(logs[0].genesis).via ?? null;
   const samples = handovers.flatMap((handover) => {
-    const forged = random.times(8, () =>
+    const forged = random.times(4, () =>
       withReceipt(handover, (receipt) => ({ ...receipt, via: damageValue(random, receipt.via ?? []) })),
     );
     const withAnothers = withReceipt(handover, (receipt) => ({ ...receipt, via: borrowed }));

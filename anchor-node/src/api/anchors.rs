@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::{Json, extract::State};
-use peaklog_prover::{Anchor, Hash};
+use peaklog_prover::{Anchor, Hash, Via};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -34,6 +34,10 @@ pub(crate) struct FinalAnchorsReply {
     /// At most 128 of each log id, smallest first, as in the log file.
     #[schema(value_type = Vec<Object>)]
     pub anchors: Vec<Anchor>,
+    /// The same for the log ids of a member at its hubs.
+    #[serde(default)]
+    #[schema(value_type = Vec<Object>)]
+    pub via: Vec<Via>,
 }
 
 /// Final anchors, for a follower that has their entries already.
@@ -46,12 +50,13 @@ async fn final_anchors(
     upload: Upload,
 ) -> Result<Json<FinalAnchorsReply>> {
     let FinalAnchorsRequest { mut after, up_to } = upload.json()?;
-    let anchors = log.store.read(move |db| {
+    let reply = log.store.read(move |db| {
         let up_to = up_to.min(db.size()?);
         for floor in after.values_mut() {
             *floor = up_to.min(*floor);
         }
-        db.final_anchors_after(&after, up_to, PAGE)
+        let anchors = db.final_anchors_after(&after, up_to, PAGE)?;
+        Ok(FinalAnchorsReply { anchors, via: db.final_vias_after(&after, up_to, PAGE)? })
     });
-    Ok(Json(FinalAnchorsReply { anchors: anchors.await? }))
+    Ok(Json(reply.await?))
 }

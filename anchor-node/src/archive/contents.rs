@@ -9,8 +9,8 @@ use std::{
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use peaklog_prover::{
-    Anchor, Checkpoint, Fault, Hash, LogLine, Signed,
-    verify::{Answer, Audit, AuditReport, LogAt, Lookup},
+    Checkpoint, Fault, Hash, LogLine, Signed,
+    verify::{Answer, Audit, AuditReport, Dating},
 };
 
 use super::{
@@ -23,16 +23,19 @@ use crate::{
     Cause, Error, ErrorKind, Result,
     audit::{
         Inquiry,
+        generations::LatestGenerations,
         spool::{lines, rewound, spool, spool_failed},
     },
     log::export::json_line,
 };
 
-/// How the writer starts an anchor's line.
-const ANCHOR: &str = r#"{"anchor":"#;
+/// How the writer starts the line of an anchor, and that of a `via`.
+const ANCHOR_STARTS: [&str; 2] = [r#"{"anchor":"#, r#"{"via":"#];
+/// How it starts the line of a head.
+const HEAD_START: &str = r#"{"kind":"head""#;
 
 /// Anchors by their size and log id: each without its evidence, and with the byte range of its line.
-type Anchors = BTreeMap<(u64, Hash), (Anchor, Range<u64>)>;
+type Anchors = BTreeMap<(u64, Hash), (Dating, Range<u64>)>;
 
 /// All that an archive says, up to its last checkpoint. Its segments form one chain, but nothing in it
 /// is believed until [`Contents::audit`].
@@ -45,6 +48,8 @@ pub struct Contents {
     anchor_lines: File,
     anchors: Anchors,
     withdrawn: BTreeSet<Withdrawn>,
+    /// The position of the first entry that is a head.
+    first_head: Option<u64>,
     /// For each closed run, the hashes of its file's parts.
     runs: HashMap<String, Vec<Hash>>,
     run_objects: Listing,
@@ -66,6 +71,7 @@ struct Segments {
     /// The bytes in `anchor_lines`.
     anchor_bytes: u64,
     anchors: Anchors,
+    first_head: Option<u64>,
     runs: HashMap<String, Vec<Hash>>,
     checkpoint: Option<Signed<Checkpoint>>,
     last: Option<Segment>,
@@ -78,6 +84,7 @@ impl Segments {
             anchor_lines: spool()?,
             anchor_bytes: 0,
             anchors: Anchors::new(),
+            first_head: None,
             runs: HashMap::new(),
             checkpoint: None,
             last: None,
@@ -94,18 +101,21 @@ impl Segments {
         }
         let mut size = self.last.as_ref().map_or(0, |last| last.header.size);
         for line in lines.split_inclusive('\n') {
-            if !line.starts_with(ANCHOR) {
+            if !ANCHOR_STARTS.iter().any(|start| line.starts_with(start)) {
+                if line.starts_with(HEAD_START) {
+                    self.first_head.get_or_insert(size);
+                }
                 self.entries.write_all(line.as_bytes()).map_err(spool_failed)?;
                 size += 1;
                 continue;
             }
-            let anchor =
-                parse_anchor(line.as_bytes()).filter(|anchor| (1..=header.size).contains(&anchor.size));
+            let anchor = parse_anchor(line.as_bytes())
+                .filter(|anchor| (1..=header.size).contains(&anchor.tree().size));
             let anchor = anchor.ok_or_else(|| replaced(&name, "an anchor in it cannot be read"))?;
             self.anchor_lines.write_all(line.as_bytes()).map_err(spool_failed)?;
             let place = self.anchor_bytes..self.anchor_bytes + line.len() as u64;
             self.anchor_bytes = place.end;
-            let key = (anchor.size, anchor.registration().log_id(header.origin));
+            let key = (anchor.tree().size, anchor.log_id(header.origin));
             self.anchors.insert(key, (anchor.without_evidence(), place));
         }
         if size != header.size || header.checkpoint.as_ref().is_some_and(|signed| signed.size != size) {
@@ -123,7 +133,7 @@ impl Archive {
     /// bucket, the first version of each object is the one that counts.
     pub async fn read(self) -> Result<Contents> {
         let listing = self.objects.list(LOG).await?;
-        let Segments { entries, anchor_lines, mut anchors, runs, checkpoint, last, .. } =
+        let Segments { entries, anchor_lines, mut anchors, first_head, runs, checkpoint, last, .. } =
             self.read_segments(&listing).await?;
         let Some(last) = last else {
             return Err(ErrorKind::Usage.error("no_archive", format!("there is no archive in {self}")));
@@ -153,6 +163,7 @@ impl Archive {
             anchor_lines: rewound(anchor_lines)?,
             anchors,
             withdrawn: last.header.withdrawn,
+            first_head,
             runs,
             run_objects,
             hidden,
@@ -176,8 +187,8 @@ impl Archive {
     }
 }
 
-pub(super) fn parse_anchor(line: &[u8]) -> Option<Anchor> {
-    if let LogLine::Anchor(anchor) = lines(line).next()?.ok()? { Some(anchor) } else { None }
+pub(super) fn parse_anchor(line: &[u8]) -> Option<Dating> {
+    Dating::on_line(&lines(line).next()?.ok()?)
 }
 
 fn part_names<'a>(run: &'a str, parts: &'a [Hash]) -> impl Iterator<Item = (String, &'a Hash)> {
@@ -235,8 +246,7 @@ impl Contents {
         let Some(chains) = inquiry.chains else { return };
         let lookup = |gone: &Withdrawn| {
             let (anchor, _) = self.anchors.get(&(gone.size, gone.log_id))?;
-            let log = LogAt { chain_id: anchor.chain_id, registry: anchor.registry, log_id: gone.log_id };
-            Some(Lookup { log, head: anchor.tree() })
+            Some(anchor.lookup(self.checkpoint.origin))
         };
         let facts = chains.facts(&Vec::from_iter(self.withdrawn.iter().filter_map(lookup))).await;
         self.withdrawn.retain(|gone| {
@@ -246,33 +256,32 @@ impl Contents {
     }
 
     /// The anchors that were not withdrawn.
-    pub(super) fn live_anchors(&self) -> impl Iterator<Item = (&(u64, Hash), &(Anchor, Range<u64>))> {
+    pub(super) fn live_anchors(&self) -> impl Iterator<Item = (&(u64, Hash), &(Dating, Range<u64>))> {
         self.anchors.iter().filter(|((size, log_id), (anchor, _))| {
-            !self.withdrawn.contains(&Withdrawn { log_id: *log_id, size: *size, time: anchor.time })
+            !self.withdrawn.contains(&Withdrawn { log_id: *log_id, size: *size, time: anchor.anchor().time })
         })
     }
 
-    /// Writes a log file, with each anchor after the last entry that it covers. It takes the anchors of each
-    /// chain's latest generation, and of any log id that is `pinned`.
+    /// Writes a log file, with each anchor after the last entry that it covers. It takes the anchors of the
+    /// latest generation on each chain and at each hub, and of any log id that is `pinned`.
     fn assemble(
         &self,
         pinned: &[Hash],
         out: &mut (impl Write + ?Sized),
         failed: fn(io::Error) -> Error,
     ) -> Result<()> {
-        let mut latest: HashMap<u64, u64> = HashMap::new();
-        for (_, (anchor, _)) in self.live_anchors() {
-            let generation = latest.entry(anchor.chain_id).or_default();
-            *generation = anchor.generation.max(*generation);
-        }
-        let counts = |log_id, anchor: &Anchor| {
-            pinned.contains(&log_id) || latest[&anchor.chain_id] == anchor.generation
+        let latest = LatestGenerations::among(self.live_anchors().map(|(_, (anchor, _))| anchor));
+        let counted = || {
+            self.live_anchors()
+                .filter(|((_, log_id), (anchor, _))| pinned.contains(log_id) || !latest.replaces(anchor))
         };
-        let mut anchors =
-            self.live_anchors().filter(|((_, log_id), (anchor, _))| counts(*log_id, anchor)).peekable();
+        let has_via = counted().any(|(_, (anchor, _))| matches!(anchor, Dating::Via(_)));
+        let has_head = self.first_head.is_some_and(|index| index < self.checkpoint.size);
+        let header = if has_via || has_head { LogLine::HeaderV2 } else { LogLine::Header };
+        let mut anchors = counted().peekable();
 
         (&self.entries).rewind().map_err(spool_failed)?;
-        out.write_all(json_line(&LogLine::Header).as_bytes()).map_err(failed)?;
+        out.write_all(json_line(&header).as_bytes()).map_err(failed)?;
         for (size, line) in (1..=self.checkpoint.size).zip(BufReader::new(&self.entries).lines()) {
             writeln!(out, "{}", line.map_err(spool_failed)?).map_err(failed)?;
             while let Some((_, (_, place))) = anchors.next_if(|((covered, _), _)| *covered == size) {

@@ -7,10 +7,10 @@ use std::{
 };
 
 use peaklog_prover::{
-    AnchorProof, Hash, LogLine, RunHeader, RunState,
+    AnchorProof, Hash, LogLine, RunHeader, RunState, ViaProof,
     json::Documents,
     tree::Merkle,
-    verify::{self, Period, Time},
+    verify::{self, Dating, Period, Time},
 };
 
 use super::{
@@ -20,7 +20,7 @@ use super::{
 use crate::{
     ErrorKind, Result,
     audit::{
-        Inquiry,
+        HubSource, Inquiry, handover,
         spool::{lines, rewound, spool, spool_failed},
         streamed_proofs,
     },
@@ -51,11 +51,19 @@ impl Contents {
     /// The runs that an audit of `period` is about: those that have ended, and the ids of the rest, which
     /// have no file.
     pub async fn runs(&mut self, period: Period) -> Result<(Vec<ArchivedRun>, Vec<String>)> {
+        self.runs_with_hubs(period, &[]).await
+    }
+
+    /// As [`Contents::runs`]. A bounded period of a member needs the logs of its hubs.
+    pub async fn runs_with_hubs(
+        &mut self,
+        period: Period,
+        hubs: &[HubSource],
+    ) -> Result<(Vec<ArchivedRun>, Vec<String>)> {
         let audit = self.audit_of_log(&Inquiry::default()).await??.conclude(Time::Unasked, Period::default());
         let mut file = spool()?;
         self.log_file(&mut file)?;
-        let documents = Documents::of_export(rewound(file)?);
-        let wanted = period.runs_of(documents.map(|document| LogLine::parse(&document?)))?;
+        let wanted = handover::runs_of(period, &rewound(file)?, hubs).await?;
         let all_open: HashSet<String> = audit.open_runs.into_iter().collect();
         let (open, ended): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|run| all_open.contains(run));
         Ok((self.locate(&ended)?, open))
@@ -70,9 +78,13 @@ impl Contents {
             Documents::of_export(&first[..]).next().ok_or_else(|| replaced(&run.id, "its file is empty"))?;
         let RunHeader { mut receipt, .. } = RunHeader::parse(&document?)?;
         receipt.anchors.clear();
+        receipt.via.clear();
         for (place, path) in &run.anchors {
-            let anchor = parse_anchor(&self.anchor_line(place)?);
-            receipt.anchors.extend(anchor.map(|anchor| AnchorProof::new(anchor, path.clone())));
+            match parse_anchor(&self.anchor_line(place)?) {
+                Some(Dating::Direct(anchor)) => receipt.anchors.push(AnchorProof::new(anchor, path.clone())),
+                Some(Dating::Via(via)) => receipt.via.push(ViaProof::new(via, path.clone())),
+                None => {}
+            }
         }
         drop(verify::receipt(&receipt, &Default::default(), &Default::default())?);
         out.write_all(json_line(&RunHeader::new(receipt)).as_bytes()).map_err(not_written)?;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use peaklog_prover::{Algorithm, Anchor, Checkpoint, Hash, Signed};
+use peaklog_prover::{Algorithm, Checkpoint, Hash, Signed, verify::Dating};
 use serde::{Deserialize, Serialize};
 
 use super::objects::{History, Listing, ObjectStore};
@@ -13,6 +13,8 @@ use crate::{
 };
 
 pub(super) const FORMAT: &str = "peaklog-archive/1";
+/// The format of a segment that has a head or a `via`. Release 0.1.0 would misread those lines.
+pub(super) const FORMAT_V2: &str = "peaklog-archive/2";
 pub(super) const LOG: &str = "log";
 pub(super) const RUNS: &str = "runs";
 
@@ -87,8 +89,8 @@ impl ArchivedAnchors {
 }
 
 impl Withdrawn {
-    pub fn of(anchor: &Anchor, origin: Hash) -> Self {
-        Self { log_id: anchor.registration().log_id(origin), size: anchor.size, time: anchor.time }
+    pub fn of(dating: &Dating, origin: Hash) -> Self {
+        Self { log_id: dating.log_id(origin), size: dating.tree().size, time: dating.anchor().time }
     }
 }
 
@@ -131,8 +133,10 @@ pub(super) async fn read(objects: &ObjectStore, number: u64, history: &History) 
     let bytes = objects.first(&name, history).await?;
     // A later format need not end as this one does.
     let first = bytes.split(|byte| *byte == b'\n').next().and_then(|line| serde_json::from_slice(line).ok());
-    if let Some(Format { format }) = first {
-        refuse_later(&format, FORMAT).map_err(|error| error.within(&name))?;
+    if let Some(Format { format }) = first
+        && format != FORMAT
+    {
+        refuse_later(&format, FORMAT_V2).map_err(|error| error.within(&name))?;
     }
     let whole = str::from_utf8(&bytes).ok().and_then(|text| {
         let (text, trailer) = text.split_at(text.trim_end().rfind('\n')? + 1);
@@ -142,7 +146,9 @@ pub(super) async fn read(objects: &ObjectStore, number: u64, history: &History) 
     let ((header, lines), hash) =
         whole.ok_or_else(|| replaced(&name, "it does not end with its own hash"))?;
     let header = serde_json::from_str(header).ok().filter(|header: &Header| {
-        header.format == FORMAT && header.number == number && header.runs.keys().all(|run| is_name(run))
+        [FORMAT, FORMAT_V2].contains(&header.format.as_str())
+            && header.number == number
+            && header.runs.keys().all(|run| is_name(run))
     });
     let header = header
         .filter(|header| header.size > 0)

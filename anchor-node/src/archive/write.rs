@@ -1,14 +1,18 @@
 //! Bringing an archive up to date.
 
-use std::{collections::BTreeMap, mem, pin::pin};
+use std::{
+    collections::{BTreeMap, HashSet},
+    mem,
+    pin::pin,
+};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use peaklog_prover::{Checkpoint, Hash, Head, LogLine, RunState, Signed};
+use peaklog_prover::{Checkpoint, Hash, Head, LogLine, RunState, Signed, verify::Dating};
 use serde::Serialize;
 
 use super::{
     Archive,
-    segment::{self, FORMAT, Header, LOG, Segment, Withdrawn},
+    segment::{self, FORMAT, FORMAT_V2, Header, LOG, Segment, Withdrawn},
 };
 use crate::{
     ErrorKind, Log, Result,
@@ -161,15 +165,18 @@ async fn draft(
     let mut size = last.map_or(0, |last| last.size);
     let mut lines = String::new();
     let mut closed = Vec::new();
+    let mut needs_v2 = false;
     while size < checkpoint.size && lines.len() < OBJECT_BYTES && closed.len() < SEGMENT_RUNS {
         let page = size..checkpoint.size.min(size + ENTRIES);
         size = page.end;
         let read = move |db: &Db| {
             let mut text = String::new();
             let mut closed = Vec::new();
+            let mut has_heads = false;
             for line in log_lines(db, page)? {
                 match &line {
-                    LogLine::Anchor(_) => continue,
+                    LogLine::Anchor(_) | LogLine::Via(_) => continue,
+                    LogLine::Head(..) => has_heads = true,
                     LogLine::Capsule(capsule) if capsule.state != RunState::Open => {
                         closed.push(capsule.run.clone())
                     }
@@ -177,10 +184,11 @@ async fn draft(
                 }
                 text += &json_line(&line);
             }
-            Ok((text, closed))
+            Ok((text, closed, has_heads))
         };
-        let (text, runs) = log.store.read(read).await?;
+        let (text, runs, has_heads) = log.store.read(read).await?;
         lines += &text;
+        needs_v2 |= has_heads;
         closed.extend(runs);
     }
 
@@ -189,17 +197,30 @@ async fn draft(
     let floors = anchored.iter().map(|(log_id, anchored)| (*log_id, anchored.floor.min(size))).collect();
     let read = move |db: &Db| {
         let root = db.tree(TreeId::LOG).head(size)?.root;
-        Ok((root, db.final_anchors_after(&floors, size, PAGE)?, db.anchors_withdrawn(0)?))
+        let standing = Dating::all(
+            db.final_anchors_after(&floors, size, PAGE)?,
+            db.final_vias_after(&floors, size, PAGE)?,
+        );
+        let undone = Dating::all(db.anchors_withdrawn(0)?, db.vias_withdrawn(0)?);
+        Ok((root, standing, undone))
     };
     let (root, standing, undone) = log.store.read(read).await?;
-    withdrawn.extend(undone.iter().map(|anchor| Withdrawn::of(anchor, origin)));
+    withdrawn.extend(undone.map(|dating| Withdrawn::of(&dating, origin)));
     let mut anchors = 0;
-    for anchor in standing {
-        let log_id = anchor.registration().log_id(origin);
-        let size = anchor.size;
-        let line = json_line(&LogLine::Anchor(anchor));
-        if anchored.entry(log_id).or_default().note(size, &line) {
-            lines += &line;
+    let mut seen = HashSet::new();
+    for dating in standing {
+        let log_id = dating.log_id(origin);
+        let size = dating.tree().size;
+        // Several anchors of a hub can cover one head. The archive keeps one line for each, or they would
+        // replace each other without end.
+        if !seen.insert((log_id, size)) {
+            continue;
+        }
+        let line = LogLine::from(dating);
+        let text = json_line(&line);
+        if anchored.entry(log_id).or_default().note(size, &text) {
+            lines += &text;
+            needs_v2 |= line.needs_v2();
             anchors += 1;
         }
     }
@@ -207,7 +228,7 @@ async fn draft(
         return Ok(None);
     }
     let header = Header {
-        format: FORMAT.into(),
+        format: if needs_v2 { FORMAT_V2 } else { FORMAT }.into(),
         origin,
         number: last.map_or(0, |last| last.number + 1),
         previous: latest.map(|latest| latest.hash),

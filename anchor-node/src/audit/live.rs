@@ -6,13 +6,12 @@ use std::{
 };
 
 use peaklog_prover::{
-    Code, LogLine,
-    json::Documents,
+    Code,
     verify::{AuditReport, Period},
 };
 
 use super::{
-    Inquiry,
+    HubSource, Inquiry, handover,
     spool::{rewound, spool, spool_failed},
 };
 use crate::{Client, ErrorKind, Result, recorder::RunFilter};
@@ -33,10 +32,16 @@ impl Inquiry<'_> {
     }
 }
 
-/// Writes the log file, and returns the runs whose files an audit of it will ask for in `period`.
-pub async fn export_with_runs(log: &Client, period: Period, out: &mut impl Write) -> Result<Vec<String>> {
+/// Writes the log file, and returns the runs whose files an audit of it will ask for in `period`. A
+/// bounded period of a member needs its `hubs`.
+pub async fn export_with_runs(
+    log: &Client,
+    period: Period,
+    hubs: &[HubSource],
+    out: &mut impl Write,
+) -> Result<Vec<String>> {
     if period.is_bounded() {
-        return export_for_period(log, period, out).await;
+        return export_for_period(log, period, hubs, out).await;
     }
     log.export_log(0, out).await?;
     let mut ids = Vec::new();
@@ -50,9 +55,14 @@ pub async fn export_with_runs(log: &Client, period: Period, out: &mut impl Write
 }
 
 /// Finds the runs of a bounded period in the log file itself, by the same rule as an audit.
-async fn export_for_period(log: &Client, period: Period, out: &mut impl Write) -> Result<Vec<String>> {
+async fn export_for_period(
+    log: &Client,
+    period: Period,
+    hubs: &[HubSource],
+    out: &mut impl Write,
+) -> Result<Vec<String>> {
     let mut file = download(log, 0).await?;
-    let runs = period.runs_of(Documents::of_export(&file).map(|document| LogLine::parse(&document?)))?;
+    let runs = handover::runs_of(period, &file, hubs).await?;
     file.rewind().map_err(spool_failed)?;
     io::copy(&mut file, out)
         .map_err(|error| ErrorKind::Unavailable.error("disk", format!("cannot write the output: {error}")))?;

@@ -1,5 +1,9 @@
 //! Auditing a log: this fetches, and the prover decides.
 
+#[cfg(feature = "sqlite")]
+pub(crate) mod generations;
+#[cfg(feature = "sqlite")]
+pub(crate) mod handover;
 pub(crate) mod later_format;
 #[cfg(feature = "sqlite")]
 pub(crate) mod live;
@@ -46,6 +50,19 @@ pub struct Inquiry<'a> {
     pub chains: Option<&'a Observer>,
     /// A chain id and the hash of a final block there, to check the anchors' evidence against instead.
     pub block: Option<(u64, Hash)>,
+    /// The logs of the log's hubs. Without them nothing shows how far a member has anchored.
+    pub hubs: Vec<HubSource>,
+}
+
+/// Where the log file of a hub comes from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum HubSource {
+    /// A file that someone exported.
+    File(PathBuf),
+    /// The hub itself, or a mirror of it. It is asked after the member's file has been read.
+    #[cfg(feature = "sqlite")]
+    Node(crate::Client),
 }
 
 impl Inquiry<'_> {
@@ -63,27 +80,49 @@ impl Inquiry<'_> {
     pub(crate) async fn read(&self, file: impl Read) -> Result<Result<Audit, Fault>> {
         let mut auditor = self.auditor().await;
         let mut leaves = BufWriter::new(SpooledTempFile::new(LEAVES_IN_MEMORY));
+        // Only the anchors name the generation, and only the genesis the member. So the heads of other
+        // generations and at hubs are learned too late to be compared as the entries go by.
+        let needs_leaves = self.chains.is_some() || !self.hubs.is_empty();
         for document in Documents::of_export(file) {
             let line = match self.feed(&mut auditor, document.and_then(|text| LogLine::parse(&text))).await {
                 Ok(line) => line,
                 Err(fault) => return Ok(Err(fault)),
             };
-            // Only the anchors name the generation, so the other generations' heads are learned too late
-            // to be compared as the entries go by.
-            if let Some(entry) = line.entry().filter(|_| self.chains.is_some()) {
+            if needs_leaves && let Some(entry) = line.entry() {
                 leaves.write_all(&entry.leaf().0).map_err(spool_failed)?;
             }
         }
-        let mut audit = match auditor.finish() {
+        let mut audit = match self.finish(&mut auditor).await {
             Ok(audit) => audit,
             Err(fault) => return Ok(Err(fault)),
         };
+        for source in &self.hubs {
+            let hub = self.read_hub(source.open().await?, audit.origin()).await;
+            if let Err(fault) = audit.add_hub(hub) {
+                return Ok(Err(fault));
+            }
+        }
+        let leaves = leaves.into_inner().map_err(|error| spool_failed(error.into_error()))?;
+        prove_prefixes(&mut audit, leaves, auditor.size())?;
+        Ok(Ok(audit))
+    }
+
+    /// Checks the log file of a hub, and keeps the heads of the member with this origin.
+    async fn read_hub(&self, file: File, member: Hash) -> Result<Audit, Fault> {
+        let mut auditor = Auditor::of_hub(&self.trust, member);
+        for document in Documents::of_export(file) {
+            self.feed(&mut auditor, document.and_then(|text| LogLine::parse(&text))).await?;
+        }
+        self.finish(&mut auditor).await
+    }
+
+    /// Ends a log file, and asks the chains about its other generations.
+    async fn finish(&self, auditor: &mut Auditor) -> Result<Audit, Fault> {
+        let mut audit = auditor.finish()?;
         if let Some(chains) = self.chains {
             ask_generations(&mut audit, chains).await;
-            let leaves = leaves.into_inner().map_err(|error| spool_failed(error.into_error()))?;
-            prove_generations(&mut audit, leaves, auditor.size())?;
         }
-        Ok(Ok(audit))
+        Ok(audit)
     }
 
     /// An auditor that knows the heads of the pinned log ids.
@@ -142,6 +181,16 @@ impl Inquiry<'_> {
     }
 }
 
+impl HubSource {
+    async fn open(&self) -> Result<File> {
+        match self {
+            Self::File(path) => File::open(path).map_err(|error| Error::io(path, &error)),
+            #[cfg(feature = "sqlite")]
+            Self::Node(hub) => live::download(hub, 0).await.map_err(|error| error.within("the hub")),
+        }
+    }
+}
+
 /// Gives `audit` the heads of the log's other generations.
 pub(crate) async fn ask_generations(audit: &mut Audit, chains: &Observer) {
     while let Some(log) = audit.generation_to_ask() {
@@ -150,7 +199,7 @@ pub(crate) async fn ask_generations(audit: &mut Audit, chains: &Observer) {
 }
 
 /// Gives `audit` the consistency proofs that it wants, from one pass over the log's `size` leaves.
-fn prove_generations(audit: &mut Audit, mut leaves: SpooledTempFile, size: u64) -> Result<()> {
+fn prove_prefixes(audit: &mut Audit, mut leaves: SpooledTempFile, size: u64) -> Result<()> {
     let sizes = audit.sizes_to_prove();
     if sizes.is_empty() {
         return Ok(());

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use peaklog_prover::{
-    Anchor, Checkpoint, Entry, Hash, KeyHistory, Receipt, Signed, StampKind, Subject, tree::Merkle,
+    Checkpoint, Entry, Hash, KeyHistory, Receipt, Signed, StampKind, Subject, tree::Merkle, verify::Dating,
 };
 
 use super::{Client, with_query};
@@ -90,8 +90,9 @@ impl Client {
     }
 
     /// One page of final anchors, for a follower that has their entries already.
-    pub(crate) async fn final_anchors(&self, request: &FinalAnchorsRequest) -> Result<Vec<Anchor>> {
-        Ok(self.post::<FinalAnchorsReply>("/v1/anchors", request).await?.anchors)
+    pub(crate) async fn final_anchors(&self, request: &FinalAnchorsRequest) -> Result<Vec<Dating>> {
+        let FinalAnchorsReply { anchors, via } = self.post("/v1/anchors", request).await?;
+        Ok(Dating::all(anchors, via).collect())
     }
 
     /// A fresh checkpoint and the keys that signed it. Whose keys they are is for the caller to pin.

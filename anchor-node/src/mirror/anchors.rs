@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use peaklog_prover::{Anchor, Hash};
+use peaklog_prover::{Hash, verify::Dating};
 
 use crate::{
     Client, Result,
@@ -19,19 +19,20 @@ pub(super) async fn claimed_by(
     origin: Hash,
     after: Floors,
     up_to: u64,
-    wanted: impl Fn(&Anchor) -> bool,
-) -> Result<Vec<Anchor>> {
+    wanted: impl Fn(&Dating) -> bool,
+) -> Result<Vec<Dating>> {
     let mut request = FinalAnchorsRequest { after, up_to };
     let mut all = Vec::new();
     loop {
         let anchors = node.final_anchors(&request).await?;
         let before = all.len();
         for anchor in anchors {
-            let floor = request.after.entry(anchor.registration().log_id(origin)).or_default();
+            let size = anchor.tree().size;
+            let floor = request.after.entry(anchor.log_id(origin)).or_default();
             if !wanted(&anchor) {
                 *floor = up_to;
-            } else if *floor < anchor.size && anchor.size <= up_to {
-                *floor = anchor.size;
+            } else if *floor < size && size <= up_to {
+                *floor = size;
                 all.push(anchor);
             }
         }

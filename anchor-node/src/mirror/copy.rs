@@ -17,8 +17,8 @@ use std::{
 use axum::{Json, Router, extract::Request, http::StatusCode, response::IntoResponse, routing::get};
 use jiff::Timestamp;
 use peaklog_prover::{
-    Anchor, Code, Hash, LogLine,
-    verify::{AuditReport, Trust},
+    Code, Hash, LogLine,
+    verify::{AuditReport, Dating, Trust},
 };
 use serde_json::json;
 use tokio::{net::TcpListener, sync::watch};
@@ -27,7 +27,7 @@ use tower::ServiceExt;
 use super::{
     Alarm, Follower,
     follow::{AnchorChanges, Step, failure},
-    state::{Key, KnownAnchor},
+    state::{Key, KnownAnchor, key_of},
 };
 use crate::{
     Cause, Client, Error, ErrorKind, Log, Result, api,
@@ -97,6 +97,11 @@ impl Mirror {
         Ok(mirror)
     }
 
+    /// Follows one of the log's hubs too, as [`Follower::add_hub`] does. Nothing of the hub is stored.
+    pub fn add_hub(&mut self, hub: Client) {
+        self.follower.add_hub(hub);
+    }
+
     /// Checks what is new as [`Follower::step`] does, and only then stores it, whole or not at all.
     pub async fn step(&mut self, chains: Option<&Observer>) -> Result<AuditReport> {
         let outcome = self.try_step(chains).await;
@@ -164,7 +169,12 @@ impl Mirror {
             }
             let store = move |db: &Db| {
                 db.set_mirrored_checkpoint(&checkpoint)?;
-                withdrawn.iter().try_for_each(|anchor| db.withdraw_final_anchor(anchor, origin))?;
+                for dating in &withdrawn {
+                    match dating {
+                        Dating::Direct(anchor) => db.withdraw_final_anchor(anchor, origin)?,
+                        Dating::Via(via) => db.withdraw_final_via(via, origin)?,
+                    }
+                }
                 let keep = |anchor| keep_if_proven(db, origin, &proven, anchor);
                 file.map_or(Ok(()), |file| append(db, file, checkpoint.size, keep))?;
                 late.into_iter().try_for_each(keep)
@@ -223,18 +233,21 @@ fn lock(dir: &Path) -> Result<File> {
 }
 
 /// Appends the entries of a checked log file, which ends at `size`, and gives its anchors to `keep`.
-fn append(db: &Db, mut file: File, size: u64, keep: impl Fn(Anchor) -> Result<()>) -> Result<()> {
+fn append(db: &Db, mut file: File, size: u64, keep: impl Fn(Dating) -> Result<()>) -> Result<()> {
     file.rewind().map_err(spool_failed)?;
     let (genesis, _) = db.entry(0)?;
     let mut batch = Vec::new();
     for line in lines(file) {
         let line = line?;
+        if let Some(dating) = Dating::on_line(&line) {
+            keep(dating)?;
+        }
         // The store was made with its genesis.
         let entry = line.entry().filter(|entry| *entry != genesis);
         let record = match line {
             LogLine::Statement(envelope) => Record::Envelope(envelope),
             LogLine::Capsule(capsule) => Record::Envelope(capsule.envelope().clone()),
-            LogLine::Anchor(anchor) => keep(anchor).map(|()| Record::Forgotten)?,
+            LogLine::Head(head, consistency) => Record::Head(head, consistency),
             _ => Record::Forgotten,
         };
         batch.extend(entry.map(|entry| NewEntry::new(entry, record)));
@@ -253,11 +266,18 @@ fn keep_if_proven(
     db: &Db,
     origin: Hash,
     proven: &BTreeMap<Key, KnownAnchor>,
-    mut anchor: Anchor,
+    mut dating: Dating,
 ) -> Result<()> {
-    if !proven.contains_key(&(anchor.registration().log_id(origin), anchor.size)) {
+    if !proven.contains_key(&key_of(&dating, origin)) {
         return Ok(());
     }
-    anchor.evidence = anchor.evidence.take().filter(|evidence| evidence.check(&anchor, origin).is_ok());
-    db.add_final_anchor(&anchor, origin)
+    let anchor = dating.anchor();
+    let anchored = dating.anchored_origin(origin);
+    if anchor.evidence.as_ref().is_some_and(|evidence| evidence.check(anchor, anchored).is_err()) {
+        dating = dating.without_evidence();
+    }
+    match &dating {
+        Dating::Direct(anchor) => db.add_final_anchor(anchor, origin),
+        Dating::Via(via) => db.add_final_via(via, origin),
+    }
 }

@@ -5,12 +5,13 @@
 //! became final after its entries were fetched, and so is not in any continuation.
 
 mod chains;
+mod hubs;
 
 use std::fs::File;
 
 use peaklog_prover::{
-    Anchor, Code, Report, Verdict,
-    verify::{Answer, AuditReport, Auditor, Period, Time, Trust},
+    Code, Hash, Report, Verdict,
+    verify::{Answer, Audit, AuditReport, Auditor, Dating, Period, Time, Trust},
 };
 
 use super::{
@@ -19,7 +20,7 @@ use super::{
 };
 use crate::{
     Cause, Client, Error, ErrorKind, Log, Result,
-    audit::{live::download, spool::lines, streamed_proofs},
+    audit::{ask_generations, live::download, spool::lines, streamed_proofs},
     chain::Observer,
     store::TreeId,
 };
@@ -30,6 +31,18 @@ pub struct Follower {
     trust: Trust,
     state: Option<FollowerState>,
     alarm: Option<Alarm>,
+    /// One follower for each of the log's hubs.
+    hubs: Vec<Follower>,
+    /// If this follows a hub for one of its members: that member's origin.
+    member: Option<Hash>,
+}
+
+/// All that a step has fetched and checked, short of the verdict.
+struct Fetched {
+    state: FollowerState,
+    audit: Audit,
+    file: Option<File>,
+    changes: AnchorChanges,
 }
 
 /// A step that passed every check.
@@ -45,9 +58,9 @@ pub(super) struct Step {
 #[derive(Default)]
 pub(super) struct AnchorChanges {
     /// New anchors over earlier entries, and known ones with new evidence.
-    pub late: Vec<Anchor>,
+    pub late: Vec<Dating>,
     /// Anchors that their chain no longer holds.
-    pub withdrawn: Vec<Anchor>,
+    pub withdrawn: Vec<Dating>,
 }
 
 /// Makes a failed request `Unavailable`. A node's own complaint, or a reply that cannot be read, is no evidence
@@ -85,7 +98,22 @@ fn accept(report: &Report) -> Result<()> {
 impl Follower {
     /// Follows the log at `node`, which needs the `audit` scope. The first step audits all of it.
     pub fn new(node: Client, trust: Trust) -> Self {
-        Self { node, trust, state: None, alarm: None }
+        Self { node, trust, state: None, alarm: None, hubs: Vec::new(), member: None }
+    }
+
+    /// Follows one of the log's hubs too. Only that shows how far a member has anchored.
+    pub fn add_hub(&mut self, hub: Client) {
+        let mut trust = Trust::default();
+        trust.registries.clone_from(&self.trust.registries);
+        self.hubs.push(Self::new(hub, trust));
+    }
+
+    /// An auditor that has seen nothing.
+    fn new_auditor(&self) -> Auditor {
+        match self.member {
+            Some(member) => Auditor::of_hub(&self.trust, member),
+            None => Auditor::new(&self.trust),
+        }
     }
 
     /// Checks what is new, and gives the verdict on the whole log. Without `chains` the best is `intact`.
@@ -106,11 +134,11 @@ impl Follower {
     /// but under a finality that is not known, so the first step asks about the latest ones again.
     pub(super) async fn resume(&mut self, copy: &Log) -> Result<()> {
         let file = download(&Client::local(copy.clone()), 0).await?;
-        let mut state = FollowerState::read(Auditor::new(&self.trust), None, file)?;
+        let mut state = FollowerState::read(self.new_auditor(), None, file)?;
         drop(state.auditor.finish()?);
         for known in state.anchors.values_mut() {
             known.answer =
-                Some(Answer::Held { time: Some(known.anchor.time), previous_size: None, finalized: None });
+                Some(Answer::Held { time: Some(known.time()), previous_size: None, finalized: None });
         }
         self.advance(state);
         Ok(())
@@ -132,6 +160,20 @@ impl Follower {
     }
 
     async fn check_once(&mut self, chains: Option<&Observer>, copy: Option<&Log>) -> Result<Step> {
+        let Fetched { mut state, mut audit, file, changes } = self.fetch(chains, copy).await?;
+        let mut facts = state.facts();
+        if let Some(chains) = chains {
+            facts.extend(self.follow_hubs(&mut audit, chains).await);
+            self.prove_prefixes(&mut audit, &state).await?;
+        }
+        let time = if chains.is_some() { Time::Chains(&facts) } else { Time::Unasked };
+        let report = audit.conclude(time, Period::default());
+        accept(&report.report)?;
+        state.drop_unproven_anchors();
+        Ok(Step { state, report, file, changes })
+    }
+
+    async fn fetch(&mut self, chains: Option<&Observer>, copy: Option<&Log>) -> Result<Fetched> {
         let (mut state, file) = self.entries(copy).await?;
         let mut changes = AnchorChanges::default();
         let mut heads = Default::default();
@@ -143,16 +185,11 @@ impl Follower {
         for (log, head) in heads {
             auditor.chain_head(log, Ok(head));
         }
-        let facts = state.facts();
-        let time = if chains.is_some() { Time::Chains(&facts) } else { Time::Unasked };
         let mut audit = auditor.finish()?;
         if let Some(chains) = chains {
-            self.generations(&mut audit, &state, chains).await?;
+            ask_generations(&mut audit, chains).await;
         }
-        let report = audit.conclude(time, Period::default());
-        accept(&report.report)?;
-        state.drop_anchors(|_, known| known.is_on_chain() != Some(true));
-        Ok(Step { state, report, file, changes })
+        Ok(Fetched { state, audit, file, changes })
     }
 
     /// Fetches and checks the node's new entries. Returns the state with them, and their file.
@@ -179,7 +216,7 @@ impl Follower {
                 return Err(self.raise_alarm(theirs, copy).await?.unwrap_or(stale));
             }
         }
-        let auditor = ours.map_or_else(|| Auditor::new(&self.trust), |ours| ours.auditor.clone());
+        let auditor = ours.map_or_else(|| self.new_auditor(), |ours| ours.auditor.clone());
         let file = download(&self.node, auditor.size()).await.map_err(from_node)?;
         let mut state = FollowerState::read(auditor, ours, &file).map_err(from_node)?;
         match state.auditor.finish().map_err(Error::from) {

@@ -1,20 +1,20 @@
 //! What a follower has checked so far, and how anchors come into it and leave it.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashSet, btree_map::Entry},
     io::Read,
 };
 
 use peaklog_prover::{
-    Anchor, Checkpoint, Envelope, Hash, KeyHistory, LogLine, Signed,
-    verify::{Answer, Auditor, Facts, LogAt, Lookup},
+    Checkpoint, Envelope, Hash, KeyHistory, LogLine, Signed,
+    verify::{Answer, Auditor, Dating, Facts, Lookup},
 };
 
 use super::{alarm::KeyedCheckpoint, anchors::Floors};
 use crate::{
     Result,
     api::problem::not_a_node,
-    audit::{RECENT_ANCHORS, spool::lines},
+    audit::{RECENT_ANCHORS, generations::LatestGenerations, spool::lines},
 };
 
 /// An anchor's log id and size.
@@ -30,32 +30,40 @@ pub(super) struct FollowerState {
     pub anchors: BTreeMap<Key, KnownAnchor>,
 }
 
-/// An anchor that the node has claimed.
+/// An anchor that the node has claimed: the log's own, or a hub's.
 #[derive(Clone)]
 pub(super) struct KnownAnchor {
     /// Without its evidence, which is large.
-    pub anchor: Anchor,
+    pub dating: Dating,
+    /// The question that confirms it.
+    pub lookup: Lookup,
     pub evidence_block: Option<Hash>,
     /// What its chain said, if it has been asked.
     pub answer: Option<Answer>,
 }
 
+/// The key of an anchor of the log with this origin.
+pub(super) fn key_of(dating: &Dating, origin: Hash) -> Key {
+    (dating.log_id(origin), dating.tree().size)
+}
+
 impl KnownAnchor {
-    pub fn new(anchor: &Anchor) -> Self {
-        let evidence_block = anchor.evidence.as_ref().map(|evidence| evidence.block_hash());
-        Self { anchor: anchor.without_evidence(), evidence_block, answer: None }
+    pub fn new(dating: Dating, origin: Hash) -> Self {
+        let evidence_block = dating.anchor().evidence.as_ref().map(|evidence| evidence.block_hash());
+        let lookup = dating.lookup(origin);
+        Self { dating: dating.without_evidence(), lookup, evidence_block, answer: None }
     }
 
-    pub fn lookup(&self, (log_id, _): Key) -> Lookup {
-        let Anchor { chain_id, registry, .. } = self.anchor;
-        Lookup { log: LogAt { chain_id, registry, log_id }, head: self.anchor.tree() }
+    /// The time that it claims, in Unix seconds.
+    pub fn time(&self) -> u64 {
+        self.dating.anchor().time
     }
 
     /// Whether its chain holds it, if that is settled.
     pub fn is_on_chain(&self) -> Option<bool> {
         let Some(Answer::Held { time, finalized, .. }) = self.answer else { return None };
-        let is_settled = finalized.is_none_or(|finalized| finalized > self.anchor.time);
-        is_settled.then_some(time == Some(self.anchor.time))
+        let is_settled = finalized.is_none_or(|finalized| finalized > self.time());
+        is_settled.then_some(time == Some(self.time()))
     }
 }
 
@@ -69,17 +77,21 @@ impl FollowerState {
         let mut last = None;
         for line in lines(file) {
             let mut line = line?;
-            match &mut line {
+            if let Some(dating) = Dating::on_line(&line) {
+                let origin = origin.unwrap_or(Hash::ZERO);
+                let known = KnownAnchor::new(dating, origin);
+                line = known.dating.clone().into();
+                match anchors.entry(key_of(&known.dating, origin)) {
+                    Entry::Vacant(place) => place.insert(known),
+                    // Several anchors of a hub can cover one head, and the first is enough.
+                    Entry::Occupied(_) if matches!(known.dating, Dating::Via(_)) => continue,
+                    Entry::Occupied(_) => return Err(not_a_node("it gives an anchor twice")),
+                };
+            }
+            match &line {
                 LogLine::Statement(envelope) => {
                     origin.get_or_insert_with(|| envelope.hash_of());
                     statements.push(envelope.clone());
-                }
-                LogLine::Anchor(anchor) => {
-                    let log_id = anchor.registration().log_id(origin.unwrap_or(Hash::ZERO));
-                    if anchors.insert((log_id, anchor.size), KnownAnchor::new(anchor)).is_some() {
-                        return Err(not_a_node("it gives an anchor twice"));
-                    }
-                    anchor.evidence = None;
                 }
                 LogLine::Checkpoint(checkpoint) => last = Some(checkpoint.clone()),
                 _ => {}
@@ -90,8 +102,8 @@ impl FollowerState {
         Ok(Self { auditor, checkpoint, statements, anchors })
     }
 
-    pub fn key(&self, anchor: &Anchor) -> Key {
-        (anchor.registration().log_id(self.checkpoint.origin), anchor.size)
+    pub fn key(&self, dating: &Dating) -> Key {
+        key_of(dating, self.checkpoint.origin)
     }
 
     pub fn keyed_checkpoint(&self) -> Result<KeyedCheckpoint> {
@@ -104,45 +116,35 @@ impl FollowerState {
     /// For each log id, the size below its recent anchors.
     pub fn floors(&self) -> Floors {
         let floor = |log_id| self.anchors.range((log_id, 0)..=(log_id, u64::MAX)).nth_back(RECENT_ANCHORS);
-        self.logs().iter().map(|log| (log.log_id, floor(log.log_id).map_or(0, |(key, _)| key.1))).collect()
-    }
-
-    pub fn logs(&self) -> HashSet<LogAt> {
-        self.anchors.iter().map(|(key, known)| known.lookup(*key).log).collect()
+        let log_ids: HashSet<Hash> = self.anchors.keys().map(|(log_id, _)| *log_id).collect();
+        log_ids.into_iter().map(|log_id| (log_id, floor(log_id).map_or(0, |(key, _)| key.1))).collect()
     }
 
     pub fn facts(&self) -> Facts {
-        self.anchors
-            .iter()
-            .filter_map(|(key, known)| Some((known.lookup(*key), known.answer.clone()?)))
-            .collect()
+        self.anchors.values().filter_map(|known| Some((known.lookup, known.answer.clone()?))).collect()
     }
 
     /// Drops the anchors that `goes` picks, and returns them.
-    pub fn drop_anchors(&mut self, goes: impl Fn(&Key, &KnownAnchor) -> bool) -> Vec<Anchor> {
+    pub fn drop_anchors(&mut self, goes: impl Fn(&Key, &KnownAnchor) -> bool) -> Vec<Dating> {
         let gone: BTreeMap<Key, KnownAnchor> =
             self.anchors.extract_if(.., |key, known| goes(key, known)).collect();
         if !gone.is_empty() {
             let origin = self.checkpoint.origin;
-            self.auditor.retain_anchors(|anchor| {
-                !gone.contains_key(&(anchor.registration().log_id(origin), anchor.size))
-            });
+            self.auditor.retain_anchors(|dating| !gone.contains_key(&key_of(dating, origin)));
         }
-        gone.into_values().map(|known| known.anchor).collect()
+        gone.into_values().map(|known| known.dating).collect()
     }
 
-    /// Drops each chain's earlier generations once a later one has an anchor, as the log file does.
+    /// Ends a step. An anchor that its chain was not seen to hold is fetched again in the next one.
+    pub fn drop_unproven_anchors(&mut self) {
+        self.drop_anchors(|_, known| known.is_on_chain() != Some(true));
+    }
+
+    /// Drops the earlier generations on each chain and at each hub once a later one has an anchor, as the log
+    /// file does.
     pub fn drop_earlier_generations(&mut self, pinned: &[Hash]) {
-        let mut current: BTreeMap<u64, u64> = BTreeMap::new();
-        for KnownAnchor { anchor, .. } in
-            self.anchors.values().filter(|known| known.is_on_chain() == Some(true))
-        {
-            let generation = current.entry(anchor.chain_id).or_default();
-            *generation = anchor.generation.max(*generation);
-        }
-        self.drop_anchors(|(log_id, _), KnownAnchor { anchor, .. }| {
-            !pinned.contains(log_id)
-                && current.get(&anchor.chain_id).is_some_and(|now| anchor.generation < *now)
-        });
+        let proven = self.anchors.values().filter(|known| known.is_on_chain() == Some(true));
+        let latest = LatestGenerations::among(proven.map(|known| &known.dating));
+        self.drop_anchors(|(log_id, _), known| !pinned.contains(log_id) && latest.replaces(&known.dating));
     }
 }

@@ -6,6 +6,7 @@
 pub mod chain;
 pub mod files;
 pub mod hook;
+pub mod hubs;
 pub mod log;
 pub mod node;
 pub mod pins;

@@ -16,6 +16,7 @@ use serde_json::json;
 
 use crate::{
     args::{
+        hubs::HubArgs,
         log::FolderArgs,
         times::{parse_time, period},
     },
@@ -42,6 +43,7 @@ pub struct Write {
 }
 
 #[derive(Args)]
+#[command(mut_arg("hubs", |hubs| hubs.requires("runs")))]
 pub struct Get {
     /// A folder, or s3://BUCKET/PREFIX
     place: String,
@@ -57,6 +59,8 @@ pub struct Get {
     /// Only runs opened before this time
     #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "runs", conflicts_with = "run")]
     to: Option<Timestamp>,
+    #[command(flatten)]
+    hubs: HubArgs,
     /// Where to write; - is stdout
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
@@ -153,7 +157,7 @@ impl Get {
     }
 
     async fn write_runs(&self, contents: &mut Contents, folder: &Path, out: Output) -> Result<usize> {
-        let (runs, open) = contents.runs(period(self.from, self.to)).await?;
+        let (runs, open) = contents.runs_with_hubs(period(self.from, self.to), &self.hubs.sources()?).await?;
         let mut names = RunFileNames::default();
         if !open.is_empty() {
             out.warn(format_args!(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use peaklog_node::{Result, evidence};
-use peaklog_prover::{Evidence, KnownChain, PublicKey, Receipt, Release, Subject};
+use peaklog_prover::{Evidence, Hash, KnownChain, PublicKey, Receipt, Release, Subject, verify::Dating};
 use serde_json::{Value, json};
 
 use crate::output::{self, Exit, Output, shell_word, verdict, with_hint};
@@ -21,7 +21,7 @@ impl Info {
         let path = self.path;
         let receipt =
             evidence::locate(&path).and_then(|found| evidence::receipt_in(&found)).map_err(with_hint)?;
-        let Receipt { keys, subject, index, checkpoint, anchors, .. } = &receipt;
+        let Receipt { keys, subject, index, checkpoint, anchors, via, .. } = &receipt;
         let origin = keys.origin();
         let checkpoint = &checkpoint.envelope;
 
@@ -43,20 +43,35 @@ impl Info {
             ));
             rows.push(("salts", if proof.salts.is_some() { "disclosed" } else { "not disclosed" }.into()));
         }
-        if anchors.is_empty() {
+        if let Subject::Stamp(stamp) = subject {
+            let binding = match stamp.nonce {
+                None => "to no log",
+                Some(_) if stamp.is_bound_to(origin) => "to this log",
+                Some(_) => "not to this log, although it has a nonce",
+            };
+            rows.push(("bound", binding.into()));
+        }
+        if anchors.is_empty() && via.is_empty() {
             rows.push(("anchor", "none yet".into()));
         }
         let mut anchors_json = Vec::new();
         let mut hints = Vec::new();
-        for anchor in anchors.iter().map(|proof| &proof.anchor) {
+        let direct = anchors.iter().map(|proof| Dating::Direct(proof.anchor.clone()));
+        for dating in direct.chain(via.iter().map(|proof| Dating::Via(proof.via.clone()))) {
+            let anchor = dating.anchor();
+            let head = dating.tree();
             let chain = KnownChain::describe(anchor.chain_id);
-            let log_id = anchor.registration().log_id(origin);
+            let log_id = dating.log_id(origin);
             let block = anchor.evidence.as_ref().map(Evidence::block).and_then(Result::ok);
             let released = anchor.registry == Release::current().address;
             rows.push((
                 "anchor",
-                format!("{} entries on {chain} at {}", anchor.size, output::time(anchor.time)),
+                format!("{} entries on {chain} at {}", head.size, output::time(anchor.time)),
             ));
+            if let Dating::Via(via) = &dating {
+                rows.push(("  through the hub", format!("{}, as its entry {}", via.hub, via.index)));
+                rows.push(("  hub's log id", via.hub_log_id().to_string()));
+            }
             rows.push((
                 "  registry",
                 format!("{}{}", anchor.registry, if released { "" } else { " (not a released one)" }),
@@ -77,8 +92,8 @@ impl Info {
             }
             anchors_json.push(json!({
                 "chain_id": anchor.chain_id, "registry": anchor.registry, "creator": anchor.creator,
-                "generation": anchor.generation, "log_id": log_id, "size": anchor.size, "root": anchor.root,
-                "time": anchor.time, "block": block,
+                "generation": anchor.generation, "log_id": log_id, "size": head.size, "root": head.root,
+                "time": anchor.time, "block": block, "via": via_json(&dating),
             }));
         }
 
@@ -90,7 +105,7 @@ impl Info {
         }
         out.json(&json!({
             "verified": false,
-            "subject": subject_json(subject),
+            "subject": subject_json(subject, origin),
             "index": index,
             "origin": origin,
             "name": keys.genesis().name,
@@ -102,9 +117,20 @@ impl Info {
     }
 }
 
-fn subject_json(subject: &Subject) -> Value {
+/// The hub's part of an anchor, as in `verify`'s report, with the member's generation there.
+fn via_json(dating: &Dating) -> Value {
+    let Dating::Via(via) = dating else { return Value::Null };
+    json!({
+        "hub": via.hub, "log_id": via.hub_log_id(), "size": dating.anchor().size, "root": dating.anchor().root,
+        "index": via.index, "member_generation": via.generation,
+    })
+}
+
+fn subject_json(subject: &Subject, origin: Hash) -> Value {
     match subject {
-        Subject::Stamp(stamp) => json!({"type": "stamp", "kind": stamp.kind, "digest": stamp.digest}),
+        Subject::Stamp(stamp) => {
+            json!({"type": "stamp", "kind": stamp.kind, "digest": stamp.digest, "bound": stamp.is_bound_to(origin)})
+        }
         Subject::Capsule(capsule) => {
             json!({"type": "capsule", "run": capsule.run, "state": capsule.state, "count": capsule.count})
         }

@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::net::TcpListener;
 
 use crate::{
-    args::{log::remote, pins::VerifyArgs},
+    args::{hubs::HubArgs, log::remote, pins::VerifyArgs},
     commands::serve::stop_signal,
     output::{
         Exit, Output, audit_report,
@@ -18,6 +18,7 @@ use crate::{
 };
 
 #[derive(Args)]
+#[command(mut_arg("hubs", |hubs| hubs.conflicts_with("no_time")))]
 pub struct Mirror {
     /// The node to copy; an audit token for it comes from PEAKLOG_TOKEN
     #[arg(value_name = "URL")]
@@ -36,6 +37,8 @@ pub struct Mirror {
     interval: Period,
     #[command(flatten)]
     verifier: VerifyArgs,
+    #[command(flatten)]
+    hubs: HubArgs,
 }
 
 impl Mirror {
@@ -46,7 +49,11 @@ impl Mirror {
         }
         let node = remote(&self.source)?;
         let trust = self.verifier.trust()?;
+        let hubs = self.hubs.nodes()?;
         let mut mirror = mirror::Mirror::open(&self.folder, node, trust).await?;
+        for hub in hubs {
+            mirror.add_hub(hub);
+        }
         if self.once {
             let audit = mirror.step(self.verifier.observer().await?.as_ref()).await.map_err(with_code)?;
             let exit = audit_report::show(out, "the copy", &audit);

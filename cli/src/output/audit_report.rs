@@ -24,6 +24,9 @@ pub fn show(out: Output, name: &str, audit: &AuditReport) -> Exit {
             count(anchors, "proven anchor"),
             count(audit.key_changes, "key change"),
         ));
+        if audit.members > 0 {
+            out.say(format_args!("as a hub: the heads of {}", count(audit.members, "member")));
+        }
     }
     generations(out, audit);
     let lists = [
@@ -66,7 +69,11 @@ pub fn verdict(out: Output, name: &str, audit: &AuditReport) {
 
 /// Names each generation, unless the log has only ever had its first.
 fn generations(out: Output, audit: &AuditReport) {
-    if audit.generations.iter().all(|found| found.generation == 0) {
+    if audit
+        .generations
+        .iter()
+        .all(|found| found.generation == 0 && found.member_generation.unwrap_or(0) == 0)
+    {
         return;
     }
     for found in &audit.generations {
@@ -79,7 +86,15 @@ fn generations(out: Output, audit: &AuditReport) {
             _ => "its head is unknown".into(),
         };
         let chain = KnownChain::describe(found.chain_id);
-        out.say(format_args!("generation {} on {chain}: {state}", found.generation));
+        let registration = format!("generation {} on {chain}", found.generation);
+        let name = match (found.hub, found.member_generation) {
+            (None, _) => registration,
+            (Some(_), None) => format!("the hub's {registration}"),
+            (Some(_), Some(number)) => {
+                format!("generation {number} at the hub, under the hub's {registration}")
+            }
+        };
+        out.say(format_args!("{name}: {state}"));
     }
 }
 
@@ -97,10 +112,17 @@ fn hint(audit: &AuditReport) -> Option<&'static str> {
         .generations
         .iter()
         .any(|found| matches!(found.state, GenerationState::Lost | GenerationState::NotFound));
+    let is_member = audit.report.anchors.iter().any(|anchor| anchor.via.is_some());
     match audit.report.code? {
         Code::LogIncomplete if lacks_a_generation => {
             Some("ask the keeper why the log was registered again; --log-id audits one generation by itself")
         }
+        Code::LogIncomplete if is_member => Some(
+            "give --rpc-url and, with --hub, each hub's address or newest log file; else get a newer log file",
+        ),
+        Code::HeadConflict => Some(
+            "this hub logged two histories of that member; its other members can still be audited with --hub",
+        ),
         Code::LogIncomplete => Some(
             "get a newer log file with all its anchors and give --rpc-url, or ask about an earlier period with --to",
         ),

@@ -19,13 +19,17 @@ pub fn show(out: Output, what: impl Display, report: &Report) {
             } else {
                 "final"
             };
+            let dating = report.anchors.iter().find(|anchor| {
+                anchor.verdict == Verdict::Proven && anchor.time == time && anchor.chain_id == chain_id
+            });
+            let how = if dating.is_some_and(|anchor| anchor.via.is_some()) { ", through a hub" } else { "" };
             let time = output::time(time);
             let chain = KnownChain::describe(chain_id);
             let bound = report
                 .no_later_than
                 .map(|bound| format!("; by {} if the block was backdated", output::time(bound)));
             out.say(format_args!(
-                "proven: {what} existed by {time} ({chain}, {basis}){}",
+                "proven: {what} existed by {time} ({chain}, {basis}{how}){}",
                 bound.unwrap_or_default()
             ));
         }
@@ -74,6 +78,7 @@ pub fn hint(report: &Report) -> Option<&'static str> {
         }
         Code::ChainUnreachable => "try again, or give another --rpc-url",
         Code::UntrustedRegistry => "pass --registry only if you know how that contract was deployed",
+        Code::StampNotBound => "the receipt was edited, or its stamp was taken from another keeper's log",
         Code::UnknownKey => {
             "pin --origin, which no rotation changes, or the key that the log had when this was made"
         }

@@ -3,12 +3,12 @@
 use std::{collections::HashSet, io::Read};
 
 use super::{
-    AuditReport, LogAt, Lookup, Time, Trust,
+    AuditReport, Dating, LogAt, Lookup, Time, Trust,
     capsules::{Claims, Runs},
     coverage::{Coverage, Heads},
     generations::{self, Generations},
     heads::MemberHeads,
-    hubs::{HubLog, Hubs},
+    hubs::{HubLog, Hubs, invalid},
     member::{Member, MemberFile},
     period::Period,
     run,
@@ -81,7 +81,7 @@ impl Audit {
         let hub = match hub {
             Ok(hub) => hub,
             Err(fault) if fault.code.verdict() == Some(Verdict::Invalid) => {
-                self.hubs.ignore(fault.message);
+                self.hubs.ignore(invalid(&fault.message));
                 return Ok(());
             }
             Err(fault) => return Err(fault.within("the hub's log")),
@@ -96,8 +96,14 @@ impl Audit {
             registry_heads: hub.heads,
             generations: hub.generations,
         };
-        self.hubs.add(log, self.head);
+        let shown = self.anchors.list.iter().map(Dating::tree).collect();
+        self.hubs.add(log, self.head, &shown);
         Ok(())
+    }
+
+    /// Notes why the log of one of this log's hubs could not be had, for the report.
+    pub fn lack_hub(&mut self, why: &str) {
+        self.hubs.ignore(format!("the hub's log could not be checked: {why}"));
     }
 
     /// From now on each run in the period needs a file, given to [`Audit::run_file`].

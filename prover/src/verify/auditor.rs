@@ -144,36 +144,24 @@ impl Auditor {
     }
 
     /// Takes an anchor that became final after its entries were taken. `proof` leads from it to all the
-    /// entries so far. Returns what [`Auditor::push`] would.
+    /// entries so far.
     #[doc(hidden)]
-    pub fn push_late_anchor(&mut self, anchor: &Anchor, proof: &[Hash]) -> Option<LogAt> {
-        self.compare_earlier(anchor.tree(), proof, "the anchor");
-        self.add_anchor(anchor)
+    pub fn push_late_anchor(&mut self, dating: &Dating, proof: &[Hash]) {
+        let claimed = dating.tree();
+        let holds = self.peaks.head().is_some_and(|head| Merkle::KECCAK.is_consistent(claimed, head, proof));
+        self.fault.note(require(holds, Code::LogForked, || {
+            format!("the first {} entries do not give the root of the anchor", claimed.size)
+        }));
+        match dating {
+            Dating::Direct(anchor) => _ = self.add_anchor(anchor),
+            Dating::Via(via) => self.add_via(via),
+        }
     }
 
-    /// As [`Auditor::push_late_anchor`], for an anchor of a hub.
+    /// Forgets the anchors that `keep` refuses, as if the file had left them out.
     #[doc(hidden)]
-    pub fn push_late_via(&mut self, via: &Via, proof: &[Hash]) {
-        self.compare_earlier(via.tree(), proof, "the head sent to a hub");
-        self.add_via(via);
-    }
-
-    /// Forgets the log's own anchors that `keep` refuses, as if the file had left them out.
-    #[doc(hidden)]
-    pub fn retain_anchors(&mut self, mut keep: impl FnMut(&Anchor) -> bool) {
-        self.anchors.retain(|dating| match dating {
-            Dating::Direct(anchor) => keep(anchor),
-            Dating::Via(_) => true,
-        });
-    }
-
-    /// As [`Auditor::retain_anchors`], for the anchors of hubs.
-    #[doc(hidden)]
-    pub fn retain_vias(&mut self, mut keep: impl FnMut(&Via) -> bool) {
-        self.anchors.retain(|dating| match dating {
-            Dating::Direct(_) => true,
-            Dating::Via(via) => keep(via),
-        });
+    pub fn retain_anchors(&mut self, keep: impl FnMut(&Dating) -> bool) {
+        self.anchors.retain(keep);
     }
 
     /// Judges all that the lines so far can show by themselves. The last must have been a checkpoint.
@@ -261,14 +249,6 @@ impl Auditor {
             let outcome = self.compare(Head { size, root }, &format!("the head on chain {}", log.chain_id));
             self.fault.note(outcome);
         }
-    }
-
-    /// Checks that `proof` leads from `claimed` to all the entries so far.
-    fn compare_earlier(&mut self, claimed: Head, proof: &[Hash], whose: &str) {
-        let holds = self.peaks.head().is_some_and(|head| Merkle::KECCAK.is_consistent(claimed, head, proof));
-        self.fault.note(require(holds, Code::LogForked, || {
-            format!("the first {} entries do not give the root of {whose}", claimed.size)
-        }));
     }
 
     fn compare(&mut self, claimed: Head, whose: &str) -> Result<(), Fault> {

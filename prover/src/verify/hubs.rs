@@ -61,11 +61,19 @@ pub(super) struct JudgedHubs<'a> {
     pub ignored: Vec<String>,
 }
 
+/// The reason for ignoring a hub's log that has this fault.
+pub(super) fn invalid(fault: &str) -> String {
+    format!("the hub's log is invalid: {fault}")
+}
+
 impl Hubs {
-    /// Adds a hub's log. `file` is the size and root of the member's file.
-    pub fn add(&mut self, log: HubLog, file: Head) {
+    /// Adds a hub's log. `file` is the size and root of the member's file, and `shown` has the heads that
+    /// were compared with it as it was read.
+    pub fn add(&mut self, log: HubLog, file: Head, shown: &HashSet<Head>) {
         for head in log.member_heads.iter().map(|head| head.tree) {
-            if (1..file.size).contains(&head.size) {
+            if shown.contains(&head) {
+                self.prefixes.insert(head, true);
+            } else if (1..file.size).contains(&head.size) {
                 self.uncompared.entry(head.size).or_default().push(head.root);
             } else if head.size <= file.size {
                 self.prefixes.insert(head, head == file);
@@ -99,7 +107,7 @@ impl Hubs {
         for log in &self.logs {
             let report = log.anchors.conclude(time, Pick::Latest);
             if report.verdict == Some(Verdict::Invalid) {
-                judged.ignored.push(report.message);
+                judged.ignored.push(invalid(&report.message));
                 continue;
             }
             let proven = report.anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven);

@@ -83,8 +83,8 @@ impl<'a> Member<'a> {
 
     fn without_hub(log_id: Hash, file: &MemberFile<'a>, ignored: &[String]) -> Self {
         let doubt = match ignored.first() {
-            Some(why) => format!("the hub's log is invalid: {why}"),
-            None => "no log of the hub with that registration was given".to_owned(),
+            Some(why) => why.clone(),
+            None => "no log file that shows the hub's anchors was given".to_owned(),
         };
         let proven = file.reports.iter().filter(|it| it.log_id == log_id && it.verdict == Verdict::Proven);
         Self {

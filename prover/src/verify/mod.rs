@@ -12,6 +12,7 @@ mod capsules;
 mod coverage;
 mod dating;
 mod generations;
+mod handover;
 mod heads;
 mod hubs;
 mod member;
@@ -24,6 +25,8 @@ mod trust;
 pub use audit::Audit;
 pub use audit_report::AuditReport;
 pub use auditor::Auditor;
+#[doc(hidden)]
+pub use dating::Dating;
 pub use generations::{Generation, GenerationState};
 pub use period::Period;
 pub(crate) use record::check_path;

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::capsules::{Run, Runs};
-use crate::{Fault, Hash, KnownChain, LogLine, RunState};
+use super::capsules::Run;
+use crate::{Hash, KnownChain, RunState};
 
 /// How far a recorder's clock may differ from the true time, in seconds, before a claim counts as misdated.
 const CLOCK_SKEW: u64 = 900;
@@ -18,43 +18,6 @@ pub struct Period {
 }
 
 impl Period {
-    /// The runs whose files an audit of this period will ask for, in the order in which they were opened.
-    ///
-    /// This is for whoever hands a log file over. It believes the file's anchors and checks nothing, so the
-    /// only error is that of a line that cannot be read. A hub's log can show more runs to be misdated than
-    /// its member's file does.
-    pub fn runs_of(
-        self,
-        lines: impl IntoIterator<Item = Result<LogLine, Fault>>,
-    ) -> Result<Vec<String>, Fault> {
-        let mut runs = Runs::default();
-        let mut clocks = Clocks::default();
-        let mut size = 0;
-        for line in lines {
-            let line = line?;
-            match &line {
-                // Capsules that conflict are for the audit to report.
-                LogLine::Capsule(capsule) => drop(runs.push(capsule, size)),
-                // The log id only keeps registrations apart here, so any origin will do.
-                LogLine::Anchor(anchor) => {
-                    let log_id = anchor.registration().log_id(Hash::ZERO);
-                    clocks.add(log_id, anchor.chain_id, anchor.size, anchor.time);
-                }
-                // Without the hub's log, the hub's anchors are known only as far as they are in a `via`.
-                LogLine::Via(via) => {
-                    let log_id = via.log_id(Hash::ZERO);
-                    let anchor = &via.anchor.anchor;
-                    clocks.add_head(log_id, via.size, via.index);
-                    clocks.add_hub_anchor(log_id, anchor.chain_id, anchor.size, anchor.time);
-                }
-                _ => {}
-            }
-            size += u64::from(line.entry().is_some());
-        }
-        let wanted = runs.in_order().into_iter().filter(|(_, run)| self.overlaps(run) || clocks.misdate(run));
-        Ok(wanted.map(|(id, _)| id.to_owned()).collect())
-    }
-
     /// Whether it is less than all time.
     pub fn is_bounded(self) -> bool {
         self.from.is_some() || self.to.is_some()

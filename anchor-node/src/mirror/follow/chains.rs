@@ -4,15 +4,14 @@
 use std::collections::{HashMap, HashSet};
 
 use peaklog_prover::{
-    Anchor, Code, Hash, Head,
+    Code, Hash, Head,
     tree::Merkle,
-    verify::{Answer, Audit, LogAt},
+    verify::{Answer, Audit, Dating, LogAt},
 };
 
 use super::{AnchorChanges, Follower, failure, from_node};
 use crate::{
     Result,
-    audit::ask_generations,
     chain::Observer,
     mirror::{
         anchors::{self, Floors},
@@ -48,14 +47,18 @@ impl Follower {
         let mut doubted: HashSet<Key> =
             before.anchors.keys().filter(|(log_id, size)| floors[log_id] < *size).copied().collect();
         // An anchor on a chain with no RPC is passed over, unless nothing is proven yet: then it is an error.
-        let wanted = |anchor: &Anchor| {
-            self.trust.accepts(before.key(anchor).0, anchor.registry)
+        let wanted = |dating: &Dating| {
+            let anchor = dating.anchor();
+            self.trust.accepts(before.key(dating).0, anchor.registry)
                 && (before.anchors.is_empty() || chains.chain_ids().contains(&anchor.chain_id))
         };
-        let claims = anchors::claimed_by(&self.node, before.checkpoint.origin, floors, size, wanted);
+        let origin = before.checkpoint.origin;
+        let claims = anchors::claimed_by(&self.node, origin, floors, size, wanted);
         let claims = claims.await.map_err(from_node)?;
-        for (key, claim) in claims.iter().map(|anchor| (before.key(anchor), KnownAnchor::new(anchor))) {
-            if before.anchors.get(&key).is_some_and(|known| known.anchor == claim.anchor) {
+        for claim in &claims {
+            let key = before.key(claim);
+            if before.anchors.get(&key).is_some_and(|known| known.dating == claim.clone().without_evidence())
+            {
                 doubted.remove(&key);
             }
         }
@@ -67,23 +70,27 @@ impl Follower {
         let mut late = Vec::new();
         for anchor in claims {
             let key = state.key(&anchor);
-            let claim = KnownAnchor::new(&anchor);
+            let claim = KnownAnchor::new(anchor.clone(), origin);
             match state.anchors.get_mut(&key) {
-                Some(known) if known.anchor != claim.anchor && known.is_on_chain() == Some(true) => {
+                // Every later anchor of a hub covers the same head too, so two of them need not conflict.
+                Some(known) if known.dating != claim.dating && matches!(claim.dating, Dating::Via(_)) => {
+                    continue;
+                }
+                Some(known) if known.dating != claim.dating && known.is_on_chain() == Some(true) => {
                     let message = format!(
                         "the node gives another anchor of size {} than the one that chain {} holds",
-                        anchor.size, anchor.chain_id
+                        key.1, known.lookup.log.chain_id
                     );
                     return Err(failure(Code::AnchorMismatch, &message));
                 }
-                Some(known) if known.anchor != claim.anchor => continue,
+                Some(known) if known.dating != claim.dating => continue,
                 Some(known) if claim.evidence_block.is_none_or(|new| known.evidence_block == Some(new)) => {
                     continue;
                 }
                 Some(known) => known.evidence_block = claim.evidence_block,
                 None => {
-                    let proof = self.consistency(anchor.size, state).await?;
-                    state.auditor.push_late_anchor(&claim.anchor, &proof);
+                    let proof = self.consistency(key.1, state).await?;
+                    state.auditor.push_late_anchor(&claim.dating, &proof);
                     state.anchors.insert(key, claim);
                 }
             }
@@ -99,13 +106,13 @@ impl Follower {
         let mut floors = before.floors();
         for (&log_id, floor) in &mut floors {
             let mut anchors = Vec::from_iter(before.anchors.range((log_id, 0)..=(log_id, u64::MAX)));
-            anchors.sort_by_key(|(_, known)| known.anchor.time);
+            anchors.sort_by_key(|(_, known)| known.time());
             for (key, known) in anchors.into_iter().rev() {
                 let is_final = matches!(known.answer, Some(Answer::Held { finalized: Some(_), .. }));
-                if is_final || !self.trust.accepts(log_id, known.anchor.registry) {
+                if is_final || !self.trust.accepts(log_id, known.lookup.log.registry) {
                     break;
                 }
-                let lookup = known.lookup(*key);
+                let lookup = known.lookup;
                 let now =
                     KnownAnchor { answer: chains.facts(&[lookup]).await.remove(&lookup), ..known.clone() };
                 let is_on_chain = now.is_on_chain();
@@ -131,32 +138,34 @@ impl Follower {
         let open = state
             .anchors
             .iter_mut()
-            .filter(|(key, known)| which(key, known) && self.trust.accepts(key.0, known.anchor.registry));
-        let open: Vec<_> = open.map(|(key, known)| (known.lookup(*key), known)).collect();
-        let mut facts = chains.facts(&open.iter().map(|(lookup, _)| *lookup).collect::<Vec<_>>()).await;
-        for (lookup, known) in open {
-            known.answer = facts.remove(&lookup);
+            .filter(|(key, known)| which(key, known) && self.trust.accepts(key.0, known.lookup.log.registry));
+        let open: Vec<_> = open.map(|(_, known)| known).collect();
+        let facts = chains.facts(&Vec::from_iter(open.iter().map(|known| known.lookup))).await;
+        for known in open {
+            known.answer = facts.get(&known.lookup).cloned();
         }
     }
 
-    /// The heads of the pinned log ids and of those with anchors. One below the log's size is checked here.
+    /// The heads of the pinned log ids and of those with anchors of their own. One below the log's size is
+    /// checked here.
     pub(super) async fn heads(
         &self,
         state: &FollowerState,
         chains: &Observer,
     ) -> Result<HashMap<LogAt, Head>> {
         let asked = state.anchors.iter().filter(|(key, known)| {
-            self.trust.accepts(key.0, known.anchor.registry)
+            self.trust.accepts(key.0, known.lookup.log.registry)
+                && matches!(known.dating, Dating::Direct(_))
                 && matches!(known.answer, Some(Answer::Held { .. }))
         });
-        let mut logs: HashSet<LogAt> = asked.map(|(key, known)| known.lookup(*key).log).collect();
+        let mut logs: HashSet<LogAt> = asked.map(|(_, known)| known.lookup.log).collect();
         logs.extend(self.trust.pinned_on(&chains.chain_ids()));
         let ours = state.checkpoint.tree();
         let mut heads = HashMap::new();
         for log in logs {
             let Some(head) = chains.head(log).await? else { continue };
             let is_known =
-                state.anchors.get(&(log.log_id, head.size)).is_some_and(|known| known.anchor.tree() == head);
+                state.anchors.get(&(log.log_id, head.size)).is_some_and(|known| known.dating.tree() == head);
             if head.size < ours.size
                 && !is_known
                 && !Merkle::KECCAK.is_consistent(head, ours, &self.consistency(head.size, state).await?)
@@ -172,14 +181,8 @@ impl Follower {
         Ok(heads)
     }
 
-    /// Gives `audit` the heads of the log's other generations, and the node's proofs for them.
-    pub(super) async fn generations(
-        &self,
-        audit: &mut Audit,
-        state: &FollowerState,
-        chains: &Observer,
-    ) -> Result<()> {
-        ask_generations(audit, chains).await;
+    /// Gives `audit` the node's proofs for the heads of other generations and at hubs.
+    pub(super) async fn prove_prefixes(&self, audit: &mut Audit, state: &FollowerState) -> Result<()> {
         for size in audit.sizes_to_prove() {
             audit.take_proof(size, &self.consistency(size, state).await?);
         }

@@ -2,7 +2,7 @@
 
 use std::{path::Path, pin::pin, time::Duration};
 
-use peaklog_node::{Client, ErrorKind, Result, config::Period, mirror::Follower};
+use peaklog_node::{ErrorKind, Result, config::Period, mirror::Follower};
 use peaklog_prover::verify::AuditReport;
 
 use crate::{
@@ -20,14 +20,13 @@ use crate::{
 /// Goes on until the log is wrong or the user must act. A signal ends it with the outcome of the last check.
 pub async fn run(
     out: Output,
-    node: Client,
+    mut follower: Follower,
     verifier: &VerifyArgs,
     interval: Period,
     evidence: &Path,
 ) -> Result<Exit> {
     // This fails now, and not at the alarm, if the evidence could not be saved.
     Sink::create(out, evidence, false).map_err(|error| error.hint("name another file with --save-alarm"))?;
-    let mut follower = Follower::new(node, verifier.trust()?);
     let mut progress = Progress::default();
     let mut stop = pin!(stop_signal()?);
     let mut last = Err(ErrorKind::Unavailable.error("stopped", "no check had ended yet"));

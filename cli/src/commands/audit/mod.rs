@@ -12,7 +12,7 @@ use peaklog_node::{
     audit::Inquiry,
     config::Period,
     evidence::{self, RunFiles},
-    mirror::Alarm,
+    mirror::{Alarm, Follower},
 };
 use peaklog_prover::verify::AuditReport;
 use serde_json::json;
@@ -20,6 +20,7 @@ use serde_json::json;
 use crate::{
     args::{
         files,
+        hubs::HubArgs,
         log::LogArgs,
         pins::VerifyArgs,
         times::{parse_time, period},
@@ -29,6 +30,7 @@ use crate::{
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").conflicts_with_all(["dir", "node", "follow"])))]
+#[command(mut_arg("hubs", |hubs| hubs.conflicts_with("no_time")))]
 pub struct Audit {
     /// A log file; - is stdin. Without one, the log at --dir or --node is audited
     #[arg(value_name = "LOGFILE", group = "source")]
@@ -38,7 +40,7 @@ pub struct Audit {
     archive: Option<String>,
     /// Check the evidence that a mirror or --follow kept; exit 1 if it proves that the log forked or shrank
     #[arg(long, value_name = "FILE", group = "source")]
-    #[arg(conflicts_with_all = ["runs", "from", "to", "key", "log_id"])]
+    #[arg(conflicts_with_all = ["runs", "from", "to", "key", "log_id", "hubs"])]
     alarm: Option<PathBuf>,
     /// Every run must have its file among the *.peak.jsonl under this folder
     #[arg(long, value_name = "DIR")]
@@ -73,14 +75,19 @@ pub struct Audit {
     #[command(flatten)]
     verifier: VerifyArgs,
     #[command(flatten)]
+    hubs: HubArgs,
+    #[command(flatten)]
     log: LogArgs,
 }
 
 impl Audit {
     pub async fn run(self, out: Output) -> Result<Exit> {
         if self.follow {
-            return follow::run(out, self.log.client()?, &self.verifier, self.interval, &self.save_alarm)
-                .await;
+            let mut follower = Follower::new(self.log.client()?, self.verifier.trust()?);
+            for hub in self.hubs.nodes()? {
+                follower.add_hub(hub);
+            }
+            return follow::run(out, follower, &self.verifier, self.interval, &self.save_alarm).await;
         }
         if let Some(path) = &self.alarm {
             return self.check_alarm(out, path);
@@ -100,6 +107,7 @@ impl Audit {
         let chains = self.verifier.observer().await?;
         inquiry.chains = chains.as_ref();
         inquiry.block = self.verifier.block();
+        inquiry.hubs = self.hubs.sources()?;
 
         let spinner = bars::spinner("auditing");
         let mut hidden = Vec::new();

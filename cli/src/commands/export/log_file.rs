@@ -4,7 +4,8 @@ use std::{fs, io::Write, path::Path};
 
 use jiff::Timestamp;
 use peaklog_node::{
-    Client, Error, Result, audit,
+    Client, Error, Result,
+    audit::{self, HubSource},
     evidence::{RunFileNames, is_dash},
 };
 use serde_json::json;
@@ -23,6 +24,7 @@ pub struct Runs<'a> {
     pub folder: &'a Path,
     pub from: Option<Timestamp>,
     pub to: Option<Timestamp>,
+    pub hubs: &'a [HubSource],
 }
 
 /// Writes the log file to `path`, and the file of each run that an audit of it will ask for.
@@ -41,7 +43,7 @@ pub async fn write(
     let progress = bars::spinner("exporting");
     // The log comes first, so that no run file is older than its last capsule there.
     let fetched = match &runs {
-        Some(runs) => audit::export_with_runs(client, period(runs.from, runs.to), &mut sink).await,
+        Some(runs) => audit::export_with_runs(client, period(runs.from, runs.to), runs.hubs, &mut sink).await,
         None => client.export_log(0, &mut sink).await.map(|()| Vec::new()),
     };
     // If writing was what failed, this fails again, and tells a closed pipe from a full disk.
@@ -64,13 +66,14 @@ pub async fn write(
         out.say(format_args!("wrote {} into {}", count(written, "run file"), folder.display()));
         audit += &format!(" --runs {}", shell_word(folder));
     }
-    if let Some(Runs { from, to, .. }) = runs {
+    if let Some(Runs { from, to, hubs, .. }) = runs {
         if let Some(time) = from {
             audit += &format!(" --from {time}");
         }
         if let Some(time) = to {
             audit += &format!(" --to {time}");
         }
+        audit += &" --hub URL".repeat(hubs.len());
     }
     out.hint(audit);
     Ok(())

@@ -21,7 +21,7 @@ use peaklog_node::{
 };
 
 use crate::{
-    args::{log::LogArgs, times::parse_time},
+    args::{hubs::HubArgs, log::LogArgs, times::parse_time},
     output::{Exit, Output},
 };
 
@@ -29,6 +29,7 @@ const EVENTS: &str = "Events for another system";
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("with_period").args(["runs", "format"])))]
+#[command(mut_arg("hubs", |hubs| hubs.requires("runs")))]
 pub struct Export {
     /// Where to write; - is stdout, which is the default with --format
     #[arg(short, long, value_name = "PATH", required_unless_present = "format")]
@@ -42,6 +43,8 @@ pub struct Export {
     /// Only runs or events before this date or time
     #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "with_period")]
     to: Option<Timestamp>,
+    #[command(flatten)]
+    hubs: HubArgs,
     /// Replace files that exist
     #[arg(long)]
     force: bool,
@@ -77,7 +80,9 @@ impl Export {
         let client = self.log.client()?;
         let path = self.output.as_deref().unwrap_or(Path::new("-"));
         let Some(format) = self.format else {
-            let runs = self.runs.as_deref().map(|folder| Runs { folder, from: self.from, to: self.to });
+            let hubs = self.hubs.sources()?;
+            let runs =
+                self.runs.as_deref().map(|folder| Runs { folder, from: self.from, to: self.to, hubs: &hubs });
             return log_file::write(out, &client, path, runs, self.force).await.map(|()| Exit::DONE);
         };
         let mut selection = Selection::default();

@@ -2,18 +2,19 @@
 
 use std::collections::HashSet;
 
-use peaklog_prover::{Gap, Report};
+use peaklog_prover::{Gap, Report, Verdict};
 
 use crate::output::Output;
 
 /// The gaps that get a line of their own, the gravest first. One that is not listed comes before them all.
-const BY_GRAVITY: [Gap; 9] = [
+const BY_GRAVITY: [Gap; 10] = [
     Gap::TestChain,
     Gap::File,
     Gap::BlockHash,
     Gap::Finality,
     Gap::Clock,
     Gap::Keeper,
+    Gap::Binding,
     Gap::Time,
     Gap::OtherAnchors,
     Gap::Content,
@@ -25,9 +26,8 @@ pub fn show<'a>(out: Output, reports: impl IntoIterator<Item = &'a Report>) {
     let mut routine = Vec::new();
     let mut seen = HashSet::new();
     for report in reports.into_iter().filter(|report| report.holds()) {
-        let is_on_test_chain = report.not_checked.iter().any(|gap| gap.code == Gap::TestChain);
         for gap in &report.not_checked {
-            match routine_words(gap.code, is_on_test_chain) {
+            match routine_words(gap.code, report) {
                 Some(words) if seen.insert(words) => routine.push(words),
                 None if seen.insert(&gap.text) => grave.push(gap),
                 _ => {}
@@ -44,10 +44,16 @@ pub fn show<'a>(out: Output, reports: impl IntoIterator<Item = &'a Report>) {
 }
 
 /// A few words for a gap that nearly every such answer has.
-fn routine_words(gap: Gap, is_on_test_chain: bool) -> Option<&'static str> {
+fn routine_words(gap: Gap, report: &Report) -> Option<&'static str> {
+    let is_on_test_chain = report.not_checked.iter().any(|gap| gap.code == Gap::TestChain);
+    let mut proven = report.anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven);
+    let rests_on_hubs = report.time.is_some() && proven.all(|anchor| anchor.via.is_some());
     match gap {
         // A test chain proves nothing to others, whether or not its block is final.
         Gap::Finality if is_on_test_chain => Some("finality"),
+        // No event is bound to its log, but every new stamp is.
+        Gap::Binding if report.bound.is_none() => Some("where it was first recorded"),
+        Gap::OnlyHistory if rests_on_hubs => Some("other histories (audit with --hub)"),
         Gap::OnlyHistory => Some("other histories (pin the log id)"),
         Gap::KeyRevocation => Some("revoked keys"),
         Gap::Completeness => Some("missing entries (audit the log)"),

@@ -146,7 +146,9 @@ impl Answer {
             Ok(checked) => json!(checked.report),
             Err(error) => {
                 let mut document = output::error_json(error);
-                for absent in ["time", "no_later_than", "chain_id", "origin", "index", "first_bad_event"] {
+                for absent in
+                    ["time", "no_later_than", "chain_id", "origin", "index", "bound", "first_bad_event"]
+                {
                     document[absent] = Value::Null;
                 }
                 document["matched_content"] = json!([]);

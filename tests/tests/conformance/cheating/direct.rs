@@ -77,7 +77,7 @@ fn no_honest_export_is_invalid_or_lacks_a_run() {
             let case = format!("seed {seed}, {period:?}");
             let report = audit.conclude(Time::Chains(&facts), period).report;
             assert!(!matches!(report.verdict, None | Some(Verdict::Invalid)), "{case}: {}", report.message);
-            let exported = period.runs_of(lines.iter().cloned().map(Ok)).unwrap();
+            let exported = period.runs_of(lines.iter().cloned().map(Ok), []).unwrap();
             assert_eq!(demanded_runs(&audit, &facts, period), exported, "{case}");
 
             let is_proven = report.verdict == Some(Verdict::Proven);

@@ -13,7 +13,7 @@ pub const HOUR: u64 = 3_600;
 /// The format allows a recorder's clock to differ from the chain's by this much.
 const CLOCK_SKEW: u64 = 900;
 /// The most by which Ethereum lets a block be backdated.
-const SLACK: u64 = 12;
+const SLACK: u64 = 384;
 
 pub struct History {
     pub log: LogFile,

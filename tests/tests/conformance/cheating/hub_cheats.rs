@@ -2,14 +2,14 @@
 
 use fastrand::Rng;
 use peaklog_prover::{
-    Anchor, Fault, LogLine, Via,
+    Anchor, Fault, LogLine, RunState, Via,
     verify::{Audit, Auditor, Facts, Trust},
 };
 
 use super::{
     cheats::Cheat,
     hub::{HubHistory, heads_of, log_head, via},
-    log::LogFile,
+    log::{LogFile, Step},
     registry::Registry,
 };
 
@@ -51,7 +51,7 @@ impl HubCheat {
 pub struct HubHandover {
     pub file: LogFile,
     pub vias: Vec<Via>,
-    hub: LogFile,
+    pub hub: LogFile,
     pub hub_anchors: Vec<Anchor>,
     is_withheld: bool,
     pub registry: Registry,
@@ -73,7 +73,7 @@ impl HubHandover {
 
     pub fn play_member(&mut self, cheat: Cheat, random: &mut Rng) {
         match cheat {
-            Cheat::OmitAnchors => self.vias.retain(|_| random.bool()),
+            Cheat::OmitAnchors => omit_some(&mut self.vias, random),
             // An honest hub takes any history as the start of a new generation.
             Cheat::RegisterAnew => {
                 if random.bool() {
@@ -119,7 +119,7 @@ impl HubHandover {
                 let size = random.choice(&self.hub_anchors).map_or(1, |anchor| anchor.size);
                 self.hub = LogFile::hub(self.hub.entries[1..size as usize].to_vec());
             }
-            HubCheat::OmitAnchors => self.hub_anchors.retain(|_| random.u8(..4) > 0),
+            HubCheat::OmitAnchors => omit_some(&mut self.hub_anchors, random),
             HubCheat::Withhold => self.is_withheld = true,
         }
         self.hub_anchors.retain(|anchor| self.hub.starts_with(anchor.tree()));
@@ -141,6 +141,15 @@ impl HubHandover {
         self.vias.push(via(&mut self.hub, index, &head, self.hub_anchors.last().unwrap()));
     }
 
+    /// Whether the file ends this run after the entries that were anchored in `history`, and the hub has anchored
+    /// since. No audit shows what was rewritten before its first anchor, so such an end counts.
+    pub fn has_late_end(&self, history: &HubHistory, wanted: &str) -> bool {
+        let has_anchored_since = self.registry.anchors(self.hub.log_id(0)) != history.anchors();
+        let mut later = self.file.steps.iter().skip(history.member.anchored_steps().len());
+        has_anchored_since
+            && later.any(|step| matches!(step, Step::Capsule { run, state: RunState::Sealed, .. } if run.to_string() == wanted))
+    }
+
     /// Whether the hub's file has a head of the member that does not extend the one before it.
     pub fn hub_shows_two_histories(&self, history: &HubHistory) -> bool {
         let heads = heads_of(&self.hub, self.file.origin);
@@ -158,5 +167,15 @@ impl HubHandover {
 
     pub fn audit_hub(&self) -> Result<Audit, Fault> {
         self.registry.read(Auditor::new(&Trust::default()), &self.hub.lines(&self.hub_anchors, &[]))
+    }
+}
+
+/// Leaves out the last items, or any but the last.
+fn omit_some<T>(items: &mut Vec<T>, random: &mut Rng) {
+    if random.bool() {
+        items.truncate(random.usize(1..=items.len().max(1)));
+    } else if let Some(last) = items.pop() {
+        items.retain(|_| random.bool());
+        items.push(last);
     }
 }

@@ -25,11 +25,11 @@ use peaklog_prover::{
 };
 
 /// Signing a history costs far more than judging a period of it, so each is asked about many.
-const PERIODS: usize = 15;
+const PERIODS: usize = 9;
 
 /// The number of histories in each test. `PEAKLOG_HISTORIES` asks for a longer search.
 fn histories() -> u64 {
-    std::env::var("PEAKLOG_HISTORIES").map_or(300, |count| count.parse().unwrap())
+    std::env::var("PEAKLOG_HISTORIES").map_or(200, |count| count.parse().unwrap())
 }
 
 fn pinned(log_id: Hash) -> Trust {

@@ -10,7 +10,7 @@ use peaklog_prover::{
 
 use super::log::LogFile;
 
-/// Ethereum, where a block can be backdated by 12 seconds.
+/// Ethereum.
 const CHAIN_ID: u64 = 1;
 
 /// A generation of the keeper's one account.

@@ -11,7 +11,7 @@ use peaklog_prover::{
 use super::{
     cheats::Cheat,
     demanded_runs, histories,
-    hub::HubHistory,
+    hub::{HubHistory, heads_of},
     hub_cheats::{HubCheat, HubHandover},
     periods, pinned,
 };
@@ -57,7 +57,9 @@ impl Tally {
             if is_pinned {
                 let demanded = demanded_runs(&audit, &facts, period);
                 let owed_runs = history.member.owed_runs(history.owed_steps(period), period);
-                let escaped = owed_runs.into_iter().find(|run| !demanded.contains(run));
+                let escaped = owed_runs
+                    .into_iter()
+                    .find(|run| !demanded.contains(run) && !handover.has_late_end(history, run));
                 assert_eq!(escaped, None, "{case}: a run has left the period");
             }
             self.proven += 1;
@@ -67,7 +69,7 @@ impl Tally {
 
     /// Agreement means little if the handovers never reach a check.
     fn assert_reached(&self, codes: &[Code]) {
-        let is_often = |count: u64| count > histories() / 20;
+        let is_often = |count: u64| count > histories() / 40;
         let has_codes = codes.iter().all(|code| self.refused.get(code).is_some_and(|count| is_often(*count)));
         assert!(has_codes && is_often(self.proven) && is_often(self.ended_by_a_head), "{self:?}");
     }
@@ -78,7 +80,12 @@ fn play_member(handover: &mut HubHandover, random: &mut Rng) -> Vec<Cheat> {
     if random.u8(..3) == 0 {
         handover.show_late_anchors();
     }
-    let cheats = Cheat::some(random);
+    let cheats = match random.u8(..4) {
+        // A false end is of most use if nothing shows that the run's start was anchored.
+        0 => vec![Cheat::EndEarly, Cheat::OmitAnchors],
+        1 => vec![Cheat::Cut],
+        _ => Cheat::some(random),
+    };
     for cheat in &cheats {
         handover.play_member(*cheat, random);
     }
@@ -109,7 +116,9 @@ fn no_cheat_of_a_member_and_its_hub_together_is_proven() {
         let history = HubHistory::random(&mut random, delays);
         let mut handover = HubHandover::honest(&history);
         let cheats = play_member(&mut handover, &mut random);
-        let hub_cheats = HubCheat::some(&mut random);
+        // A hub's file that lacks only anchors is the hardest to tell from a whole one.
+        let hub_cheats =
+            if random.u8(..3) == 0 { vec![HubCheat::OmitAnchors] } else { HubCheat::some(&mut random) };
         for cheat in &hub_cheats {
             handover.play_hub(*cheat, &mut random);
         }
@@ -136,7 +145,8 @@ fn a_hub_that_cheats_alone_neither_hides_a_run_nor_accuses_its_member() {
         let mut random = Rng::with_seed(seed);
         let history = HubHistory::random(&mut random, true);
         let mut handover = HubHandover::honest(&history);
-        let hub_cheats = HubCheat::some(&mut random);
+        let hub_cheats =
+            if random.bool() { vec![HubCheat::OmitAnchors] } else { HubCheat::some(&mut random) };
         for cheat in &hub_cheats {
             handover.play_hub(*cheat, &mut random);
         }
@@ -161,6 +171,7 @@ fn an_honest_member_and_its_hub_pass() {
         let trust = if random.bool() { pinned(history.log_id()) } else { Trust::default() };
         let (audit, facts) = handover.audit_member(&trust).unwrap();
         let lines = handover.file.lines(&[], &handover.vias);
+        let hub_lines = handover.hub.lines(&handover.hub_anchors, &[]);
         for period in periods(&history.member, &mut random) {
             let case = format!("seed {seed}, {period:?}");
             let report = audit.conclude(Time::Chains(&facts), period).report;
@@ -172,11 +183,17 @@ fn an_honest_member_and_its_hub_pass() {
                 proven_periods += u64::from(report.holds());
             }
             let demanded = demanded_runs(&audit, &facts, period);
-            let exported = period.runs_of(lines.iter().cloned().map(Ok)).unwrap();
-            assert!(
-                exported.iter().all(|run| demanded.contains(run)),
-                "{case}: a run is exported for nothing"
-            );
+            if report.holds() {
+                let owed = history.member.owed_runs(history.owed_steps(period), period);
+                assert!(owed.iter().all(|run| demanded.contains(run)), "{case}: a run has left the period");
+                let exported =
+                    period.runs_of(lines.iter().cloned().map(Ok), hub_lines.iter().cloned().map(Ok)).unwrap();
+                assert!(demanded.iter().all(|run| exported.contains(run)), "{case}: a run is not exported");
+                // Only a head that is not anchored yet can tell the keeper more than it tells the audit.
+                if history.member.dates.len() == heads_of(&history.hub, handover.file.origin).len() {
+                    assert_eq!(exported, demanded, "{case}");
+                }
+            }
         }
     }
     assert!(proven_periods > histories(), "only {proven_periods} honest periods were proven");

@@ -2,4 +2,5 @@
 
 mod bucket;
 mod folder;
+mod hubs;
 mod seaweed;

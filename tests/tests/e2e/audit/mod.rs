@@ -2,6 +2,7 @@
 
 mod completeness;
 mod history;
+pub mod hubs;
 
 use peaklog_tests::{Anvil, Outcome, Workspace, wait_until};
 use serde_json::{Value, json};

@@ -86,7 +86,7 @@ fn a_running_node_writes_no_more_once_a_later_release_has_changed_its_store() {
 fn a_newer_archive() {
     let work = this_release().env("PEAKLOG_DIR", "log");
     let next = fs::read_dir(work.path("archive/log")).unwrap().count();
-    work.write(format!("archive/log/{next:012}.jsonl"), "{\"format\":\"peaklog-archive/2\"}\nanything\n");
+    work.write(format!("archive/log/{next:012}.jsonl"), "{\"format\":\"peaklog-archive/3\"}\nanything\n");
     let commands = ["audit --archive archive", "archive get archive -o got", "archive write archive"];
     refuses(&work, 4, "unsupported_version", &commands);
 }

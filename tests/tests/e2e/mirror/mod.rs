@@ -2,3 +2,4 @@
 
 mod alarms;
 mod honest;
+mod hubs;
