@@ -94,8 +94,8 @@ async fn receive(
     let imported = log.import(sender, upload.bytes, encoding, signal).await?;
     if imported.ignored > 0 {
         advise(
-            "log records that are not GenAI events were dropped; to keep them, \
-             set OTEL_EXPORTER_OTLP_LOGS_ENDPOINT to a collector that also sends them to your log store",
+            "log records with no GenAI content were dropped; to record messages, set \
+             OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true, and send other logs to a collector",
         );
     }
     // In protobuf, the reply for log records has the same fields as that for spans.

@@ -33,7 +33,7 @@ pub struct Imported {
     pub log_records: u64,
     /// How many had been stored before.
     pub repeated: u64,
-    /// How many log records are not GenAI events, and so are not recorded.
+    /// How many log records hold no GenAI content, and so are not recorded.
     #[serde(default)]
     pub ignored: u64,
     /// Those that were refused.
@@ -156,7 +156,13 @@ impl TraceUpdate<'_> {
     /// Log records have no ids of their own, and some SDKs give their times in whole milliseconds. So other
     /// records may have taken the event's id, and then it gets a number after that id.
     fn add_messages(&mut self, messages: NewMessages) -> Result<()> {
-        let NewMessages { id: first_id, mut event, draft, records } = messages;
+        let NewMessages { id: first_id, mut event, lone_message, records } = messages;
+        if let (Some(message), Some(latest)) = (&lone_message, &self.latest)
+            && message.is_in(self.db, &latest.run, self.source)?
+        {
+            self.imported.repeated += records;
+            return Ok(());
+        }
         let mut id = first_id.clone();
         for number in 2..=MAX_EVENTS_WITH_ONE_TIME + 1 {
             let Some(stored) = self.stored(&id)? else {
@@ -170,9 +176,9 @@ impl TraceUpdate<'_> {
                 return Ok(());
             }
             id = format!("{first_id}/{number}");
-            let mut body = draft.body.clone();
-            body.insert("id", id.as_str());
-            event = Intake::new(self.source)?.of_kind(draft.kind, body)?;
+            let new_id = Json::from(id.as_str());
+            event.retry_key = Some(new_id.canonical().into());
+            event.set("id", new_id)?;
         }
         let reason = || format!("the trace {} has too many log records with one span and time", self.trace);
         self.imported.rejected.add(records, reason);

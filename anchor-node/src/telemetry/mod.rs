@@ -21,6 +21,7 @@ mod messages;
 mod nesting;
 pub(crate) mod otlp;
 mod prepare;
+mod recent;
 mod span_events;
 mod value;
 

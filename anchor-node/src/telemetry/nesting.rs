@@ -5,21 +5,17 @@
 //! - **An agent is a sub-agent** only if a tool or another agent started it. A span arrives before its
 //!   parent, so that is known only later, and is then recorded as a `subagent_spawn` event of its own.
 
-use std::collections::{HashMap, HashSet};
+use std::{collections::HashMap, ops::ControlFlow};
 
 use jiff::Timestamp;
 use peaklog_prover::{Json, json::Object};
 
-use super::conventions::Draft;
+use super::{conventions::Draft, recent::visit_recent_events};
 use crate::{
     Result,
     store::{Db, runs::Run},
 };
 
-/// How many of a run's latest events are searched for relatives of new spans, and about how many bytes.
-const MAX_EARLIER_EVENTS: u64 = 1024;
-const MAX_EARLIER_BYTES: usize = 4 << 20;
-const EVENTS_AT_ONCE: u64 = 32;
 /// How many spans may lie between a sub-agent and what started it.
 const MAX_ANCESTORS: usize = 32;
 
@@ -90,24 +86,19 @@ impl Nesting {
         let (Some(run), Some(earliest_start)) = (run, starts.min()) else { return Ok(nesting) };
 
         let mut earlier = Vec::new();
-        let mut bytes = 0;
-        let mut end = run.count;
-        while end > run.count.saturating_sub(MAX_EARLIER_EVENTS) && bytes < MAX_EARLIER_BYTES {
-            let start = end.saturating_sub(EVENTS_AT_ONCE);
+        visit_recent_events(db, run, |page| {
             let mut latest_end = None;
-            for stored in db.events(run.id, start..end, usize::MAX)?.iter().rev() {
-                bytes += stored.text.len();
+            for stored in page.iter().rev() {
                 let event = stored.event()?;
                 let outline = event.body().as_object().map(|body| Outline::of(event.kind(), body));
                 latest_end = latest_end.max(outline.as_ref().and_then(|outline| outline.ended));
                 earlier.extend(outline);
             }
-            // Spans arrive about in the order of their ends, and none that ended before another began is its relative.
-            if latest_end.is_some() && latest_end < earliest_start {
-                break;
-            }
-            end = start;
-        }
+            // Spans arrive roughly in the order of their ends. One that ended before another began is not
+            // its relative, so the pages before this one can hold none.
+            let is_past_relatives = latest_end.is_some() && latest_end < earliest_start;
+            Ok(if is_past_relatives { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
         for outline in earlier.into_iter().rev() {
             nesting.add(outline);
         }
@@ -138,10 +129,9 @@ impl Nesting {
     /// The id and the `subagent_spawn` event of each sub-agent that has no such event among the known ones.
     pub fn spawns(&self) -> Vec<(String, Draft)> {
         let mut spawns = Vec::new();
-        let mut seen = HashSet::new();
         for agent in self.spans.iter().filter(|span| span.kind == Kind::Agent) {
             let id = format!("{}/spawn", agent.id);
-            if self.by_id.contains_key(&id) || !seen.insert(&agent.id) {
+            if self.by_id.contains_key(&id) {
                 continue;
             }
             let Some(starter) = self.starter_of(agent) else { continue };

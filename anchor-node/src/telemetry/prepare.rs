@@ -12,7 +12,7 @@ use super::{
     attributes::{Attributes, name_in},
     conventions::{Draft, Operation},
     documents::{MAX_READS, reads_of},
-    log_events::sort_records,
+    log_events::{LoneMessage, sort_records},
     nesting::Outline,
     otlp::{
         Encoding, Signal, Span, each_span, logs::log_records, schema::number::SPAN_ATTRIBUTES, too_large,
@@ -64,8 +64,7 @@ pub(super) struct NewSpan {
 pub(super) struct NewMessages {
     pub id: String,
     pub event: NewEvent,
-    /// The same event with no id, in case its id turns out to be taken.
-    pub draft: Draft,
+    pub lone_message: Option<LoneMessage>,
     pub records: u64,
 }
 
@@ -213,15 +212,21 @@ impl Preparer<'_> {
         self.prepared.settled.rejected.merge(sorted.rejected);
         self.prepared.settled.ignored = sorted.ignored;
         for group in sorted.spans {
-            let index = self.trace_index(&group.trace, group.records[0].service)?;
-            let (draft, end_users) = group.event();
-            self.add_end_users(index, end_users)?;
-            let id = group.id();
-            let mut with_id = draft.clone();
-            with_id.put("id", Some(id.as_str().into()));
-            let event = self.commit_to_content(with_id)?;
             let records = group.records.len() as u64;
-            self.prepared.traces[index].messages.push(NewMessages { id, event, draft, records });
+            let Some((draft, end_users)) = group.event() else {
+                self.prepared.settled.ignored += records;
+                continue;
+            };
+            let index = self.trace_index(&group.trace, group.records[0].service)?;
+            self.add_end_users(index, end_users)?;
+            let lone_message = LoneMessage::of(&group, &draft);
+            let event = self.commit_to_content(draft)?;
+            self.prepared.traces[index].messages.push(NewMessages {
+                id: group.id(),
+                event,
+                lone_message,
+                records,
+            });
         }
         Ok(())
     }

@@ -40,9 +40,10 @@ pub(super) fn events_of<'a>(
         _ => {}
     }
     if let Some(usage) = attributes.value("langfuse.observation.usage_details") {
-        let [input, output] = usage.pick(["input", "output"]);
-        event.put("input_tokens", input.and_then(Value::int).and_then(count));
-        event.put("output_tokens", output.and_then(Value::int).and_then(count));
+        let [input, output, prompt, completion] =
+            usage.pick(["input", "output", "prompt_tokens", "completion_tokens"]);
+        event.put("input_tokens", input.or(prompt).and_then(Value::int).and_then(count));
+        event.put("output_tokens", output.or(completion).and_then(Value::int).and_then(count));
     }
     let end_users = end_users(attributes);
     event.hide_end_users(&end_users);

@@ -13,8 +13,8 @@ use peaklog_prover::{
 
 use super::otlp::{json_reader::JsonReader, wire::AnyValue};
 
-/// The most values in a structure that is built in memory, so that it can be hashed as canonical JSON.
-const MAX_BUILT_VALUES: usize = 500_000;
+/// The most values that are built in memory at one time, to be hashed as canonical JSON.
+pub(super) const MAX_BUILT_VALUES: usize = 500_000;
 
 /// A string, a number, a list or a map.
 #[derive(Clone, Copy)]
@@ -143,17 +143,18 @@ impl<'a> Value<'a> {
 
     /// The value as JSON, unless it is too large or is something that canonical JSON cannot express.
     pub fn to_json(self) -> Option<Json> {
+        let mut values_left = MAX_BUILT_VALUES;
+        self.to_json_within(&mut values_left)
+    }
+
+    /// As [`Self::to_json`], for one of several values that share a limit.
+    pub fn to_json_within(self, values_left: &mut usize) -> Option<Json> {
         match self {
-            Self::Protobuf(value) => {
-                let mut values_left = MAX_BUILT_VALUES;
-                protobuf_to_json(value, 0, &mut values_left)
-            }
+            Self::Protobuf(value) => protobuf_to_json(value, 0, values_left),
             Self::Json(json) => {
                 // Every value but the first follows a comma or a bracket, so this count is an upper bound.
                 let separators = json.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{'));
-                if !self.is_text() && separators.count() > MAX_BUILT_VALUES {
-                    return None;
-                }
+                *values_left = values_left.checked_sub(separators.count())?;
                 Json::parse(json).ok()
             }
         }

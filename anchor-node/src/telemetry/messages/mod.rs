@@ -16,7 +16,11 @@ use std::collections::HashMap;
 use peaklog_prover::{Json, json::Object};
 use reader::{Part, Parts, Role};
 
-use super::{attributes::Attributes, otlp::wire::AnyValue, value::Value};
+use super::{
+    attributes::Attributes,
+    otlp::wire::AnyValue,
+    value::{MAX_BUILT_VALUES, Value},
+};
 
 /// The most texts that are committed to in each of the four groups above. It keeps an event within its limit.
 const MAX_TEXTS_IN_GROUP: usize = 256;
@@ -135,6 +139,7 @@ impl<'a> Conversation<'a> {
 
         let mut texts =
             Texts { members: Object::default(), left_out: self.input.dropped + self.output.dropped };
+        let mut values_left = MAX_BUILT_VALUES;
         let mut counts = HashMap::new();
         let groups =
             [(&history[..instructions], false), (latest_prompt, false), (new, false), (output, true)];
@@ -147,7 +152,7 @@ impl<'a> Conversation<'a> {
             // Instrumentations often give one text twice in a row, in two places of the same message.
             let mut previous = None;
             for &(name, part) in &named[excess..] {
-                let Some(content) = part.content() else {
+                let Some(content) = part.content(&mut values_left) else {
                     texts.left_out += 1;
                     continue;
                 };

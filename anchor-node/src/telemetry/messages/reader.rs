@@ -112,11 +112,11 @@ impl Part<'_> {
     }
 
     /// What to commit to. Arguments that are JSON inside a string count as JSON, so any spelling opens them.
-    pub fn content(&self) -> Option<Json> {
+    pub fn content(&self, values_left: &mut usize) -> Option<Json> {
         let value = self.value?;
-        let Some(text) = value.text() else { return value.to_json() };
+        let Some(text) = value.text() else { return value.to_json_within(values_left) };
         if self.role == Role::Arguments
-            && let Some(json) = Value::structure_in(&text).and_then(Value::to_json)
+            && let Some(json) = Value::structure_in(&text).and_then(|json| json.to_json_within(values_left))
         {
             return Some(json);
         }

@@ -225,13 +225,31 @@ fn log_records_that_come_after_the_seal_are_found_from_the_trace_id() {
 }
 
 #[test]
+fn a_history_that_is_sent_record_by_record_is_stored_once() {
+    let served = Served::start();
+    let mut history = Vec::new();
+    for turn in 1..=5 {
+        history.push(("gen_ai.user.message", format!("question {turn}")));
+        let answer = format!("answer {turn}");
+        for (name, text) in history.iter().chain([&("gen_ai.choice", answer.clone())]) {
+            let mut record = log_record(name, text);
+            record["spanId"] = span_id(turn).into();
+            assert_eq!(send_records(&served, &[record]), json!({}));
+        }
+        history.push(("gen_ai.assistant.message", answer));
+    }
+    assert_eq!(served.run(TRACE)["count"], 1 + 2 * 5);
+    assert_eq!(proven_field(&served.work, TRACE, "question 5"), "private.user");
+}
+
+#[test]
 fn log_records_with_one_time_are_kept_apart_and_others_are_accounted_for() {
     let mut served = Served::start();
     for text in ["SECRET 1", "SECRET 2", "SECRET 1", "SECRET 2"] {
-        assert_eq!(send_records(&served, &[log_record("gen_ai.user.message", text)]), json!({}));
+        assert_eq!(send_records(&served, &[log_record("gen_ai.choice", text)]), json!({}));
     }
     assert_eq!(served.run(TRACE)["count"], 3);
-    assert_eq!(proven_field(&served.work, TRACE, "SECRET 2"), "private.user");
+    assert_eq!(proven_field(&served.work, TRACE, "SECRET 2"), "private.answer");
 
     let mut without_span = log_record("gen_ai.user.message", "SECRET 3");
     without_span["spanId"] = "".into();
@@ -239,6 +257,6 @@ fn log_records_with_one_time_are_kept_apart_and_others_are_accounted_for() {
         send_records(&served, &[without_span, log_record("app.started", "SECRET 4"), json!("SECRET")]);
     assert_eq!(reply["partialSuccess"]["rejectedLogRecords"], "2");
     assert_eq!(served.run(TRACE)["count"], 3);
-    served.node.process.so_far().notes("OTEL_TRACES_EXPORTER").notes("not GenAI events");
+    served.node.process.so_far().notes("OTEL_TRACES_EXPORTER").notes("no GenAI content");
     served.keeps_no("SECRET");
 }

@@ -93,6 +93,18 @@ fn each_convention_gives_its_kind() {
 }
 
 #[test]
+fn langfuse_counts_tokens_under_two_sets_of_names() {
+    let usage = |number, counts| span(number, &[("langfuse.observation.usage_details", counts)]);
+    let spans =
+        [usage(2, r#"{"input":3,"output":4}"#), usage(3, r#"{"prompt_tokens":3,"completion_tokens":4}"#)];
+    let work = Workspace::with_log();
+    work.run_with_input(&["import"], request(&spans).to_string()).ok();
+    for event in &events(&work, TRACE)[1..] {
+        assert_eq!([&event["body"]["input_tokens"], &event["body"]["output_tokens"]], [3, 4]);
+    }
+}
+
+#[test]
 fn retrieved_documents_become_reads_without_their_secrets() {
     let digest = |text: &str| format!("blake3:{}", blake3::hash(text.as_bytes()));
     let flattened = [
