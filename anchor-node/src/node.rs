@@ -1,21 +1,28 @@
 //! A log served over HTTP.
 
-use std::net::SocketAddr;
+mod round;
+mod tenant;
+mod tenants;
+
+use std::{net::SocketAddr, sync::Arc};
 
 use futures_util::{FutureExt, future::join};
+use tenants::Tenants;
 use tokio::net::TcpListener;
 
 #[cfg(feature = "archive")]
 use crate::archive::keep_archiving;
-use crate::{ErrorKind, Log, Result, Settings, api, sys::blocking};
+use crate::{ErrorKind, Log, Result, Settings, api, store::Db, sys::blocking};
 
-/// A log and the socket on which it is served. [`Anchorers`](crate::Anchorers) run beside it.
+/// A log and the socket on which it is served. A hub's node serves its tenants too.
+/// [`Anchorers`](crate::Anchorers) run beside it.
 #[derive(Debug)]
 pub struct Node {
     log: Log,
     settings: Settings,
     listener: TcpListener,
     address: SocketAddr,
+    hosts_tenants: bool,
 }
 
 impl Node {
@@ -42,7 +49,8 @@ impl Node {
         if let Err(error) = blocking(move || store.sync_wal()).await {
             tracing::warn!(%error, "cannot sync what the last process left in the store");
         }
-        Ok(Self { log, settings, address: listener.local_addr().map_err(failed)?, listener })
+        let hosts_tenants = log.store.read(Db::is_marked_as_hub).await?;
+        Ok(Self { log, settings, address: listener.local_addr().map_err(failed)?, listener, hosts_tenants })
     }
 
     /// Where it listens.
@@ -55,11 +63,17 @@ impl Node {
         tracing::info!(origin = %self.log.origin(), address = %self.address, "serving");
         self.log.serving_since.get_or_init(jiff::Timestamp::now);
         let stop = stop.shared();
-        let Self { log, settings, listener, .. } = self;
-        let serving = api::server::serve(listener, api::router(log.clone()), stop.clone());
+        let Self { log, settings, listener, hosts_tenants, .. } = self;
+        let tenants = Arc::new(Tenants::of(log.clone()));
+        let mut router = api::router(log.clone());
+        if hosts_tenants {
+            router = api::tenants::with_tenants(router, tenants.clone());
+        }
+        let serving = api::server::serve(listener, router, stop.clone());
         tokio::select! {
             _ = join(serving, keep_archiving(&log, &settings, stop)) => {}
             never = log.keep_ending_runs(&settings.runs) => match never {},
+            never = tenants.keep_up(), if hosts_tenants => match never {},
         }
         tracing::info!("stopped");
     }

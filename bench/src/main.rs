@@ -6,6 +6,7 @@ mod choices;
 mod events;
 mod files;
 mod http;
+mod hubs;
 mod measure;
 mod process;
 mod stamps;
@@ -27,7 +28,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Scenario = fn(&Path) -> Result<Vec<Row>>;
 
-const SCENARIOS: [(&str, Scenario); 10] = [
+const SCENARIOS: [(&str, Scenario); 12] = [
     ("tree", tree::run),
     ("stamps", stamps::run),
     ("events", events::record),
@@ -37,6 +38,8 @@ const SCENARIOS: [(&str, Scenario); 10] = [
     ("questions", events::questions),
     ("large-file", files::large_file),
     ("receipts", files::receipts),
+    ("hub", hubs::members),
+    ("tenants", hubs::tenants),
     ("choices", choices::run),
 ];
 

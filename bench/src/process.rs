@@ -65,6 +65,11 @@ impl Server {
         std::thread::spawn(move || lines.for_each(drop));
         Ok(Self { child, address: format!("127.0.0.1:{port}") })
     }
+
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
 }
 
 impl Drop for Server {

@@ -19,8 +19,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
     (
         "Commands for operating a log",
         &[
-            "deploy", "join", "leave", "anchor", "serve", "status", "owner", "token", "key", "check",
-            "backup", "restore", "resume", "forget",
+            "deploy", "join", "leave", "anchor", "serve", "status", "owner", "token", "tenant", "key",
+            "check", "backup", "restore", "resume", "forget",
         ],
     ),
     ("Commands for auditing", &["export", "audit", "mirror", "archive"]),

@@ -48,6 +48,36 @@ pub struct Status {
     /// The hubs that it is a member of, by name.
     #[serde(default)]
     pub hubs: Vec<HubStatus>,
+    /// Only if the log is a hub itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub as_hub: Option<Served>,
+}
+
+/// Whom a hub serves.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Served {
+    /// How many logs have a member's token that is not revoked.
+    pub members: u64,
+    /// How many tenants are enabled.
+    pub tenants: u64,
+}
+
+impl Served {
+    fn read(db: &Db) -> Result<Option<Self>> {
+        if !db.is_marked_as_hub()? {
+            return Ok(None);
+        }
+        Ok(Some(Self { members: db.live_members()?, tenants: db.enabled_tenants()? }))
+    }
+}
+
+/// The alarm of a hub whose node cannot look after some of its tenants.
+fn tenants_alarm(db: &Db) -> Result<Option<Alarm>> {
+    let failing = db.failing_tenants()?;
+    let message = format!("the node cannot serve or anchor {failing} of its tenants");
+    Ok((failing > 0)
+        .then(|| Alarm::new("tenant_failing", message, "peaklog tenant list says which, and why")))
 }
 
 /// One chain, as its anchorer last saw it. Times are Unix seconds.
@@ -127,11 +157,12 @@ impl Log {
             let chain_id = *chain_id;
             *spent_wei = Wei(self.store.read(move |db| db.spent(chain_id)).await?);
         }
+        status.as_hub = self.store.read(Served::read).await?;
         Ok(status)
     }
 
-    /// The status with `spent_wei` left at zero. That sum takes longer as the log ages, and a health check
-    /// does not need it.
+    /// The status with `spent_wei` left at zero, and no `as_hub`. Those totals take longer as the log grows, and
+    /// a health check does not need them.
     pub(crate) async fn status_without_totals(&self) -> Result<Status> {
         let origin = self.origin();
         let chains = configured(self)?;
@@ -159,13 +190,14 @@ impl Log {
             warnings.extend(db.archive_trouble()?.map(archive));
             let chains = chains.into_iter().map(|(name, settings)| chain_status(db, origin, name, &settings));
             let chains = chains.collect::<Result<Vec<_>>>()?;
-            let alarms = Vec::from_iter(db.behind()?.map(|behind| Error::from(behind).into()));
+            let mut alarms = Vec::from_iter(db.behind()?.map(|behind| Error::from(behind).into()));
+            alarms.extend(tenants_alarm(db)?);
             let hubs = memberships.iter().map(|membership| HubStatus::read(db, membership));
             let hubs = hubs.collect::<Result<Vec<_>>>()?;
             let healthy = alarms.is_empty()
                 && chains.iter().all(|chain| chain.alarms.is_empty())
                 && hubs.iter().all(|hub| hub.alarms.is_empty());
-            Ok(Status { origin, size, root, healthy, alarms, warnings, chains, hubs })
+            Ok(Status { origin, size, root, healthy, alarms, warnings, chains, hubs, as_hub: None })
         };
         self.store.read(read).await
     }

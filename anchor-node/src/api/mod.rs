@@ -27,6 +27,8 @@ pub(crate) mod runs;
 #[cfg(feature = "server")]
 pub(crate) mod server;
 pub(crate) mod telemetry;
+#[cfg(feature = "server")]
+pub(crate) mod tenants;
 
 use std::sync::{Arc, LazyLock};
 

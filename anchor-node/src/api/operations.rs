@@ -133,6 +133,14 @@ fn registry(status: &Status) -> Registry {
     entries.inc_by(status.size);
     registry.register("entries", "Entries in the log", entries);
     registry.register("healthy", "1 unless there is an alarm", ConstGauge::new(i64::from(status.healthy)));
+    if let Some(served) = status.as_hub {
+        registry.register(
+            "members",
+            "Logs with a member's token at this hub",
+            ConstGauge::new(served.members),
+        );
+        registry.register("tenants", "Enabled tenants of this hub", ConstGauge::new(served.tenants));
+    }
     for (name, help, read) in PER_CHAIN {
         let gauges = Gauges::default();
         for (chain, value) in status.chains.iter().filter_map(|chain| Some((chain, read(chain)?))) {

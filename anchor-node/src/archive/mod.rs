@@ -24,7 +24,7 @@ use bucket::Bucket;
 pub use contents::Contents;
 use objects::ObjectStore;
 pub use runs::ArchivedRun;
-pub(crate) use service::keep_archiving;
+pub(crate) use service::{archive_once, keep_archiving};
 pub use write::Archived;
 
 pub use crate::config::{ArchiveSettings, LockMode};

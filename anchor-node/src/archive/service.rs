@@ -35,6 +35,16 @@ pub(crate) async fn keep_archiving(log: &Log, settings: &Settings, stop: impl Fu
     }
 }
 
+/// Writes the archive once, for a log that has no node of its own. Returns whether that worked.
+pub(crate) async fn archive_once(log: &Log, settings: &ArchiveSettings) -> bool {
+    let outcome = async { Archive::of(settings, log.dir())?.write(log).await }.await;
+    if let Err(error) = &outcome {
+        tracing::error!(code = %error.code, hint = error.hint, "cannot archive: {error}");
+    }
+    record(log, outcome.as_ref().err().map(|error| error.message.clone())).await;
+    outcome.is_ok()
+}
+
 async fn keep_writing(
     archive: &mut Archive,
     log: &Log,

@@ -10,9 +10,14 @@
 //! ```
 
 mod admission;
+mod hosted;
 mod quotas;
+mod tenants;
 mod vias;
 
 pub(crate) use quotas::Quotas;
 
-pub use crate::log::heads::{Admission, HubChain, LastHead, NewHead, ViasReply, ViasRequest};
+pub use crate::{
+    log::heads::{Admission, HubChain, LastHead, NewHead, ViasReply, ViasRequest},
+    store::Tenant,
+};

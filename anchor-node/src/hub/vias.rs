@@ -1,6 +1,6 @@
 //! Telling a member which anchors of the hub cover its heads.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use peaklog_prover::{AnchorProof, Hash, Via};
 
@@ -23,13 +23,32 @@ impl Log {
     /// How the member with this origin stands at this hub.
     pub(crate) async fn vias_of_member(&self, origin: Hash, request: ViasRequest) -> Result<ViasReply> {
         let hub = self.origin();
-        // A mistake in the settings stops no anchorer that runs, so it must not keep vias from members.
-        let chains = self.settings().map(|settings| settings.chains).unwrap_or_default();
+        let chains = self.chains_of_hub();
         let read = move |db: &Db| {
             Member { db, hub, origin, generation: request.generation }.reply(&request.after, chains)
         };
         self.store.read(read).await
     }
+
+    /// The shortest time for which any of the hub's chains lets a head wait.
+    pub(super) async fn shortest_interval(&self) -> Result<Option<Duration>> {
+        let hub = self.origin();
+        let chains = self.chains_of_hub();
+        let read = move |db: &Db| chains.values().map(|chain| interval(db, hub, chain)).collect();
+        let intervals: Vec<Duration> = self.store.read(read).await?;
+        Ok(intervals.into_iter().min())
+    }
+
+    fn chains_of_hub(&self) -> BTreeMap<String, ChainSettings> {
+        // A mistake in the settings stops no anchorer that runs, so it must not keep vias from members.
+        self.settings().map(|settings| settings.chains).unwrap_or_default()
+    }
+}
+
+/// How long the hub lets a head wait on this chain. A flag of its node may override the settings.
+fn interval(db: &Db, hub: Hash, chain: &ChainSettings) -> Result<Duration> {
+    let state = db.anchorer_state(chain.registration().log_id(hub))?;
+    Ok(state.interval.unwrap_or(chain.policy().interval))
 }
 
 impl Member<'_> {
@@ -86,12 +105,11 @@ impl Member<'_> {
     fn chain(&self, name: String, settings: &ChainSettings) -> Result<HubChain> {
         let registration = settings.registration();
         let log_id = registration.log_id(self.hub);
-        let interval = self.db.anchorer_state(log_id)?.interval.unwrap_or(settings.policy().interval);
         Ok(HubChain {
             name,
             chain_id: registration.chain_id,
             log_id,
-            interval_seconds: interval.as_secs(),
+            interval_seconds: interval(self.db, self.hub, settings)?.as_secs(),
             anchored_size: self.size_under(log_id, Stage::Seen)?,
             final_size: self.size_under(log_id, Stage::Final)?,
         })

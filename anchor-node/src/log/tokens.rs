@@ -23,7 +23,7 @@ pub(crate) fn is_name(name: &str) -> bool {
 pub(crate) const NAME_RULE: &str = "has 1 to 128 of A-Z a-z 0-9 . _ : - and starts with a letter or digit";
 
 /// A token is 256 random bits, so a fast hash is enough.
-fn hash(secret: &str) -> Hash {
+pub(crate) fn hash(secret: &str) -> Hash {
     Algorithm::Blake3.hash(&[secret.as_bytes()])
 }
 

@@ -6,6 +6,7 @@ mod behind;
 mod check;
 mod forget;
 mod keys;
+mod tenants;
 
 pub use backup::Backup;
 pub use behind::Resumed;

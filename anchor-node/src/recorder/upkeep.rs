@@ -45,7 +45,17 @@ impl Log {
         }
     }
 
-    async fn end_due_runs(&self, settings: &RunSettings) -> Result<()> {
+    /// When the next of the open runs falls due, if nothing more is written to it.
+    pub(crate) async fn next_run_due(&self, settings: &RunSettings) -> Result<Option<Timestamp>> {
+        let (seal_at, touched) = self.store.read(|db| db.earliest_run_times()).await?;
+        let idle_since =
+            touched.map(|touched| self.serving_since.get().map_or(touched, |up| touched.max(*up)));
+        let abandon_at = idle_since.and_then(|since| since.checked_add(settings.abandon_after).ok());
+        Ok(seal_at.into_iter().chain(abandon_at).min())
+    }
+
+    /// Seals the runs whose time has come, and abandons those that have been idle too long.
+    pub(crate) async fn end_due_runs(&self, settings: &RunSettings) -> Result<()> {
         let now = Timestamp::now();
         let abandon_after = settings.abandon_after;
         // While the node was down nobody could write, so that time is not held against a run.

@@ -32,14 +32,17 @@ mod writer;
 
 use std::{
     path::Path,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{
+        Arc, Mutex, OnceLock, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 pub(crate) use connection::Db;
 use connection::{hash, optional_time, time};
-pub(crate) use sqlite::BackupFiles;
 use sqlite::Source;
-pub use tables::{Behind, Scope, Token};
+pub(crate) use sqlite::{BackupFiles, Revision};
+pub use tables::{Behind, Scope, Tenant, Token};
 pub(crate) use tables::{
     Derived, EntryRow, EventRow, Extent, Fork, LoggedHead, NewEntry, Record, RunFacts, Table, Tree, TreeId,
     anchoring, runs,
@@ -50,12 +53,16 @@ use crate::{Result, sys::blocking};
 
 /// How many reads run at once, each on its own connection.
 const READERS: usize = 8;
+/// The same, for a store that is [one of many](Store::use_less_memory).
+const FEW_READERS: usize = 2;
 
 /// The store's file, with one writer and a few readers.
 pub(crate) struct Store {
     /// Connections that no job is using.
     idle: Mutex<Vec<Db>>,
     readers: Semaphore,
+    /// Whether its connections keep small caches.
+    is_one_of_many: AtomicBool,
     /// Started by the first write.
     writer: OnceLock<writer::Writer>,
     /// Dropped last, since it may own the files that the connections use.
@@ -67,7 +74,21 @@ impl Store {
     pub fn open(path: &Path) -> Result<Arc<Self>> {
         let (source, db) = Source::open(path)?;
         let idle = Mutex::new(vec![db]);
-        Ok(Arc::new(Self { source, idle, readers: Semaphore::new(READERS), writer: OnceLock::new() }))
+        Ok(Arc::new(Self {
+            source,
+            idle,
+            readers: Semaphore::new(READERS),
+            is_one_of_many: AtomicBool::new(false),
+            writer: OnceLock::new(),
+        }))
+    }
+
+    /// Makes do with few connections and small caches, for a process that has many stores open. Call it
+    /// once, straight after opening.
+    pub fn use_less_memory(&self) -> Result<()> {
+        self.is_one_of_many.store(true, Ordering::Relaxed);
+        self.readers.forget_permits(READERS - FEW_READERS);
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).iter().try_for_each(Db::use_small_cache)
     }
 
     /// Whether this process may change the store. If not, it can still read all of it.
@@ -86,7 +107,8 @@ impl Store {
             Some(writer) => writer,
             None => {
                 let db = self.connection()?;
-                self.writer.get_or_init(|| writer::Writer::start(db))
+                self.writer
+                    .get_or_init(|| writer::Writer::start(db, self.is_one_of_many.load(Ordering::Relaxed)))
             }
         };
         writer.run(job).await
@@ -136,9 +158,13 @@ impl Store {
     /// An idle connection, or else a new one.
     fn connection(&self) -> Result<Db> {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        match idle {
-            Some(db) => Ok(db),
-            None => self.source.connect(),
+        if let Some(db) = idle {
+            return Ok(db);
         }
+        let db = self.source.connect()?;
+        if self.is_one_of_many.load(Ordering::Relaxed) {
+            db.use_small_cache()?;
+        }
+        Ok(db)
     }
 }

@@ -66,9 +66,11 @@ type Queue = SyncSender<Box<dyn Job>>;
 pub(super) struct Writer(Option<(Queue, JoinHandle<()>)>);
 
 impl Writer {
-    pub fn start(db: Db) -> Self {
+    pub fn start(db: Db, has_small_cache: bool) -> Self {
         let (queue, jobs) = mpsc::sync_channel(MAX_WAITING);
-        Self(Some((queue, thread::spawn(move || serve(&db, &jobs)))))
+        let named = thread::Builder::new().name("peaklog-writer".into());
+        let thread = named.spawn(move || serve(&db, has_small_cache, &jobs));
+        Self(Some((queue, thread.expect("the system starts a thread"))))
     }
 
     pub async fn run<T: Send + 'static>(
@@ -97,9 +99,12 @@ impl Drop for Writer {
     }
 }
 
-fn serve(db: &Db, jobs: &Receiver<Box<dyn Job>>) {
+fn serve(db: &Db, has_small_cache: bool, jobs: &Receiver<Box<dyn Job>>) {
     // Without these settings the writer is only slower.
     let _ = db.tune_for_writer();
+    if has_small_cache {
+        let _ = db.use_small_cache();
+    }
     while let Ok(first) = jobs.recv() {
         let mut batch = vec![first];
         let commit = transact(db, &mut batch, jobs);

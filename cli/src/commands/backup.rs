@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::BinaryBytes;
-use peaklog_node::{ErrorKind, Result, evidence::is_dash};
+use peaklog_node::{ErrorKind, Log, Result, evidence::is_dash};
 
 use crate::{
     args::log::FolderArgs,
-    output::{Exit, Output, bars, check_report},
+    output::{Exit, Output, bars, check_report, count},
 };
 
 #[derive(Args)]
@@ -31,9 +31,15 @@ impl Backup {
             );
         }
         let spinner = bars::spinner("copying and checking");
-        let backup = self.log.log()?.backup(&self.output, self.force).await?;
+        let log = self.log.log()?;
+        let mut backup = log.backup(&self.output, self.force).await?;
+        let tenants = log.back_up_tenants(&self.output, self.force, &mut backup.checked).await?;
         drop(spinner);
         out.say(format_args!("wrote {} ({})", self.output.display(), BinaryBytes(backup.bytes)));
+        if tenants > 0 {
+            let folder = Log::tenants_backups(&self.output);
+            out.say(format_args!("backed up {} in {}", count(tenants, "tenant"), folder.display()));
+        }
         let exit = check_report::show(out, &backup.checked, &backup, false);
         out.note(
             "it holds the signing keys, every salt and any RPC URL, unencrypted, but not the recovery key",

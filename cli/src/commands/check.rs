@@ -5,7 +5,7 @@ use peaklog_node::{Cause, ErrorKind, Log, Result, maintenance::Checked};
 
 use crate::{
     args::{chain::CheckChainArgs, log::LogArgs},
-    output::{Exit, Output, bars, check_report},
+    output::{Exit, Output, bars, check_report, count},
 };
 
 #[derive(Args)]
@@ -23,25 +23,34 @@ pub struct Check {
 impl Check {
     pub async fn run(self, out: Output) -> Result<Exit> {
         let spinner = bars::spinner("checking");
-        let checked = match self.check().await {
+        let (checked, tenants) = match self.check().await {
             Err(error) if error.is(Cause::StoreDamaged) => return Err(error.hint(check_report::RESTORE)),
             checked => checked?,
         };
         drop(spinner);
+        if tenants > 0 {
+            out.say(format_args!("checked the hub and its {}", count(tenants, "tenant")));
+        }
         Ok(check_report::show(out, &checked, &checked, self.repair))
     }
 
-    async fn check(&self) -> Result<Checked> {
+    /// The findings, and how many of a hub's tenants they cover. A node checks only its own log.
+    async fn check(&self) -> Result<(Checked, usize)> {
         let chains = self.chains.access();
         match (self.log.node(), self.repair) {
-            (None, true) => Log::open(self.log.dir())?.repair(chains.as_ref()).await,
-            (None, false) => Log::open(self.log.dir())?.check(chains.as_ref()).await,
+            (None, repair) => {
+                let log = Log::open(self.log.dir())?;
+                let chains = chains.as_ref();
+                let mut checked = if repair { log.repair(chains).await? } else { log.check(chains).await? };
+                let tenants = log.check_tenants(repair, &mut checked).await?;
+                Ok((checked, tenants))
+            }
             (Some(_), true) => {
                 let error =
                     ErrorKind::Usage.error("needs_folder", "a repair needs the log's folder, not a node");
                 Err(error.hint("run it where the log is kept, with --dir"))
             }
-            (Some(_), false) => self.log.client()?.check(chains.is_some()).await,
+            (Some(_), false) => Ok((self.log.client()?.check(chains.is_some()).await?, 0)),
         }
     }
 }

@@ -33,6 +33,7 @@ mod run;
 mod serve;
 mod stamp;
 mod status;
+mod tenant;
 mod token;
 mod upgrade;
 mod verify;
@@ -93,6 +94,8 @@ pub enum Command {
     Owner(Box<owner::Owner>),
     /// Create, list and revoke a node's API tokens
     Token(token::Token),
+    /// At a hub: create, list and disable the logs that its node hosts
+    Tenant(tenant::Tenant),
     /// List, replace and export the log's keys
     Key(key::Key),
     /// Recompute the whole store, and compare it with the chain
@@ -146,6 +149,7 @@ impl Command {
             Self::Status(command) => command.run(out).await,
             Self::Owner(command) => command.run(out).await,
             Self::Token(command) => command.run(out).await,
+            Self::Tenant(command) => command.run(out).await,
             Self::Key(command) => command.run(out).await,
             Self::Check(command) => command.run(out).await,
             Self::Backup(command) => command.run(out).await,

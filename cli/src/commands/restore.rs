@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::{
     args::{chain::CheckChainArgs, log::FolderArgs},
-    output::{Exit, Output, bars, check_report, tokens},
+    output::{Exit, Output, bars, check_report, count, tokens},
 };
 
 #[derive(Args)]
@@ -33,12 +33,16 @@ impl Restore {
         let dir = self.log.dir()?;
         let spinner = bars::spinner("restoring and checking");
         let log = Log::restore(&self.backup, &dir).await?;
-        let checked = log
+        let mut checked = log
             .check_restored(self.chains.access().as_ref())
             .await
             .map_err(|error| error.within("restored, but not checked"))?;
+        let tenants = log.restore_tenants(&self.backup, &mut checked).await?;
         drop(spinner);
         out.say(format_args!("restored the log {} in {}", log.origin(), dir.display()));
+        if tenants > 0 {
+            out.say(format_args!("it hosts {}", count(tenants, "tenant")));
+        }
         // The report names any damage that keeps them from being read.
         let live_tokens = log.live_tokens().await.unwrap_or_default();
         let restored = Restored { checked: &checked, live_tokens: &live_tokens };

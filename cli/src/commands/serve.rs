@@ -9,6 +9,8 @@ use crate::{
     output::{Exit, Output},
 };
 
+const HUB_OPEN_FILES: u64 = 4096;
+
 #[derive(Args)]
 pub struct Serve {
     #[command(flatten)]
@@ -25,6 +27,12 @@ impl Serve {
         let anchorers =
             Anchorers::new(log.clone(), self.wallet.access(), self.node.interval, self.node.max_waiting)?;
         self.node.start_logging()?;
+        // Each open tenant of a hub takes a few files, beside the node's connections.
+        if log.is_hub().await?
+            && let Err(error) = rlimit::increase_nofile_limit(HUB_OPEN_FILES)
+        {
+            tracing::warn!(%error, "cannot raise the limit on open files");
+        }
         let stop = stop_signal()?;
         let node = Node::bind(log.clone(), self.node.listen).await?;
         let url = format!("http://{}", node.address());

@@ -41,12 +41,18 @@ impl Status {
                 return Err(ErrorKind::Usage.error("unknown_chain", "this log has no chain of that name"));
             }
         }
-        let log = [
+        let mut log = vec![
             ("origin", status.origin.to_string()),
             ("size", count(status.size, "entry")),
             ("root", status.root.to_string()),
         ];
-        out.table(&[], log.map(|(name, value)| vec![name.into(), value]));
+        if let Some(served) = status.as_hub {
+            log.push((
+                "hub of",
+                format!("{} and {}", count(served.members, "member"), count(served.tenants, "tenant")),
+            ));
+        }
+        out.table(&[], log.into_iter().map(|(name, value)| vec![name.into(), value]));
         for alarm in &status.alarms {
             out.say(format_args!("ALARM {}: {}", alarm.code, alarm.message));
             out.hint(&alarm.hint);

@@ -105,7 +105,9 @@ async function isServedByNode(): Promise<boolean> {
   if (!/^https?:$/.test(location.protocol)) return false;
   try {
     const reply = await fetch(`${home}/v1/health`, { redirect: "error" });
-    return typeof ((await reply.json()) as { healthy?: unknown }).healthy === "boolean";
+    const { healthy, code } = (await reply.json()) as { healthy?: unknown; code?: unknown };
+    // A tenant of a hub tells its health only to its own tokens.
+    return typeof healthy === "boolean" || code === "unauthorized";
   } catch {
     return false;
   }

@@ -21,12 +21,13 @@ export interface RunningNode {
 }
 
 interface Status {
+  origin: string;
   size: number;
   chains: { final_size: number; waiting_events: number }[];
 }
 
-/** Without a chain, nothing is anchored. */
-export async function startNode(chain?: Anvil): Promise<RunningNode> {
+/** Without a chain, nothing is anchored. With `tenant`, the node is a hub's, and all else is that tenant's. */
+export async function startNode(chain?: Anvil, tenant?: string): Promise<RunningNode> {
   const cwd = scratchFolder();
   const env: Record<string, string> = chain ? { ETH_RPC_URL: chain.url, PEAKLOG_PRIVATE_KEY: ANVIL_KEY } : {};
   const command = async (line: string): Promise<string> => {
@@ -34,13 +35,17 @@ export async function startNode(chain?: Anvil): Promise<RunningNode> {
     assert.equal(status, 0, `${line}: ${stderr}`);
     return stdout;
   };
-  await command("init");
+  await command(tenant ? "init --hub" : "init");
   if (chain) await command("deploy --broadcast");
+  if (tenant) {
+    await command(`tenant create ${tenant}`);
+    env.PEAKLOG_DIR = `.peaklog/logs/${tenant}`;
+  }
   const token = async (scope: string): Promise<string> =>
     (await command(`token create ${scope}-token --scope ${scope}`)).trim();
   const tokens = { read: await token("read"), write: await token("write") };
 
-  const flags = "serve --json --listen 127.0.0.1:0 --interval 1s".split(" ");
+  const flags = "serve --dir .peaklog --json --listen 127.0.0.1:0 --interval 1s".split(" ");
   const child = spawn(PEAKLOG, flags, { cwd, env, stdio: ["ignore", "pipe", "ignore"] });
   const exited = once(child, "exit");
   const stop = async (): Promise<void> => {
@@ -50,14 +55,16 @@ export async function startNode(chain?: Anvil): Promise<RunningNode> {
   after(stop);
   process.once("exit", () => child.kill("SIGKILL"));
   const [greeting] = (await Promise.race([once(child.stdout, "data"), exited])) as unknown[];
-  const { url, origin } = JSON.parse(String(greeting)) as Partial<RunningNode>;
-  assert.ok(url && origin, `the node did not start: ${String(greeting)}`);
+  const served = JSON.parse(String(greeting)) as Partial<RunningNode>;
+  assert.ok(served.url, `the node did not start: ${String(greeting)}`);
+  const url = tenant ? `${served.url}/logs/${tenant}` : served.url;
 
   const get = async <Reply>(path: string): Promise<Reply> => {
     const response = await fetch(url + path, { headers: { authorization: `Bearer ${tokens.read}` } });
     assert.equal(response.status, 200);
     return (await response.json()) as Reply;
   };
+  const { origin } = await get<Status>("/v1/status");
   const anchored = async (): Promise<void> => {
     for (const deadline = Date.now() + 120_000; Date.now() < deadline;) {
       await sleep(250);

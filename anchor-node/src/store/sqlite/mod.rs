@@ -13,4 +13,5 @@ mod structure;
 mod wal;
 
 pub(crate) use backup_file::BackupFiles;
+pub(crate) use source::Revision;
 pub(super) use source::Source;

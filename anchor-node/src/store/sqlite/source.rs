@@ -26,6 +26,16 @@ const KEPT_WAL_BYTES: i64 = 256 << 20;
 /// The length and the time of last change of the main file and of the WAL, if they exist.
 type FileStates = [Option<(u64, SystemTime)>; 2];
 
+/// A value that changes when any process writes to a store. Reading it opens no file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Revision(FileStates);
+
+impl Revision {
+    pub fn of_store_in(dir: &Path) -> Self {
+        Self(file_states(&dir.join(MAIN_FILE)))
+    }
+}
+
 /// Where connections to a store come from.
 pub(in crate::store) struct Source {
     path: PathBuf,

@@ -66,6 +66,11 @@ impl Db {
         Ok(self.0.execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 0")?)
     }
 
+    /// Cuts this connection's cache down to 512 KiB. The system's own cache still serves the other pages.
+    pub(in crate::store) fn use_small_cache(&self) -> Result<()> {
+        Ok(self.0.execute_batch("PRAGMA cache_size = -512")?)
+    }
+
     pub(in crate::store) fn drain_wal_if_long(&self) -> Result<()> {
         let pages = self.first("PRAGMA wal_checkpoint(NOOP)", [], |row| Ok(row.get(1)?))?;
         if pages >= Some(MAX_WAL_PAGES) {

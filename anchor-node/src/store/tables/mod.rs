@@ -13,6 +13,7 @@ mod forks;
 mod heads;
 mod raw;
 pub(crate) mod runs;
+mod tenants;
 mod tiles;
 mod tokens;
 
@@ -23,5 +24,6 @@ pub use forks::Behind;
 pub(crate) use forks::Fork;
 pub(crate) use heads::LoggedHead;
 pub(crate) use raw::{EntryRow, EventRow, RunFacts};
+pub use tenants::Tenant;
 pub(crate) use tiles::{Tree, TreeId};
 pub use tokens::{Scope, Token};

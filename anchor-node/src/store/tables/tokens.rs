@@ -131,6 +131,16 @@ impl Db {
         self.all(sql, [name], |row| Ok(row.get(0)?))
     }
 
+    /// The hashes of the secrets of all tokens that are not revoked.
+    pub fn live_token_hashes(&self) -> Result<Vec<Hash>> {
+        self.all("SELECT hash FROM tokens WHERE revoked IS NULL", [], |row| Ok(Hex(row.get(0)?)))
+    }
+
+    /// How many logs have a member's token that is not revoked.
+    pub fn live_members(&self) -> Result<u64> {
+        self.number("SELECT count(DISTINCT origin) FROM tokens WHERE revoked IS NULL", [])
+    }
+
     /// The token whose secret has this hash, unless it is revoked.
     pub fn live_token(&self, hash: &Hash) -> Result<Option<Token>> {
         self.first(

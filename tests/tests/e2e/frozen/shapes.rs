@@ -190,6 +190,20 @@ impl Tour {
         self.start_and_stop("dev --dir dev --listen 127.0.0.1:0 --anvil-port 0");
     }
 
+    fn hub(&mut self) {
+        self.run(
+            "0 init --hub --dir a-hub
+            0 token create m --scope member --origin 0x1111111111111111111111111111111111111111111111111111111111111111 --dir a-hub
+            0 token list --dir a-hub
+            0 tenant create t --dir a-hub
+            2 tenant create t --dir a-hub
+            0 tenant disable t --dir a-hub
+            0 tenant list --dir a-hub
+            0 tenant enable t --dir a-hub
+            0 status --dir a-hub",
+        );
+    }
+
     fn upkeep(&mut self) {
         self.work.shell("peaklog run open --id kept --parent-run r; peaklog anchor --wait").ok();
         let dead = Workspace::dead_url();
@@ -233,7 +247,7 @@ fn json() {
     let help = help_texts();
     let work = Workspace::empty().env("ETH_RPC_URL", anvil.url()).env("GIT_CONFIG_NOSYSTEM", "1");
     let mut tour = Tour { work, commands: help.keys().cloned().collect(), seen: BTreeMap::new() };
-    for part in [Tour::stamps, Tour::runs, Tour::hooks, Tour::copies, Tour::upkeep] {
+    for part in [Tour::stamps, Tour::runs, Tour::hooks, Tour::copies, Tour::hub, Tour::upkeep] {
         part(&mut tour);
     }
     for (command, _) in help.iter().filter(|(_, text)| !text.contains("\nCommands")) {

@@ -1,6 +1,7 @@
 //! A hub, as its members and their auditors reach it over HTTP.
 
 mod admission;
+mod tenants;
 mod upkeep;
 mod vias;
 

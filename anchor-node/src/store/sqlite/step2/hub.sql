@@ -20,11 +20,13 @@ CREATE INDEX heads_by_position ON heads (origin, generation, position);
 ALTER TABLE tokens ADD COLUMN origin BLOB;
 CREATE INDEX tokens_origin_twin ON tokens (origin, name);
 
--- The logs that a hub's node hosts. Each is in the folder `logs/NAME`.
+-- The logs that a hub's node hosts. Each is in the folder `logs/NAME`. `trouble` says why the node cannot
+-- look after one, while that lasts.
 CREATE TABLE tenants (
     name     TEXT PRIMARY KEY,
     origin   BLOB NOT NULL,
     created  TEXT NOT NULL,
-    disabled TEXT
+    disabled TEXT,
+    trouble  TEXT
 ) STRICT;
-CREATE INDEX tenants_twin ON tenants (origin, created, disabled);
+CREATE INDEX tenants_twin ON tenants (origin, created, disabled, trouble);

@@ -191,6 +191,14 @@ impl Db {
         self.runs_where(condition, params![now.as_microsecond(), micros(idle), limit])
     }
 
+    /// Of the open runs: the earliest time to be sealed, and the earliest touch of one that has no such time.
+    pub fn earliest_run_times(&self) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
+        let sql = "SELECT min(seal_at), min(CASE WHEN seal_at IS NULL THEN touched END)
+                   FROM runs WHERE state = 'open'";
+        let times = self.first(sql, [], |row| Ok((optional_time(row, 0)?, optional_time(row, 1)?)))?;
+        Ok(times.unwrap_or_default())
+    }
+
     /// Open runs after `after` that hold something which no capsule covers.
     pub fn runs_grown(&self, after: Option<TreeId>, limit: u64) -> Result<Vec<Run>> {
         let condition = "state = 'open' AND waiting_since IS NOT NULL AND id > ? ORDER BY id LIMIT ?";

@@ -1,0 +1,129 @@
+//! Making, listing and disabling a hub's tenants. Each is an ordinary log, in the folder `logs/NAME` of the
+//! hub's own. The node serves those that the hub's store lists.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::Tenant;
+use crate::{
+    Error, ErrorKind, Log, NewLog, Result,
+    log::{claimed, tokens::not_a_hub},
+    store::{Db, Store},
+};
+
+const FOLDER: &str = "logs";
+const MAX_NAME_BYTES: usize = 63;
+
+/// Refuses a name that is not the same in a URL, a header and any file system.
+fn check_name(name: &str) -> Result<()> {
+    let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+    let starts_plainly = name.bytes().next().is_some_and(is_plain);
+    let is_allowed = |byte: u8| is_plain(byte) || b"_-".contains(&byte);
+    if starts_plainly && name.len() <= MAX_NAME_BYTES && name.bytes().all(is_allowed) {
+        return Ok(());
+    }
+    let message =
+        format!("a tenant's name has 1 to {MAX_NAME_BYTES} of a-z 0-9 _ - and starts with a letter or digit");
+    Err(ErrorKind::Usage.error("bad_name", message))
+}
+
+fn no_tenant(name: &str) -> Error {
+    let error = ErrorKind::NotFound.error("no_tenant", format!("there is no tenant named {name:?}"));
+    error.hint("peaklog tenant list")
+}
+
+#[doc(hidden)]
+impl Log {
+    /// The folder of the tenant with this name, whether or not there is one.
+    pub fn tenant_dir(&self, name: &str) -> Result<PathBuf> {
+        check_name(name)?;
+        Ok(self.dir().join(FOLDER).join(name))
+    }
+
+    /// At a hub, makes a log for its node to host. A log that is in the tenant's folder already is taken as it
+    /// is, and the second value then is false. A running node serves it from the next request on.
+    pub async fn create_tenant(&self, name: &str, new: &NewLog) -> Result<(Tenant, bool)> {
+        let dir = self.tenant_dir(name)?;
+        if !self.store.read(Db::is_marked_as_hub).await? {
+            return Err(not_a_hub());
+        }
+        let taken =
+            |message: String| ErrorKind::Conflict.error("name_taken", message).hint("peaklog tenant list");
+        if self.find_tenant(name).await?.is_some() {
+            return Err(taken(format!("there is a tenant named {name} already")));
+        }
+        let is_new = !Store::exists_in(&dir);
+        let log = if is_new { Self::create(&dir, new).await? } else { Self::open(&dir)? };
+        if log.is_hub().await? || log.store.read(Db::is_mirror).await? {
+            let message = format!("{} holds a hub or a mirror, which cannot be a tenant", dir.display());
+            return Err(ErrorKind::Usage.error("bad_tenant", message));
+        }
+        self.host(&log)?;
+        let tenant = Tenant {
+            name: name.into(),
+            origin: log.origin(),
+            created: claimed(Timestamp::now()),
+            disabled: None,
+            trouble: None,
+        };
+        // The commit point. After a crash before it, a second try takes up the folder.
+        let row = tenant.clone();
+        if !self.store.write(move |db| db.add_tenant(&row)).await? {
+            return Err(taken(format!("the log in {} is a tenant already", dir.display())));
+        }
+        Ok((tenant, is_new))
+    }
+
+    /// Every tenant, by name.
+    pub async fn tenants(&self) -> Result<Vec<Tenant>> {
+        self.store.read(Db::tenants).await
+    }
+
+    /// Has the node refuse a tenant's tokens from the next request on, and leave its folder alone. Its
+    /// last head is logged here, so that all that it has recorded gets the hub's next anchor.
+    pub async fn disable_tenant(&self, name: &str) -> Result<Tenant> {
+        let mut tenant = self.find_tenant(name).await?.ok_or_else(|| no_tenant(name))?;
+        if tenant.disabled.is_some() {
+            return Ok(tenant);
+        }
+        tenant.disabled = Some(claimed(Timestamp::now()));
+        let mut tenant = self.save_whether_disabled(tenant).await?;
+        // A tenant whose folder is lost or damaged can still be disabled.
+        let last_head = async { self.anchor_tenant(&self.open_tenant(&tenant)?).await }.await;
+        tenant.trouble = last_head.err().map(|error| error.message);
+        Ok(tenant)
+    }
+
+    /// Undoes [`Log::disable_tenant`].
+    pub async fn enable_tenant(&self, name: &str) -> Result<Tenant> {
+        let mut tenant = self.find_tenant(name).await?.ok_or_else(|| no_tenant(name))?;
+        self.open_tenant(&tenant)?;
+        tenant.disabled = None;
+        self.save_whether_disabled(tenant).await
+    }
+
+    /// Opens a tenant's log. Another log in its place is refused.
+    pub fn open_tenant(&self, tenant: &Tenant) -> Result<Self> {
+        let log = Self::open(self.tenant_dir(&tenant.name)?)?;
+        if log.origin() != tenant.origin {
+            let message = format!("{} holds another log than {}", log.dir().display(), tenant.origin);
+            return Err(ErrorKind::Usage.error("other_log", message));
+        }
+        Ok(log)
+    }
+
+    async fn find_tenant(&self, name: &str) -> Result<Option<Tenant>> {
+        let name = name.to_owned();
+        self.store.read(move |db| db.tenant(&name)).await
+    }
+
+    async fn save_whether_disabled(&self, mut tenant: Tenant) -> Result<Tenant> {
+        tenant.trouble = None;
+        let save = move |db: &Db| {
+            db.set_tenant_disabled(&tenant.name, tenant.disabled.as_deref())?;
+            Ok(tenant)
+        };
+        self.store.write(save).await
+    }
+}

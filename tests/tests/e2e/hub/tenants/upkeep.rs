@@ -1,0 +1,66 @@
+//! Checking and backing up a hub with its tenants, and what the hub says when one fails.
+
+use std::fs;
+
+use peaklog_tests::{wait_for, wait_until};
+use rusqlite::Connection;
+
+use super::Tenant;
+use crate::hub::new_hub;
+
+#[test]
+fn a_hubs_check_backup_and_restore_take_in_its_tenants() {
+    let work = new_hub();
+    let [tenant, gone] = ["a", "gone"].map(|name| Tenant::of(&work, name));
+    work.run(&["tenant", "disable", "gone"]).ok();
+    fs::remove_dir_all(work.path(&gone.dir)).unwrap();
+    let node = work.serve(&[]);
+    tenant.stamp(&node);
+    node.process.stop();
+
+    let store = Connection::open(work.path(&tenant.dir).join("log.sqlite")).unwrap();
+    store.execute_batch("DELETE FROM digests").unwrap();
+    drop(store);
+    work.run(&["check"]).exit(1).says("damaged: tenant a: digests");
+    work.run(&["check", "--repair"]).ok().says("its 1 tenant");
+
+    work.run(&["backup", "-o", "backup"]).ok().says("backed up 1 tenant in backup.logs");
+    work.run(&["backup", "-o", "backup", "--force"]).ok();
+    work.run(&["restore", "backup", "--dir", "restored"]).ok();
+    let restored = work.serve(&["--dir", "restored"]);
+    tenant.get(&restored, &format!("/v1/digests/{}", "11".repeat(32))).status(200);
+
+    fs::remove_dir_all(work.path("backup.logs")).unwrap();
+    work.run(&["restore", "backup", "--dir", "partial"]).exit(1).says("damaged: tenant a");
+}
+
+#[test]
+fn a_tenant_that_is_lost_or_an_old_copy_is_an_alarm_of_the_hub_and_stops_no_other() {
+    let work = new_hub();
+    let [lost, old, sound] = ["lost", "old", "sound"].map(|name| Tenant::of(&work, name));
+    work.shell(&format!("cp -r {} copy", old.dir)).ok();
+    let node = work.serve(&[]);
+    old.stamp(&node);
+    old.wait_for_head(&node, 2);
+    node.process.stop();
+    work.shell(&format!("mv {} away; rm -r {1}; mv copy {1}", lost.dir, old.dir)).ok();
+
+    let node = work.serve(&[]);
+    sound.stamp(&node);
+    sound.wait_for_head(&node, 2);
+    let list = wait_for("both failures", || {
+        Some(work.run(&["tenant", "list"]).ok()).filter(|list| list.stdout.matches("failing").count() == 2)
+    });
+    list.says("there is no log").says("generation = 1");
+    let health = node.get("/v1/health", "").status(503);
+    assert_eq!(health.body, r#"{"healthy":false,"alarms":["tenant_failing"]}"#);
+    let status = work.run(&["status", "--json"]).ok().json();
+    assert_eq!(status["as_hub"], serde_json::json!({"members": 0, "tenants": 3}));
+
+    fs::rename(work.path("away"), work.path(&lost.dir)).unwrap();
+    let settings = format!("{}/peaklog.toml", old.dir);
+    work.write(&settings, work.read(&settings) + "generation = 1\n");
+    old.stamp(&node);
+    lost.stamp(&node);
+    wait_until("the alarm to clear", || node.get("/v1/health", "").status == 200);
+}
