@@ -54,6 +54,8 @@ pub enum Waiting {
         /// How often its fees have been raised.
         raises: usize,
     },
+    /// For a hub that has the head to put it under a final anchor.
+    Hub,
     /// For the chain to finalize a block that is later than the anchor.
     Finality {
         /// How much older than the anchor the finalized block is, if the RPC names one.
@@ -66,6 +68,7 @@ impl fmt::Display for Waiting {
         const FINALITY: &str = "mined; waiting for the chain to finalize a later block";
         match self {
             Self::Sending => write!(f, "waiting for the anchorer to send a transaction"),
+            Self::Hub => write!(f, "has the head; waiting for its next anchor to be final"),
             Self::Rpc(why) => write!(f, "waiting for the RPC to work again: {why}"),
             Self::Mining { hash, raises: 0 } => write!(f, "waiting for {hash} to be mined"),
             Self::Mining { hash, .. } => write!(f, "raised the fees; waiting for {hash} to be mined"),

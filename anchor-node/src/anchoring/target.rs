@@ -86,7 +86,7 @@ pub(super) fn signer_file(dir: &Path, name: &str) -> PathBuf {
 }
 
 /// The URLs in a file, one a line. A file that does not exist has none.
-fn read_urls(path: &Path) -> Result<Vec<SecretString>> {
+pub(super) fn read_urls(path: &Path) -> Result<Vec<SecretString>> {
     let file = match read_secret(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         text => text.map_err(|error| Error::io(path, &error))?,

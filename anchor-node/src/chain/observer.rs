@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use alloy::eips::BlockNumberOrTag;
 use futures_util::future::join_all;
 use peaklog_prover::{
-    Head, KnownChain,
+    Hash, Head, KnownChain,
     verify::{Answer, Facts, LogAt, Lookup},
 };
 
@@ -83,6 +83,18 @@ impl Observer {
             },
             |error| Error::from(error).within(format_args!("cannot ask {chain}")),
         ))
+    }
+
+    /// The hash of the block at this height, or why no RPC gave it.
+    pub(crate) async fn block_hash(&self, chain_id: u64, number: u64) -> Result<Hash, String> {
+        let mut why = String::from("no RPC serves that chain");
+        for rpc in self.serving(chain_id) {
+            match rpc.block(number).await {
+                Ok(block) => return Ok(block.hash),
+                Err(error) => why = error.to_string(),
+            }
+        }
+        Err(why)
     }
 
     fn serving(&self, chain_id: u64) -> impl Iterator<Item = &Rpc> {

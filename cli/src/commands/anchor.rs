@@ -70,7 +70,7 @@ impl Anchor {
             }
         };
         let on_chains = anchoring::anchor(&log, &access, until, &report);
-        let (chains, hubs) = tokio::try_join!(on_chains, member::anchor(&log, &access, until))?;
+        let (chains, hubs) = tokio::try_join!(on_chains, member::anchor(&log, &access, until, &report))?;
         drop(spinner);
 
         let mut exit = Exit::DONE;

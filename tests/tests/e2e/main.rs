@@ -10,6 +10,7 @@ mod hub;
 mod input;
 mod maintenance;
 mod manual;
+mod member;
 mod mirror;
 mod recorder;
 mod telemetry;

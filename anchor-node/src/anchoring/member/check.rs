@@ -11,7 +11,7 @@ use super::{
     step::{is_ours, trouble_of},
 };
 use crate::{
-    ErrorKind, Log, Result,
+    Error, ErrorKind, Log, Result,
     anchoring::{Access, PerChain, ledger::head_at},
     chain::rpc::RpcError,
     log::heads::ViasRequest,
@@ -149,16 +149,20 @@ async fn tally(log: &Log, hub: Hash, chains: &Chains) -> Result<Tally> {
                     Finding::True => tally.confirmed += 1,
                     Finding::NoRpc | Finding::TooEarly => tally.unasked += 1,
                     Finding::Unreachable(why) => return Err(RpcError::unreachable(why)),
-                    Finding::False => {
-                        let chain = KnownChain::describe(via_log.chain_id);
-                        let size = stored.via.size;
-                        let message = format!("{chain} does not hold the hub's anchor of {size} entries");
-                        let hint = "peaklog status --rpc-url URL takes it out of the store's receipts";
-                        return Err(ErrorKind::Invalid.error("anchor_mismatch", message).hint(hint));
+                    Finding::False => return Err(mismatch(stored, "the hub's anchor")),
+                    Finding::FalseEvidence => {
+                        return Err(mismatch(stored, "the block of the evidence for the anchor"));
                     }
                 }
             }
         }
     }
     Ok(tally)
+}
+
+fn mismatch(StoredVia { via, .. }: &StoredVia, what: &str) -> Error {
+    let chain = KnownChain::describe(via.anchor.anchor.chain_id);
+    let message = format!("{chain} does not hold {what} of {} entries", via.size);
+    let hint = "peaklog status --rpc-url URL takes it out of the store's receipts";
+    ErrorKind::Invalid.error("anchor_mismatch", message).hint(hint)
 }

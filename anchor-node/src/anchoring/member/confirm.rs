@@ -1,5 +1,6 @@
 //! Asking the chain about stored vias, which is the only way to expose a false anchor.
 
+use futures_util::future::join_all;
 use peaklog_prover::{Hash, KnownChain, Via, verify::Answer};
 use secrecy::{ExposeSecret, SecretString};
 
@@ -21,6 +22,8 @@ use crate::{
 pub(super) const PER_STEP: u64 = 128;
 /// How many of a log id's latest vias a second look takes in.
 const SECOND_LOOK: u64 = 8;
+/// How many blocks are asked for at the same time.
+const AT_ONCE: usize = 8;
 
 /// The RPCs by which a member can check one hub.
 pub(super) struct Chains {
@@ -38,6 +41,8 @@ pub(super) struct Chains {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Finding {
     True,
+    /// The anchor is true, but its evidence is of a block that the chain does not have.
+    FalseEvidence,
     False,
     /// The chain is not final up to the anchor's time yet.
     TooEarly,
@@ -84,7 +89,29 @@ impl Chains {
         };
         let lookups: Vec<_> = vias.iter().map(|stored| stored.via.lookup()).collect();
         let facts = observer.facts(&lookups).await;
-        vias.iter().zip(&lookups).map(|(stored, lookup)| judge(&stored.via, facts.get(lookup))).collect()
+        let mut findings = Vec::new();
+        for some in vias.chunks(AT_ONCE) {
+            let mut asked = Vec::new();
+            for StoredVia { via, .. } in some {
+                asked.push(judge_evidence(&observer, via, judge(via, facts.get(&via.lookup()))));
+            }
+            findings.extend(join_all(asked).await);
+        }
+        findings
+    }
+}
+
+/// Anyone can make up a block whose state proves an anchor, so evidence counts only if its block is the chain's.
+async fn judge_evidence(observer: &Observer, via: &Via, of_anchor: Finding) -> Finding {
+    let anchor = &via.anchor.anchor;
+    let Some(evidence) = anchor.evidence.as_ref().filter(|_| of_anchor == Finding::True) else {
+        return of_anchor;
+    };
+    let Ok(block) = evidence.block() else { return Finding::FalseEvidence };
+    match observer.block_hash(anchor.chain_id, block.number).await {
+        Ok(hash) if hash == block.hash => Finding::True,
+        Ok(_) => Finding::FalseEvidence,
+        Err(why) => Finding::Unreachable(why),
     }
 }
 
@@ -141,16 +168,16 @@ pub(super) async fn confirm(
                 }
                 _ => {}
             }
-            let is_offered = stored.stage == ViaStage::Held || offered_again.contains(&stored);
-            let next = next_stage(stored.stage, &finding, is_offered && !chains.is_strict);
-            if next != stored.stage {
-                moves.push((stored, next));
+            let is_offered_again = offered_again.contains(&stored);
+            let hubs_word_counts = !chains.is_strict && (is_offered_again || stored.stage == ViaStage::Held);
+            let Some(next) = next_stage(stored.stage, &finding, hubs_word_counts) else { continue };
+            let has_false_evidence = finding == Finding::FalseEvidence;
+            if next != stored.stage || is_offered_again || has_false_evidence {
+                moves.push(Move { was: stored, next, has_false_evidence });
             }
         }
         if !moves.is_empty() {
-            log.store
-                .write(move |db| moves.iter().try_for_each(|(was, next)| apply(db, was, *next, origin)))
-                .await?;
+            log.store.write(move |db| moves.iter().try_for_each(|change| change.apply(db, origin))).await?;
         }
     }
     Ok(confirmed)
@@ -168,14 +195,22 @@ fn open_questions(db: &Db, log_id: Hash, has_rpc: bool, look_again: bool) -> Res
     Ok(vias)
 }
 
-/// `hubs_word_counts` says that the hub offers the via now, and that this is enough where no chain can be asked.
-fn next_stage(stage: ViaStage, finding: &Finding, hubs_word_counts: bool) -> ViaStage {
+/// The stage that a finding leads to, or `None` if it settles nothing. `hubs_word_counts` says that the hub
+/// offers the via now, and that this is enough where no chain can be asked.
+fn next_stage(stage: ViaStage, finding: &Finding, hubs_word_counts: bool) -> Option<ViaStage> {
     match (finding, stage) {
-        (Finding::True, ViaStage::Disputed | ViaStage::Upheld) => ViaStage::Upheld,
-        (Finding::True, _) => ViaStage::Confirmed,
-        (Finding::False, _) => ViaStage::Denied,
-        (Finding::NoRpc, ViaStage::Held | ViaStage::Disputed) if hubs_word_counts => ViaStage::Unconfirmed,
-        _ => stage,
+        (Finding::True | Finding::FalseEvidence, ViaStage::Disputed | ViaStage::Upheld) => {
+            Some(ViaStage::Upheld)
+        }
+        (Finding::True | Finding::FalseEvidence, _) => Some(ViaStage::Confirmed),
+        (Finding::False, ViaStage::Denied) => None,
+        (Finding::False, _) => Some(ViaStage::Denied),
+        // Only the chain brings back what the chain has denied.
+        (Finding::NoRpc, ViaStage::Denied) => None,
+        (Finding::NoRpc, ViaStage::Upheld) if hubs_word_counts => Some(ViaStage::Upheld),
+        // Even a confirmed via rests on the hub's word again, once it has evidence that no chain has seen.
+        (Finding::NoRpc, _) if hubs_word_counts => Some(ViaStage::Unconfirmed),
+        _ => None,
     }
 }
 
@@ -186,6 +221,9 @@ fn lie(stored: &StoredVia, finding: &Finding, chain: &str) -> Option<String> {
         (Finding::True, ViaStage::Disputed) => {
             Some(format!("it took back its anchor of {size} entries, which {chain} still holds"))
         }
+        (Finding::FalseEvidence, _) => Some(format!(
+            "its evidence for the anchor of {size} entries is of a block that {chain} does not have"
+        )),
         (Finding::False, stage) if stage >= ViaStage::Held => {
             Some(format!("{chain} does not hold what it gave as the anchor of {size} entries"))
         }
@@ -193,14 +231,29 @@ fn lie(stored: &StoredVia, finding: &Finding, chain: &str) -> Option<String> {
     }
 }
 
-/// Moves a via to its next stage, unless another process has moved it since it was read.
-fn apply(db: &Db, was: &StoredVia, next: ViaStage, origin: Hash) -> Result<()> {
-    let now = db.vias_of_size(was.via.log_id(origin), was.via.size)?;
-    if !now.iter().any(|stored| stored.stage == was.stage && via_claim(&stored.via) == via_claim(&was.via)) {
-        return Ok(());
+/// A change to one via.
+struct Move {
+    was: StoredVia,
+    next: ViaStage,
+    has_false_evidence: bool,
+}
+
+impl Move {
+    /// It does nothing if another process has moved the via since it was read.
+    fn apply(&self, db: &Db, origin: Hash) -> Result<()> {
+        let StoredVia { via, stage } = &self.was;
+        let now = db.vias_of_size(via.log_id(origin), via.size)?;
+        if !now.iter().any(|stored| stored.stage == *stage && via_claim(&stored.via) == via_claim(via)) {
+            return Ok(());
+        }
+        match self.next {
+            ViaStage::Denied if *stage == ViaStage::Held => db.drop_held_via(via, origin),
+            ViaStage::Denied => db.set_via_stage(via, self.next, origin),
+            _ if self.has_false_evidence => {
+                db.drop_via_evidence(via, origin)?;
+                db.set_via_stage(via, self.next, origin)
+            }
+            _ => db.put_via(via, self.next, origin),
+        }
     }
-    if was.stage == ViaStage::Held && next == ViaStage::Denied {
-        return db.drop_held_via(&was.via, origin);
-    }
-    db.set_via_stage(&was.via, next, origin)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use peaklog_prover::{Anchor, Hash, Release, Via};
+use peaklog_prover::{Anchor, Evidence, Hash, Release, Via};
 
 use super::Membership;
 use crate::{
@@ -22,6 +22,15 @@ pub(super) const MAX_LOG_IDS: usize = 16;
 const AWAITING_EVIDENCE: u64 = 8;
 /// How far an anchor's time may lie ahead of this machine's clock, in seconds.
 const MAX_SECONDS_AHEAD: u64 = 24 * 3_600;
+/// The most bytes in an anchor's evidence. Real evidence has a few thousand, and padding could otherwise push
+/// receipts past their limit.
+const MAX_EVIDENCE_BYTES: usize = 48 << 10;
+
+/// The bytes in `evidence`, with an allowance for the JSON around each part.
+fn weight(evidence: &Evidence) -> usize {
+    let parts = evidence.account_proof.iter().chain(&evidence.storage_proof).chain([&evidence.header]);
+    parts.map(|part| part.0.len() + 16).sum()
+}
 
 /// For each of the hub's log ids, the size above which the member wants vias.
 pub(super) fn wanted(db: &Db, membership: &Membership) -> Result<BTreeMap<Hash, u64>> {
@@ -54,7 +63,8 @@ pub(super) struct Taken {
     /// How many vias were new.
     pub new: usize,
     pub incident: Option<Incident>,
-    /// Vias that the hub offers although they are denied or disputed. They stay so until the chain is asked.
+    /// Stored vias that the hub offers with their first evidence, or although they are denied or disputed.
+    /// The store's copy stays as it is until the chain has been asked.
     pub offered_again: Vec<StoredVia>,
 }
 
@@ -99,6 +109,8 @@ impl Intake<'_> {
             format!("is in {}, which is not the released registry", anchor.registry)
         } else if anchor.time > UnixMillis::now().as_secs() + MAX_SECONDS_AHEAD {
             "has a time that has not come yet".into()
+        } else if anchor.evidence.as_ref().is_some_and(|evidence| weight(evidence) > MAX_EVIDENCE_BYTES) {
+            "has far more evidence than any chain gives".into()
         } else if anchor.evidence.as_ref().is_some_and(|evidence| evidence.check(anchor, via.hub).is_err()) {
             "has evidence that does not prove it".into()
         } else if !is_known && logs.len() >= MAX_LOG_IDS {
@@ -113,14 +125,12 @@ impl Intake<'_> {
         let anchor = &via.anchor.anchor;
         let of_that_size = self.db.vias_of_size(via.log_id(self.origin), via.size)?;
         let same = of_that_size.iter().find(|stored| via_claim(&stored.via) == via_claim(via));
-        match same {
-            Some(stored) if stored.stage < ViaStage::Held => {
-                self.taken.offered_again.push(stored.clone());
-                return Ok(());
+        if let Some(stored) = same {
+            let brings_evidence = stored.via.anchor.anchor.evidence.is_none() && anchor.evidence.is_some();
+            if stored.stage < ViaStage::Held || brings_evidence {
+                self.taken.offered_again.push(StoredVia { via: via.clone(), stage: stored.stage });
             }
-            // The evidence may be new.
-            Some(stored) => return self.db.put_via(via, stored.stage, self.origin),
-            None => {}
+            return Ok(());
         }
         if let Some(present) = of_that_size.iter().find(|stored| stored.stage >= ViaStage::Held) {
             // One via of a head is enough. Another takes its place only if the two cannot both be true.

@@ -1,6 +1,6 @@
 //! Joining a hub and leaving it. Both change only the log's folder, and leave the rest of its settings as written.
 
-use std::{fs, io, path::Path, time::Duration};
+use std::{fs, io, path::Path};
 
 use peaklog_prover::{Hash, member_log_id};
 use secrecy::{ExposeSecret, SecretString};
@@ -12,7 +12,7 @@ use super::{
     link::{HttpLink, parse_url},
     membership::{MAX_GENERATION, TIMEOUT, check_name, token_file},
     refresh,
-    step::is_ours,
+    step::{hub_interval, is_ours},
 };
 use crate::{
     Error, ErrorKind, Log, Observer, Result, Settings,
@@ -25,9 +25,6 @@ use crate::{
     store::{Db, anchoring::MemberState},
     sys::fs::WriteOptions,
 };
-
-/// The longest interval that a hub is taken to have. A longer one would keep alarms from being raised.
-const MAX_HUB_INTERVAL: Duration = Duration::from_hours(7 * 24);
 
 /// Choices for [`join`].
 #[derive(Clone, Debug, Default)]
@@ -128,9 +125,8 @@ pub async fn join(log: &Log, options: &Join) -> Result<Joined> {
         ("origin", first.hub.to_string().into()),
         ("generation", (generation as i64).into()),
     ];
-    if let Some(seconds) = first.chains.iter().map(|chain| chain.interval_seconds.max(1)).min() {
-        let interval = Period(Duration::from_secs(seconds).min(MAX_HUB_INTERVAL));
-        values.push(("hub_interval", interval.to_string().into()));
+    if let Some(interval) = hub_interval(&first) {
+        values.push(("hub_interval", Period(interval).to_string().into()));
     }
     save_secrets(log.dir(), &name, &token, &options.rpc_urls)?;
     // The commit point. Until now the folder only has files that nothing reads.

@@ -7,12 +7,16 @@ use std::{
 };
 
 use peaklog_prover::Hash;
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 
 use super::link::HttpLink;
 use crate::{
     Error, ErrorKind, Log, Result, Settings,
-    anchoring::{Access, target::rpc_file, wallet::read_secret},
+    anchoring::{
+        Access,
+        target::{read_urls, rpc_file},
+        wallet::read_secret,
+    },
     config::membership::{MembershipSettings, Pace},
     log::tokens,
     store::{
@@ -37,15 +41,6 @@ pub(crate) struct Membership {
 /// The file that holds the token for a hub.
 pub(super) fn token_file(dir: &Path, name: &str) -> PathBuf {
     dir.join(format!("{name}.token"))
-}
-
-/// The text of a file, if there is one.
-fn read_if_there(path: &Path) -> Result<Option<SecretString>> {
-    match read_secret(path) {
-        Ok(text) => Ok(Some(text)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(Error::io(path, &error)),
-    }
 }
 
 /// Refuses a name that cannot be a file's, or that one of the log's chains has.
@@ -123,14 +118,17 @@ impl Membership {
     }
 
     pub(super) fn saved_token(&self, log: &Log) -> Result<Option<SecretString>> {
-        read_if_there(&token_file(log.dir(), &self.name))
+        let path = token_file(log.dir(), &self.name);
+        match read_secret(&path) {
+            Ok(token) => Ok(Some(token)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Error::io(&path, &error)),
+        }
     }
 
     /// The URLs in the hub's `.rpc` file.
     pub(super) fn saved_rpcs(&self, log: &Log) -> Result<Vec<SecretString>> {
-        let text = read_if_there(&rpc_file(log.dir(), &self.name))?.unwrap_or_default();
-        let lines = text.expose_secret().lines().map(str::trim);
-        Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(SecretString::from).collect())
+        read_urls(&rpc_file(log.dir(), &self.name))
     }
 
     /// A link with the saved address and token. `timeout` holds unless the settings name another.

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Log, Result,
-    anchoring::{Access, Until},
+    anchoring::{Access, Until, Waiting},
     config::units::UnixMillis,
     store::{
         Db,
@@ -63,8 +63,13 @@ pub struct Sent {
 }
 
 /// Sends the log's head to all its hubs at once. For each it returns when the hub has the head or, if
-/// `until` says so, when a final anchor of the hub covers it.
-pub async fn anchor(log: &Log, access: &Access, until: Until) -> Result<Vec<PerHub>> {
+/// `until` says so, when a final anchor of the hub covers it. `report` hears of each hub that is waited for.
+pub async fn anchor(
+    log: &Log,
+    access: &Access,
+    until: Until,
+    report: &(dyn Fn(&str, &Waiting) + Sync),
+) -> Result<Vec<PerHub>> {
     let memberships = Membership::chosen(log, access)?;
     if memberships.is_empty() {
         return Ok(Vec::new());
@@ -74,7 +79,7 @@ pub async fn anchor(log: &Log, access: &Access, until: Until) -> Result<Vec<PerH
     let at = async |membership: &Membership| PerHub {
         name: membership.name.clone(),
         origin: membership.hub(),
-        outcome: anchor_at(log, membership, access, size, until).await,
+        outcome: anchor_at(log, membership, access, size, until, report).await,
     };
     Ok(join_all(memberships.iter().map(at)).await)
 }
@@ -85,6 +90,7 @@ async fn anchor_at(
     access: &Access,
     size: u64,
     until: Until,
+    report: &(dyn Fn(&str, &Waiting) + Sync),
 ) -> Result<Option<Sent>> {
     if let Some(behind) = log.behind().await? {
         return Err(behind.into());
@@ -113,6 +119,9 @@ async fn anchor_at(
         let is_sent = state.trouble.is_none() && state.sent >= size;
         if !progress.has_more && (via.is_some() || (is_sent && !until.is_final)) {
             return Ok(Some(sent(via.as_ref(), before.as_ref(), state.sent)));
+        }
+        if is_sent {
+            report(&membership.name, &Waiting::Hub);
         }
         chain_failures = if state.chain_trouble.is_some() { chain_failures + 1 } else { 0 };
         if let Some((_, why)) = state.chain_trouble.as_ref().filter(|_| chain_failures >= CHAIN_TRIES) {

@@ -29,6 +29,8 @@ const MAX_PAGES: usize = 4;
 const MAX_SENDS: usize = 3;
 /// For how long after its time an anchor's evidence is waited for. Some hubs never have any.
 const EVIDENCE_WAIT: Duration = Duration::from_hours(3);
+/// The longest interval that a hub is taken to have. A longer one would keep alarms from being raised.
+const MAX_HUB_INTERVAL: Duration = Duration::from_hours(7 * 24);
 
 /// When a step sends the member's head. It is always the present head, and never a queued one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +100,12 @@ pub(super) fn trouble_of(error: Error) -> HubTrouble {
 
 fn at_hub(error: Error) -> Failure {
     Failure::Hub(trouble_of(error))
+}
+
+/// The shortest interval at which a hub says that it anchors, if it has a chain.
+pub(super) fn hub_interval(reply: &ViasReply) -> Option<Duration> {
+    let seconds = reply.chains.iter().map(|chain| chain.interval_seconds.max(1)).min()?;
+    Some(Duration::from_secs(seconds).min(MAX_HUB_INTERVAL))
 }
 
 /// Whether a head that a hub names is one that this log has had.
@@ -181,7 +189,7 @@ impl Step<'_> {
             let is_full = reply.vias.len() >= ViasReply::PAGE;
             let taken = self.take_in(reply, heard.sent.is_none()).await?;
             heard.incident = taken.incident.or(heard.incident.take());
-            heard.offered_again = taken.offered_again;
+            heard.offered_again.extend(taken.offered_again);
             heard.has_more = is_full && taken.new > 0;
             if !heard.has_more || page == MAX_PAGES {
                 break;
@@ -296,8 +304,7 @@ impl Heard {
     fn update(&self, state: &mut MemberState, trouble: Option<HubTrouble>, chain_trouble: Option<String>) {
         let now = UnixMillis::now();
         if let Some(reply) = &self.reply {
-            let seconds = reply.chains.iter().map(|chain| chain.interval_seconds.max(1)).min();
-            state.hub_interval = seconds.map(Duration::from_secs);
+            state.hub_interval = hub_interval(reply);
             state.seen_at = Some(now);
             state.disagreement = self.disagreement;
         }

@@ -204,6 +204,38 @@ impl Tour {
         );
     }
 
+    fn member(&mut self) {
+        let anvil = Anvil::start();
+        let hub = Workspace::empty().env("ETH_RPC_URL", anvil.url());
+        hub.shell("peaklog init --hub; peaklog deploy --broadcast").ok();
+        let node = hub.serve(&[]);
+        let url = &node.url;
+        let member = Workspace::with_log().env("ETH_RPC_URL", anvil.url());
+        let status = member.run(&["status", "--json"]).ok().json();
+        let origin = status["origin"].as_str().unwrap();
+        let token = hub.run(&["token", "create", "m", "--scope", "member", "--origin", origin]).ok().text();
+        member.write("a", "a");
+        let keeper = std::mem::replace(&mut self.work, member.env("PEAKLOG_HUB_TOKEN", token));
+        let dead = Workspace::dead_url();
+        self.run(&format!(
+            "4 join {dead}
+            0 join {url}
+            0 stamp a
+            0 anchor --wait
+            0 upgrade a
+            0 verify a
+            0 info a
+            0 export -o member.jsonl
+            4 audit member.jsonl
+            0 audit member.jsonl --hub {url}
+            0 status
+            0 check
+            0 leave hub
+            2 leave hub"
+        ));
+        self.work = keeper;
+    }
+
     fn upkeep(&mut self) {
         self.work.shell("peaklog run open --id kept --parent-run r; peaklog anchor --wait").ok();
         let dead = Workspace::dead_url();
@@ -247,7 +279,7 @@ fn json() {
     let help = help_texts();
     let work = Workspace::empty().env("ETH_RPC_URL", anvil.url()).env("GIT_CONFIG_NOSYSTEM", "1");
     let mut tour = Tour { work, commands: help.keys().cloned().collect(), seen: BTreeMap::new() };
-    for part in [Tour::stamps, Tour::runs, Tour::hooks, Tour::copies, Tour::hub, Tour::upkeep] {
+    for part in [Tour::stamps, Tour::runs, Tour::hooks, Tour::copies, Tour::hub, Tour::member, Tour::upkeep] {
         part(&mut tour);
     }
     for (command, _) in help.iter().filter(|(_, text)| !text.contains("\nCommands")) {

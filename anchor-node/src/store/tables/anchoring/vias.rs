@@ -270,6 +270,14 @@ impl Db {
         Ok(())
     }
 
+    /// Deletes the evidence of a via, if it is the very evidence that `via` has.
+    pub fn drop_via_evidence(&self, via: &Via, origin: Hash) -> Result<()> {
+        let evidence = via.anchor.anchor.evidence.as_ref().map(pack);
+        let sql = "UPDATE vias SET evidence = NULL WHERE log_id = ? AND size = ? AND evidence = ?";
+        self.execute(sql, params![via.log_id(origin).0, via.size, evidence])?;
+        Ok(())
+    }
+
     /// Deletes a via that was never shown, and its log id if that has no other.
     pub fn drop_held_via(&self, via: &Via, origin: Hash) -> Result<()> {
         let log_id = via.log_id(origin);
