@@ -72,18 +72,16 @@ function pathFigure(index: number, size: number): Child {
   );
 }
 
-function recordSteps({ report: { code, subject }, file, options, receipt }: Check): Child[] {
+function recordSteps({ report: { code, subject }, file, options }: Check): Child[] {
   const events = stateOf(code, "event_count_mismatch", "root_mismatch");
   const { private: named = {}, ...plain } = options.content ?? {};
   const opened = Object.keys(named).length + Object.keys(plain).length;
   switch (subject?.type) {
     case "stamp": {
       const state = file ? stateOf(code, "digest_mismatch") : NOT_CHECKED;
-      const hasNonce = receipt?.subject.type === "stamp" && receipt.subject.nonce !== undefined;
       return [
         step(state, "The file", "Its fingerprint must be the one in the receipt."),
-        hasNonce &&
-          step(stateOf(code, "stamp_not_bound"), "The stamp", "It must have been made for this log."),
+        code === "stamp_not_bound" && step(BROKEN, "The stamp", "It must have been made for this log."),
       ];
     }
     case "run":

@@ -63,7 +63,12 @@ test("an invented, backdated or borrowed anchor is invalid", async () => {
   const thief = new TestLog("thief");
   thief.leaves.splice(0, 1, ...log.leaves);
   thief.anchors.push(anchor);
-  assert.equal(await outcome(thief.receipt({ index: 1, subject: receipt().subject }), online), MISMATCH);
+  const { subject } = receipt();
+  assert.equal(await outcome(thief.receipt({ index: 1, subject }), online), "invalid stamp_not_bound");
+  assert.equal(
+    await outcome(thief.receipt({ index: 1, subject: { ...subject, nonce: null } }), online),
+    MISMATCH,
+  );
   const offPath = receipt({ root: log.origin });
   assert.equal(await outcome(offPath, { origin: log.origin, noTime: true }), "invalid inclusion_invalid");
 });

@@ -10,7 +10,7 @@ import { Anvil } from "./support/anvil.js";
 import { stampWithBinary } from "./support/binary.js";
 import { needsChromium, Reader } from "./support/browser.js";
 import { needsPeaklog, scratchFolder } from "./support/environment.js";
-import { jsonLines, type Step, TestLog } from "./support/log.js";
+import { type Entry, jsonLines, type Step, TestLog } from "./support/log.js";
 import { serve } from "./support/server.js";
 
 const CONTRACT = "The supplier delivers by 31 March.\n";
@@ -73,6 +73,31 @@ test("a file is proven, and only a slot's number leaves the browser", needsChrom
     "eth_getBlockByNumber",
     "eth_getStorageAt",
   ]);
+});
+
+test("a hub's anchor and a stamp's binding are put into words", needsChromium, async (t) => {
+  const hub = new TestLog("page's hub");
+  const member = new TestLog("page's member");
+  const file = Buffer.from(CONTRACT);
+  const bound = member.stamp(file);
+  const unbound = member.stamp(file, "blake3", null);
+  const grafted = member.stamp(file, "blake3", log.origin);
+  member.sendHead(hub);
+  await chain.anchor(hub);
+  await chain.finalize();
+  const reader = await Reader.open(t);
+  await reader.set({ rpc });
+  const choose = (entry: Entry): Promise<string> =>
+    reader.choose({ ...pair, "contract.pdf.peak.json": JSON.stringify(member.receipt(entry)) });
+
+  assert.equal(await choose(bound), "Proven");
+  assert.match(await reader.text("#verdict"), /through a hub.*is bound to this log/s);
+  assert.match(await reader.text("#path"), /The hub's anchor on Ethereum/);
+  assert.match(await reader.text("#details"), new RegExp(hub.origin));
+  assert.equal(await choose(unbound), "Proven");
+  assert.match(await reader.text("#verdict"), /is not bound to this log/);
+  assert.equal(await choose(grafted), "Invalid");
+  assert.deepEqual((await reader.steps()).slice(0, 3), ["holds", "broken", "not checked"]);
 });
 
 test("pending, tampered and unreadable are told apart", needsChromium, async (t) => {

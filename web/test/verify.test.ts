@@ -79,7 +79,10 @@ test("the report says what was not checked", async () => {
   assert.equal(await open(log.receipt(stamp), {}), `file keeper ${always}`);
   assert.equal(await open(log.receipt(stamp), { ...pinned, file: Buffer.from("text") }), `${always} time`);
   const event = log.receipt(run.event(1));
-  assert.equal(await open(event, { ...pinned, content: { input: "prompt" } }), `content binding ${always} time`);
+  assert.equal(
+    await open(event, { ...pinned, content: { input: "prompt" } }),
+    `content binding ${always} time`,
+  );
   const content = { input: "prompt", private: { note: '{"a": 1.0}' } };
   assert.equal(await open(event, { ...pinned, content }), `binding ${always} time`);
 });

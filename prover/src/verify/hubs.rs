@@ -3,7 +3,7 @@
 //! The registry knows nothing of a member. What it would say of a log, such as its head and its other
 //! generations, is read from the hub's log instead, as far as the registry vouches for that log.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
     Generation, GenerationState, Lookup, Time,
@@ -175,14 +175,16 @@ impl JudgedHubs<'_> {
                     found.insert(of_hub.log_id, Generation { hub, ..of_hub.clone() });
                     continue;
                 };
-                let heads = log.heads_below(anchored_size);
-                for number in heads.iter().map(|head| head.generation).collect::<BTreeSet<_>>() {
+                let mut by_generation = BTreeMap::<u64, Vec<Head>>::new();
+                for head in log.heads_below(anchored_size) {
+                    by_generation.entry(head.generation).or_default().push(head.tree);
+                }
+                for (number, heads) in by_generation {
                     let log_id = member_log_id(of_hub.log_id, origin, number);
-                    let mut own = heads.iter().filter(|head| head.generation == number);
-                    let size = own.clone().map(|head| head.tree.size).max();
+                    let size = heads.iter().map(|head| head.size).max();
                     let state = if proven.contains(&log_id) {
                         GenerationState::Audited
-                    } else if own.all(|head| prefixes.get(&head.tree) == Some(&true)) {
+                    } else if heads.iter().all(|head| prefixes.get(head) == Some(&true)) {
                         GenerationState::Included
                     } else {
                         GenerationState::Lost

@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use peaklog_prover::{
-    Code, Gap, Report, Verdict,
+    Code, Gap, Report, RunState, Verdict,
     verify::{Period, Time, Trust},
 };
 
 use super::{
     cheats::Cheat,
     demanded_runs, histories,
-    hub::{HubHistory, heads_of},
+    history::START,
+    hub::{HubHistory, heads_of, log_head, via},
     hub_cheats::{HubCheat, HubHandover},
+    log::{LogFile, Step},
     periods, pinned,
+    registry::Registry,
 };
 
 fn leaves_out(report: &Report, gap: Gap) -> bool {
@@ -71,7 +74,7 @@ impl Tally {
     fn assert_reached(&self, codes: &[Code]) {
         let is_often = |count: u64| count > histories() / 40;
         let has_codes = codes.iter().all(|code| self.refused.get(code).is_some_and(|count| is_often(*count)));
-        assert!(has_codes && is_often(self.proven) && is_often(self.ended_by_a_head), "{self:?}");
+        assert!(has_codes && is_often(self.proven), "{self:?}");
     }
 }
 
@@ -104,6 +107,7 @@ fn no_cheat_of_a_member_is_proven() {
         tally.judge(&history, &mut handover, is_pinned, &format!("seed {seed}, {cheats:?}"), &mut random);
     }
     tally.assert_reached(&[Code::LogForked, Code::LogIncomplete, Code::NotAnchored]);
+    assert!(tally.ended_by_a_head > histories() / 40, "{tally:?}");
 }
 
 #[test]
@@ -135,6 +139,7 @@ fn no_cheat_of_a_member_and_its_hub_together_is_proven() {
         }
     }
     tally.assert_reached(&[Code::LogForked, Code::LogIncomplete, Code::NotAnchored]);
+    assert!(tally.ended_by_a_head > histories() / 40, "{tally:?}");
     assert!(conflicts > histories() / 10, "only {conflicts} hubs were caught with two histories");
 }
 
@@ -197,4 +202,32 @@ fn an_honest_member_and_its_hub_pass() {
         }
     }
     assert!(proven_periods > histories(), "only {proven_periods} honest periods were proven");
+}
+
+/// Random histories seldom have the long silence between two heads that this needs.
+#[test]
+fn a_stale_head_ends_no_period_by_a_capsule_that_was_added_after_it() {
+    let to = START + 1_000;
+    let opening = Step::Capsule { run: 0, state: RunState::Open, claimed: START };
+    let late_end = Step::Capsule { run: 0, state: RunState::Sealed, claimed: to };
+    // The file has the opening and the late end. `sent` is what the member's first head covered.
+    let code_after = |sent: &[Step]| {
+        let mut whole = LogFile::signed(&[sent, &[Step::Stamp(1), Step::Stamp(2)]].concat());
+        let mut hub = LogFile::hub([]);
+        let mut registry = Registry::default();
+        registry.finalized = to + 10;
+        for (number, size) in [(1, sent.len() as u64 + 1), (2, whole.size())] {
+            log_head(&mut hub, &mut whole, 0, size);
+            registry.anchor(&mut hub, 0, number + 1, to + number);
+        }
+        let anchors = registry.anchors(hub.log_id(0)).to_vec();
+        let (index, head) = heads_of(&hub, whole.origin)[0];
+        let mut file = LogFile::signed(&[opening, late_end]);
+        let lines = file.lines(&[], &[via(&mut hub, index, &head, &anchors[0])]);
+        let hub_lines = hub.lines(&anchors, &[]);
+        let (audit, facts) = registry.audit(&mut file, &lines, Some(&hub_lines), &Trust::default()).unwrap();
+        audit.conclude(Time::Chains(&facts), Period { from: None, to: Some(to as i64) }).report.code
+    };
+    assert_eq!(code_after(&[opening, late_end]), None);
+    assert_eq!(code_after(&[opening]), Some(Code::LogIncomplete));
 }

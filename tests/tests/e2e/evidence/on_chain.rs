@@ -120,7 +120,7 @@ fn a_run_file_is_upgraded_and_one_event_is_dated_by_the_contract() {
     work.run(&["prove", "--run", "job", "--seq", "1", "--disclose", "-o", "step.peak.json"]).ok();
     work.run(&["verify", "step.peak.json", "--input", "question", "--private", "who=who"])
         .ok()
-        .hides("content");
+        .hides("not shown");
     let (registry, data) = calldata(&work, &["step.peak.json"]);
     let answer =
         anvil.rpc("eth_call", json!([{"to": registry, "data": hex::encode_prefixed(data)}, "latest"]));
