@@ -35,6 +35,7 @@ test("a tenant of a hub", needsPeaklog(), async (t) => {
 
   await t.test("its console opens, also without the last slash", needsChromium, async (t) => {
     const { page } = await Reader.open(t, { url: node.url });
+    await page.getByRole("link", { name: "Runs", exact: true }).click();
     await page.fill("#token", node.tokens.read);
     await page.keyboard.press("Enter");
     await page.getByRole("link", { name: run, exact: true }).click();
