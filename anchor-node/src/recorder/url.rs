@@ -21,6 +21,9 @@ pub(crate) fn without_secrets(text: &str) -> Cow<'_, str> {
     if !text.contains(':') {
         return text.into();
     }
+    if has_settings_after_host(text) {
+        return digest(text).into();
+    }
     let has_slashes = text.contains("://");
     match Url::parse(text.trim()) {
         Ok(url) if url.has_host() || (has_slashes && url.path().starts_with('/')) => {
@@ -31,6 +34,13 @@ pub(crate) fn without_secrets(text: &str) -> Cow<'_, str> {
         _ if text.contains(['@', '?', ';', '#']) => digest(text).into(),
         _ => without_tokens(text).into(),
     }
+}
+
+/// Whether `text` is like `sqlserver://db;password=pw`. A URL parser takes such settings for part of the host.
+fn has_settings_after_host(text: &str) -> bool {
+    let Some((_, rest)) = text.split_once("://") else { return false };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    authority.contains(';') && authority.contains('=')
 }
 
 fn without_credentials(url: &Url) -> String {
@@ -144,6 +154,8 @@ mod tests {
             in_path("https%3A%2F%2Fme%3Apw%40inner.example"),
             whole("https://me:p/w@example.com/"),
             whole("jdbc:postgresql://db/main?password=pw"),
+            whole("sqlserver://db;database=main;password=pw"),
+            whole("sqlserver://db;password=p@w"),
             whole("data:text/plain,pw"),
         ] {
             assert_eq!(without_secrets(&text), expected);

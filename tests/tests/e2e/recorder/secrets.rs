@@ -26,6 +26,7 @@ fn a_url_loses_its_secrets_on_every_way_in_and_is_still_found() {
 
     start(&work, "command", &[], &[]);
     work.run(&["run", "read", "command", URL]).ok();
+    work.run(&["run", "read", "command", "sqlserver://db;database=main;password=SECRET"]).ok();
     let event = json!({"kind": "tool_call", "subject": {"path": URL}, "writes": [{"path": URL}, URL]});
     record(&work, "command", &[event]);
 
