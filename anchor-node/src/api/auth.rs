@@ -102,6 +102,15 @@ pub(super) async fn authenticate(
     Ok(next.run(request).await)
 }
 
+/// A log that is behind its chain has lost its latest revocations too, so any token may be a revoked one.
+/// Auditors can still fetch its entries, which show the loss and hold no events.
+fn check_tokens_may_read(log: &Log) -> Result<()> {
+    match log.store.read_now(Db::behind)? {
+        Some(behind) => Err(Error::from(behind).within("no token can read runs or receipts")),
+        None => Ok(()),
+    }
+}
+
 /// Keeps `guard` for as long as a streamed reply is still being made.
 pub(crate) fn holding(guard: impl Send + 'static, response: Response) -> Response {
     if response.body().size_hint().exact().is_some() {
@@ -133,9 +142,12 @@ impl FromRequestParts<Log> for Member {
 impl<const SCOPES: u8> FromRequestParts<Log> for Allowed<SCOPES> {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, _: &Log) -> Result<Self> {
+    async fn from_request_parts(parts: &mut Parts, log: &Log) -> Result<Self> {
         let Caller { name, scopes, .. } = parts.extensions.remove().ok_or(RequestError::NotAuthenticated)?;
         if scopes & SCOPES != 0 {
+            if SCOPES == READ && name != LOCAL {
+                check_tokens_may_read(log)?;
+            }
             return Ok(Self(Sender::new(name, &Scope::unpack(scopes))));
         }
         let needed = Scope::unpack(SCOPES);

@@ -29,7 +29,7 @@ fn wait_for_alarm(node: &Node, code: &str) {
 /// revoked the token `agent`, which is returned, anchored one more entry, and was moved to `lost`.
 fn lost_log(anvil: &Anvil) -> (Workspace, String) {
     let work = Workspace::anchored_on(anvil);
-    let token = work.token("agent", "write");
+    let token = work.token("agent", "write,read");
     work.token("former", "read");
     work.shell(
         r#"echo 'poll = "20ms"' >> .peaklog/peaklog.toml
@@ -73,6 +73,8 @@ fn a_restored_log_refuses_every_kind_of_record_until_it_is_resumed() {
     let traces = json!({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]});
     assert_eq!(post_stamp(&node, &token), 503);
     node.post("/v1/traces", &token, &traces).status(503);
+    node.get("/v1/runs/open/events", &token).status(503);
+    run(&work, "run show open").ok();
     assert_eq!(node.get("/v1/health", "").status(503).json()["alarms"][0], "log_behind");
     assert!(node.get("/metrics", &token).body.contains(r#"peaklog_alarm{code="log_behind"} 1"#));
     assert_eq!(node.get("/v1/checkpoint", "").status(200).json()["size"], 2);
@@ -82,6 +84,7 @@ fn a_restored_log_refuses_every_kind_of_record_until_it_is_resumed() {
     assert_eq!(resumed["live_tokens"].as_array().unwrap().len(), 1);
     assert_eq!(post_stamp(&node, &token), 200);
     node.post("/v1/traces", &token, &traces).status(200);
+    node.get("/v1/runs/open/events", &token).status(200);
     run(&work, "resume").ok().says("was not refusing").says("agent").hides("former");
     drop(node);
 
