@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use peaklog_prover::{Event, RunState};
+use peaklog_prover::RunState;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -12,13 +12,12 @@ use crate::{
     log::claimed,
     store::{
         Db,
-        runs::{Opener, Role, Run, RunFilter, StoredEvent},
+        runs::{Opener, Role, Run, RunFilter},
     },
 };
 
-/// The most runs or events in one reply.
+/// The most runs in one reply.
 const PAGE: u64 = 1000;
-const PAGE_BYTES: usize = 4 << 20;
 
 /// Where a run stands, as the store has it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -145,17 +144,5 @@ impl Log {
 
     pub(crate) async fn run(&self, id: String) -> Result<RunDetail> {
         self.store.read(move |db| detail(db, find_run(db, &id)?)).await
-    }
-
-    pub(crate) async fn events(&self, id: String, from: u64) -> Result<Vec<Event>> {
-        let page = move |db: &Db| {
-            let run = find_run(db, &id)?;
-            let from = from.min(run.count);
-            db.events(run.id, from..run.count.min(from + PAGE), PAGE_BYTES)?
-                .iter()
-                .map(StoredEvent::event)
-                .collect()
-        };
-        self.store.read(page).await
     }
 }

@@ -13,9 +13,9 @@ use super::{
     history::{History, Moment},
 };
 use crate::{
-    Error, Result,
+    Error, Log, Result,
     log::Receipts,
-    recorder::{Access, writer::capsule_at},
+    recorder::{Access, find_run, writer::capsule_at},
     store::{
         Db, Record, TreeId,
         runs::{Run, StoredEvent},
@@ -24,6 +24,9 @@ use crate::{
 
 /// How many of the log's entries are held at once.
 const ENTRY_PAGE: u64 = 4096;
+/// The most events in one reply, and about how many bytes they may have.
+const EVENT_PAGE: u64 = 1000;
+const EVENT_PAGE_BYTES: usize = 4 << 20;
 
 /// Hands out runs and events only after checking them against the log's signed capsules. What no capsule
 /// covers yet is checked against the chain of stored events.
@@ -79,6 +82,50 @@ fn signed_event(db: &Db, run: &Run, capsule: &Capsule, seq: u64) -> Result<Event
     Ok(event)
 }
 
+/// Checks that a run's row says what its latest capsule says.
+fn check_row(row: &Run, capsule: &Capsule) -> Result<()> {
+    let is_open = capsule.state == RunState::Open;
+    let count_fits = if is_open { row.count >= capsule.count } else { row.count == capsule.count };
+    if capsule.run != row.name || capsule.state != row.state || !count_fits {
+        return Err(edited(Code::EventCountMismatch, &row.name, "the state or count is not its capsule's"));
+    }
+    Ok(())
+}
+
+/// A page of a run's events. Each names the one before it, so the path of the last one that the capsule
+/// covers ties all earlier ones to the signed root. This needs no signing key, and reads no other page.
+fn event_page(db: &Db, run: &Run, from: u64) -> Result<Vec<Event>> {
+    let name = &run.name;
+    let position = db.last_capsule(run.id)?.ok_or_else(|| Error::damaged("a run has no capsule"))?;
+    let capsule = capsule_at(db, position)?;
+    db.key_history()?.check_capsule(&capsule, position).map_err(|fault| edited(fault.code, name, fault))?;
+    check_row(run, &capsule)?;
+
+    let from = from.min(run.count);
+    let mut events = Vec::new();
+    let mut previous = None;
+    for stored in db.events(run.id, from..run.count.min(from + EVENT_PAGE), EVENT_PAGE_BYTES)? {
+        let event = parse(name, &stored)?;
+        if previous.is_some_and(|leaf| event.prev() != leaf) {
+            let what = format!("event {} does not follow the one before it", stored.seq);
+            return Err(edited(Code::ChainBroken, name, what));
+        }
+        previous = Some(stored.leaf);
+        events.push(event);
+    }
+    let signed_end = capsule.count.min(from + events.len() as u64);
+    if signed_end > from {
+        signed_event(db, run, &capsule, signed_end - 1)?;
+    }
+    Ok(events)
+}
+
+impl Log {
+    pub(crate) async fn events(&self, id: String, from: u64) -> Result<Vec<Event>> {
+        self.store.read(move |db| event_page(db, &find_run(db, &id)?, from)).await
+    }
+}
+
 impl<'r, 'a> Checked<'r, 'a> {
     pub fn new(receipts: &'r mut Receipts<'a>) -> Self {
         Self {
@@ -111,13 +158,9 @@ impl<'r, 'a> Checked<'r, 'a> {
         let Some(capsule) = receipt.subject.capsule().filter(|capsule| capsule.run == *name).cloned() else {
             return Err(edited(Code::ChainBroken, name, "the capsule is another run's"));
         };
-        let is_open = capsule.state == RunState::Open;
-        let count_fits = if is_open { row.count >= capsule.count } else { row.count == capsule.count };
-        if capsule.state != row.state || !count_fits {
-            return Err(edited(Code::EventCountMismatch, name, "the state or count is not its capsule's"));
-        }
+        check_row(&row, &capsule)?;
         // Rows that were rolled back agree with an early capsule. Only the log itself shows a later one.
-        if is_open {
+        if capsule.state == RunState::Open {
             self.scan_log_from(position)?;
             if self.latest_capsules.get(name) != Some(&position) {
                 let what = "the log has a later capsule than the run's rows admit";

@@ -106,3 +106,22 @@ fn a_sealed_run_whose_rows_are_rolled_back_is_noticed() {
     store(&work).execute(disguise, []).unwrap();
     work.run(&["explain", "abcd111"]).exit(1);
 }
+
+#[test]
+fn run_show_prints_no_event_that_differs_from_the_signed_one() {
+    let work = Workspace::with_log();
+    start(&work, "r1", &[], &[json!({"kind": "policy_denial"})]);
+    work.run(&["run", "seal", "r1", "--reason", "done"]).ok();
+    work.run(&["run", "show", "r1"]).ok().says("policy_denial");
+
+    let store = store(&work);
+    let replace = "UPDATE events SET event = replace(event, ?, ?)";
+    store.execute(replace, ["policy_denial", "human_approval"]).unwrap();
+    work.run(&["run", "show", "r1", "--json"]).exit(1).because("leaf_hash_mismatch");
+    store.execute(replace, ["human_approval", "policy_denial"]).unwrap();
+
+    restate_last_event(&work, "r1", r#""recorded":"20"#, r#""recorded":"19"#);
+    work.run(&["run", "show", "r1", "--json"]).exit(1).because("root_mismatch");
+    store.execute("UPDATE runs SET count = 1", []).unwrap();
+    work.run(&["run", "show", "r1", "--json"]).exit(1).because("event_count_mismatch");
+}
