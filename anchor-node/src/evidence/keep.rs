@@ -25,15 +25,20 @@ use crate::{
 /// Copies evidence durably to `NAME.oldN.peak.json`, or `NAME.oldN.peak.jsonl`, and returns that path.
 pub(super) fn keep_copy(evidence: &Path) -> Result<PathBuf> {
     let name = name_for_copy(evidence)?;
-    let mut original = File::open(evidence).map_err(|error| Error::io(evidence, &error))?;
+    copy_to(evidence, &name)?;
+    Ok(name)
+}
+
+/// Copies a file durably, with its permissions, to a name that must be free.
+pub(super) fn copy_to(path: &Path, name: &Path) -> Result<()> {
+    let mut original = File::open(path).map_err(|error| Error::io(path, &error))?;
     let mut copy = || {
-        let mut file = WriteOptions::default().create(&name)?;
+        let mut file = WriteOptions::default().create(name)?;
         fs::set_permissions(file.temporary_path(), original.metadata()?.permissions())?;
         io::copy(&mut original, &mut file)?;
         file.commit()
     };
-    copy().map_err(|error| Error::io(&name, &error))?;
-    Ok(name)
+    copy().map_err(|error| Error::io(name, &error))
 }
 
 /// The first free name for a copy of `evidence`.

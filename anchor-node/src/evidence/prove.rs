@@ -5,8 +5,14 @@ use std::path::{Path, PathBuf};
 use peaklog_prover::{Receipt, StampKind, json};
 
 use super::{
-    Progress, Remedy, Stage, digest, failure::Result, file_of, find::is_same_file, is_stream,
-    read::size_of_file, receipt_of,
+    Event, Progress, Remedy, Stage, digest,
+    failure::Result,
+    file_of,
+    find::is_same_file,
+    is_stream,
+    keep::{copy_to, name_for_copy},
+    read::size_of_file,
+    receipt_in, receipt_of,
 };
 use crate::{Cause, Client, Error, ErrorKind};
 
@@ -35,6 +41,19 @@ impl ProofPaths {
             return Err(ErrorKind::Usage.error("usage", message));
         }
         Ok(Self { receipt, row })
+    }
+
+    /// Call this before the row's file is replaced. If the receipt there is of another entry than `new`, it
+    /// will be kept, and proves nothing without its row. So the row is copied to lie beside the kept receipt.
+    pub fn keep_earlier_row(&self, new: &Receipt, progress: Progress) -> Result<(), Error> {
+        let Some(row) = self.row.as_deref().filter(|row| row.is_file()) else { return Ok(()) };
+        if receipt_in(&self.receipt).is_ok_and(|old| old.subject != new.subject)
+            && let Some(copy) = file_of(&name_for_copy(&self.receipt)?)
+        {
+            copy_to(row, &copy)?;
+            progress(Event::KeptReplaced { path: row, copy: &copy });
+        }
+        Ok(())
     }
 
     /// Fails if the receipt would replace `content`, the file whose text is being proven.

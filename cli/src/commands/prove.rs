@@ -101,6 +101,7 @@ impl Prove {
             }
         }
         if let Some(row_sink) = row_sink {
+            paths.keep_earlier_row(&receipt, &progress)?;
             row_sink.finish()?;
         }
         sink.put(receipt.to_file().as_bytes())?;

@@ -201,3 +201,18 @@ fn a_post_quantum_log_signs_twice() {
     work.write("a.peak.json", receipt.to_string());
     work.run(&verify).exit(1).because("signature_invalid");
 }
+
+#[test]
+fn a_replaced_row_is_kept_beside_its_kept_receipt() {
+    let work = Workspace::with_log();
+    for row in ["[1]\n", "[2]\n"] {
+        work.write("rows.jsonl", row);
+        work.run(&["stamp", "--lines", "rows.jsonl"]).ok();
+        work.run(&["prove", "rows.jsonl", "--line", "1", "--force"]).ok();
+    }
+    let pin = origin(&work, "rows.line1.json");
+    for (file, row) in [("rows.line1.json.old1", "[1]\n"), ("rows.line1.json", "[2]\n")] {
+        assert_eq!(work.read(file), row);
+        work.run(&["verify", file, "--no-time", "--origin", &pin]).ok();
+    }
+}
