@@ -39,7 +39,6 @@ pub(crate) fn index_keys(kind: &str, body: &Json) -> Vec<(Role, String)> {
             keys.extend(commits_in(body, "new").into_iter().map(|name| (Role::RewriteTo, name)));
             keys.extend(commits_in(body, "old").into_iter().map(|name| (Role::RewriteFrom, name)));
         }
-        "lease_revoked" => keys.push((Role::Revocation, canonical("lease"))),
         "intent" if body.get("reused_id").is_some() => keys.push((Role::Intent, canonical("reused_id"))),
         "intent" => keys.push((Role::Intent, canonical("id"))),
         "outcome" => keys.push((Role::Outcome, canonical("intent"))),
@@ -47,12 +46,6 @@ pub(crate) fn index_keys(kind: &str, body: &Json) -> Vec<(Role, String)> {
             keys.push((Role::EndUser, String::new()));
         }
         _ => {}
-    }
-    let explains =
-        DECISIONS.contains(&kind) || ["human_approval", "lease_revoked", "read_manifest"].contains(&kind);
-    // These events say why an action was allowed, or what it rested on.
-    if explains || body.get("taint").is_some() {
-        keys.push((Role::Context, String::new()));
     }
     if kind == "commit" || body.get("writes").is_some() {
         keys.push((Role::Writes, String::new()));

@@ -145,7 +145,7 @@ fn the_log_its_archive_and_its_mirror_go_on() {
         // The indexes find what was stamped and recorded then, but nothing that was forgotten.
         run("upgrade events files/pending").ok();
         run("prove files/sha256 --kind sha256 -o again.peak.json").ok();
-        run("prove files/forgotten -o never.peak.json --json").exit(2).because("not_stamped");
+        run("prove files/forgotten -o never.peak.json").exit(2).because("not_stamped");
         run("prove --run long --seq 257 -o long.peak.json").ok();
         run("prove --run sealed --seq 1 --disclose -o call.peak.json").ok();
         run("run export open --force").ok();
@@ -174,5 +174,19 @@ fn a_backup_can_sign_and_a_forget_that_was_cut_short_is_finished() {
         run("check --no-chain --dir crashed").ok().notes("forget");
         run("forget --run sealed --dir crashed").ok().says("finished an earlier forget");
         run("check --no-chain --dir crashed").ok().hides("forget");
+    }
+}
+
+#[test]
+fn a_token_of_the_release_records_in_its_open_run_but_does_not_end_it() {
+    for release in releases() {
+        let work = copy_of(&release).env("PEAKLOG_DIR", "log").env("ETH_RPC_URL", Workspace::dead_url());
+        let token = work.read("token.txt");
+        let node = work.serve(&[]);
+        let agent = node.client(token.trim());
+        agent.run_with_input(&["run", "record", "open"], r#"{"kind": "note"}"#).ok();
+        agent.run(&["run", "show", "open"]).ok().says("agent");
+        agent.run(&["run", "show", "long", "--seq", "250"]).ok();
+        node.post("/v1/runs/open/seal", token.trim(), &json!({})).status(403);
     }
 }

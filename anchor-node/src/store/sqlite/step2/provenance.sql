@@ -10,3 +10,6 @@ CREATE INDEX reads_moments_twin ON reads (first_moment, last_moment);
 -- there is no row whose loss could hide one.
 CREATE INDEX events_by_revoked_lease ON events (CASE WHEN json_valid(event) THEN event -> '$.body.lease' END)
     WHERE instr(event, '"kind":"lease_revoked"') > 0;
+
+-- Release 0.1.0 indexed revocations and decisions under these roles. Answers now come from the events.
+DELETE FROM marks WHERE role IN (5, 6);

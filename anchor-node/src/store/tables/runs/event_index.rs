@@ -20,10 +20,6 @@ pub(crate) enum Role {
     RewriteTo = 3,
     /// A `rewrite`, by each of its `old`.
     RewriteFrom = 4,
-    /// A `lease_revoked`, by its lease.
-    Revocation = 5,
-    /// An event that explains the commits after it. No key.
-    Context = 6,
     /// An event with `writes`. No key.
     Writes = 7,
     /// An `intent`, by the canonical JSON of its `id`.
