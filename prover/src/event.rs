@@ -139,7 +139,8 @@ impl EventDraft {
     /// The canonical JSON of the event at `seq` of `run`, after the leaf `prev`.
     pub fn place(&self, run: &str, seq: u64, prev: &Hash) -> String {
         let (text, [a, b, c], run) = (&self.text, self.holes, json::canonical(&run));
-        let (prev, seq) = (format!("\"{prev}\""), seq.to_string());
+        let prev = format!("\"{prev}\"");
+        let seq = seq.to_string();
         [&text[..a], &prev, &text[a + 1..b], &run, &text[b + 1..c], &seq, &text[c + 1..]].concat()
     }
 }

@@ -61,8 +61,12 @@ impl Evidence {
         let read = || {
             let mut rest = &self.header.0[..];
             let PayloadView::List(fields) = Header::decode_raw(&mut rest).ok()? else { return None };
-            let (state_root, number, time) = (fields.get(3)?, fields.get(8)?, fields.get(11)?);
-            let (state_root, number, time) = (decode(state_root)?, decode(number)?, decode(time)?);
+            let state_root = fields.get(3)?;
+            let number = fields.get(8)?;
+            let time = fields.get(11)?;
+            let state_root = decode(state_root)?;
+            let number = decode(number)?;
+            let time = decode(time)?;
             rest.is_empty().then(|| Block { hash: self.block_hash(), number, time, state_root })
         };
         read().ok_or_else(|| mismatch("has no block header"))

@@ -54,7 +54,8 @@ pub struct Registration {
 impl Registration {
     /// The registry's name for the log with this origin. Always derive it; never take it from a file.
     pub fn log_id(&self, origin: Hash) -> Hash {
-        let (chain_id, generation) = (self.chain_id.to_be_bytes(), self.generation.to_be_bytes());
+        let chain_id = self.chain_id.to_be_bytes();
+        let generation = self.generation.to_be_bytes();
         hash_words(&[&chain_id, &self.registry.0, &self.creator.0, &origin.0, &generation])
     }
 

@@ -64,7 +64,8 @@ impl RunLine {
     }
 
     fn from_json(json: Json) -> Result<Self, Fault> {
-        let (leaf, salts) = (json.field("leaf")?, json.optional("salts")?);
+        let leaf = json.field("leaf")?;
+        let salts = json.optional("salts")?;
         let event = if let Json::Object(mut members) = json { members.remove("event") } else { None };
         let event = Event::from_json(event.unwrap_or_default()).map_err(|fault| fault.within("event"))?;
         Ok(Self { leaf, event, salts })

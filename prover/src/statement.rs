@@ -152,7 +152,8 @@ impl Payload for Capsule {
 
 impl Shape for Genesis {
     fn read(json: &Json) -> Result<Self, Fault> {
-        let (signing, recovery) = (json.field("signing")?, json.field("recovery")?);
+        let signing = json.field("signing")?;
+        let recovery = json.field("recovery")?;
         Ok(Self { name: json.field("name")?, time: json.field("time")?, signing, recovery })
     }
 }
@@ -173,7 +174,8 @@ impl Shape for Keys {
 
 impl Shape for Checkpoint {
     fn read(json: &Json) -> Result<Self, Fault> {
-        let (size, root) = (json.field("size")?, json.field("root")?);
+        let size = json.field("size")?;
+        let root = json.field("root")?;
         Ok(Self { origin: json.field("origin")?, size, root, time: json.field("time")? })
     }
 }

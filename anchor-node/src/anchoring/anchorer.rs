@@ -10,7 +10,7 @@ use peaklog_prover::Registration;
 use super::{
     connection::Connection,
     ledger::StoreLedger,
-    machine::{Ledger, Machine, Progress, StepError},
+    machine::{Ledger, Machine, StepError, StepOutcome},
     target::Target,
     wallet::Wallet,
 };
@@ -108,7 +108,7 @@ impl Anchorer {
         &mut self,
         wallet: Option<&Wallet>,
         started: UnixMillis,
-    ) -> Result<(Progress, Option<Stop>)> {
+    ) -> Result<(StepOutcome, Option<Stop>)> {
         let count = self.rpcs.len();
         let first =
             if started.has_waited(self.preferred_since, KEEP_FALLBACK) { 0 } else { self.preferred_rpc };
@@ -123,7 +123,7 @@ impl Anchorer {
                     rpc_failure = Some(stop);
                     continue;
                 }
-                Err(StepError::Stop(stop)) => (Progress::default(), Some(stop)),
+                Err(StepError::Stop(stop)) => (StepOutcome::default(), Some(stop)),
             };
             let next = (index + usize::from(progress.try_another_rpc)) % count;
             if next != first || next == 0 {
@@ -135,10 +135,10 @@ impl Anchorer {
             }
             return Ok((progress, stop));
         }
-        Ok((Progress::default(), rpc_failure))
+        Ok((StepOutcome::default(), rpc_failure))
     }
 
-    async fn step(&mut self, rpc_index: usize, wallet: Option<&Wallet>) -> Result<Progress, StepError> {
+    async fn step(&mut self, rpc_index: usize, wallet: Option<&Wallet>) -> Result<StepOutcome, StepError> {
         let origin = self.ledger.log.origin();
         let chain = Connection { rpc: &self.rpcs[rpc_index], registration: self.registration, origin };
         chain.check_chain().await?;

@@ -69,7 +69,7 @@ impl Json {
     }
 
     pub(crate) fn parse_text(text: &str) -> Result<Self, Fault> {
-        parse::parse(text, MAX_FILE_DEPTH, 1)
+        parse::parse(text, MAX_FILE_DEPTH, 1, 0)
     }
 
     /// The canonical form, by RFC 8785.
@@ -169,7 +169,7 @@ pub(crate) fn parse_file(bytes: &[u8], max_bytes: usize, max_depth: usize) -> Re
     if text.len() > max_bytes {
         return Err(too_large(max_bytes));
     }
-    parse::parse(&text, max_depth, 1)
+    parse::parse(&text, max_depth, 1, 0)
 }
 
 fn too_large(max_bytes: usize) -> Fault {

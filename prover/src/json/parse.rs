@@ -3,13 +3,14 @@
 use super::{Json, Number, Object, canonical};
 use crate::{Code, Fault};
 
-/// Reads `text`, which starts on `first_line` of its file, as one value.
-pub(super) fn parse(text: &str, max_depth: usize, first_line: u64) -> Result<Json, Fault> {
+/// Reads `text`, which starts after `indent` characters on `first_line` of its file, as one value.
+pub(super) fn parse(text: &str, max_depth: usize, first_line: u64, indent: usize) -> Result<Json, Fault> {
     let mut parser = Parser { text, at: 0, levels_left: max_depth };
     parser.document().map_err(|Refusal { at, why }| {
         let before = &text[..text.floor_char_boundary(at)];
         let line = first_line + before.matches('\n').count() as u64;
-        let column = 1 + before.rsplit('\n').next().unwrap_or_default().chars().count();
+        let indent = if line == first_line { indent } else { 0 };
+        let column = 1 + indent + before.rsplit('\n').next().unwrap_or_default().chars().count();
         Code::Malformed.because(format!("line {line}, column {column}: {why}"))
     })
 }
@@ -180,7 +181,8 @@ impl Parser<'_> {
         };
         // A double holds every integer of 15 digits.
         if self.at == whole_end && literal.len() > 15 && !same_integer(literal, &canonical(&number)) {
-            let (literal, rounded) = (excerpt(literal), canonical(&number));
+            let literal = excerpt(literal);
+            let rounded = canonical(&number);
             return refuse(
                 start,
                 format!("the integer {literal} would become {rounded}; send it as a string"),

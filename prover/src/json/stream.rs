@@ -21,17 +21,7 @@ pub struct Document {
 impl Document {
     /// The value, by the strict reader.
     pub fn parse(&self) -> Result<Json, Fault> {
-        parse::parse(&self.text, self.max_depth, self.line).map_err(|fault| self.placed(fault))
-    }
-
-    /// The parser counts columns from the document's start, which need not be that of its line.
-    fn placed(&self, fault: Fault) -> Fault {
-        let place = format!("line {}, column ", self.line);
-        let parts = fault.message.strip_prefix(&place).and_then(|rest| rest.split_once(':'));
-        match parts.and_then(|(column, why)| Some((column.parse::<usize>().ok()?, why))) {
-            Some((column, why)) => fault.code.because(format!("{place}{}:{why}", self.indent + column)),
-            None => fault,
-        }
+        parse::parse(&self.text, self.max_depth, self.line, self.indent)
     }
 
     /// The text, as UTF-8.
@@ -113,7 +103,8 @@ impl<R: Read> Documents<R> {
     }
 
     fn with_limits(reader: R, max_bytes: usize, max_depth: usize) -> Self {
-        let (decoder, raw) = (Some(encoding_rs::UTF_8.new_decoder()), vec![0; 1 << 10]);
+        let decoder = Some(encoding_rs::UTF_8.new_decoder());
+        let raw = vec![0; 1 << 10];
         Self {
             reader,
             decoder,
@@ -236,7 +227,9 @@ impl<R: Read> Documents<R> {
         if frame.length > self.max_bytes {
             return Err(too_large(self.max_bytes).within(format_args!("line {}", self.line)));
         }
-        let (line, indent, max_depth) = (self.line, self.column, self.max_depth);
+        let line = self.line;
+        let indent = self.column;
+        let max_depth = self.max_depth;
         Ok(Some(Document { text: self.take(frame.length).into(), line, indent, item, max_depth }))
     }
 }

@@ -48,7 +48,8 @@ impl<const NODE: bool> BackendClosure for Lanes<'_, NODE> {
 /// last bit.
 #[inline(always)]
 fn absorb<const NODE: bool>(state: &mut State1600, [left, right]: &[Hash; 2]) {
-    let (mut block, at) = ([0; 72], usize::from(NODE));
+    let mut block = [0; 72];
+    let at = usize::from(NODE);
     block[0] = 1;
     block[at..at + 32].copy_from_slice(&left.0);
     block[at + 32..at + 64].copy_from_slice(&right.0);

@@ -46,7 +46,8 @@ impl Merkle {
             [] => return false,
         };
         let height = old.size.trailing_zeros();
-        let (index, last) = ((old.size - 1) >> height, (new.size - 1) >> height);
+        let index = (old.size - 1) >> height;
+        let last = (new.size - 1) >> height;
         let (inner, _) = path_shape(index, last);
         let left_siblings = path.iter().enumerate().filter(|(step, _)| sibling_is_left(index, inner, *step));
         self.root_from_path(peak, index, last + 1, path) == Some(new.root)

@@ -254,7 +254,8 @@ impl Audit {
     fn match_run_file(&mut self, file: impl Read) -> Result<(), Fault> {
         let mut lines = Documents::of_export(file);
         let header = run::read_header(&mut lines)?;
-        let (capsule, index) = (header.capsule()?, header.receipt.index);
+        let capsule = header.capsule()?;
+        let index = header.receipt.index;
         if header.receipt.keys.origin() != self.keys.origin() {
             return Ok(());
         }

@@ -40,7 +40,10 @@ impl Runs {
             require(holds, Code::CapsuleConflict, || format!("the capsule of run {:?} {what}", capsule.run))
         };
         let time = claimed_time(capsule);
-        let (last, tree, hash, state) = (capsule.hash_of(), capsule.tree(), capsule.hash, capsule.state);
+        let last = capsule.hash_of();
+        let tree = capsule.tree();
+        let hash = capsule.hash;
+        let state = capsule.state;
         let Some(run) = self.0.get_mut(capsule.run.as_str()) else {
             let run = Run {
                 first_index: index,

@@ -58,7 +58,8 @@ pub(super) fn check(
 }
 
 fn next_batch(lines: &mut Documents<impl Read>) -> Result<Vec<Document>, Fault> {
-    let (mut batch, mut bytes) = (Vec::new(), 0);
+    let mut batch = Vec::new();
+    let mut bytes = 0;
     while bytes < BATCH_BYTES
         && let Some(document) = lines.next().transpose()?
     {
@@ -80,7 +81,8 @@ struct Link {
 fn links(batch: &[Document], capsule: &Capsule) -> Result<Vec<Link>, Fault> {
     let link = |document| {
         let RunLine { leaf, event, .. } = RunLine::parse(document)?;
-        let (hashes_to_leaf, of_this_run) = (event.leaf(capsule.hash) == leaf, event.run() == capsule.run);
+        let hashes_to_leaf = event.leaf(capsule.hash) == leaf;
+        let of_this_run = event.run() == capsule.run;
         Ok(Link { leaf, hashes_to_leaf, of_this_run, seq: event.seq(), prev: event.prev() })
     };
     if batch.len() < 2 * MIN_LINES_PER_THREAD {

@@ -260,7 +260,8 @@ fn prove(report: &mut Report, anchor: &AnchorReport, time: Time<'_>, lookup: Opt
 
 /// Returns the size of the head that the anchor extended, if the answer gives it.
 fn against_chain(anchor: &Anchor, answer: &Answer) -> Result<Option<u64>, Fault> {
-    let (claimed, chain) = (anchor.time, KnownChain::describe(anchor.chain_id));
+    let claimed = anchor.time;
+    let chain = KnownChain::describe(anchor.chain_id);
     match *answer {
         Answer::NoChain => Err(Code::NoChain.because(format!("no RPC was given for {chain}"))),
         Answer::Unreachable(ref why) => {

@@ -61,7 +61,8 @@ fn damaged_lists(list: &[Hash], extra: Hash) -> Vec<(&'static str, Vec<Hash>)> {
         ("reversed", list.iter().rev().copied().collect()),
     ];
     for (at, hash) in list.iter().enumerate() {
-        let (before, after) = (&list[..at], &list[at + 1..]);
+        let before = &list[..at];
+        let after = &list[at + 1..];
         all.push(("bit flipped", [before, &[flipped(*hash, hash.0[0].into())], after].concat()));
         all.push(("hash dropped", [before, after].concat()));
         if let [next, rest @ ..] = after {
@@ -77,7 +78,8 @@ fn nearby(n: u64) -> [u64; 6] {
 
 impl Inclusion {
     pub fn of(nodes: &mut impl Nodes<Error: std::fmt::Debug>, index: u64, size: u64) -> Self {
-        let (head, path) = (TREE.head(nodes, size).unwrap(), TREE.path(nodes, index, size).unwrap());
+        let head = TREE.head(nodes, size).unwrap();
+        let path = TREE.path(nodes, index, size).unwrap();
         Self { leaf: nodes.node(0, index).unwrap(), index, head, path }
     }
 
@@ -121,7 +123,9 @@ impl Consistency {
     }
 
     pub fn damaged(&self) -> Vec<(&'static str, Self)> {
-        let (same, old, new) = (|| self.clone(), self.old, self.new);
+        let same = || self.clone();
+        let old = self.old;
+        let new = self.new;
         let mut all = vec![
             ("another old root", Self { old: Head { root: flipped(old.root, 7), ..old }, ..same() }),
             ("another new root", Self { new: Head { root: flipped(new.root, 255), ..new }, ..same() }),

@@ -103,7 +103,8 @@ fn every_spelling_of_a_value_has_one_canonical_form() {
 
 #[test]
 fn damaged_text_is_refused_whenever_serde_json_refuses_it_and_otherwise_only_for_a_stated_reason() {
-    let (mut accepted, mut refused) = (0, 0);
+    let mut accepted = 0;
+    let mut refused = 0;
     for seed in 0..20_000 {
         let random = &mut Rng::with_seed(seed);
         let mut text = spelled(&value(random, 2), random).into_bytes();
@@ -172,7 +173,8 @@ fn what_two_readers_could_read_differently_is_refused_with_its_place() {
 fn a_stream_gives_its_documents_and_their_lines_however_it_arrives() {
     for seed in 0..1000 {
         let random = &mut Rng::with_seed(seed);
-        let (mut text, mut expected) = (String::from(space(random)), Vec::new());
+        let mut text = String::from(space(random));
+        let mut expected = Vec::new();
         for _ in 0..random.usize(..6) {
             let value = value(random, 2);
             expected.push((text.matches('\n').count() as u64 + 1, canonical(&value)));

@@ -64,7 +64,8 @@ fn every_file_gets_its_listed_verdict() {
 
 #[test]
 fn roots_paths_and_proofs() {
-    let (known, merkle) = (answers()["tree"].take(), Merkle::KECCAK);
+    let known = answers()["tree"].take();
+    let merkle = Merkle::KECCAK;
     let mut tree = Mmr::new(merkle);
     tree.extend(&(0..1000).map(leaf).collect::<Vec<_>>());
     for (size, root) in known["roots"].as_object().unwrap() {
@@ -124,7 +125,8 @@ fn the_logs_leaves_id_and_slot() {
     let answers = answers();
     let leaves = log_lines("log.peaklog.jsonl").filter_map(|line| Some(line.unwrap().entry()?.leaf()));
     assert_eq!(json!(leaves.collect::<Vec<_>>()), answers["log_leaves"]);
-    let (known, origin) = (&answers["registry"], hash(&answers["origin"]));
+    let known = &answers["registry"];
+    let origin = hash(&answers["origin"]);
     let registration: Registration = serde_json::from_value(known.clone()).unwrap();
     let head: Head = serde_json::from_value(known.clone()).unwrap();
     assert_eq!(registration.log_id(origin), hash(&known["log_id"]));
@@ -139,7 +141,8 @@ fn the_logs_leaves_id_and_slot() {
 
 #[test]
 fn what_is_written_is_what_the_other_implementation_wrote() {
-    let (answers, receipt) = (answers(), receipt("stamp-blake3.peak.json").unwrap());
+    let answers = answers();
+    let receipt = receipt("stamp-blake3.peak.json").unwrap();
     let key =
         SecretKey::from_seed(KeyAlgorithm::Ed25519, &hash(&answers["secret_keys"]["genesis_signing"]).0);
     let genesis = Signed::sign((**receipt.keys.genesis()).clone(), [&key]);

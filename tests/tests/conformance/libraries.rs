@@ -111,7 +111,8 @@ fn only_honest_pass<T: std::fmt::Debug>(
 
 #[test]
 fn inclusion_paths_fare_alike_whole_and_damaged() {
-    let (harness, mut tree) = (Harness::start(), tree(64));
+    let harness = Harness::start();
+    let mut tree = tree(64);
     let small = small_pairs().map(|(index, size)| Inclusion::of(&mut tree, index, size));
     let honest: Vec<_> =
         small.chain(large_pairs().map(|(index, size)| Inclusion::sparse(index, size))).collect();
@@ -120,7 +121,8 @@ fn inclusion_paths_fare_alike_whole_and_damaged() {
 
 #[test]
 fn consistency_proofs_fare_alike_whole_and_damaged() {
-    let (harness, mut tree) = (Harness::start(), tree(64));
+    let harness = Harness::start();
+    let mut tree = tree(64);
     let small = small_pairs().map(|(lower, new)| Consistency::of(&mut tree, lower + 1, new));
     let honest: Vec<_> =
         small.chain(large_pairs().map(|(lower, new)| Consistency::sparse(lower + 1, new))).collect();
@@ -165,10 +167,12 @@ fn leaves_and_roots_are_the_same() {
 
 #[test]
 fn sha3_in_place_of_keccak_is_refused() {
-    let (mut sha3, mut root) = (tiny_keccak::Sha3::v256(), Hash::ZERO);
+    let mut sha3 = tiny_keccak::Sha3::v256();
+    let mut root = Hash::ZERO;
     sha3.update(&[&[1][..], &leaf(0).0, &leaf(1).0].concat());
     sha3.finalize(&mut root.0);
-    let (harness, honest) = (Harness::start(), Inclusion::of(&mut tree(2), 0, 2));
+    let harness = Harness::start();
+    let honest = Inclusion::of(&mut tree(2), 0, 2);
     let forged = Inclusion { head: Head { size: 2, root }, ..honest.clone() };
     assert_eq!(harness.included(&[&honest, &forged]), [true, false]);
     let grown = |new| Consistency { old: Head { size: 1, root: leaf(0) }, new, proof: vec![leaf(1)] };
@@ -178,15 +182,19 @@ fn sha3_in_place_of_keccak_is_refused() {
 /// Each input once fooled a published verifier. There are no multiproofs here to attack.
 #[test]
 fn forgeries_that_broke_other_verifiers_are_refused() {
-    let (harness, mut tree) = (Harness::start(), tree(8));
+    let harness = Harness::start();
+    let mut tree = tree(8);
     let case = |leaf, index, size, root, path: &[Hash]| Inclusion {
         leaf,
         index,
         head: Head { size, root },
         path: path.into(),
     };
-    let (last, first) = (Inclusion::of(&mut tree, 4, 5), Inclusion::of(&mut tree, 0, 8));
-    let (root, inner, zero) = (first.head.root, Merkle::KECCAK.node(&leaf(0), &leaf(1)), Hash::ZERO);
+    let last = Inclusion::of(&mut tree, 4, 5);
+    let first = Inclusion::of(&mut tree, 0, 8);
+    let root = first.head.root;
+    let inner = Merkle::KECCAK.node(&leaf(0), &leaf(1));
+    let zero = Hash::ZERO;
     let inclusions = [
         ("index at the size", case(leaf(9), 1, 1, leaf(0), &[leaf(0)])),
         ("index at the size, no path", case(leaf(0), 1, 1, leaf(0), &[])),
@@ -205,7 +213,8 @@ fn forgeries_that_broke_other_verifiers_are_refused() {
     for (what, case) in &inclusions {
         assert_eq!(harness.included(&[case]), [false], "{what}");
     }
-    let (honest, nothing) = (Consistency::of(&mut tree, 3, 7), Head { size: 0, root: zero });
+    let honest = Consistency::of(&mut tree, 3, 7);
+    let nothing = Head { size: 0, root: zero };
     let consistencies = [
         ("an empty proof", Consistency { proof: vec![], ..honest.clone() }),
         ("an empty proof from a peak", Consistency { proof: vec![], ..Consistency::of(&mut tree, 4, 8) }),

@@ -57,7 +57,8 @@ fn ed25519() {
     let Some(file) = public_vectors("rfc8032/ed25519.json") else { return };
     for case in items(&read_json(file)) {
         let key = SecretKey::from_seed(KeyAlgorithm::Ed25519, &hash(&case["secret_key"]).0);
-        let (message, signature) = (bytes(&case["message"]), bytes(&case["signature"]));
+        let message = bytes(&case["message"]);
+        let signature = bytes(&case["signature"]);
         assert_eq!(
             (key.public().bytes(), &key.sign(&message)),
             (&bytes(&case["public_key"])[..], &signature)
@@ -138,7 +139,8 @@ fn base64_hash(text: &Value) -> Option<Hash> {
 #[test]
 fn rfc6962() {
     let Some(folder) = public_vectors("rfc6962-transparency-dev") else { return };
-    let (reference, mut tree) = (read_json(folder.join("reference-tree.json")), Mmr::new(SHA256_TREE));
+    let reference = read_json(folder.join("reference-tree.json"));
+    let mut tree = Mmr::new(SHA256_TREE);
     for (input, root) in
         items(&reference["leafInputs"]).iter().zip(&items(&reference["rootHashesBySize"])[1..])
     {
@@ -149,7 +151,8 @@ fn rfc6962() {
         case["proof"].as_array().into_iter().flatten().map(base64_hash).collect::<Option<Vec<_>>>()
     };
     let included = |case: &Value| {
-        let (index, size) = (count(&case["leafIdx"]), count(&case["treeSize"]));
+        let index = count(&case["leafIdx"]);
+        let size = count(&case["treeSize"]);
         let root = SHA256_TREE.root_from_path(base64_hash(&case["leafHash"])?, index, size, &proof(case)?);
         Some(root == Some(base64_hash(&case["root"])?))
     };
@@ -170,7 +173,8 @@ fn rfc6962() {
 #[test]
 fn a_storage_proof_from_mainnet() {
     let Some(folder) = public_vectors("eth-mainnet-helios") else { return };
-    let (block, proof) = (read_json(folder.join("block.json")), read_json(folder.join("proof.json")));
+    let block = read_json(folder.join("block.json"));
+    let proof = read_json(folder.join("proof.json"));
     let (header, slot) =
         (serde_json::from_value::<Header>(block.clone()).unwrap(), &proof["storageProof"][0]);
     let nodes = |list| items(list).iter().map(|node| HexBytes(bytes(node))).collect();
@@ -180,7 +184,8 @@ fn a_storage_proof_from_mainnet() {
         storage_proof: nodes(&slot["proof"]),
     };
     assert_eq!((evidence.block_hash(), evidence.block().unwrap().number), (hash(&block["hash"]), 21_925_176));
-    let (account, key) = (proof["address"].as_str().unwrap().parse().unwrap(), hash(&slot["key"]));
+    let account = proof["address"].as_str().unwrap().parse().unwrap();
+    let key = hash(&slot["key"]);
     let found = evidence.slot(account, key).unwrap();
     assert_eq!((found.value, found.code_hash), (hash(&slot["value"]), hash(&proof["codeHash"])));
     assert!(evidence.slot(account, flipped(key, 1)).is_err());

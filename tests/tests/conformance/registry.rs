@@ -48,7 +48,8 @@ fn stamp(index: u64) -> Stamp {
 
 impl Log {
     fn create() -> Self {
-        let (anvil, account) = (Anvil::start(), Anvil::ACCOUNT.parse::<Address>().unwrap());
+        let anvil = Anvil::start();
+        let account = Anvil::ACCOUNT.parse::<Address>().unwrap();
         let code =
             hex::decode(fs::read_to_string(root().join("anchor-node/registry/creation.hex")).unwrap().trim());
         anvil.send(Some(CREATE2_DEPLOYER), &[vec![0; 32], code.unwrap()].concat(), 0).unwrap();
@@ -58,7 +59,8 @@ impl Log {
             creator: account.into(),
             generation: 7,
         };
-        let (registry, id) = (registration.registry.into(), registration.log_id(origin()));
+        let registry = registration.registry.into();
+        let id = registration.log_id(origin());
         let create =
             createLogCall { origin: origin().into(), generation: 7, owner: account, writer: account };
         assert_eq!(anvil.calls(registry, std::slice::from_ref(&create)), [Some(id.into())]);
@@ -102,7 +104,8 @@ impl Log {
 /// The libraries meet every damage to every proof. Here each proof gets one, in turn.
 #[test]
 fn the_registry_takes_every_honest_proof_up_to_64_and_no_damaged_one() {
-    let (mut log, mut turn) = (Log::create(), 0);
+    let mut log = Log::create();
+    let mut turn = 0;
     for old in 1..SIZE {
         let honest: Vec<_> = (old + 1..=SIZE).map(|new| Consistency::of(&mut log.tree, old, new)).collect();
         let mut cases = honest.clone();
@@ -118,8 +121,10 @@ fn the_registry_takes_every_honest_proof_up_to_64_and_no_damaged_one() {
             assert_eq!(outcome.is_some(), at < honest.len(), "{:?}", cases[at]);
         }
 
-        let (time, size) = (log.anchor(&honest[0]), old + 1);
-        let (mut calls, mut expected) = (Vec::new(), Vec::new());
+        let time = log.anchor(&honest[0]);
+        let size = old + 1;
+        let mut calls = Vec::new();
+        let mut expected = Vec::new();
         for index in 1..size {
             let case = cases::Inclusion::of(&mut log.tree, index, size);
             let mut damaged = case.damaged();
@@ -137,7 +142,8 @@ fn the_registry_takes_every_honest_proof_up_to_64_and_no_damaged_one() {
 #[test]
 fn nothing_has_a_time_without_its_own_anchor() {
     let mut log = Log::create();
-    let (case, step) = (cases::Inclusion::of(&mut log.tree, 1, 5), Consistency::of(&mut log.tree, 1, 5));
+    let case = cases::Inclusion::of(&mut log.tree, 1, 5);
+    let step = Consistency::of(&mut log.tree, 1, 5);
     let honest = log.time_call(stamp(1), &case);
     let empty = stampTimeCall { entry: Inclusion { index: 0, size: 0, path: vec![] }, ..honest.clone() };
     assert_eq!(log.anvil.calls(log.registry, &[honest.clone(), empty.clone()]), [None, None]);

@@ -47,10 +47,12 @@ fn leaves(count: u64) -> Vec<Hash> {
 
 #[test]
 fn every_small_root_path_and_proof_is_the_twins() {
-    let (leaves, mut tree) = (leaves(64), Mmr::new(TREE));
+    let leaves = leaves(64);
+    let mut tree = Mmr::new(TREE);
     tree.extend(&leaves);
     for (lower, size) in crate::cases::small_pairs() {
-        let (at, leaves) = (lower as usize, &leaves[..size as usize]);
+        let at = lower as usize;
+        let leaves = &leaves[..size as usize];
         assert_eq!(TREE.head(&mut tree, size).unwrap().root, root(leaves));
         assert_eq!(TREE.path(&mut tree, lower, size).unwrap(), path(at, leaves), "{lower} in {size}");
         assert_eq!(TREE.consistency(&mut tree, lower + 1, size).unwrap(), proof(at + 1, leaves, true));

@@ -118,7 +118,7 @@ struct View {
 
 /// What is left to do after a step that went well.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Progress {
+pub(super) struct StepOutcome {
     /// A transaction is under way, or anchors are still to be read, so the next step should come soon.
     pub is_busy: bool,
     /// This RPC answers, but another might do better.
@@ -133,7 +133,11 @@ impl From<Block> for BlockRef {
 
 impl<C: Chain, L: Ledger> Machine<'_, C, L> {
     /// Brings the ledger in line with the chain. Given a `signer`, it also sends what is due.
-    pub async fn step(&self, state: &mut State, signer: Option<&impl Signer>) -> Result<Progress, StepError> {
+    pub async fn step(
+        &self,
+        state: &mut State,
+        signer: Option<&impl Signer>,
+    ) -> Result<StepOutcome, StepError> {
         let view = self.view(state).await?;
         let block = view.latest.number;
         let head = self.track(&view, state).await?;
@@ -155,7 +159,7 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         if roles.retired {
             return Err(Stop::Retired.into());
         }
-        let mut progress = Progress {
+        let mut progress = StepOutcome {
             is_busy: awaits_receipts || !state.gaps.is_empty(),
             try_another_rpc: state.no_finality.is_some(),
         };
@@ -176,7 +180,7 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
             },
         };
         progress.try_another_rpc |= sender.submit(job, pending, signer, state).await?;
-        Ok(Progress { is_busy: true, ..progress })
+        Ok(StepOutcome { is_busy: true, ..progress })
     }
 
     /// A step for a registration that the log has left. It only tracks the anchors that are there.

@@ -33,11 +33,9 @@ fn grow_history(work: &Workspace, bytes: usize) {
         };
         Signed::sign(statement, [&key])
     };
-    let length_with = |padding: usize| {
-        let mut longer = keys.clone();
-        longer.change(change(padding)).unwrap();
-        length(&longer)
-    };
+    // A change adds its envelope and a comma.
+    let present = length(&keys);
+    let length_with = |padding: usize| present + 1 + change(padding).envelope().canonical().len();
     let growth_per_300 = length_with(303) - length_with(3);
     let padded = change((bytes - length_with(3) - 10) * 300 / growth_per_300);
     let row = (index, padded.envelope().hash_of().0, padded.envelope().canonical());
@@ -53,6 +51,10 @@ fn grow_history(work: &Workspace, bytes: usize) {
 fn a_rotation_is_refused_first_then_a_recovery_and_every_file_stays_readable() {
     let work = Workspace::with_log();
     let recover = ["key", "recover", "--recovery-key", ".peaklog/recovery.pem", "--json"];
+    // Most commands read the whole history, so what can be done before it grows is done first.
+    work.write("event", json!({"kind": "note", "text": "x".repeat(250 << 10)}).to_string());
+    work.shell("peaklog run open --id r; peaklog run record r event").ok();
+
     grow_history(&work, 3 * MIB - 1_800);
     work.run(&["key", "rotate"]).ok();
     work.run(&["key", "rotate", "--json"]).exit(2).because("key_history_full");
@@ -65,9 +67,8 @@ fn a_rotation_is_refused_first_then_a_recovery_and_every_file_stays_readable() {
     assert_eq!(fs::read_dir(work.path(".peaklog/keys")).unwrap().count(), 1);
 
     let origin = with(&work, async |log, _| Ok(log.origin()));
-    work.write("event", json!({"kind": "note", "text": "x".repeat(250 << 10)}).to_string());
     work.shell(&format!(
-        "peaklog stamp event; peaklog run open --id r; peaklog run record r event; peaklog run seal r
+        "peaklog stamp event; peaklog run seal r
         peaklog prove --run r --seq 1 -o note.peak.json; peaklog export -o log.jsonl --runs runs
         peaklog verify --no-time --origin {origin} event note.peak.json runs/r.peak.jsonl
         peaklog audit --no-time --origin {origin} log.jsonl --runs runs"
