@@ -211,6 +211,36 @@ pub(super) fn omitted(which: &str, chain_id: u64, listed: Option<&AnchorReport>)
     }
 }
 
+/// Whether the anchor was mined at `time` or later, even if its chain's clock ran as far ahead as it can.
 pub(super) fn is_from(anchor: &AnchorReport, time: i64) -> bool {
-    i128::from(anchor.time) >= i128::from(time)
+    let lead = KnownChain::find(anchor.chain_id).and_then(|chain| chain.lead).unwrap_or(0);
+    i128::from(anchor.time) - i128::from(lead) >= i128::from(time)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Address;
+
+    #[test]
+    fn an_anchor_is_after_a_time_only_by_more_than_its_chains_clock_can_run_ahead() {
+        for (chain_id, lead) in [(1, 0), (8453, 1_800), (42161, 3_600)] {
+            let anchor = AnchorReport {
+                chain_id,
+                registry: Address::ZERO,
+                log_id: Hash::ZERO,
+                size: 2,
+                root: Hash::ZERO,
+                time: 10_000,
+                no_later_than: None,
+                via: None,
+                verdict: Verdict::Proven,
+                code: None,
+                message: String::new(),
+                previous_size: None,
+            };
+            assert!(is_from(&anchor, 10_000 - lead), "chain {chain_id}");
+            assert!(!is_from(&anchor, 10_001 - lead), "chain {chain_id}");
+        }
+    }
 }
