@@ -13,6 +13,8 @@ struct Gas {
     proofs: u128,
     create_log: u128,
     first_anchor: u128,
+    /// Whether `status` gave as spent exactly what the wallet lost.
+    is_accounted_for: bool,
 }
 
 fn gas_used(node: &OtherNode, hash: &Value) -> u128 {
@@ -59,7 +61,7 @@ fn whole_job(node: &OtherNode, mine: impl Fn()) -> Gas {
     let time = work.run(&["verify", "a", "--json"]).ok().json()["time"].take();
     work.run(&["check"]).ok();
     let status = work.run(&["status", "--json"]).ok().json();
-    assert_eq!(wei(&status["chains"][0]["spent_wei"]), balance_at_first - balance());
+    let is_accounted_for = wei(&status["chains"][0]["spent_wei"]) == balance_at_first - balance();
 
     let mut receipt = work.read_json("a.peak.json");
     let evidence: Evidence = serde_json::from_value(receipt["anchors"][0]["evidence"].take()).unwrap();
@@ -90,7 +92,7 @@ fn whole_job(node: &OtherNode, mine: impl Fn()) -> Gas {
     let first_anchor = gas_used(node, &node.rpc("eth_getLogs", filter)[0]["transactionHash"]);
     // The quote is for a large log, whose proof has 19 more hashes.
     assert_near(&quoted["anchoring"]["anchor_gas"], first_anchor + 10_000);
-    let gas = Gas { registry, proofs, create_log, first_anchor };
+    let gas = Gas { registry, proofs, create_log, first_anchor, is_accounted_for };
     println!("{gas:?}, and {} quoted for an anchor", quoted["anchoring"]["anchor_gas"]);
     gas
 }
@@ -98,7 +100,9 @@ fn whole_job(node: &OtherNode, mine: impl Fn()) -> Gas {
 /// Hardhat calls its newest block final, so an anchor waits until the test mines the next.
 fn on_hardhat(network: &str) -> Option<Gas> {
     let node = OtherNode::start(network)?;
-    Some(whole_job(&node, || drop(node.rpc("evm_mine", json!([])))))
+    let gas = whole_job(&node, || drop(node.rpc("evm_mine", json!([]))));
+    assert!(gas.is_accounted_for);
+    Some(gas)
 }
 
 /// `docs/reference/contracts.md` gives these figures, in thousands.
@@ -131,6 +135,7 @@ fn hardhat_as_an_op_stack_chain() {
 #[test]
 fn ethereumjs_with_finality_that_lags() {
     let Some(node) = OtherNode::start("ethereumjs") else { return };
+    // Its receipts leave the base fee out of `effectiveGasPrice`, so they cannot give what was spent.
     whole_job(&node, || {});
     let [finalized, latest] =
         ["finalized", "latest"].map(|tag| number(&node.rpc(BLOCK, json!([tag, false]))["number"]));

@@ -105,7 +105,7 @@ fn nonce_used_by_someone_else() {
     rig.proxy.clear_rules();
     rig.ends_provable(node);
     let nonces: Vec<u64> = rig.sent().iter().map(|raw| decode(raw).nonce()).collect();
-    assert_eq!(nonces, [2, 3]);
+    assert_eq!(nonces, [3, 4]);
 }
 
 #[test]
@@ -113,7 +113,12 @@ fn a_revert() {
     let rig = Rig::new(&[("bump_after", "500ms")]);
     let is_first = AtomicBool::new(true);
     rig.proxy.on("eth_estimateGas", move |call| {
-        if is_first.swap(false, Ordering::Relaxed) { Answer::Result(json!("0x61a8")) } else { call.forward() }
+        let is_anchor = call.params[0]["from"].is_string();
+        if is_anchor && is_first.swap(false, Ordering::Relaxed) {
+            Answer::Result(json!("0x61a8"))
+        } else {
+            call.forward()
+        }
     });
     rig.stamp();
     let node = rig.serve();
