@@ -8,6 +8,7 @@ mod files;
 mod http;
 mod hubs;
 mod measure;
+mod member;
 mod process;
 mod stamps;
 mod tree;
@@ -28,7 +29,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Scenario = fn(&Path) -> Result<Vec<Row>>;
 
-const SCENARIOS: [(&str, Scenario); 12] = [
+const SCENARIOS: [(&str, Scenario); 13] = [
     ("tree", tree::run),
     ("stamps", stamps::run),
     ("events", events::record),
@@ -40,6 +41,7 @@ const SCENARIOS: [(&str, Scenario); 12] = [
     ("receipts", files::receipts),
     ("hub", hubs::members),
     ("tenants", hubs::tenants),
+    ("member", member::latency),
     ("choices", choices::run),
 ];
 
