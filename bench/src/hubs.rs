@@ -95,18 +95,19 @@ async fn exchange(socket: &mut BufReader<TcpStream>, request: &str) -> Result<Ve
     Ok(body)
 }
 
+async fn one_by_one(address: String, requests: Vec<String>, check: fn(&[u8]) -> Result<()>) -> Result<()> {
+    let mut socket = BufReader::new(TcpStream::connect(address).await?);
+    for request in requests {
+        check(&exchange(&mut socket, &request).await?)?;
+    }
+    Ok(())
+}
+
 /// Sends each list of requests on a connection of its own, all at once. `check` sees each reply.
 fn send(node: &Server, lists: Vec<Vec<String>>, check: fn(&[u8]) -> Result<()>) -> Result<()> {
-    let one_by_one = async move |address: String, requests: Vec<String>| {
-        let mut socket = BufReader::new(TcpStream::connect(address).await?);
-        for request in requests {
-            check(&exchange(&mut socket, &request).await?)?;
-        }
-        Ok(())
-    };
     wait(async {
         let clients: JoinSet<_> =
-            lists.into_iter().map(|list| one_by_one(node.address.clone(), list)).collect();
+            lists.into_iter().map(|list| one_by_one(node.address.clone(), list, check)).collect();
         clients.join_all().await.into_iter().collect()
     })
 }
@@ -133,7 +134,7 @@ fn head(origin: Hash, round: u64) -> Result<NewHead> {
     let mut tree = Mmr::new(Merkle::KECCAK);
     tree.extend(&leaves);
     let root = tree.head().context("an empty tree")?.root;
-    let consistency = Merkle::KECCAK.consistency(&mut tree, old, size)?;
+    let consistency = Merkle::KECCAK.consistency(&mut tree, old, size).ok().context("a node is missing")?;
     Ok(NewHead { origin, generation: 0, size, root, consistency })
 }
 

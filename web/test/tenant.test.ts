@@ -40,5 +40,8 @@ test("a tenant of a hub", needsPeaklog(), async (t) => {
     await page.keyboard.press("Enter");
     await page.getByRole("link", { name: run, exact: true }).click();
     await page.locator("#console").getByText("support-bot").first().waitFor();
+    await page.getByRole("link", { name: "Anchoring", exact: true }).click();
+    await page.locator("#console").getByText("3 of 3 entries").waitFor();
+    assert.doesNotMatch(await page.innerText("#console"), /on no chain/);
   });
 });

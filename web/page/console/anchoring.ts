@@ -1,9 +1,9 @@
-/** How far each chain has anchored the log. */
+/** How far each chain and each hub has anchored the log. */
 import { chainOf } from "../../src/chain/chains.js";
 import { type Child, el, facts, foreign, plural, sentence, type Tone } from "../dom.js";
 import { longTime } from "../wording.js";
 import { help, title, type View } from "./parts.js";
-import type { Alarm, ChainStatus, Status } from "./replies.js";
+import type { Alarm, ChainStatus, HubStatus, Status } from "./replies.js";
 
 const entries = (count: number): string => plural(count, "entry", "entries");
 
@@ -17,7 +17,7 @@ const notices = (tone: Tone, label: string, raised: Alarm[]): HTMLElement[] =>
     ),
   );
 
-function waiting({ waiting_entries, waiting_events, lag_seconds }: ChainStatus): string {
+function waiting({ waiting_entries, waiting_events, lag_seconds }: ChainStatus | HubStatus): string {
   if (waiting_entries + waiting_events === 0) return "Nothing";
   const age =
     lag_seconds < 120 ? plural(lag_seconds, "second") : plural(Math.floor(lag_seconds / 60), "minute");
@@ -48,18 +48,46 @@ function chainSection(chain: ChainStatus, size: number): HTMLElement {
   );
 }
 
+function hubSection(hub: HubStatus, size: number): HTMLElement {
+  return el(
+    "section",
+    {},
+    el("h3", {}, foreign(hub.name)),
+    ...notices("bad", "Alarm", hub.alarms),
+    ...notices("wait", "Warning", hub.warnings),
+    el("progress", { max: size, value: hub.final_size, "aria-label": "Entries with a final anchor" }),
+    facts([
+      ["Hub's origin", el("code", {}, foreign(hub.origin))],
+      ["Final", `${hub.final_size.toLocaleString("en")} of ${entries(size)}`],
+      ["Sent to the hub", entries(hub.sent_size)],
+      ["Waiting", waiting(hub)],
+    ]),
+    ...hub.logs.map(({ chain_id, log_id, anchored_at }) => {
+      const { name, test } = chainOf(chain_id);
+      return facts([
+        ["Chain", test ? `${name} (a test chain)` : name],
+        ["Latest anchor", longTime(anchored_at)],
+        ["Log id", el("code", {}, foreign(log_id))],
+      ]);
+    }),
+  );
+}
+
 export const anchoringView: View = (_, session) => ({
   head: [title("Anchoring")],
   async load(): Promise<Child[]> {
-    const { origin, size, warnings, chains } = await session.get<Status>("/v1/status");
+    const { origin, size, alarms, warnings, chains, hubs } = await session.get<Status>("/v1/status");
     return [
       facts([
         ["Log's origin", el("code", {}, foreign(origin))],
         ["Size", entries(size)],
       ]),
+      ...notices("bad", "Alarm", alarms),
       ...notices("wait", "Warning", warnings),
-      chains.length === 0 && el("p", {}, "This log is on no chain, so nothing in it has a proven time."),
+      chains.length + hubs.length === 0 &&
+        el("p", {}, "This log is on no chain, so nothing in it has a proven time."),
       ...chains.map((chain) => chainSection(chain, size)),
+      ...hubs.map((hub) => hubSection(hub, size)),
     ];
   },
 });

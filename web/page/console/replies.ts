@@ -102,9 +102,25 @@ export interface ChainStatus {
   warnings: Alarm[];
 }
 
+/** A hub that the log is a member of. */
+export interface HubStatus {
+  name: string;
+  origin: string;
+  sent_size: number;
+  final_size: number;
+  waiting_entries: number;
+  waiting_events: number;
+  lag_seconds: number;
+  logs: { chain_id: number; log_id: string; anchored_at: number }[];
+  alarms: Alarm[];
+  warnings: Alarm[];
+}
+
 export interface Status {
   origin: string;
   size: number;
+  alarms: Alarm[];
   warnings: Alarm[];
   chains: ChainStatus[];
+  hubs: HubStatus[];
 }
