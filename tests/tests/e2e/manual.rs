@@ -28,6 +28,7 @@ pages! {
     forgetting: "docs/operate/forgetting.md" => without_a_chain,
     git: "docs/record/git.md" => without_a_chain,
     http_api: "docs/reference/http-api.md" => with_a_node,
+    hubs: "docs/operate/hubs.md" => run_document,
     joining: "docs/operate/joining.md" => run_document,
     keys: "docs/operate/keys.md" => without_a_chain,
     mirrors: "docs/audit/mirrors.md" => run_document,
