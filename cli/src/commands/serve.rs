@@ -27,11 +27,8 @@ impl Serve {
         let anchorers =
             Anchorers::new(log.clone(), self.wallet.access(), self.node.interval, self.node.max_waiting)?;
         self.node.start_logging()?;
-        // Each open tenant of a hub takes a few files, beside the node's connections.
-        if log.is_hub().await?
-            && let Err(error) = rlimit::increase_nofile_limit(HUB_OPEN_FILES)
-        {
-            tracing::warn!(%error, "cannot raise the limit on open files");
+        if log.is_hub().await? {
+            prepare_for_tenants();
         }
         let stop = stop_signal()?;
         let node = Node::bind(log.clone(), self.node.listen).await?;
@@ -40,6 +37,19 @@ impl Serve {
         out.json(&json!({"url": url, "origin": log.origin()}));
         run(node, anchorers, stop).await;
         Ok(Exit::DONE)
+    }
+}
+
+/// Sets this process up for having many logs open at once.
+fn prepare_for_tenants() {
+    // Each open tenant takes a few files, beside the node's connections.
+    if let Err(error) = rlimit::increase_nofile_limit(HUB_OPEN_FILES) {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
+    // Each also has a thread that uses little of its heap, which huge pages would make twice as costly.
+    #[cfg(target_os = "linux")]
+    if let Err(error) = nix::sys::prctl::set_thp_disable(true) {
+        tracing::warn!(%error, "cannot turn off huge pages");
     }
 }
 
