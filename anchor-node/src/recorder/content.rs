@@ -1,5 +1,7 @@
 //! Replacing an event's content with salted commitments, so that the content itself is never stored.
 
+use std::collections::BTreeMap;
+
 use peaklog_prover::{Content, Event, Field, Form, Hash, Json, Salts, commit, json::Object};
 
 use super::RecordError;
@@ -27,29 +29,59 @@ pub(super) fn take_content(body: &mut Object) -> Result<Vec<ContentDigest>, Reco
             (None, None) => continue,
             (Some(content), None) => Form::digest_of(&content),
             (None, Some(digest)) => {
-                (Form::Bytes, parse_digest(&digest).ok_or(RecordError::BadContentDigest { field: name })?)
+                parse_digest(&digest).ok_or(RecordError::BadContentDigest { field: name })?
             }
             (Some(_), Some(_)) => return Err(RecordError::ContentAndDigest { field: name }),
         };
         digests.push(ContentDigest { field, form, digest });
     }
     if let Some(private) = body.get("private").filter(|private| **private != Json::Null) {
-        let members = private.as_object().ok_or(RecordError::BadPrivate)?;
-        let bytes = members.iter().len() * MIN_COMMITMENT_BYTES;
-        if bytes > Event::MAX_BYTES {
-            return Err(RecordError::TooManyPrivate { bytes });
-        }
-        for (name, content) in members.iter() {
-            let (form, digest) = Form::digest_of(content);
-            digests.push(ContentDigest { field: Field::Private(name.into()), form, digest });
-        }
+        digests.extend(private_digests(private)?);
         body.insert("private", Object::default());
     }
     Ok(digests)
 }
 
-fn parse_digest(digest: &Json) -> Option<Hash> {
-    digest.as_str()?.to_lowercase().trim_start_matches("blake3:").parse().ok()
+/// The digests of `private`, which is an object of values or a list of digests that the caller made.
+///
+/// The list has no field of its own, since an earlier release would store such a field readable. It refuses
+/// a `private` that is no object.
+fn private_digests(private: &Json) -> Result<Vec<ContentDigest>, RecordError> {
+    let count = match private {
+        Json::Object(members) => members.iter().len(),
+        Json::Array(items) if !items.is_empty() => items.len(),
+        _ => return Err(RecordError::BadPrivate),
+    };
+    let bytes = count * MIN_COMMITMENT_BYTES;
+    if bytes > Event::MAX_BYTES {
+        return Err(RecordError::TooManyPrivate { bytes });
+    }
+    let mut digests = BTreeMap::new();
+    if let Some(members) = private.as_object() {
+        digests.extend(members.iter().map(|(name, content)| (name, Form::digest_of(content))));
+    }
+    for item in private.as_array().unwrap_or_default() {
+        let digest = item.get("digest").and_then(parse_digest);
+        let (name, digest) = item.text("name").zip(digest).ok_or(RecordError::BadPrivate)?;
+        if digests.insert(name, digest).is_some() {
+            return Err(RecordError::BadPrivate);
+        }
+    }
+    let named = |(name, (form, digest)): (&str, _)| ContentDigest {
+        field: Field::Private(name.into()),
+        form,
+        digest,
+    };
+    Ok(digests.into_iter().map(named).collect())
+}
+
+/// Reads a digest that the caller made: of canonical JSON if it starts with `json:`, and else of bytes.
+fn parse_digest(digest: &Json) -> Option<(Form, Hash)> {
+    let text = digest.as_str()?.to_lowercase();
+    match text.strip_prefix("json:") {
+        Some(hex) => Some((Form::Json, hex.parse().ok()?)),
+        None => Some((Form::Bytes, text.trim_start_matches("blake3:").parse().ok()?)),
+    }
 }
 
 /// A fresh salt for each piece of content.

@@ -26,7 +26,7 @@ pub(super) enum RecordError {
     BadContentDigest { field: &'static str },
     #[error("send {field} or {field}_digest, not both")]
     ContentAndDigest { field: &'static str },
-    #[error("private must be an object of named values")]
+    #[error("private must be an object of named values, or a list of digests with a name each")]
     BadPrivate,
     #[error("id must be a string")]
     RunIdNotText,
