@@ -10,6 +10,7 @@ mod hubs;
 mod measure;
 mod member;
 mod process;
+mod python;
 mod stamps;
 mod tree;
 
@@ -29,12 +30,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Scenario = fn(&Path) -> Result<Vec<Row>>;
 
-const SCENARIOS: [(&str, Scenario); 13] = [
+const SCENARIOS: [(&str, Scenario); 14] = [
     ("tree", tree::run),
     ("stamps", stamps::run),
     ("events", events::record),
     ("http", http::events),
     ("hook", http::hook),
+    ("python", python::run),
     ("long-run", events::long_run),
     ("questions", events::questions),
     ("large-file", files::large_file),

@@ -1,0 +1,71 @@
+"""The typed results of Peaklog's calls. Their fields are those of the command line's `--json`.
+
+Hashes and addresses are strings of hex, and times are `datetime`s in UTC.
+"""
+
+from ._logs import (
+    Alarm,
+    Anchored,
+    ChainStatus,
+    Event,
+    FileResult,
+    HubAnchors,
+    HubStatus,
+    RunDetail,
+    RunSummary,
+    Status,
+)
+from ._provenance import (
+    Approver,
+    Beyond,
+    Claim,
+    CommitRecord,
+    Explanation,
+    Influence,
+    InfluencedCommit,
+    InfluencedRun,
+    InfluencedWrite,
+    Lease,
+    Link,
+    Manifest,
+    Read,
+    RelatedRun,
+    Rewrite,
+    StoredAnchor,
+)
+from ._verdicts import AnchorReport, AuditReport, Generation, NotChecked, Report, Via
+
+__all__ = [
+    "Alarm",
+    "AnchorReport",
+    "Anchored",
+    "Approver",
+    "AuditReport",
+    "Beyond",
+    "ChainStatus",
+    "Claim",
+    "CommitRecord",
+    "Event",
+    "Explanation",
+    "FileResult",
+    "Generation",
+    "HubAnchors",
+    "HubStatus",
+    "Influence",
+    "InfluencedCommit",
+    "InfluencedRun",
+    "InfluencedWrite",
+    "Lease",
+    "Link",
+    "Manifest",
+    "NotChecked",
+    "Read",
+    "RelatedRun",
+    "Report",
+    "Rewrite",
+    "RunDetail",
+    "RunSummary",
+    "Status",
+    "StoredAnchor",
+    "Via",
+]
