@@ -16,7 +16,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import maturin  # type: ignore[import-untyped]
+import maturin
 
 PROJECT = Path(__file__).resolve().parent.parent
 DATA = PROJECT / "wheel-data"
