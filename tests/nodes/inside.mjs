@@ -101,7 +101,8 @@ async function startEthereumJs() {
   const genesisFile = join(folder, "genesis.json");
   writeFileSync(genesisFile, JSON.stringify(genesis()));
   await run("@ethereumjs/client/dist/esm/bin/cli.js", [
-    ...["--gethGenesis", genesisFile, "--dataDir", join(folder, "data"), "--logFile", "false"],
+    ...["--gethGenesis", genesisFile, "--dataDir", join(folder, "data")],
+    ...["--logFile", join(folder, "node.log")],
     ...["--isSingleNode", "--discDns", "false", "--discV4", "false", "--maxPeers", "0", "--saveReceipts"],
     ...["--rpc", "--rpcAddr", "127.0.0.1", "--rpcPort", `${RPC_PORT}`],
     ...["--rpcEngine", "--rpcEngineAddr", "127.0.0.1", "--rpcEnginePort", `${ENGINE_PORT}`],
