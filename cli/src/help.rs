@@ -14,7 +14,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
     ("Commands for getting started", &["init", "dev", "stamp", "upgrade", "verify", "prove", "info"]),
     (
         "Commands for recording agents",
-        &["run", "exec", "hook", "git", "mcp", "import", "explain", "influenced"],
+        &["run", "exec", "hook", "git", "doctor", "mcp", "import", "explain", "influenced"],
     ),
     (
         "Commands for operating a log",

@@ -13,10 +13,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
     let path = agent.settings(project);
     fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(&path, input)).unwrap();
-    if agent.install(project, "peaklog", "").is_err() {
+    if agent.install(&path, "peaklog", "").is_err() {
         return assert_eq!(fs::read(&path).unwrap(), input);
     }
-    assert_eq!(agent.install(project, "peaklog", ""), Ok(false));
-    assert_eq!(agent.uninstall(project), Ok(true));
-    assert_eq!(agent.uninstall(project), Ok(false));
+    assert_eq!(agent.install(&path, "peaklog", ""), Ok(false));
+    assert_eq!(agent.uninstall(&path), Ok(true));
+    assert_eq!(agent.uninstall(&path), Ok(false));
 });

@@ -180,7 +180,7 @@ impl FileRequest {
                 reply(&agents::explain(place.client()?, repository.as_ref(), &commit).await?)
             }
             Self::Influenced { read, transitive } => {
-                reply(&agents::influenced(place.client()?, &read, transitive).await?)
+                reply(&agents::influenced(place.client()?, &read, transitive, false).await?)
             }
             Self::Anchor(anchor) => anchor.answer(place).await,
             Self::Verify(verify) => verify.answer(content, progress).await,

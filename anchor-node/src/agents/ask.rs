@@ -9,7 +9,7 @@ use super::{Repository, files, session::WRITES_BYTES};
 use crate::{
     Cause, Client, Error, Result,
     log::tokens::is_name,
-    recorder::{CommitRecord, Explanation, Influence},
+    recorder::{CommitRecord, Explanation, Influence, RepositoryId},
 };
 
 /// The log's account of a commit, held against the commit itself.
@@ -49,7 +49,8 @@ pub async fn explain(client: &Client, repository: Option<&Repository>, commit: &
         Err(error) => error.is(Cause::NoCommit),
     };
     if is_unknown {
-        answer = client.explain(&commit, repository.patch_id(&commit)?.as_deref()).await;
+        let patch_id = repository.patch_id(&commit)?;
+        answer = client.explain_in(&commit, patch_id.as_deref(), repository.id().as_ref()).await;
     }
     let message = repository.message(&commit)?;
     let explanation = with_overflow(answer.map_err(|error| with_unbacked(error, &claims(&message, &[])))?);
@@ -118,10 +119,18 @@ fn is_in_series(record: &CommitRecord, name: &str) -> bool {
 }
 
 /// [`Client::influenced`] by `read` as it is typed, and as hooks name it. A file that exists is also looked
-/// for by its content, under any name.
-pub async fn influenced(client: &Client, read: &str, transitive: bool) -> Result<Influence> {
+/// for by its content, under any name. A path means the file in its own repository, unless `everywhere` is set.
+pub async fn influenced(
+    client: &Client,
+    read: &str,
+    transitive: bool,
+    everywhere: bool,
+) -> Result<Influence> {
+    let is_path = !read.contains("://");
+    let repository: Option<RepositoryId> =
+        if is_path && !everywhere { files::repository_of(Path::new(read)) } else { None };
     let mut names = vec![read.to_owned()];
-    if read.contains("://") {
+    if !is_path {
         names.extend(files::url(read).map(|url| url.path));
     } else {
         let (path, name) = files::name(Path::new("."), read);
@@ -134,13 +143,14 @@ pub async fn influenced(client: &Client, read: &str, transitive: bool) -> Result
     names.dedup();
     let mut all = Influence::default();
     for name in names {
-        let Influence { runs, commits, writes, beyond, not_checked } =
-            client.influenced(&name, transitive).await?;
+        let Influence { runs, commits, writes, beyond, elsewhere, not_checked } =
+            client.influenced_in(&name, transitive, repository.as_ref()).await?;
         all.runs.extend(runs);
         all.commits.extend(commits);
         all.writes.extend(writes);
         all.beyond.runs.extend(beyond.runs);
         all.beyond.commits.extend(beyond.commits);
+        all.elsewhere.extend(elsewhere);
         all.not_checked.extend(not_checked);
     }
     // Each run and commit stays once, at its least depth, and each run from its earliest event.
@@ -163,6 +173,7 @@ pub async fn influenced(client: &Client, read: &str, transitive: bool) -> Result
     // What one name reaches directly does not lie beyond.
     let mut seen: HashSet<_> = all.runs.iter().map(|run| run.run.clone()).collect();
     all.beyond.runs.retain(|run| seen.insert(run.clone()));
+    all.elsewhere.retain(|run| seen.insert(run.clone()));
     let mut seen: HashSet<_> = all.commits.iter().map(|commit| commit.commit.clone()).collect();
     all.beyond.commits.retain(|commit| seen.insert(commit.clone()));
     Ok(all)

@@ -9,10 +9,10 @@ use std::{
 
 use reqwest::Url;
 
-use super::{Repository, session::variable};
+use super::{Repository, git::id_at, session::variable};
 use crate::{
     Error, Result,
-    recorder::{Read, url::without_secrets},
+    recorder::{Read, RepositoryId, url::without_secrets},
     store::Store,
     sys::fs::{WriteOptions, folder_of},
 };
@@ -49,7 +49,30 @@ fn project() -> Option<PathBuf> {
 /// A read of a file, with its present digest.
 pub(super) fn file(cwd: &Path, path: impl AsRef<Path>) -> Read {
     let (path, name) = name(cwd, path);
-    Read { digest: digest_of_file(&path), ..Read::new(name) }
+    let repository = if name.contains("://") { None } else { repository_of(&path) };
+    Read { digest: digest_of_file(&path), repository, ..Read::new(name) }
+}
+
+/// The top of the working tree that holds a file.
+fn top_above(path: &Path) -> Option<&Path> {
+    path.ancestors().skip(1).find(|folder| is_top(folder))
+}
+
+/// Whether a folder is the top of a working tree. An empty `.git`, which Codex's sandbox can leave, is none.
+pub(super) fn is_top(folder: &Path) -> bool {
+    let git = folder.join(".git");
+    git.is_file() || git.join("HEAD").exists()
+}
+
+/// The repository that holds a file, which need not exist.
+pub fn repository_of(path: &Path) -> Option<RepositoryId> {
+    id_at(top_above(&real_path(path::absolute(path).ok()?))?)
+}
+
+/// A deleted file cannot be resolved, but its folder may be.
+fn real_path(path: PathBuf) -> PathBuf {
+    let in_real_folder = || Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+    fs::canonicalize(&path).ok().or_else(in_real_folder).unwrap_or(path)
 }
 
 /// Where a file really is, and its name: relative to its repository or else to the project, and absolute
@@ -59,11 +82,8 @@ pub(super) fn name(cwd: &Path, path: impl AsRef<Path>) -> (PathBuf, String) {
     if let Some(url) = path.as_ref().to_str().filter(|text| text.contains("://")) {
         return (cwd.join(url), clip(&without_secrets(url), MAX_NAME_BYTES).into());
     }
-    let path = cwd.join(path);
-    // A deleted file cannot be resolved, but its folder may be.
-    let in_real_folder = || Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
-    let path = fs::canonicalize(&path).ok().or_else(in_real_folder).unwrap_or(path);
-    let repository = path.ancestors().skip(1).find(|folder| folder.join(".git").exists()).map(Into::into);
+    let path = real_path(cwd.join(path));
+    let repository = top_above(&path).map(Into::into);
     let base = repository.or_else(|| fs::canonicalize(project().as_deref().unwrap_or(cwd)).ok());
     let name = base.and_then(|base: PathBuf| path.strip_prefix(base).ok()).filter(|name| *name != "");
     let name = name.unwrap_or(&path).to_string_lossy().replace(path::MAIN_SEPARATOR, "/");

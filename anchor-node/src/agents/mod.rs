@@ -10,6 +10,9 @@
 //! environment, and it waits for files and for `git` on the calling thread.
 
 mod ask;
+mod cache;
+mod destination;
+pub mod doctor;
 mod files;
 mod git;
 mod hook;
@@ -18,6 +21,7 @@ mod payload;
 mod session;
 
 pub use ask::{Claim, Explained, explain, influenced};
-pub use files::find_log;
+pub use destination::Destination;
+pub use files::{find_log, repository_of};
 pub use git::{GitHook, Repository};
-pub use hook::{Agent, HookCall};
+pub use hook::{Agent, HookCall, Turn};

@@ -73,6 +73,14 @@ impl Session {
         if stored == events.len() { Ok(()) } else { Err(not_a_node("it does not acknowledge the record")) }
     }
 
+    /// Records events that stand for one fact, which the run may have already in other words.
+    pub async fn record_unless_known(&self, client: &Client, events: &[Object]) -> Result<()> {
+        match self.send(client, &Reads::default(), events).await {
+            Err(error) if !error.is(Cause::IdConflict) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     /// Returns how many events were stored. An `id` that the run has with other content must not stop the
     /// work, so it becomes a `reused_id`.
     async fn record_once(&self, client: &Client, reads: &Reads, events: &[Object]) -> Result<usize> {

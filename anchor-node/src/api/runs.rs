@@ -17,8 +17,8 @@ use crate::{
     Log, Result,
     error::bad_request,
     recorder::{
-        Batch, Ended, Explanation, Influence, Intake, NewRun, NewStep, Reads, Recorded, RunDetail, RunFilter,
-        RunSummary, Sender, Step, Target,
+        Batch, Ended, Explanation, Influence, Intake, NewRun, NewStep, Reads, Recorded, RepositoryId,
+        RunDetail, RunFilter, RunSummary, Sender, Step, Target,
     },
     sys::permit::WorkPermit,
 };
@@ -276,6 +276,14 @@ pub(crate) struct ExplainQuery {
     pub commit: String,
     /// Its patch id, by which it is looked for if its name is unknown.
     pub patch_id: Option<String>,
+    /// The first commit of the repository that is meant. Records that name another repository are left out.
+    pub root: Option<String>,
+    /// The host and path of that repository's remote.
+    pub remote: Option<String>,
+}
+
+fn repository(root: Option<String>, remote: Option<String>) -> Option<RepositoryId> {
+    (root.is_some() || remote.is_some()).then_some(RepositoryId { root, remote })
 }
 
 /// The run, authority, decisions and reads behind a commit.
@@ -286,7 +294,7 @@ async fn explain(
     State(log): State<Log>,
     Query(query): Query<ExplainQuery>,
 ) -> Result<Json<Explanation>> {
-    log.explain(query.commit, query.patch_id).await.map(Json)
+    log.explain(query.commit, query.patch_id, repository(query.root, query.remote)).await.map(Json)
 }
 
 #[derive(Serialize, Deserialize, IntoParams)]
@@ -298,6 +306,10 @@ pub(crate) struct InfluencedQuery {
     /// Whether to go on to the runs that read what was written.
     #[serde(default)]
     pub transitive: bool,
+    /// The first commit of the repository that is meant. Records that name another repository are left out.
+    pub root: Option<String>,
+    /// The host and path of that repository's remote.
+    pub remote: Option<String>,
 }
 
 /// The commits that followed a read.
@@ -308,5 +320,5 @@ async fn influenced(
     State(log): State<Log>,
     Query(query): Query<InfluencedQuery>,
 ) -> Result<Json<Influence>> {
-    log.influenced(query.read, query.transitive).await.map(Json)
+    log.influenced(query.read, query.transitive, repository(query.root, query.remote)).await.map(Json)
 }

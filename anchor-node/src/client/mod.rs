@@ -13,6 +13,7 @@ mod feed;
 mod hub;
 mod log;
 mod operations;
+mod restart;
 mod runs;
 mod telemetry;
 
@@ -51,7 +52,7 @@ pub struct Client(Transport);
 #[derive(Clone)]
 enum Transport {
     Folder(Router),
-    Node { http: reqwest::Client, url: Url, token: Option<SecretString> },
+    Node { http: reqwest::Client, url: Url, token: Option<SecretString>, patience: Duration },
 }
 
 /// `path` with a query string.
@@ -73,7 +74,23 @@ impl Client {
             return Err(ClientError::BadToken.into());
         }
         let http = http::client(&url).read_timeout(READ_TIMEOUT).build().map_err(unreachable)?;
-        Ok(Self(Transport::Node { http, url, token: token.map(SecretString::from) }))
+        Ok(Self(Transport::Node {
+            http,
+            url,
+            token: token.map(SecretString::from),
+            patience: Duration::ZERO,
+        }))
+    }
+
+    /// Makes each request wait this long for a node that is not listening, as during a restart. Only a request
+    /// that has not reached the node is sent again, so nothing is recorded twice.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn waiting_for_restart(mut self, longest: Duration) -> Self {
+        if let Transport::Node { patience, .. } = &mut self.0 {
+            *patience = longest;
+        }
+        self
     }
 
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -115,14 +132,14 @@ impl Client {
                 let Ok(response) = router.clone().oneshot(request.map_err(bad_request)?).await;
                 response
             }
-            Transport::Node { http, url, token } => {
+            Transport::Node { http, url, token, patience } => {
                 let mut request =
                     http.request(method, format!("{}{path}", url.as_str().trim_end_matches('/')));
                 if let Some(token) = token {
                     request = request.bearer_auth(token.expose_secret());
                 }
                 let request = request.header(header::CONTENT_TYPE, "application/json").body(body);
-                Response::from(request.send().await.map_err(unreachable)?).map(Body::new)
+                Response::from(restart::send(request, *patience).await.map_err(unreachable)?).map(Body::new)
             }
         })
     }

@@ -10,7 +10,8 @@ use crate::{
     Result,
     api::runs::{Disclosure, Ending, EventPage, ExplainQuery, FromSeq, InfluencedQuery, Opened, RunPage},
     recorder::{
-        Batch, Ended, Explanation, Influence, Reads, Recorded, RunDetail, RunFilter, RunSummary, check_run_id,
+        Batch, Ended, Explanation, Influence, Reads, Recorded, RepositoryId, RunDetail, RunFilter,
+        RunSummary, check_run_id,
     },
 };
 
@@ -91,13 +92,36 @@ impl Client {
 
     /// What stood behind the commit with this name or unique prefix or, failing that, this patch id.
     pub async fn explain(&self, commit: &str, patch_id: Option<&str>) -> Result<Explanation> {
-        let query = ExplainQuery { commit: commit.into(), patch_id: patch_id.map(Into::into) };
+        self.explain_in(commit, patch_id, None).await
+    }
+
+    /// As [`Client::explain`], but the patch id finds no commit of another repository than this one.
+    pub async fn explain_in(
+        &self,
+        commit: &str,
+        patch_id: Option<&str>,
+        repository: Option<&RepositoryId>,
+    ) -> Result<Explanation> {
+        let RepositoryId { root, remote } = repository.cloned().unwrap_or_default();
+        let query = ExplainQuery { commit: commit.into(), patch_id: patch_id.map(Into::into), root, remote };
         self.get(&with_query("/v1/explain", &query)?).await
     }
 
     /// What was committed after reading this path, URL or digest. With `transitive`, also onward through
     /// what was written.
     pub async fn influenced(&self, read: &str, transitive: bool) -> Result<Influence> {
-        self.get(&with_query("/v1/influenced", &InfluencedQuery { read: read.into(), transitive })?).await
+        self.influenced_in(read, transitive, None).await
+    }
+
+    /// As [`Client::influenced`], but a path finds no read in another repository than this one.
+    pub async fn influenced_in(
+        &self,
+        read: &str,
+        transitive: bool,
+        repository: Option<&RepositoryId>,
+    ) -> Result<Influence> {
+        let RepositoryId { root, remote } = repository.cloned().unwrap_or_default();
+        let query = InfluencedQuery { read: read.into(), transitive, root, remote };
+        self.get(&with_query("/v1/influenced", &query)?).await
     }
 }

@@ -4,10 +4,10 @@ use peaklog_prover::{Algorithm, Hex, HexBytes, Json, json::MAX_COUNT};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{RecordError, event_index::commit_key, limits::MAX_READ_BYTES};
+use super::{RecordError, event_index::commit_key, limits::MAX_READ_BYTES, url::without_secrets};
 use crate::{
     Result,
-    store::runs::{NewRead, Read},
+    store::runs::{NewRead, Read, RepositoryId},
 };
 
 /// Reads, and which ways of reading they are complete for.
@@ -62,6 +62,9 @@ impl Read {
             return Err(RecordError::BadRange.into());
         }
         self.ranges = merge_ranges(self.ranges);
+        if let Some(remote) = self.repository.as_mut().and_then(|repository| repository.remote.as_mut()) {
+            *remote = without_secrets(remote).into_owned();
+        }
         let digest = match self.digest.as_deref().map(split_digest) {
             None => None,
             Some(Some((Some(algorithm), hex))) if !algorithm.is_empty() => {
@@ -97,9 +100,39 @@ impl Read {
                 commit,
                 ranges: ranges.collect(),
                 digest,
+                repository: RepositoryId::named_in(json),
                 source: json.text("source").filter(|_| field == "reads").map(Into::into),
             })
         };
         body.get(field).and_then(Json::as_array).unwrap_or_default().iter().filter_map(read).collect()
+    }
+}
+
+impl RepositoryId {
+    /// The `repository` of a read, a write or an event's subject.
+    pub(crate) fn named_in(json: &Json) -> Option<Self> {
+        let named = json.get("repository").filter(|named| named.as_object().is_some())?;
+        Some(Self { root: named.text("root").map(Into::into), remote: named.text("remote").map(Into::into) })
+    }
+
+    /// Whether two repositories are known to be different ones. They are not if the record cannot tell, as for
+    /// what release 0.1.0 stored: to leave out a run wrongly is worse than to list one too many.
+    pub(crate) fn are_apart(one: Option<&Self>, other: Option<&Self>) -> bool {
+        let Some((one, other)) = one.zip(other) else { return false };
+        let is_same = |one: &Option<String>, other: &Option<String>| {
+            Some(one.as_ref()?.eq_ignore_ascii_case(other.as_ref()?))
+        };
+        let comparisons = [is_same(&one.root, &other.root), is_same(&one.remote, &other.remote)];
+        comparisons.contains(&Some(false)) && !comparisons.contains(&Some(true))
+    }
+}
+
+impl std::fmt::Display for RepositoryId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (&self.remote, &self.root) {
+            (Some(remote), _) => f.write_str(remote),
+            (None, Some(root)) => write!(f, "the repository whose first commit is {root:.12}"),
+            (None, None) => f.write_str("an unnamed repository"),
+        }
     }
 }

@@ -48,7 +48,7 @@ pub use record::{Batch, Ended, Fed, Recorded, Step};
 pub(crate) use record::{NewRun, NewStep};
 pub(crate) use target::Target;
 
-pub use crate::store::runs::{Read, RunFilter};
+pub use crate::store::runs::{Read, RepositoryId, RunFilter};
 use crate::{
     Result,
     log::tokens::is_name,

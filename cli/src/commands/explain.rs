@@ -65,6 +65,10 @@ impl Page {
         let claim = |token| format!("only {token} says that this became the commit, so no approval counts");
         self.lines("CLAIM", record.claimed_by.as_ref().map(claim));
         self.lines("as commit", Some(&record.commit).filter(|commit| !commit.eq_ignore_ascii_case(asked)));
+        self.lines(
+            "repository",
+            record.repository.as_ref().and_then(|repository| repository.remote.as_ref()),
+        );
         self.lines("principal", &record.principal);
         self.lines("on behalf of", &record.on_behalf_of);
         self.lines("purpose", &record.purpose);

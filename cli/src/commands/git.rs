@@ -1,6 +1,6 @@
 //! `peaklog git`
 
-use std::path::Path;
+use std::{cell::Cell, path::Path};
 
 use clap::{Args, Subcommand};
 use peaklog_node::{
@@ -16,7 +16,7 @@ use crate::{
         log::LogArgs,
         one_of,
     },
-    output::{Exit, Output},
+    output::{Exit, Output, count},
 };
 
 const MAX_INPUT: usize = 64 << 20;
@@ -49,6 +49,9 @@ enum Command {
         /// A commit, or a range such as main..topic, that it squashes or rewrites
         #[arg(long, value_name = "RANGE")]
         replaces: Vec<String>,
+        /// Instead, record all that hooks noticed here while the log was out of reach, each in its own run
+        #[arg(long, conflicts_with_all = ["commit", "run", "replaces"])]
+        unsent: bool,
     },
     /// Do Peaklog's part of a git hook. The installed hooks and hook managers call this
     Hook {
@@ -65,6 +68,7 @@ impl Git {
     pub async fn run(self, out: Output) -> Result<Exit> {
         let repository = Repository::find(Path::new("."))?;
         let log = &self.log;
+        let hooks_log = || hook::destination(log, repository.default_log().as_deref()).client();
         match self.command {
             Command::Install { shared } => {
                 if repository.shares_hooks() && !shared {
@@ -73,9 +77,8 @@ impl Git {
                     let error = ErrorKind::Usage.error("shared_hooks", message);
                     return Err(error.hint("to install there all the same, add --shared"));
                 }
-                let (program, options) = hook::command_line(log, out)?;
-                repository.install(&program, &options)?;
-                let hooks = repository.hooks()?;
+                let (program, options) = hook::command_line(log, false, out)?;
+                let hooks = repository.install(&program, &options)?;
                 out.say(format_args!("added hooks to {}", hooks.display()));
                 out.json(&json!({"hooks": hooks.to_string_lossy()}));
             }
@@ -86,23 +89,40 @@ impl Git {
                 out.say(format_args!("{what} {}", hooks.display()));
                 out.json(&json!({"hooks": hooks.to_string_lossy(), "removed": removed}));
             }
-            Command::Record { commit, run, replaces } => {
-                let client = hook::project_client(log)?;
+            Command::Record { unsent: true, .. } => {
+                let commits = repository.record_unsent(&hooks_log()?).await?;
+                out.say(format_args!("recorded {}", count(commits.len(), "commit")));
+                out.json(&json!({"commits": commits}));
+            }
+            Command::Record { commit, run, replaces, .. } => {
+                let client = hooks_log()?;
                 let commit = repository.record(&client, &commit, run.as_deref(), &replaces).await?;
                 out.say(format_args!("recorded {commit}"));
                 out.json(&json!({"commit": commit}));
             }
             Command::Hook { name, arguments, hook_args } => {
-                hook_args.start_deadline(move |error| warn(name, &error, out));
+                let attempt = hook_args.start(log, move |error| warn(name, &error, out));
                 let input = match name {
                     GitHook::PostRewrite => files::read(Path::new("-"), MAX_INPUT)?,
                     _ => Vec::new(),
                 };
-                let argument = arguments.first().map_or("", |first| first);
                 let input = String::from_utf8_lossy(&input);
-                if let Err(error) =
-                    repository.run_hook(name, argument, &input, || hook_args.client(log)).await
-                {
+                let has_tried = Cell::new(false);
+                let client = || {
+                    // A message hook asks only for the lease, which is not worth another wait.
+                    if name.edits_message() && attempt.has_outage {
+                        return Err(
+                            ErrorKind::Unavailable.error("timeout", "the log did not answer an earlier hook")
+                        );
+                    }
+                    has_tried.set(!name.edits_message());
+                    if name.edits_message() { attempt.destination.client() } else { attempt.client() }
+                };
+                let outcome = repository.run_hook(name, &arguments, &input, client).await;
+                if has_tried.get() {
+                    attempt.finish(&outcome);
+                }
+                if let Err(error) = outcome {
                     return Ok(warn(name, &error, out));
                 }
             }
@@ -113,14 +133,14 @@ impl Git {
 
 /// Reports a failure as a warning, because trouble with the log must never stop git.
 fn warn(hook: GitHook, error: &Error, out: Output) -> Exit {
-    let (what, next) = match hook {
-        GitHook::PrepareCommitMsg | GitHook::CommitMsg => ("add its trailers", None),
-        GitHook::PostRewrite => ("record the rewrite", Some("peaklog git record NEW --replaces OLD")),
-        _ => ("record the commit", Some("peaklog git record")),
+    let what = match hook {
+        _ if hook.edits_message() => "add its trailers",
+        GitHook::PostRewrite => "record the rewrite",
+        _ => "record the commit",
     };
     out.warn(format_args!("peaklog could not {what}: {error}"));
-    if let Some(next) = next {
-        out.hint(format_args!("once that is mended: {next}"));
+    if !hook.edits_message() {
+        out.hint("the run's next hook tries again; or, once that is mended: peaklog git record --unsent");
     }
     Exit::DONE
 }

@@ -1,11 +1,11 @@
 //! `peaklog influenced`
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use clap::Args;
 use peaklog_node::{
     Result, agents,
-    recorder::{Influence, InfluencedRun, Through},
+    recorder::{Influence, InfluencedRun, RepositoryId, Through},
 };
 
 use crate::{
@@ -21,14 +21,22 @@ pub struct Influenced {
     /// Go on to the runs that read what those runs wrote
     #[arg(long)]
     transitive: bool,
+    /// Take the path to mean a file of that name in any repository, and not only in its own
+    #[arg(long)]
+    all_repositories: bool,
     #[command(flatten)]
     log: LogArgs,
 }
 
 impl Influenced {
     pub async fn run(self, out: Output) -> Result<Exit> {
-        let influence =
-            agents::influenced(&hook::project_client(&self.log)?, &self.read, self.transitive).await?;
+        let influence = agents::influenced(
+            &hook::project_client(&self.log)?,
+            &self.read,
+            self.transitive,
+            self.all_repositories,
+        )
+        .await?;
         out.json(&influence);
         if influence.runs.is_empty() {
             out.say("no run has recorded a read of this");
@@ -50,6 +58,12 @@ impl Influenced {
             let runs = count(beyond.runs.len(), "more run");
             out.say(format_args!(
                 "{commits} and {runs} followed what these runs wrote; --transitive lists them"
+            ));
+        }
+        if !influence.elsewhere.is_empty() {
+            let runs = count(influence.elsewhere.len(), "run");
+            out.say(format_args!(
+                "{runs} read a file of this name in another repository; --all-repositories lists them"
             ));
         }
         for gap in &influence.not_checked {
@@ -78,6 +92,7 @@ fn show_runs(out: Output, influence: &Influence) {
         let line = format!("  wrote {} ({place}), which no commit here holds", write.path);
         lines_of.entry(&write.run).or_default().push(line);
     }
+    let repositories: HashSet<_> = influence.runs.iter().filter_map(repository).collect();
     for run in &influence.runs {
         out.say(format_args!(
             "run {} {} ({}){}",
@@ -86,6 +101,9 @@ fn show_runs(out: Output, influence: &Influence) {
             senders(run),
             claim_suffix(&run.claimed_by)
         ));
+        if let Some(repository) = repository(run).filter(|_| repositories.len() > 1) {
+            out.say(format_args!("  in {repository}"));
+        }
         if let Some(earlier) = &run.earlier_from_run {
             out.say(format_args!("  reached even earlier from {earlier}"));
         }
@@ -93,6 +111,10 @@ fn show_runs(out: Output, influence: &Influence) {
             out.say(line);
         }
     }
+}
+
+fn repository(run: &InfluencedRun) -> Option<&RepositoryId> {
+    run.read.as_ref()?.repository.as_ref()
 }
 
 fn how(run: &InfluencedRun) -> String {

@@ -11,6 +11,7 @@ mod check;
 mod completions;
 mod deploy;
 mod dev;
+mod doctor;
 mod exec;
 mod explain;
 mod export;
@@ -70,6 +71,8 @@ pub enum Command {
     Hook(hook::Hook),
     /// Tie commits to the runs that made them, through git's hooks
     Git(git::Git),
+    /// Check that agents and git are really recorded here, and say what to do if not
+    Doctor(doctor::Doctor),
     /// Stand before an MCP server, and record each tool call before it is passed on
     Mcp(mcp::Mcp),
     /// Record OpenTelemetry traces from files, each as a run
@@ -138,6 +141,7 @@ impl Command {
             Self::Hook(command) => command.run(out).await,
             Self::Git(command) => command.run(out).await,
             Self::Mcp(command) => command.run(out).await,
+            Self::Doctor(command) => command.run(out).await,
             Self::Import(command) => command.run(out).await,
             Self::Explain(command) => command.run(out).await,
             Self::Influenced(command) => command.run(out).await,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from harness import openai_protocol
+from harness import anthropic_protocol, gemini_protocol, openai_protocol
 from harness.script import Answer, Json, Reply, Script, Step, Stream
 
 # The end of a request's path, and what answers it. Another protocol adds its rows here.
@@ -14,6 +14,8 @@ ROUTES: dict[str, Callable[[Json, Script], Reply]] = {
     "/chat/completions": openai_protocol.chat_completions,
     "/responses": openai_protocol.responses,
     "/embeddings": openai_protocol.embeddings,
+    "/v1/messages": anthropic_protocol.messages,
+    ":streamGenerateContent": gemini_protocol.stream_generate_content,
 }
 
 

@@ -50,6 +50,8 @@ def output_item(step: Step) -> Json:
             "name": step.name,
             "arguments": json.dumps(step.arguments),
         }
+        if step.namespace:
+            item["namespace"] = step.namespace
     return {**item, "status": "completed"}
 
 

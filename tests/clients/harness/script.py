@@ -12,6 +12,8 @@ class ToolCall:
 
     name: str
     arguments: Json
+    # In OpenAI's Responses, the group that the tool is in.
+    namespace: str | None = None
 
 
 @dataclass(frozen=True)

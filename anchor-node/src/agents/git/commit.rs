@@ -20,23 +20,24 @@ use crate::{
 
 /// Git's mode for a submodule, which has no content in this repository.
 const SUBMODULE: &str = "160000";
-/// How many replaced commits one event names.
-const MAX_OLD: usize = 2000;
 
 impl Repository {
     /// The `commit` event, and more for the writes that do not fit in it.
-    pub(super) fn commit_events(&self, commit: &str) -> Result<Vec<Object>> {
+    pub(super) fn commit_events(&self, commit: &str, is_from_reflog: bool) -> Result<Vec<Object>> {
         let mut writes = self.writes(commit)?;
         writes.extend(self.as_checked_out(commit, &writes)?);
         let (writes, mut more) = split_writes(&writes)?;
         let text = |text: Option<String>| text.as_deref().map(Json::from).unwrap_or_default();
-        let subject = object([("commit", commit.into()), ("patch_id", text(self.patch_id(commit)?))]);
+        let repository = self.id().map(|id| Json::of(&id)).transpose()?.unwrap_or_default();
+        let patch_id = text(self.patch_id(commit)?);
+        let subject = object([("commit", commit.into()), ("patch_id", patch_id), ("repository", repository)]);
         let mut events = vec![event(
             "commit",
             [
                 ("subject", subject.clone().into()),
                 ("writes", writes),
                 ("lease", text(variable("PEAKLOG_LEASE"))),
+                ("seen_in", text(is_from_reflog.then(|| "reflog".into()))),
             ],
         )];
         for event in &mut more {
@@ -83,7 +84,7 @@ impl Repository {
     /// The writes whose file differs from what git stores only through line endings or a filter such as
     /// LFS. Agents read that form, so it is listed too.
     fn as_checked_out(&self, commit: &str, writes: &[Read]) -> Result<Vec<Read>> {
-        let Ok(top) = self.path(&["--show-toplevel"]) else { return Ok(Vec::new()) };
+        let Ok(top) = self.top() else { return Ok(Vec::new()) };
         let other_form = |write: &Read| {
             let file = Some(top.join(&write.path)).filter(|file| !file.is_symlink())?;
             let digest =
@@ -92,7 +93,7 @@ impl Repository {
         };
         let mut others: Vec<Read> = writes.iter().filter_map(other_form).collect();
         if !others.is_empty() {
-            let edited = self.text(&["diff-index", "--name-only", "-z", commit, "--"])?;
+            let edited = self.text(&["diff-index", "--name-only", "-z", commit, "--", ":/"])?;
             let edited: HashSet<&str> = edited.split('\0').collect();
             others.retain(|write| !edited.contains(&*write.path));
         }
@@ -102,12 +103,8 @@ impl Repository {
     /// Git's name for the change that a commit makes, which survives a clean cherry-pick. A merge and an
     /// empty commit have none.
     pub(in crate::agents) fn patch_id(&self, commit: &str) -> Result<Option<String>> {
-        let mut diff = self.command(&["diff-tree", "-p", "--root", "--full-index", "--no-renames", commit]);
-        let mut diff = diff.stdout(Stdio::piped()).spawn().map_err(cannot_run)?;
-        let id =
-            output(self.command(&["patch-id", "--stable"]).stdin(diff.stdout.take().expect("it is piped")));
-        let whole = diff.wait().map_err(cannot_run)?.success();
-        Ok(String::from_utf8_lossy(&id?).split_whitespace().next().filter(|_| whole).map(Into::into))
+        let ids = self.patch_ids(&["diff-tree", "-p", "--root", "--full-index", "--no-renames", commit])?;
+        Ok(ids.into_iter().next().map(|(id, _)| id))
     }
 }
 
@@ -119,13 +116,4 @@ fn next_digest(answers: &mut impl BufRead) -> io::Result<Option<String>> {
     let digest = files::digest(answers.take(size))?;
     answers.read_exact(&mut [0])?;
     Ok(Some(digest))
-}
-
-/// The events that say that `new` took the place of `old`, or copied them.
-pub(super) fn rewrite_events(old: &[String], new: &str, how: &str) -> Vec<Object> {
-    let old: Vec<Json> = old.iter().filter(|old| *old != new).map(|old| (**old).into()).collect();
-    let rewrite = |old: &[Json]| {
-        event("rewrite", [("old", Json::Array(old.into())), ("new", new.into()), ("how", how.into())])
-    };
-    old.chunks(MAX_OLD).map(rewrite).collect()
 }

@@ -3,18 +3,19 @@
 //! Git reports amends and rebases itself. That a commit copies or squashes others shows only before it is
 //! made, so `prepare-commit-msg`, which no flag skips, leaves a note for `post-commit`.
 
-use std::{collections::BTreeMap, fs, time::Duration};
+use std::{collections::BTreeMap, fs};
 
-use peaklog_prover::{Json, json::Object};
-
-use super::{Repository, commit::rewrite_events, is_object_name};
+use super::{
+    Repository, is_object_name,
+    work::{Rewrite, Seen, Work},
+};
 use crate::{
     Client, Error, ErrorKind, Result,
     agents::{
         Agent, files,
+        hook::watch::is_watched,
         session::{Session, variable},
     },
-    recorder::{Reads, check_run_id},
 };
 
 /// A note in git's folder: how the commit that is being made came about, then the commits that it stems from.
@@ -24,10 +25,6 @@ const SOURCES: &str = "peaklog-sources";
 const GEMINI_SESSION: &str = "peaklog-gemini-session";
 /// The text of [`SOURCES`] for a commit that a rebase picks cleanly, and that is therefore no new work.
 const REPLAYED: &str = "rebase";
-/// Git drops this line of a message, and all below it.
-const SCISSORS: &str = "------------------------ >8 ------------------------";
-/// How long a commit waits to learn its lease.
-const LEASE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The hooks that Peaklog takes part in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +55,11 @@ impl GitHook {
         Self::PostRewrite,
     ];
 
+    /// Whether it runs before the commit is made, and so records nothing.
+    pub fn edits_message(self) -> bool {
+        matches!(self, Self::PrepareCommitMsg | Self::CommitMsg)
+    }
+
     /// Its file's name.
     pub fn name(self) -> &'static str {
         match self {
@@ -80,40 +82,78 @@ enum Sources {
 }
 
 impl Repository {
-    /// Does Peaklog's part of a hook, given its first argument and its stdin. The log is reached only if
-    /// there is something to ask or to record.
+    /// Does Peaklog's part of a hook, given its arguments and its stdin. The log is reached only if there is
+    /// something to ask or to record.
     pub async fn run_hook(
         &self,
         hook: GitHook,
-        argument: &str,
+        arguments: &[String],
         input: &str,
         log: impl Fn() -> Result<Client>,
     ) -> Result<()> {
-        let (has_committed, rewrites) = match hook {
-            GitHook::PrepareCommitMsg | GitHook::CommitMsg => {
-                let is_replayed = self.is_rebasing() && self.object("CHERRY_PICK_HEAD").is_some();
-                if hook == GitHook::PrepareCommitMsg {
-                    self.note_sources(is_replayed)?;
-                }
-                return if is_replayed { Ok(()) } else { self.add_trailers(argument, log).await };
-            }
-            GitHook::PostCommit => match self.take_sources() {
-                Sources::Replayed => return Ok(()),
-                Sources::Commits { old, .. } if old.is_empty() => (true, Vec::new()),
-                Sources::Commits { how, old } => (true, rewrite_events(&old, &self.commit("HEAD")?, &how)),
-            },
-            // A fast-forward and a squash call this hook too, and make no commit.
-            GitHook::PostMerge => (self.state("MERGE_HEAD").is_some(), Vec::new()),
-            GitHook::PostApplypatch => (!self.is_rebasing(), Vec::new()),
-            GitHook::PostRewrite => (false, reported_rewrites(input, argument)),
-        };
+        let argument = |position: usize| arguments.get(position).map_or("", String::as_str);
         let sessions = self.sessions();
-        let is_agents_commit = has_committed && !sessions.is_empty();
-        if !is_agents_commit && rewrites.is_empty() {
+        // A hook that cannot be restored must not keep this one from its work. `peaklog doctor` shows it.
+        let _ = self.restore_hooks();
+        if hook.edits_message() {
+            let is_replayed = self.is_rebasing() && self.object("CHERRY_PICK_HEAD").is_some();
+            if hook == GitHook::PrepareCommitMsg {
+                self.note_sources(is_replayed)?;
+                self.note_template(argument(0), argument(1))?;
+            }
+            if is_replayed || sessions.is_empty() {
+                return Ok(());
+            }
+            return self.add_trailers(&sessions, argument(0), log).await;
+        }
+
+        let work = self.work_in(hook, argument(0), input, !sessions.is_empty())?;
+        if work.is_empty() {
             return Ok(());
         }
-        let commit = if is_agents_commit { self.commit_events(&self.commit("HEAD")?)? } else { Vec::new() };
-        send(&log()?, &sessions, commit, rewrites).await
+        // The commit goes to every run, and the rewrites to the first.
+        self.save_unsent(sessions.first(), work.clone())?;
+        for session in sessions.iter().skip(1) {
+            self.save_unsent(Some(session), Work { rewrites: Vec::new(), ..work.clone() })?;
+        }
+        // The sandbox keeps this process from the log. The agent's own hook runs outside it.
+        if variable("CODEX_SANDBOX_NETWORK_DISABLED").is_some() && self.conversations().iter().any(is_watched)
+        {
+            return Ok(());
+        }
+        let client = log()?;
+        self.send_unsent(&client, sessions.first()).await?;
+        for session in sessions.iter().skip(1) {
+            self.send_unsent(&client, Some(session)).await?;
+        }
+        Ok(())
+    }
+
+    /// What a hook after a commit has to record. It marks the commits as seen, for the agent's own hook.
+    fn work_in(&self, hook: GitHook, argument: &str, input: &str, has_run: bool) -> Result<Work> {
+        if hook == GitHook::PostRewrite {
+            let rewrites = reported_rewrites(input, argument);
+            let seen = self.seen();
+            let unseen = rewrites.iter().map(|rewrite| &rewrite.new).filter(|new| !seen.contains_key(*new));
+            self.mark_seen(unseen, if has_run { Seen::Handled } else { Seen::WithoutRun })?;
+            return Ok(Work { rewrites, ..Work::default() });
+        }
+        // A fast-forward and a squash call this hook too, and make no commit.
+        if hook == GitHook::PostMerge && self.state("MERGE_HEAD").is_none() {
+            return Ok(Work::default());
+        }
+        let head = self.commit("HEAD")?;
+        let mut work = Work::default();
+        let mut is_new_work = hook != GitHook::PostApplypatch || !self.is_rebasing();
+        if hook == GitHook::PostCommit {
+            match self.take_sources() {
+                Sources::Replayed => is_new_work = false,
+                Sources::Commits { how, old } => work.rewrites.push(Rewrite { old, new: head.clone(), how }),
+            }
+        }
+        self.mark_seen([&head], if has_run || !is_new_work { Seen::Handled } else { Seen::WithoutRun })?;
+        work.commit = (has_run && is_new_work).then_some(head);
+        Ok(work)
     }
 
     /// Records a commit that no hook saw: as the work of `run`, and as the replacement of the commits in
@@ -132,13 +172,22 @@ impl Repository {
             let list = self.text(&["rev-list", "--no-walk", "--end-of-options", revisions, "--"])?;
             old.extend(list.lines().map(String::from));
         }
-        let rewrites = rewrite_events(&old, &commit, "declared");
-        if sessions.is_empty() && rewrites.is_empty() {
+        let rewrites = vec![Rewrite { old, new: commit.clone(), how: "declared".into() }];
+        let mut work =
+            Work { commit: sessions.first().map(|_| commit.clone()), is_from_reflog: false, rewrites };
+        if work.is_empty() {
             let error = ErrorKind::Usage.error("no_run", "there is no run to record the commit in");
             return Err(error.hint("name one with --run, or the commits that it replaces with --replaces"));
         }
-        let events = if sessions.is_empty() { Vec::new() } else { self.commit_events(&commit)? };
-        send(client, &sessions, events, rewrites).await.map(|()| commit)
+        self.send(client, sessions.first(), &work).await?;
+        work.rewrites.clear();
+        for session in sessions.iter().skip(1) {
+            self.send(client, Some(session), &work).await?;
+        }
+        if work.commit.is_some() {
+            self.drop_unsent(&commit)?;
+        }
+        Ok(commit)
     }
 
     fn commit(&self, revision: &str) -> Result<String> {
@@ -146,8 +195,13 @@ impl Repository {
         self.resolve(revision).ok_or_else(unknown)
     }
 
-    /// The runs that this process works for. There are two if one agent has started another.
+    /// The runs that this process works for.
     fn sessions(&self) -> Vec<Session> {
+        Session::given().map_or_else(|| self.conversations(), |given| vec![given])
+    }
+
+    /// The conversations whose shell this is. There are two if one agent has started another.
+    fn conversations(&self) -> Vec<Session> {
         let ids = [
             (Agent::ClaudeCode, variable("CLAUDE_CODE_SESSION_ID")),
             (Agent::Codex, variable("CODEX_SESSION_ID").or_else(|| variable("CODEX_THREAD_ID"))),
@@ -156,7 +210,7 @@ impl Repository {
         let conversations = ids.iter().filter_map(|(agent, id)| {
             Some(Session::conversation(id.as_ref().filter(|id| !id.is_empty())?, Some(agent.name())))
         });
-        Session::given().map_or_else(|| conversations.collect(), |given| vec![given])
+        conversations.collect()
     }
 
     /// Notes whose command Gemini CLI is about to run. If git's folder cannot be written, no commit
@@ -208,81 +262,15 @@ impl Repository {
         self.text(&["merge-base", "--is-ancestor", "HEAD^", "ORIG_HEAD"]).ok()?;
         Some(self.text(&["rev-list", "HEAD..ORIG_HEAD", "--"]).ok()?.lines().map(Into::into).collect())
     }
-
-    async fn add_trailers(&self, file: &str, log: impl Fn() -> Result<Client>) -> Result<()> {
-        let sessions = self.sessions();
-        if sessions.is_empty() || !self.has_message(file)? {
-            return Ok(());
-        }
-        let mut trailers = Vec::new();
-        for session in &sessions {
-            trailers.push(format!("--trailer=Run: {}", check_run_id(session.name())?));
-            // A token that can only write does not learn the run's lease.
-            let lease = match variable("PEAKLOG_LEASE") {
-                Some(lease) => Some(lease),
-                None => lease_of(session.name(), &log).await,
-            };
-            let lease = lease.filter(|lease| !lease.contains(char::is_control));
-            trailers.extend(lease.map(|lease| format!("--trailer=Lease: {lease}")));
-        }
-        let mut args = vec!["interpret-trailers", "--in-place", "--no-divider", "--if-missing=add"];
-        args.push("--if-exists=addIfDifferent");
-        args.extend(trailers.iter().map(String::as_str).chain(["--", file]));
-        self.text(&args).map(drop)
-    }
-
-    /// Whether the message has any text. An empty one aborts the commit, so it must not gain trailers.
-    fn has_message(&self, file: &str) -> Result<bool> {
-        let path = self.cwd.join(file);
-        let message = fs::read(&path).map_err(|error| Error::io(&path, &error))?;
-        // The setting has two names, and the last value counts.
-        let settings =
-            self.text(&["config", "--get-regexp", r"^core\.comment(char|string)$"]).unwrap_or_default();
-        let comment = settings.lines().last().and_then(|setting| Some(setting.split_once(' ')?.1));
-        let comment = comment.filter(|comment| *comment != "auto");
-        // Git says so when it opens no editor. Then a line that looks like a comment is kept.
-        let edited = variable("GIT_EDITOR").is_none_or(|editor| editor != ":");
-        let is_comment = |line: &str| edited && line.starts_with(comment.unwrap_or("#"));
-        let message = String::from_utf8_lossy(&message);
-        let mut lines = message.lines().take_while(|line| !line.ends_with(SCISSORS));
-        Ok(lines
-            .any(|line| !line.trim().is_empty() && !is_comment(line) && !line.starts_with("Signed-off-by: ")))
-    }
 }
 
-/// The events for the lines `OLD NEW` that git hands to `post-rewrite`.
-fn reported_rewrites(input: &str, how: &str) -> Vec<Object> {
+/// The rewrites in the lines `OLD NEW` that git hands to `post-rewrite`.
+fn reported_rewrites(input: &str, how: &str) -> Vec<Rewrite> {
     let mut replaced = BTreeMap::<&str, Vec<String>>::new();
     for line in input.lines() {
         if let [old, new, ..] = line.split(' ').collect::<Vec<_>>()[..] {
             replaced.entry(new).or_default().push(old.into());
         }
     }
-    replaced.iter().flat_map(|(new, old)| rewrite_events(old, new, how)).collect()
-}
-
-async fn lease_of(run: &str, log: impl Fn() -> Result<Client>) -> Option<String> {
-    let events = tokio::time::timeout(LEASE_TIMEOUT, log().ok()?.events(run, 0)).await.ok()?.ok()?;
-    events.first()?.body().text("lease").map(Into::into)
-}
-
-/// Records the commit in every run, and the rewrites in the first. Without a run, they go to the day's run.
-async fn send(
-    client: &Client,
-    runs: &[Session],
-    commit: Vec<Object>,
-    mut rewrites: Vec<Object>,
-) -> Result<()> {
-    for run in runs {
-        let events = [commit.clone(), std::mem::take(&mut rewrites)].concat();
-        if !events.is_empty() {
-            run.record(client, Reads::default(), events).await?;
-        }
-    }
-    if !rewrites.is_empty() {
-        client
-            .record(None, Json::Array(rewrites.into_iter().map(Json::Object).collect()).canonical())
-            .await?;
-    }
-    Ok(())
+    replaced.into_iter().map(|(new, old)| Rewrite { old, new: new.into(), how: how.into() }).collect()
 }

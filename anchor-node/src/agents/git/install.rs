@@ -9,11 +9,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{GitHook, Repository};
+use super::{
+    GitHook, Repository,
+    managers::{PUT_ASIDE, husky_folder, install_in_husky},
+};
 use crate::{Error, ErrorKind, Result, agents::files};
 
-const BEGIN: &str = "# Added by peaklog git install; peaklog git uninstall takes it out.\n";
-const END: &str = "# End of peaklog's lines.\n";
+pub(super) const BEGIN: &str = "# Added by peaklog git install; peaklog git uninstall takes it out.\n";
+pub(super) const END: &str = "# End of peaklog's lines.\n";
 const SHEBANG: &str = "#!/bin/sh\n";
 const SIBLING: &str = ".before-peaklog";
 const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
@@ -35,81 +38,110 @@ impl Repository {
     }
 
     /// Adds Peaklog to each [`GitHook`], in place of what was added before. `program` starts `peaklog` and
-    /// `options` follow `git hook`, both quoted for a shell.
-    pub fn install(&self, program: &str, options: &str) -> Result<()> {
+    /// `options` follow `git hook`, both quoted for a shell. Returns the folder that has the lines.
+    pub fn install(&self, program: &str, options: &str) -> Result<PathBuf> {
         self.uninstall()?;
         let folder = self.hooks()?;
         fs::create_dir_all(&folder).map_err(|error| Error::io(&folder, &error))?;
         let folder = self.hooks()?;
+        self.write_launcher(program, options)?;
+        if let Some(husky) = husky_folder(&folder) {
+            return install_in_husky(husky).map(|()| husky.into());
+        }
         let mut scripts = Vec::new();
         let mut to_move = Vec::new();
         for &hook in GitHook::ALL {
-            let name = hook.name();
-            let path = folder.join(name);
-            let call = format!("{program} git hook{options} {name} -- \"$@\"");
-            let lines = if hook == GitHook::PostRewrite {
-                // The rest of the script gets the same stdin.
-                let input = "$peaklog_input\nPEAKLOG\n";
-                format!("peaklog_input=$(cat)\n{call} <<PEAKLOG || :\n{input}exec <<PEAKLOG\n{input}")
-            } else {
-                format!("{call} || :\n")
-            };
+            let path = folder.join(hook.name());
             let script = shell_script(&path);
-            let text = match script.as_ref().and_then(|script| script.split_once('\n')) {
-                Some((first, rest)) => format!("{first}\n{BEGIN}{lines}{END}{rest}"),
-                None => {
-                    if path.symlink_metadata().is_ok() {
-                        to_move.push(name);
-                    }
-                    let earlier =
-                        format!("$(CDPATH='' cd -- \"$(dirname -- \"$0\")\" && pwd -P){SIBLING}/{name}");
-                    let run = "if [ -x \"$earlier\" ]; then exec \"$earlier\" \"$@\"; fi";
-                    format!("{SHEBANG}{BEGIN}{lines}earlier=\"{earlier}\"\n{run}\n{END}")
-                }
-            };
-            scripts.push((path, text));
+            if script.is_none() && path.symlink_metadata().is_ok() {
+                to_move.push(hook.name());
+            }
+            let lines = hook_lines(hook, &format!("{program} git hook{options}"));
+            scripts.push((path, add_lines(hook, script.as_deref(), &lines)));
         }
         if !to_move.is_empty() {
             move_aside(&folder, &to_move).map_err(|error| Error::io(&sibling(&folder), &error))?;
         }
         for (path, text) in scripts {
-            files::replace(&path, &text)?;
-            make_executable(&path).map_err(|error| Error::io(&path, &error))?;
+            write_script(&path, &text)?;
         }
-        Ok(())
+        Ok(folder)
     }
 
     /// Leaves the hooks as they would be without Peaklog. Returns whether it was in any.
     pub fn uninstall(&self) -> Result<bool> {
         let folder = self.hooks()?;
-        let mut found = false;
-        for hook in GitHook::ALL {
-            let path = folder.join(hook.name());
-            let Ok(script) = fs::read_to_string(&path) else { continue };
-            let parts = script.split_once(BEGIN).and_then(|(head, rest)| Some((head, rest.split_once(END)?)));
-            let Some((head, (ours, tail))) = parts.filter(|_| !path.is_symlink()) else { continue };
-            found = true;
-            if ours.contains(SIBLING) && head == SHEBANG && tail.is_empty() {
-                fs::remove_file(&path).map_err(|error| Error::io(&path, &error))?;
-            } else {
-                files::replace(&path, &format!("{head}{tail}"))?;
+        // A manager may have pointed git away from the usual folder since.
+        let usual = self.common_dir.join("hooks");
+        let mut found = fs::remove_file(self.launcher()).is_ok();
+        for folder in [folder.as_path(), &usual].into_iter().chain(husky_folder(&folder)) {
+            for hook in GitHook::ALL {
+                let path = folder.join(hook.name());
+                found |= remove_lines(&path)?;
+                for ending in PUT_ASIDE {
+                    found |= remove_lines(&path.with_extension(ending))?;
+                }
             }
-        }
-        if sibling(&folder).is_dir() {
-            move_back(&folder)?;
+            if sibling(folder).is_dir() {
+                move_back(folder)?;
+            }
         }
         Ok(found)
     }
 }
 
-fn sibling(folder: &Path) -> PathBuf {
+/// The lines of shell that run `command` for a hook, and never fail.
+pub(super) fn hook_lines(hook: GitHook, command: &str) -> String {
+    let call = format!("{command} {} -- \"$@\"", hook.name());
+    if hook != GitHook::PostRewrite {
+        return format!("{call} || :\n");
+    }
+    // The rest of the script gets the same stdin.
+    let input = "$peaklog_input\nPEAKLOG\n";
+    format!("peaklog_input=$(cat)\n{call} <<PEAKLOG || :\n{input}exec <<PEAKLOG\n{input}")
+}
+
+/// `script` with `lines` at its top. Without a script, a new one that goes on to the hook in the sibling folder.
+pub(super) fn add_lines(hook: GitHook, script: Option<&str>, lines: &str) -> String {
+    if let Some(script) = script {
+        let (first, rest) = script.split_once('\n').unwrap_or((script, ""));
+        return format!("{first}\n{BEGIN}{lines}{END}{rest}");
+    }
+    let earlier = format!("$(CDPATH='' cd -- \"$(dirname -- \"$0\")\" && pwd -P){SIBLING}/{}", hook.name());
+    let run = "if [ -x \"$earlier\" ]; then exec \"$earlier\" \"$@\"; fi";
+    format!("{SHEBANG}{BEGIN}{lines}earlier=\"{earlier}\"\n{run}\n{END}")
+}
+
+pub(super) fn has_lines(path: &Path) -> bool {
+    fs::read_to_string(path).is_ok_and(|script| script.contains(BEGIN))
+}
+
+/// Takes Peaklog's lines out of a script, and deletes one that Peaklog made. Returns whether it had any.
+pub(super) fn remove_lines(path: &Path) -> Result<bool> {
+    let Ok(script) = fs::read_to_string(path) else { return Ok(false) };
+    let parts = script.split_once(BEGIN).and_then(|(head, rest)| Some((head, rest.split_once(END)?)));
+    let Some((head, (ours, tail))) = parts.filter(|_| !path.is_symlink()) else { return Ok(false) };
+    if tail.is_empty() && (head.is_empty() || head == SHEBANG && ours.contains(SIBLING)) {
+        fs::remove_file(path).map_err(|error| Error::io(path, &error))?;
+    } else {
+        files::replace(path, &format!("{head}{tail}"))?;
+    }
+    Ok(true)
+}
+
+pub(super) fn write_script(path: &Path, text: &str) -> Result<()> {
+    files::replace(path, text)?;
+    make_executable(path).map_err(|error| Error::io(path, &error))
+}
+
+pub(super) fn sibling(folder: &Path) -> PathBuf {
     let mut name = folder.as_os_str().to_owned();
     name.push(SIBLING);
     name.into()
 }
 
 /// The text of a hook that is a shell script, is switched on, and is no link to a file that others use.
-fn shell_script(path: &Path) -> Option<String> {
+pub(super) fn shell_script(path: &Path) -> Option<String> {
     path.symlink_metadata().ok().filter(|file| file.is_file() && is_executable(file))?;
     let script = fs::read_to_string(path).ok()?;
     let mut interpreter = script.lines().next()?.strip_prefix("#!")?.split([' ', '\t', '/']);
@@ -160,7 +192,7 @@ fn move_back(folder: &Path) -> Result<()> {
 }
 
 #[cfg(unix)]
-fn is_executable(file: &fs::Metadata) -> bool {
+pub(in crate::agents) fn is_executable(file: &fs::Metadata) -> bool {
     std::os::unix::fs::MetadataExt::mode(file) & 0o111 != 0
 }
 
@@ -173,7 +205,7 @@ fn make_executable(path: &Path) -> io::Result<()> {
 }
 
 #[cfg(not(unix))]
-fn is_executable(_: &fs::Metadata) -> bool {
+pub(in crate::agents) fn is_executable(_: &fs::Metadata) -> bool {
     true
 }
 

@@ -2,7 +2,13 @@
 
 mod commit;
 mod hooks;
+mod identity;
 mod install;
+mod managers;
+mod originals;
+mod reflog;
+mod trailers;
+mod work;
 
 use std::{
     fs,
@@ -11,6 +17,9 @@ use std::{
 };
 
 pub use hooks::GitHook;
+pub(super) use identity::id_at;
+pub(super) use install::is_executable;
+pub(super) use reflog::Mark;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -21,14 +30,40 @@ pub struct Repository {
     cwd: PathBuf,
     /// This working tree's own git folder.
     git_dir: PathBuf,
+    /// The git folder that all its working trees share.
+    common_dir: PathBuf,
 }
 
 impl Repository {
     /// The repository that `folder` is in.
     pub fn find(folder: &Path) -> Result<Self> {
-        let mut repository = Self { cwd: folder.into(), git_dir: PathBuf::new() };
-        repository.git_dir = repository.path(&["--git-dir"])?;
+        let mut repository = Self { cwd: folder.into(), git_dir: PathBuf::new(), common_dir: PathBuf::new() };
+        let git_dir = repository.path(&["--git-dir"])?;
+        let common = fs::read_to_string(git_dir.join("commondir")).unwrap_or_default();
+        let real = |path: &Path| fs::canonicalize(path).map_err(|error| Error::io(path, &error));
+        repository.common_dir = real(&git_dir.join(common.trim_end_matches('\n')))?;
+        repository.git_dir = real(&git_dir)?;
         Ok(repository)
+    }
+
+    /// A folder in this working tree.
+    pub(super) fn folder(&self) -> &Path {
+        &self.cwd
+    }
+
+    /// A text that is the same for every folder of this working tree, and for no other.
+    pub(super) fn key(&self) -> String {
+        self.git_dir.to_string_lossy().into()
+    }
+
+    /// The top folder of this working tree.
+    pub(super) fn top(&self) -> Result<PathBuf> {
+        self.path(&["--show-toplevel"])
+    }
+
+    /// Whether a file is under version control, and so may have come from someone else.
+    pub(super) fn tracks(&self, file: &Path) -> bool {
+        self.text(&["ls-files", "--error-unmatch", "--", &file.to_string_lossy()]).is_ok()
     }
 
     /// The full name of the commit that `revision` stands for, if it stands for one.
@@ -49,8 +84,12 @@ impl Repository {
 
     /// The current folder's counterpart in the main working tree.
     pub(super) fn main_tree(&self) -> Option<PathBuf> {
-        let common = fs::canonicalize(self.path(&["--git-common-dir"]).ok()?).ok()?;
-        Some(common.parent()?.join(self.text(&["rev-parse", "--show-prefix"]).ok()?))
+        Some(self.main_top()?.join(self.text(&["rev-parse", "--show-prefix"]).ok()?))
+    }
+
+    /// The top folder of the main working tree.
+    pub(super) fn main_top(&self) -> Option<&Path> {
+        self.common_dir.parent()
     }
 
     /// A path that `git rev-parse` gives.

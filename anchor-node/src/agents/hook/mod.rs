@@ -1,37 +1,47 @@
-//! Turns one call of a coding agent's hook into events.
+//! One call of a coding agent's hook: which run it belongs to, and what is done for it.
 
-mod settings;
+mod events;
+pub(super) mod settings;
+pub(super) mod shell;
+mod status;
 mod tools;
+mod turn;
+pub(super) mod watch;
 
 use std::path::PathBuf;
 
-use peaklog_prover::{Json, json::Object};
 pub use settings::Agent;
+pub use turn::Turn;
+use watch::{Watch, Watches};
 
 use super::{
-    Repository,
-    files::{self, clip},
+    cache::ConversationFolder,
     mcp::handover::Note,
-    payload::{self, Fields},
-    session::{MAX_LABEL, Session, event, object, random_name, split_writes, tool_field},
+    payload::Fields,
+    session::{Session, random_name},
 };
-use crate::{
-    Client, ErrorKind, Result,
-    recorder::{Read, Reads, url::without_secrets},
-};
+use crate::{Client, Error, ErrorKind, Result, recorder::Reads};
+
+/// The principal of Cursor's runs. Cursor runs the hooks in Claude Code's settings, so `--agent` cannot tell.
+const CURSOR: &str = "cursor";
 
 /// What a coding agent wrote to its hook's stdin.
 pub struct HookCall<'a> {
     fields: Fields<'a>,
-    /// The agent's name for the step, such as `PreToolUse`.
+    /// The agent's name for the step, such as `PreToolUse`. Cursor's are changed to Claude Code's.
     name: String,
 }
 
 impl<'a> HookCall<'a> {
-    /// Reads a call from Claude Code, Codex or Gemini CLI.
+    /// Reads a call from Claude Code, Codex, Gemini CLI or Cursor.
     pub fn parse(text: &'a str) -> Result<Self> {
         let fields = Fields::parse(text).map_err(|error| bad_call(format!("is no JSON object: {error}")))?;
-        let name = fields.text("hook_event_name").ok_or_else(|| bad_call("has no hook_event_name"))?;
+        let mut name = fields.text("hook_event_name").ok_or_else(|| bad_call("has no hook_event_name"))?;
+        if name == "beforeSubmitPrompt" {
+            name = "UserPromptSubmit".into();
+        } else if let Some(initial) = name.get_mut(..1) {
+            initial.make_ascii_uppercase();
+        }
         Ok(Self { fields, name })
     }
 
@@ -40,15 +50,87 @@ impl<'a> HookCall<'a> {
         matches!(&*self.name, "PreToolUse" | "BeforeTool")
     }
 
-    /// Records the call in the run that `PEAKLOG_RUN` names, or else in that of its conversation.
-    pub async fn record(&self, client: &Client, agent: Option<Agent>) -> Result<()> {
-        let id = self.fields.text("session_id").filter(|id| !id.is_empty());
-        let conversation = || Some(Session::conversation(&id?, agent.map(Agent::name)));
-        let session = Session::given().or_else(conversation).ok_or_else(|| bad_call("has no session_id"))?;
-        if self.name == "SessionEnd" {
-            return session.end(client).await;
+    fn is_after_tool(&self) -> bool {
+        matches!(&*self.name, "PostToolUse" | "AfterTool" | "PostToolUseFailure")
+    }
+
+    fn is_end(&self) -> bool {
+        self.name == "SessionEnd"
+    }
+
+    /// Looks for the commits that tools make, without reaching the log. Call it before [`Self::record`], which
+    /// sends them. They are kept until that has worked.
+    pub fn note_commits(&self, agent: Option<Agent>) -> Result<()> {
+        let session = self.session(agent)?;
+        let tool = self.tool();
+        let watches = || self.watches(&session, agent);
+        match &*self.name {
+            _ if self.is_intent() && tools::may_commit(&tool) => self.begin_watch(&watches()?),
+            _ if self.is_after_tool() && tools::may_commit(&tool) => {
+                let is_in_background = tools::is_in_background(
+                    &self.fields.object("tool_input"),
+                    &self.fields.object("tool_response"),
+                );
+                watches()?.after_tool(&self.call_id(), is_in_background)
+            }
+            "Stop" | "AfterAgent" | "SessionEnd" => watches()?.after_turn(),
+            "UserPromptSubmit" | "BeforeAgent" => watches().map(|watches| watches.before_turn()),
+            _ => Ok(()),
         }
-        let reads = Reads { coverage: tools::COVERAGE.map(Into::into).into(), reads: self.reads() };
+    }
+
+    fn begin_watch(&self, watches: &Watches) -> Result<()> {
+        let tool = self.tool();
+        let input = self.fields.object("tool_input");
+        let guess = tools::guess(&input, &self.cwd());
+        let watch = Watch {
+            folders: [tools::folders(&input, &self.cwd()), guess.folders].concat(),
+            names_its_run: tools::names_its_run(&tool),
+            may_commit_late: guess.commits,
+            ..Watch::default()
+        };
+        for repository in watches.begin(&self.call_id(), watch, &guess.to_squash)? {
+            if tool == tools::GEMINI_SHELL {
+                repository.note_shell(watches.session);
+            }
+            // If this fails, the watch still finds the commits.
+            let _ = repository.restore_hooks();
+        }
+        Ok(())
+    }
+
+    /// Records the call in the run that `PEAKLOG_RUN` names, or else in that of its conversation. `log` is
+    /// the client, or why there is none.
+    pub async fn record(&self, log: Result<Client>, agent: Option<Agent>) -> Result<()> {
+        let session = self.session(agent)?;
+        let watches = self.watches(&session, agent).ok().filter(|_| !self.is_intent());
+        let record = async {
+            let client = log?;
+            if !self.is_end() {
+                self.record_step(&client, &session, agent).await?;
+            }
+            let sent = match &watches {
+                Some(watches) => watches.send(&client).await,
+                None => Ok(()),
+            };
+            if self.is_end() {
+                session.end(&client).await?;
+            }
+            sent
+        };
+        let outcome: Result<()> = record.await;
+        match (outcome, watches) {
+            (Err(error), Some(watches)) if watches.has_pending() => Err(with_unsent_commit(error)),
+            (Ok(()), Some(watches)) if self.is_end() => {
+                watches.folder.remove();
+                Ok(())
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    async fn record_step(&self, client: &Client, session: &Session, agent: Option<Agent>) -> Result<()> {
+        let reads = Reads { coverage: tools::coverage(agent, self.is_cursor()), reads: self.reads() };
         let mut events = self.events()?;
         // Every agent names an MCP tool `mcp_`, the server's name and the tool's.
         let is_mcp_intent = self.is_intent() && self.tool().starts_with("mcp_");
@@ -58,15 +140,34 @@ impl<'a> HookCall<'a> {
         let mcp_intent = is_mcp_intent.then(|| events[0].clone());
         session.record_call(client, reads, events).await?;
         if let Some(intent) = mcp_intent {
-            Note::leave(&session, &self.tool(), self.fields.raw("tool_input").unwrap_or("{}"), &intent);
-        }
-        if self.is_intent() && self.tool() == tools::GEMINI_SHELL {
-            let folder = tools::shell_folder(&self.fields.object("tool_input"), &self.cwd());
-            if let Ok(repository) = Repository::find(&folder) {
-                repository.note_shell(&session);
-            }
+            Note::leave(session, &self.tool(), self.fields.raw("tool_input").unwrap_or("{}"), &intent);
         }
         Ok(())
+    }
+
+    fn is_cursor(&self) -> bool {
+        self.fields.has("cursor_version")
+    }
+
+    fn conversation(&self, agent: Option<Agent>) -> Option<Session> {
+        let id = self.text("session_id").or_else(|| self.text("conversation_id"))?;
+        Some(Session::conversation(&id, if self.is_cursor() { Some(CURSOR) } else { agent.map(Agent::name) }))
+    }
+
+    fn session(&self, agent: Option<Agent>) -> Result<Session> {
+        Session::given().or_else(|| self.conversation(agent)).ok_or_else(|| bad_call("has no session_id"))
+    }
+
+    /// Several conversations can share a given run, and each has its own watches.
+    fn watches<'s>(&self, session: &'s Session, agent: Option<Agent>) -> Result<Watches<'s>> {
+        let conversation = self.conversation(agent).unwrap_or_else(|| session.clone());
+        Ok(Watches { folder: ConversationFolder::of(conversation.name())?, session })
+    }
+
+    /// What the calls before and after one tool have in common. Gemini CLI gives no id.
+    fn call_id(&self) -> String {
+        let input = || self.fields.object("tool_input").text("command");
+        self.text("tool_use_id").or_else(input).unwrap_or_else(|| self.tool())
     }
 
     fn tool(&self) -> String {
@@ -74,112 +175,14 @@ impl<'a> HookCall<'a> {
     }
 
     fn cwd(&self) -> PathBuf {
-        self.fields.text("cwd").unwrap_or_else(|| ".".into()).into()
+        let workspace = || self.fields.texts("workspace_roots").into_iter().next();
+        let folder = PathBuf::from(self.text("cwd").or_else(workspace).unwrap_or_else(|| ".".into()));
+        std::path::absolute(&folder).unwrap_or(folder)
     }
 
-    /// Whether the call reports a tool that failed.
-    fn has_failed(&self) -> bool {
-        self.name == "PostToolUseFailure"
-            || self.name == "AfterTool" && self.fields.object("tool_response").has("error")
-    }
-
-    /// What the agent has read, by this call's account.
-    fn reads(&self) -> Vec<Read> {
-        let tool = self.tool();
-        match &*self.name {
-            "PostToolUse" | "AfterTool" | "PostToolUseFailure"
-                if !self.has_failed() || tools::may_read_and_fail(&tool) =>
-            {
-                let input = self.fields.object("tool_input");
-                tools::reads(&tool, &input, &self.fields.object("tool_response"), &self.cwd())
-            }
-            "InstructionsLoaded" => {
-                self.fields.text("file_path").iter().map(|path| files::file(&self.cwd(), path)).collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    fn events(&self) -> Result<Vec<Object>> {
-        let label = |name| self.label(name);
-        // Makes the call's member `source` the event's private `field`.
-        let with = |mut event: Object, field, source| {
-            self.fields.commit_to(source, &mut event, field);
-            event
-        };
-        let only = match &*self.name {
-            "PreToolUse" | "BeforeTool" => {
-                let members = [("id", label("tool_use_id")), ("permission_mode", label("permission_mode"))];
-                with(self.tool_event("intent", members), "input", "tool_input")
-            }
-            "PostToolUse" | "AfterTool" => return self.events_after_tool(),
-            "PostToolUseFailure" => with(self.outcome("error"), "output", "error"),
-            "PermissionRequest" => with(self.tool_event("gate_request", []), "input", "tool_input"),
-            "PermissionDenied" => {
-                let decision = ("decision", object([("effect", "deny".into())]).into());
-                let denial = self.tool_event("policy_denial", [decision, ("intent", label("tool_use_id"))]);
-                return Ok(vec![with(denial, "output", "reason"), self.outcome("denied")]);
-            }
-            "Notification" if label("notification_type").as_str() == Some("ToolPermission") => {
-                with(event("gate_request", []), "input", "details")
-            }
-            "UserPromptSubmit" | "BeforeAgent" => with(event("prompt", []), "input", "prompt"),
-            "Stop" | "SubagentStop" => {
-                with(event("reply", [("agent_id", label("agent_id"))]), "output", "last_assistant_message")
-            }
-            "AfterAgent" => with(event("reply", []), "output", "prompt_response"),
-            "SubagentStart" => {
-                event("subagent_spawn", ["agent_id", "agent_type"].map(|name| (name, label(name))))
-            }
-            "SessionStart" => {
-                event("session_start", [("trigger", label("source")), ("model", label("model"))])
-            }
-            "InstructionsLoaded" => return Ok(Vec::new()),
-            _ => {
-                let mut unknown = event("hook", [("name", label("hook_event_name"))]);
-                payload::commit_to(self.fields.whole, &mut unknown, "input");
-                unknown
-            }
-        };
-        Ok(vec![only])
-    }
-
-    /// The outcome of a tool that has run, and more events if its writes do not fit in that one.
-    fn events_after_tool(&self) -> Result<Vec<Object>> {
-        let tool = self.tool();
-        let mut outcome = self.outcome(if self.has_failed() { "error" } else { "ok" });
-        self.fields.commit_to("tool_response", &mut outcome, "output");
-        if tools::is_external(&tool) {
-            outcome.insert("taint", object([("external", Json::Bool(true))]));
-        }
-        let writes = tools::writes(&tool, &self.fields.object("tool_input"), &self.cwd());
-        if self.has_failed() || writes.is_empty() {
-            return Ok(vec![outcome]);
-        }
-        let (first_writes, more) = split_writes(&writes)?;
-        outcome.insert("writes", first_writes);
-        Ok([vec![outcome], more].concat())
-    }
-
-    fn outcome(&self, status: &str) -> Object {
-        let intent = self.label("tool_use_id");
-        let id = intent.as_str().map(|id| Json::from(&*format!("{id}:outcome"))).unwrap_or_default();
-        self.tool_event("outcome", [("id", id), ("intent", intent), ("status", status.into())])
-    }
-
-    /// An event about a call of a tool: its name, what it is about and who called it, and then `members`.
-    fn tool_event(&self, kind: &str, members: impl IntoIterator<Item = (&'static str, Json)>) -> Object {
-        let tool = self.tool();
-        let path = tools::subject(&tool, &self.fields.object("tool_input"), &self.cwd());
-        let subject = path.map(|path| object([("path", path.as_str().into())]).into()).unwrap_or_default();
-        let common = [tool_field(&tool), ("subject", subject), ("agent_id", self.label("agent_id"))];
-        event(kind, common.into_iter().chain(members))
-    }
-
-    /// A short string that stays readable, or null.
-    fn label(&self, name: &str) -> Json {
-        let text = self.fields.text(name).filter(|text| !text.is_empty());
-        text.map(|text| clip(&without_secrets(&text), MAX_LABEL).into()).unwrap_or_default()
+    /// A string member. An empty one counts as absent.
+    fn text(&self, name: &str) -> Option<String> {
+        self.fields.text(name).filter(|text| !text.is_empty())
     }
 }
 
@@ -189,7 +192,12 @@ impl std::fmt::Debug for HookCall<'_> {
     }
 }
 
-fn bad_call(why: impl std::fmt::Display) -> crate::Error {
+fn with_unsent_commit(mut error: Error) -> Error {
+    error.message += "; a commit is not recorded yet";
+    error.hint("the next step tries again; after the last one, run: peaklog git record --unsent")
+}
+
+fn bad_call(why: impl std::fmt::Display) -> Error {
     let error = ErrorKind::Usage.error("bad_hook", format!("the hook's input {why}"));
     error.hint("a coding agent runs this command; set that up with peaklog hook install")
 }

@@ -14,7 +14,7 @@ use serde_json::json;
 
 use crate::{
     Error, ErrorKind, Result,
-    agents::files,
+    agents::{files, session::variable},
     sys::json::{Item, JsonText},
 };
 
@@ -24,6 +24,10 @@ const AGENT_TIMEOUT: Duration = Duration::from_secs(60);
 const CODEX_END_TIMEOUT: Duration = Duration::from_secs(3);
 /// The part of a command that tells Peaklog's handlers from the user's.
 const OUR_ARGUMENTS: &str = " hook --agent ";
+/// How the command before a tool ends. Codex and Gemini CLI stop the tool only if stderr gives a reason, and a
+/// program that is killed gives none.
+pub(in crate::agents) const BLOCKING_END: &str =
+    " || { echo 'peaklog has not recorded this step, so it must not run' >&2; exit 2; }";
 
 /// A coding agent that has hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,8 +94,31 @@ impl Agent {
         })
     }
 
+    /// The folder of its settings for this user.
+    pub(in crate::agents) fn user_folder(self) -> Result<PathBuf> {
+        let (own_place, name) = match self {
+            Self::ClaudeCode => (variable("CLAUDE_CONFIG_DIR").map(PathBuf::from), ".claude"),
+            Self::Codex => (variable("CODEX_HOME").map(PathBuf::from), ".codex"),
+            Self::GeminiCli => {
+                (variable("GEMINI_CLI_HOME").map(|home| Path::new(&home).join(".gemini")), ".gemini")
+            }
+        };
+        let folder = own_place.or_else(|| Some(std::env::home_dir()?.join(name)));
+        folder.ok_or_else(|| ErrorKind::Usage.error("no_home", "HOME is not set"))
+    }
+
+    /// The file that holds its hooks for this user, in whatever folder it is started.
+    pub fn user_settings(self) -> Result<PathBuf> {
+        Ok(self.user_folder()?.join(if self == Self::Codex { "hooks.json" } else { "settings.json" }))
+    }
+
+    pub(super) fn is_installed_for_user(self) -> bool {
+        let text = self.user_settings().ok().and_then(|path| fs::read_to_string(path).ok());
+        text.is_some_and(|text| text.contains(OUR_ARGUMENTS))
+    }
+
     /// The events to record. The first is the one that comes before a tool runs.
-    fn events(self) -> impl Iterator<Item = &'static str> {
+    pub(in crate::agents) fn events(self) -> impl Iterator<Item = &'static str> {
         let events = match self {
             Self::ClaudeCode => {
                 "PreToolUse PostToolUse PostToolUseFailure PermissionRequest PermissionDenied \
@@ -105,10 +132,10 @@ impl Agent {
         events.split(' ').chain(["SessionStart", "SessionEnd"])
     }
 
-    /// Adds the hooks to a project's settings, in place of any that were added before. `program` starts
+    /// Adds the hooks to a settings file, in place of any that were added before. `program` starts
     /// `peaklog`, and `options` follow `hook`. Both are quoted for a shell. Returns whether the file changed.
-    pub fn install(self, project: &Path, program: &str, options: &str) -> Result<bool> {
-        edit(&self.settings(project), |mut settings| {
+    pub fn install(self, settings: &Path, program: &str, options: &str) -> Result<bool> {
+        edit(settings, |mut settings| {
             remove_our_handlers(&mut settings);
             for event in self.events() {
                 let groups = groups_of(&mut settings, event)?;
@@ -120,9 +147,8 @@ impl Agent {
 
     /// Takes those hooks out again, and deletes the file if nothing else is in it. Returns whether there
     /// were any.
-    pub fn uninstall(self, project: &Path) -> Result<bool> {
-        let path = self.settings(project);
-        edit(&path, |mut settings| {
+    pub fn uninstall(self, path: &Path) -> Result<bool> {
+        edit(path, |mut settings| {
             let had_only_ours = remove_our_handlers(&mut settings) && settings.text().trim() == "{}";
             Ok(if had_only_ours && !path.is_symlink() { None } else { Some(settings) })
         })
@@ -132,10 +158,10 @@ impl Agent {
         // The shell sets the exit code, also if the program is missing or killed. Code 2 stops a tool.
         // After a reply it would send the agent back to work, for ever.
         let guards_tool = self.events().next() == Some(event);
-        let exit_code = if guards_tool { 2 } else { 1 };
+        let end = if guards_tool { BLOCKING_END } else { " || exit 1" };
         Handler {
             r#type: "command",
-            command: format!("{program}{OUR_ARGUMENTS}{}{options} || exit {exit_code}", self.name()),
+            command: format!("{program}{OUR_ARGUMENTS}{}{options}{end}", self.name()),
             timeout: match (self, event) {
                 (Self::GeminiCli, _) => AGENT_TIMEOUT.as_millis(),
                 (Self::Codex, "SessionEnd") => CODEX_END_TIMEOUT.as_secs().into(),
@@ -205,12 +231,15 @@ fn remove_our_handlers(settings: &mut JsonText) -> bool {
     removed
 }
 
+pub(in crate::agents) fn is_our_command(command: &str) -> bool {
+    let names = |agent: &Agent| command.contains(&format!("{OUR_ARGUMENTS}{} ", agent.name()));
+    command.contains("peaklog") && Agent::ALL.iter().any(names)
+}
+
 /// The largest item that holds one of Peaklog's handlers and nothing of the user's.
 fn next_to_remove(settings: &JsonText) -> Option<Item> {
     let is_ours = |handler: &&Item| {
-        let command = handler.member("command").map_or("", |command| settings.value(command));
-        let names = |agent: &Agent| command.contains(&format!("{OUR_ARGUMENTS}{} ", agent.name()));
-        command.contains("peaklog") && Agent::ALL.iter().any(names)
+        handler.member("command").is_some_and(|command| is_our_command(settings.value(command)))
     };
     let root = settings.root();
     let events = root.member("hooks")?;

@@ -1,30 +1,48 @@
 //! What the agents' built-in tools read and write. No two agents use one name for different tools,
-//! so one set of lists serves all three.
+//! so one set of lists serves all.
 
 use std::path::{Path, PathBuf};
 
+use super::{Agent, shell::Guess};
 use crate::{
     agents::{files, payload::Fields},
     recorder::Read,
 };
 
 /// What a manifest made from hooks is complete for, and what not.
-pub(super) const COVERAGE: [&str; 2] = [
+const COVERAGE: [&str; 2] = [
     "built-in file and fetch tools",
     "not shell commands, searches, MCP tools or files attached to a prompt",
 ];
 
 pub(super) const GEMINI_SHELL: &str = "run_shell_command";
-const SHELLS: [&str; 2] = ["Bash", GEMINI_SHELL];
+/// The shell of Claude Code and of Codex.
+pub(super) const BASH: &str = "Bash";
+pub(super) const CURSOR_SHELL: &str = "Shell";
+/// Codex's tool for editing files.
+pub(super) const PATCH: &str = "apply_patch";
+const SHELLS: [&str; 4] = [BASH, GEMINI_SHELL, CURSOR_SHELL, "PowerShell"];
 const FILE_READERS: [&str; 4] = ["Read", "NotebookRead", "read_file", "view_image"];
-const FILE_WRITERS: [&str; 6] = ["Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace"];
+const FILE_WRITERS: [&str; 8] =
+    ["Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace", "StrReplace", "Delete"];
 const FETCHERS: [&str; 2] = ["WebFetch", "web_fetch"];
 const WEB_SEARCHES: [&str; 2] = ["WebSearch", "google_web_search"];
-/// Programs that show the files named in their arguments.
-const PRINTERS: [&str; 12] =
-    ["awk", "bat", "cat", "diff", "grep", "head", "jq", "less", "nl", "rg", "sed", "tail"];
-/// The most words of one command that are tried as files.
-const MAX_WORDS: usize = 1000;
+
+/// What a run's manifests say of its record, with the steps for which its agent calls no hook.
+pub(super) fn coverage(agent: Option<Agent>, is_cursor: bool) -> Vec<String> {
+    let unhooked = match agent {
+        _ if is_cursor => Some("not Cursor's Tab completions or rules (no hook is called)"),
+        Some(Agent::ClaudeCode) => Some("not commands that the user types after ! (no hook is called)"),
+        Some(Agent::Codex) => {
+            Some("not hosted web search, input sent to a running command, or AGENTS.md (no hook is called)")
+        }
+        Some(Agent::GeminiCli) => {
+            Some("not commands that the user types after !, or GEMINI.md (no hook is called)")
+        }
+        None => None,
+    };
+    COVERAGE.into_iter().chain(unhooked).map(Into::into).collect()
+}
 
 fn path(input: &Fields) -> Option<String> {
     let path =
@@ -45,9 +63,41 @@ fn urls(input: &Fields) -> Vec<Read> {
     }
 }
 
-/// Where a shell command runs. Only Gemini CLI says so, if that is not the agent's own folder.
-pub(super) fn shell_folder(input: &Fields, cwd: &Path) -> PathBuf {
-    cwd.join(input.text("dir_path").unwrap_or_default())
+pub(super) fn is_shell(tool: &str) -> bool {
+    SHELLS.contains(&tool)
+}
+
+/// Whether a tool can run git: a shell, or the tool of an MCP server.
+pub(super) fn may_commit(tool: &str) -> bool {
+    is_shell(tool) || tool.starts_with("mcp_") || tool.starts_with("MCP:")
+}
+
+/// Whether git's hooks can tell from a tool's environment which conversation it belongs to.
+pub(super) fn names_its_run(tool: &str) -> bool {
+    is_shell(tool) && tool != CURSOR_SHELL
+}
+
+/// Whether a command goes on after the agent has reported it.
+pub(super) fn is_in_background(input: &Fields, response: &Fields) -> bool {
+    response.has("backgroundTaskId") || input.raw("is_background") == Some("true")
+}
+
+/// Where a shell command starts. Gemini CLI and Cursor say so, if that is not the agent's own folder.
+fn shell_folder(input: &Fields, cwd: &Path) -> PathBuf {
+    let named = ["dir_path", "working_directory", "cwd"].iter().find_map(|name| input.text(name));
+    cwd.join(named.unwrap_or_default())
+}
+
+/// The folders in which a tool starts, or that its arguments name as a repository.
+pub(super) fn folders(input: &Fields, cwd: &Path) -> Vec<PathBuf> {
+    let named = ["repo_path", "repository", "directory", "path"].iter().filter_map(|name| input.text(name));
+    let named = named.map(|name| cwd.join(name)).filter(|folder| folder.is_dir());
+    named.chain([shell_folder(input, cwd)]).collect()
+}
+
+/// What a tool's command line seems to do.
+pub(super) fn guess(input: &Fields, cwd: &Path) -> Guess {
+    Guess::of(&input.text("command").unwrap_or_default(), &shell_folder(input, cwd))
 }
 
 /// The file or URL that a call is about.
@@ -64,16 +114,10 @@ pub(super) fn is_external(tool: &str) -> bool {
     FETCHERS.contains(&tool) || WEB_SEARCHES.contains(&tool)
 }
 
-/// Whether a call that failed still counts as a read. A command that fails has printed what it read.
-pub(super) fn may_read_and_fail(tool: &str) -> bool {
-    SHELLS.contains(&tool)
-}
-
 /// The files and URLs that a call has read.
 pub(super) fn reads(tool: &str, input: &Fields, response: &Fields, cwd: &Path) -> Vec<Read> {
-    let folder = if SHELLS.contains(&tool) { shell_folder(input, cwd) } else { cwd.into() };
     let existing = |paths: Vec<String>| {
-        let paths = paths.iter().map(|path| folder.join(path)).filter(|path| path.is_file());
+        let paths = paths.iter().map(|path| cwd.join(path)).filter(|path| path.is_file());
         paths.map(|path| files::file(cwd, path)).collect()
     };
     match tool {
@@ -81,7 +125,7 @@ pub(super) fn reads(tool: &str, input: &Fields, response: &Fields, cwd: &Path) -
         _ if FETCHERS.contains(&tool) => {
             urls(input).into_iter().chain(response.text("url").as_deref().and_then(files::url)).collect()
         }
-        _ if SHELLS.contains(&tool) => existing(printed(&input.text("command").unwrap_or_default())),
+        _ if is_shell(tool) => guess(input, cwd).printed.iter().map(|path| files::file(cwd, path)).collect(),
         "Grep" => existing(path(input).into_iter().collect()),
         "read_many_files" => {
             let heading = |part: &String| {
@@ -95,70 +139,13 @@ pub(super) fn reads(tool: &str, input: &Fields, response: &Fields, cwd: &Path) -
 
 /// The files that a call has written.
 pub(super) fn writes(tool: &str, input: &Fields, cwd: &Path) -> Vec<Read> {
-    if tool == "apply_patch" {
-        let patch = input.text("command").unwrap_or_default();
+    let patch = input.text("command").unwrap_or_default();
+    // Codex's shell has the patch tool as a program too.
+    if tool == PATCH || tool == BASH && patch.contains(PATCH) {
         let headings = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
         let paths =
             patch.lines().filter_map(|line| headings.iter().find_map(|start| line.strip_prefix(start)));
         return paths.map(|path| files::file(cwd, path.trim())).collect();
     }
     path(input).filter(|_| FILE_WRITERS.contains(&tool)).iter().map(|path| files::file(cwd, path)).collect()
-}
-
-/// The words that a command line hands to `cat` and its like. This is a guess, not a shell: nothing is
-/// expanded, and the caller keeps only the words that name a file.
-fn printed(command_line: &str) -> Vec<String> {
-    let mut found = Vec::new();
-    // The simple command that is being read, and its unfinished word.
-    let mut command: Vec<String> = Vec::new();
-    let mut word = String::new();
-    let mut quote = None;
-    let mut chars = command_line.chars().chain(['\n']);
-    while let Some(c) = chars.next().filter(|_| found.len() < MAX_WORDS) {
-        match c {
-            _ if quote == Some(c) => quote = None,
-            '\\' if quote != Some('\'') => word.extend(chars.next().filter(|next| *next != '\n')),
-            _ if quote.is_some() => word.push(c),
-            '\'' | '"' => quote = Some(c),
-            ' ' | '\t' | '<' | '>' | '\n' | ';' | '|' | '&' | '(' | ')' => {
-                if !word.is_empty() {
-                    command.push(std::mem::take(&mut word));
-                }
-                match c {
-                    ' ' | '\t' | '<' => {}
-                    '>' => command.push(">".into()),
-                    _ => found.extend(printed_by(std::mem::take(&mut command))),
-                }
-            }
-            _ => word.push(c),
-        }
-    }
-    found
-}
-
-/// The arguments of a simple command, up to any redirection of its output, if it is one that prints files.
-fn printed_by(command: Vec<String>) -> Vec<String> {
-    let mut words = command.into_iter();
-    if !words.next().is_some_and(|program| PRINTERS.contains(&program.as_str())) {
-        return Vec::new();
-    }
-    words.take_while(|word| word != ">").take(MAX_WORDS).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::printed;
-
-    #[test]
-    fn finds_the_arguments_of_printers_only() {
-        for (command, words) in [
-            ("cat a b", &["a", "b"][..]),
-            ("ls x && sed -n '1,5p' \"my file\" | wc y", &["-n", "1,5p", "my file"]),
-            ("cat a\\ b>out; head <c", &["a b", "c"]),
-            ("echo 'x; cat a'", &[]),
-            ("git add a", &[]),
-        ] {
-            assert_eq!(printed(command), words, "{command}");
-        }
-    }
 }

@@ -4,7 +4,7 @@ use peaklog_prover::{Anchor, Event, RunState};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::recorder::{Read, Reads};
+use crate::recorder::{Read, Reads, RepositoryId};
 
 /// The records behind a commit. A squash has several.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -45,6 +45,8 @@ pub struct Rewrite {
 pub struct CommitRecord {
     /// The commit's name.
     pub commit: String,
+    /// The repository in which it was made, if the event names one.
+    pub repository: Option<RepositoryId>,
     /// The run.
     pub run: String,
     /// The event's position there.
@@ -103,7 +105,7 @@ pub struct CommitRecord {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct NotChecked {
-    /// `completeness`, `index`, `listed_once`, `manifest`, `order`, `time` or `unsigned_events`.
+    /// `author`, `completeness`, `index`, `listed_once`, `manifest`, `order`, `repository`, `time` or `unsigned_events`.
     pub code: String,
     /// In words, to follow "not checked: ".
     pub text: String,
@@ -209,6 +211,8 @@ pub struct Influence {
     pub writes: Vec<InfluencedWrite>,
     /// What `transitive` would add.
     pub beyond: Beyond,
+    /// The runs that are left out, because they read a file of that name in another repository.
+    pub elsewhere: Vec<String>,
     /// What this answer does not establish.
     pub not_checked: Vec<NotChecked>,
 }

@@ -10,29 +10,41 @@ use super::{
     checked::Checked,
     commit_of, edited,
     history::Moment,
+    repository_of,
     rewrites::{Ancestry, EventIndex, MIN_ABBREVIATION, Marked},
     words,
 };
 use crate::{
     Cause, ErrorKind, Log, Result,
     log::claim::Claim,
-    recorder::{Read, Reads, event_index::commit_key, find_run},
+    recorder::{Read, Reads, RepositoryId, event_index::commit_key, find_run},
     store::{Db, TreeId, runs::Role},
 };
 
 const MIN_PREFIX: usize = 4;
 
 impl Log {
-    /// Explains the commit whose name starts with `typed` or, failing that, those with this patch id.
-    pub(crate) async fn explain(&self, typed: String, patch_id: Option<String>) -> Result<Explanation> {
+    /// Explains the commit whose name starts with `typed` or, failing that, those with this patch id
+    /// in `repository`.
+    pub(crate) async fn explain(
+        &self,
+        typed: String,
+        patch_id: Option<String>,
+        repository: Option<RepositoryId>,
+    ) -> Result<Explanation> {
         self.with_receipts(move |receipts| {
-            explain(&mut Checked::new(receipts), &commit_key(&typed), patch_id)
+            explain(&mut Checked::new(receipts), &commit_key(&typed), patch_id, repository.as_ref())
         })
         .await
     }
 }
 
-fn explain(store: &mut Checked, typed: &str, patch_id: Option<String>) -> Result<Explanation> {
+fn explain(
+    store: &mut Checked,
+    typed: &str,
+    patch_id: Option<String>,
+    repository: Option<&RepositoryId>,
+) -> Result<Explanation> {
     let commit = resolve(store.db, typed)?;
     let mut index = EventIndex::default();
     let mut ancestry = Ancestry::trace(store, &mut index, &commit)?;
@@ -41,7 +53,10 @@ fn explain(store: &mut Checked, typed: &str, patch_id: Option<String>) -> Result
     // Another token's claim must not displace what the patch id would find.
     let mut by_patch_id = false;
     if let Some(patch_id) = patch_id.filter(|_| commits.iter().all(|(_, claimant)| claimant.is_some())) {
-        let same_patch = index.find(store, Role::Patch, &commit_key(&patch_id))?;
+        let mut same_patch = index.find(store, Role::Patch, &commit_key(&patch_id))?;
+        same_patch.retain(|marked| {
+            !RepositoryId::are_apart(repository, repository_of(marked.event.body()).as_ref())
+        });
         by_patch_id = !same_patch.is_empty();
         commits.extend(same_patch.into_iter().map(|marked| (marked, None)));
     }
@@ -54,6 +69,10 @@ fn explain(store: &mut Checked, typed: &str, patch_id: Option<String>) -> Result
     let mut records = Vec::new();
     for (marked, claimed_by) in commits {
         records.push(record(store, &mut shared, &marked, claimed_by)?);
+    }
+    for record in records.iter_mut().filter(|record| by_patch_id && record.repository.is_none()) {
+        let text = "that this run worked in the same repository: its commit names none";
+        record.not_checked.push(NotChecked::new("repository", text));
     }
     if has_unsigned(store, &ancestry.rewrites)? {
         let text = "a rewrite that leads here, against any signature: no capsule covers it yet";
@@ -125,6 +144,11 @@ fn record(
         let text = format!("events from {signed} on, against any signature: no capsule covers them yet");
         not_checked.push(NotChecked::new("unsigned_events", text));
     }
+    if body.text("seen_in") == Some("reflog") {
+        let text =
+            "that the agent's tool made it, and not someone else in that working tree while the tool ran";
+        not_checked.push(NotChecked::new("author", text));
+    }
     // A run's coverage only grows, so its latest manifest has all of it.
     let manifests = history.manifests.partition_point(|manifest| manifest.seq < event.seq());
     let manifest = history.manifests[..manifests].last();
@@ -146,6 +170,7 @@ fn record(
     not_checked.push(NotChecked::index());
     Ok(CommitRecord {
         commit: commit_of(body).unwrap_or_default(),
+        repository: repository_of(body),
         run: run.name().into(),
         seq: event.seq(),
         recorded: event.recorded().into(),

@@ -10,22 +10,45 @@ use super::{
     readers::{Readers, algorithm, location},
     rewrites::EventIndex,
     spread::{Arrival, Spread, moment_of_read},
+    writes_of,
 };
-use crate::{Log, Result, recorder::Read, store::TreeId};
+use crate::{
+    Log, Result,
+    recorder::{Read, RepositoryId},
+    store::TreeId,
+};
 
 type Reached = [(TreeId, Arrival)];
 
 impl Log {
-    /// `of` is a path, a URL, or a digest with or without its algorithm.
-    pub(crate) async fn influenced(&self, of: String, transitive: bool) -> Result<Influence> {
-        self.with_receipts(move |receipts| influenced(&mut Checked::new(receipts), &of, transitive)).await
+    /// `of` is a path, a URL, or a digest with or without its algorithm. A path means the one in `repository`.
+    pub(crate) async fn influenced(
+        &self,
+        of: String,
+        transitive: bool,
+        repository: Option<RepositoryId>,
+    ) -> Result<Influence> {
+        self.with_receipts(move |receipts| {
+            influenced(&mut Checked::new(receipts), &of, transitive, repository.as_ref())
+        })
+        .await
     }
 }
 
-fn influenced(store: &mut Checked, of: &str, transitive: bool) -> Result<Influence> {
+fn influenced(
+    store: &mut Checked,
+    of: &str,
+    transitive: bool,
+    repository: Option<&RepositoryId>,
+) -> Result<Influence> {
     let mut readers = Readers::new(store.db);
+    let (apart, here): (Vec<_>, Vec<_>) = readers
+        .of_path(of)?
+        .into_iter()
+        .partition(|row| RepositoryId::are_apart(repository, row.read.repository.as_ref()));
+    let has_unnamed = repository.is_some() && here.iter().any(|row| row.read.repository.is_none());
     let mut starts = Vec::new();
-    for row in readers.of_path(of)?.into_iter().chain(readers.of_digest(of)?) {
+    for row in here.into_iter().chain(readers.of_digest(of)?) {
         let arrival = Arrival {
             moment: moment_of_read(store, &row)?,
             through: Through::Read,
@@ -40,6 +63,18 @@ fn influenced(store: &mut Checked, of: &str, transitive: bool) -> Result<Influen
     let reached = Spread::search(store, &mut index, &starts, transitive)?;
     let mut influence = describe(store, &mut index, &starts, &reached)?;
     influence.writes = uncommitted_writes(store, &reached)?;
+    let mut listed: HashSet<TreeId> = reached.iter().map(|(run, _)| *run).collect();
+    for row in apart {
+        // The row's repository decides that its run is left out, so it is checked like one that is shown.
+        moment_of_read(store, &row)?;
+        if listed.insert(row.run) {
+            influence.elsewhere.push(store.run(row.run)?.name().into());
+        }
+    }
+    if has_unnamed {
+        let text = "that a read which names no repository was made in this one";
+        influence.not_checked.push(NotChecked::new("repository", text));
+    }
     if !transitive {
         let all = Spread::search(store, &mut index, &starts, true)?;
         influence.beyond = beyond(store, &reached, &all)?;
@@ -111,43 +146,60 @@ fn describe(
     Ok(influence)
 }
 
+/// The latest commits of one file in one repository.
+#[derive(Default)]
+struct Committed {
+    by_digest: HashMap<Option<String>, Moment>,
+    by_algorithm: HashMap<Option<String>, Moment>,
+}
+
+impl Committed {
+    fn add(&mut self, digest: Option<String>, moment: Moment) {
+        let latest = self.by_algorithm.entry(algorithm(digest.as_deref())).or_default();
+        *latest = moment.max(*latest);
+        let latest = self.by_digest.entry(digest).or_default();
+        *latest = moment.max(*latest);
+    }
+
+    /// Whether a commit after `moment` has these bytes, or has the file where digests cannot be compared.
+    fn holds(&self, digest: &Option<String>, moment: Moment) -> bool {
+        let written_as = algorithm(digest.as_deref());
+        let mut commits = self.by_algorithm.iter();
+        commits.any(|(other, &latest)| latest > moment && (written_as.is_none() || *other != written_as))
+            || self.by_digest.get(digest).is_some_and(|&latest| latest > moment)
+    }
+}
+
 /// Each run's last influenced write of each file, unless a later influenced commit holds it.
 fn uncommitted_writes(store: &mut Checked, reached: &Reached) -> Result<Vec<InfluencedWrite>> {
     let mut written = BTreeMap::new();
-    // The latest commit of each file with each digest, and with each algorithm.
-    let mut by_digest = HashMap::<_, Moment>::new();
-    let mut by_algorithm = HashMap::<String, HashMap<Option<String>, Moment>>::new();
+    let mut committed = HashMap::<String, HashMap<Option<RepositoryId>, Committed>>::new();
     for (id, arrival) in reached {
         let history = store.history(*id)?;
         for event in history.writes.iter().filter(|event| history.moment_of(event) > arrival.moment) {
             let moment = history.moment_of(event);
             // The writes that do not fit in a commit's own event follow in events that name the commit.
             let is_commit = event.kind() == "commit" || commit_of(event.body()).is_some();
-            for Read { path, digest, .. } in Read::listed_in(event.body(), "writes") {
+            for Read { path, digest, repository, .. } in writes_of(event.body()) {
                 let file = location(&path);
                 if is_commit {
-                    let algorithms = by_algorithm.entry(file.clone()).or_default();
-                    let latest = algorithms.entry(algorithm(digest.as_deref())).or_default();
-                    *latest = moment.max(*latest);
-                    let latest = by_digest.entry((file, digest)).or_default();
-                    *latest = moment.max(*latest);
+                    committed.entry(file).or_default().entry(repository).or_default().add(digest, moment);
                 } else {
                     let source = event.source().into();
                     let write =
                         InfluencedWrite { path, digest, run: event.run().into(), seq: event.seq(), source };
-                    written.insert((*id, file), (moment, write));
+                    written.insert((*id, file, repository), (moment, write));
                 }
             }
         }
     }
     let mut writes = Vec::new();
-    for ((_, file), (moment, write)) in written {
-        let written_as = algorithm(write.digest.as_deref());
-        let mut commits = by_algorithm.get(&file).into_iter().flatten();
-        let same_path =
-            commits.any(|(other, &latest)| latest > moment && (written_as.is_none() || *other != written_as));
-        let same_bytes = by_digest.get(&(file, write.digest.clone())).is_some_and(|&latest| latest > moment);
-        if !same_path && !same_bytes {
+    for ((_, file, repository), (moment, write)) in written {
+        let is_held = committed.get(&file).into_iter().flatten().any(|(other, commits)| {
+            !RepositoryId::are_apart(repository.as_ref(), other.as_ref())
+                && commits.holds(&write.digest, moment)
+        });
+        if !is_held {
             writes.push(write);
         }
     }

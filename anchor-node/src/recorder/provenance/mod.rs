@@ -27,7 +27,10 @@ pub use answers::{
 };
 use peaklog_prover::{Code, Json};
 
-use crate::{Error, ErrorKind};
+use crate::{
+    Error, ErrorKind,
+    recorder::{Read, RepositoryId},
+};
 
 /// The error for a store that differs from what the log signed.
 fn edited(code: Code, run: &str, what: impl std::fmt::Display) -> Error {
@@ -43,4 +46,19 @@ fn words(body: &Json, field: &str) -> Option<String> {
 /// The commit that an event's body is about.
 fn commit_of(body: &Json) -> Option<String> {
     words(body.get("subject")?, "commit")
+}
+
+/// The repository that an event's body is about.
+fn repository_of(body: &Json) -> Option<RepositoryId> {
+    RepositoryId::named_in(body.get("subject")?)
+}
+
+/// What an event wrote. A commit names its repository once, for all its writes.
+fn writes_of(body: &Json) -> Vec<Read> {
+    let repository = repository_of(body);
+    let mut writes = Read::listed_in(body, "writes");
+    for write in writes.iter_mut().filter(|write| write.repository.is_none()) {
+        write.repository = repository.clone();
+    }
+    writes
 }

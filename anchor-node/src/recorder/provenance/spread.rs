@@ -18,10 +18,11 @@ use super::{
     history::Moment,
     readers::{Readers, algorithm, location},
     rewrites::EventIndex,
+    writes_of,
 };
 use crate::{
     Result,
-    recorder::{Read, event_index::commit_key},
+    recorder::{Read, RepositoryId, event_index::commit_key},
     store::{
         TreeId,
         runs::{ReadKey, StoredRead},
@@ -61,8 +62,8 @@ pub(super) struct Spread<'s, 'r, 'a> {
     visited: HashSet<TreeId>,
     carried_on: HashSet<TreeId>,
     digests: HashSet<String>,
-    /// Each path whose readers were visited, with the algorithm of the write's digest.
-    paths: HashSet<(String, Option<String>)>,
+    /// Each path whose readers were visited, with the algorithm of the write's digest and its repository.
+    paths: HashSet<(String, Option<String>, Option<RepositoryId>)>,
     /// The reads at each commit that are not visited yet, by their location.
     at_commit: HashMap<String, BTreeMap<String, Vec<StoredRead>>>,
     reached: Vec<(TreeId, Arrival)>,
@@ -170,8 +171,12 @@ impl<'s, 'r, 'a> Spread<'s, 'r, 'a> {
         written: Moment,
         from: &Arrival,
     ) -> Result<()> {
-        let mut writes = Read::listed_in(event.body(), "writes");
-        writes.extend(event.body().get("subject").and_then(|subject| subject.text("path")).map(Read::new));
+        let mut writes = writes_of(event.body());
+        if let Some(path) = event.body().get("subject").and_then(|subject| subject.text("path")) {
+            let repository =
+                writes.iter().find(|write| write.path == path).and_then(|write| write.repository.clone());
+            writes.push(Read { repository, ..Read::new(path) });
+        }
         if let Some(commit) = commit_of(event.body()) {
             self.pass_to_commit(commit_key(&commit), &writes, from)?;
             for link in self.index.later_names(self.store, run, &commit)? {
@@ -213,10 +218,13 @@ impl<'s, 'r, 'a> Spread<'s, 'r, 'a> {
     /// Where digests cannot be compared, any later read of the path counts.
     fn visit_path(&mut self, write: &Read, from: &Arrival) -> Result<()> {
         let written_as = algorithm(write.digest.as_deref());
-        if !self.paths.insert((location(&write.path), written_as.clone())) {
+        if !self.paths.insert((location(&write.path), written_as.clone(), write.repository.clone())) {
             return Ok(());
         }
         for row in self.readers.of_path(&write.path)? {
+            if RepositoryId::are_apart(write.repository.as_ref(), row.read.repository.as_ref()) {
+                continue;
+            }
             if written_as.is_none() || written_as != algorithm(row.read.digest.as_deref()) {
                 self.pass_to_reader(row, from)?;
             }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use peaklog_node::{
-    Client, ErrorKind, Result,
+    Client, ErrorKind, Result, agents,
     recorder::{Read, Reads},
 };
 use peaklog_prover::StampKind;
@@ -55,6 +55,10 @@ impl ReadPaths {
         for path in &self.paths {
             let mut read = Read::new(path);
             read.digest = self.digest_of(path)?;
+            // With --digest or --content, the path need not be this machine's.
+            if self.digest.is_none() && self.content.is_none() && !path.contains("://") {
+                read.repository = agents::repository_of(Path::new(path));
+            }
             read.commit = self.commit.clone();
             read.ranges = self.ranges.clone();
             reads.reads.push(read);

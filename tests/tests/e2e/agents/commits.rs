@@ -150,3 +150,27 @@ fn a_commit_is_made_without_the_log_and_can_be_recorded_later() {
     git(&work, "as s peaklog git record; as s peaklog git record");
     assert_eq!(each(&explain(&work, "HEAD")["records"], "run"), ["s"]);
 }
+
+#[test]
+fn an_unedited_template_still_aborts() {
+    needs!("git");
+    let work = project();
+    work.write("template", "Subject\n\n# Say why.\nTicket:\n");
+    let script = "git config commit.template template; echo a >a; git add a; as s git commit -qs";
+    work.shell(&format!("as() {{ CLAUDE_CODE_SESSION_ID=$1 \"${{@:2}}\"; }}; {script}"))
+        .exit(1)
+        .notes("did not edit");
+    git(&work, "GIT_EDITOR='sed -i.old s/Subject/Typed/' as s git commit -q; git log -1 --format=%B")
+        .says("Run: s");
+}
+
+#[test]
+fn a_command_that_reads_and_commits_has_read_first() {
+    needs!("git");
+    let work = project();
+    let more = json!({"tool_name": "Bash", "tool_input": {"command": "cat base && git commit"}});
+    call(&work, "s", "PreToolUse", more.clone()).ok();
+    git(&work, "as s add a");
+    call(&work, "s", "PostToolUse", more).ok();
+    work.run(&["influenced", "base"]).ok().says("1 commit in 1 run");
+}

@@ -86,12 +86,13 @@ fn files_are_named_from_the_repository_and_urls_lose_their_secrets() {
         json!({"url": "https://me:SECRET@Example.com:8443/p;s=SECRET?k=SECRET#SECRET"}),
     );
     use_tool(&work, "s", "WebFetch", json!({"url": "data:text/plain,SECRET"}));
+    let repository = json!({"root": work.shell("git rev-parse HEAD").ok().text()});
     assert_eq!(
         reads(&work, "s"),
         json!([
-            {"path": "src/a b.rs", "digest": digest("a"), "source": "local"},
-            {"path": "pipe", "source": "local"},
-            {"path": "src/shown", "digest": digest("b"), "source": "local"},
+            {"path": "src/a b.rs", "digest": digest("a"), "repository": repository, "source": "local"},
+            {"path": "pipe", "repository": repository, "source": "local"},
+            {"path": "src/shown", "digest": digest("b"), "repository": repository, "source": "local"},
             {"path": "https://example.com:8443/p", "source": "local"},
             {"path": "data:", "source": "local"},
         ])

@@ -2,12 +2,16 @@
 
 mod commits;
 mod demo;
+mod dialects;
+mod doctor;
 mod git_install;
 mod hook;
 mod mcp;
 mod refusals;
+mod repositories;
 mod rewrites;
 mod settings;
+mod unhooked_commits;
 
 use peaklog_node::{Client, Log};
 use peaklog_tests::{Outcome, Workspace};

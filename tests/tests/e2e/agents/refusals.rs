@@ -1,8 +1,8 @@
 //! A tool must not run unrecorded, and nothing else may be held up.
 
-use std::net::TcpListener;
+use std::{net::TcpListener, thread, time::Duration};
 
-use peaklog_tests::Workspace;
+use peaklog_tests::{Running, Workspace, binary};
 use serde_json::json;
 
 use super::{ask, bodies, call, payload};
@@ -61,4 +61,38 @@ fn a_given_run_takes_the_conversation_until_it_is_closed() {
     assert_eq!(bodies(&work, "job", "intent").len(), 1);
     ask(&work, async |log| log.seal("job", None).await);
     call(&work, "s", "PreToolUse", json!({})).exit(2).notes("is sealed");
+}
+
+#[test]
+fn a_node_that_hangs_costs_one_timeout() {
+    let work = Workspace::with_log();
+    let token = work.token("laptop", "write");
+    let mut node = work.serve(&[]);
+    let url = node.url.clone();
+    let work = work.env("PEAKLOG_TOKEN", token);
+    let intent = payload(&work, "s", "PreToolUse", json!({}));
+    let hook = |timeout| work.run_with_input(&["hook", "--timeout", timeout, "--node", &url], &intent);
+    node.process.signal("STOP");
+    hook("1").exit(2).notes("gave up after 1s");
+    hook("45").exit(2).notes("gave up after 3s");
+    node.process.signal("CONT");
+    hook("45").ok();
+    node.process.signal("STOP");
+    hook("1").exit(2).hides("earlier hook");
+    node.process.signal("CONT");
+}
+
+#[test]
+fn a_hook_waits_for_a_node_that_is_starting() {
+    let work = Workspace::with_log();
+    let token = work.token("laptop", "write");
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let mut command = work.program(binary());
+    command.args(["hook", "--node", &format!("http://{address}")]).env("PEAKLOG_TOKEN", token);
+    let mut hook = Running::start(&mut command, payload(&work, "s", "PreToolUse", json!({})).as_bytes());
+    thread::sleep(Duration::from_secs(1));
+    assert!(hook.is_running());
+    let _node = work.spawn(&["serve", "--listen", &address]);
+    hook.finish().ok();
+    assert_eq!(bodies(&work, "s", "intent").len(), 1);
 }

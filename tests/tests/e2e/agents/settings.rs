@@ -42,6 +42,7 @@ fn installed_commands_record_from_any_folder_and_fail_the_right_way() {
         run("cd deep/er", before).ok();
         assert_eq!(bodies(&work, agent, "run_open"), [json!({"principal": agent})]);
         run("PATH=/nowhere", before).exit(2).notes("peaklog");
+        run("peaklog() { return 137; }", before).exit(2).notes("must not run");
         run("PATH=/nowhere", stop).exit(1).notes("peaklog");
         run("exec </dev/null", stop).exit(1).notes("could not record");
     }
@@ -68,7 +69,7 @@ fn settings_come_back_byte_for_byte() {
         work.write(CLAUDE, &original);
         work.run(&["hook", "install"]).ok().says("added");
         let installed = work.read(CLAUDE);
-        assert_eq!(installed.matches("|| exit 2").count(), 1);
+        assert_eq!(installed.matches("exit 2").count(), 1);
         assert_eq!(installed.contains(theirs), original.contains(theirs));
         work.run(&["hook", "install"]).ok().says("already");
         work.run(&["hook", "uninstall"]).ok();
@@ -119,4 +120,23 @@ fn the_log_is_checked_and_remembered() {
     work.run(&["hook", "install", "--dir", "it's $here"]).ok();
     work.write("call", payload(&work, "s", "PreToolUse", json!({})));
     work.shell(&format!("exec <call; cd /; {}", command(&work.read_json(CLAUDE), "PreToolUse"))).ok();
+}
+
+#[test]
+fn the_users_hooks_record_in_any_folder_and_never_twice() {
+    let work = Workspace::with_log();
+    work.run(&["hook", "install"]).ok().notes("--user");
+    work.run(&["hook", "install", "--user"]).ok().says("home/.claude/settings.json");
+    let own = command(&work.read_json("../home/.claude/settings.json"), "PreToolUse").to_owned();
+    let project = command(&work.read_json(CLAUDE), "PreToolUse").to_owned();
+    work.write("call", payload(&work, "s", "PreToolUse", json!({"tool_name": "Read"})));
+    let intents_after = |script: String| {
+        work.shell(&script).ok();
+        bodies(&work, "s", "intent").len()
+    };
+    assert_eq!(intents_after(format!("({own}) <call & ({project}) <call; wait $!")), 1);
+    assert_eq!(intents_after(format!("({project}) <call; ({own}) <call")), 2);
+    assert_eq!(intents_after(format!("exec 3<call 4<call; cd /; ({own}) <&3; ({own}) <&4")), 4);
+    work.run(&["hook", "uninstall", "--user"]).ok();
+    assert!(!work.path("../home/.claude").exists() && work.path(CLAUDE).exists());
 }

@@ -149,7 +149,7 @@ impl Tour {
 
     fn hooks(&mut self) {
         self.work.shell("git init -q; git config user.name T; git config user.email t@example.com").ok();
-        self.run("0 hook install\n0 git install");
+        self.run("2 doctor claude-code\n0 hook install\n0 git install\n0 doctor claude-code\n0 git record --unsent");
         self.work.shell("git add a; PEAKLOG_RUN=open git commit -qm a").ok();
         self.run(
             "0 explain HEAD

@@ -12,8 +12,8 @@ pub use filter::RunFilter;
 pub(crate) use in_order::PositionedEvent;
 use jiff::Timestamp;
 use peaklog_prover::{Hash, Hex, Json, RunState};
-pub use reads::Read;
 pub(crate) use reads::{NewRead, ReadKey, StoredRead};
+pub use reads::{Read, RepositoryId};
 use rusqlite::{Params, Row, params};
 
 use crate::{

@@ -27,10 +27,26 @@ pub struct Read {
     /// `ALGORITHM:hex` of the whole, unsalted so that it can be searched for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// The repository within which `path` names the file, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<RepositoryId>,
     /// The token that reported the read, or `local`. The recorder sets it, whatever a caller sends. It is
     /// absent from a write, and from a read that release 0.1.0 stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+}
+
+/// What tells one git repository from another. Its clones and forks share at least one of the two fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RepositoryId {
+    /// The name of its first commit. A shallow clone does not know that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root: Option<String>,
+    /// The host and path of its remote, in lower case, such as `example.com/team/app`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<String>,
 }
 
 /// A read that is ready to store.
