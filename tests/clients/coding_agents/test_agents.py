@@ -42,9 +42,11 @@ def test_a_conversation_is_recorded_once(agent: Agent, project: Workspace, node:
         agent.shell("echo CANARY_FAILURE; exit 7"),
     )
 
-    (opening,) = project.events("run_open")
+    # The proxy keeps the server's list of tools in a run of its own.
+    (opening,) = [event for event in project.events("run_open") if not event["run"].startswith("mcp-")]
     run = opening["run"]
     assert opening["body"]["principal"] == agent.name
+    assert {event["run"] for event in project.events("intent")} == {run}
     shown = project.json("run", "show", run)
     assert shown["state"] == "sealed"
     assert shown["intents_without_outcome"] == []
@@ -63,7 +65,8 @@ def test_a_conversation_is_recorded_once(agent: Agent, project: Workspace, node:
     assert [event["body"]["old"] for event in project.events("rewrite")] == [commits[:1]]
     record = project.json("explain", "HEAD")["records"][0]
     assert (record["run"], record["source"]) == (run, "laptop")
-    assert {read["path"] for read in record["manifest"]["reads"]} == {"issue.md", PAGE}
+    reads = {read["path"] for read in record["manifest"]["reads"]}
+    assert reads == {"issue.md", PAGE, "mcp://wiki/tools/lookup"}
     assert any("no hook is called" in line for line in record["manifest"]["coverage"])
     for source in ("issue.md", PAGE):
         assert [commit["commit"] for commit in project.json("influenced", source)["commits"]] == commits
