@@ -104,7 +104,8 @@ impl HubHandover {
         match cheat {
             HubCheat::SecondHistory => self.anchor_file(0, 0),
             HubCheat::RegisterAnew => {
-                self.hub = LogFile::hub(self.hub.entries[1..].iter().cloned().filter(is_neighbours));
+                self.hub =
+                    LogFile::hub(self.hub.entries[1..].iter().filter(|line| is_neighbours(line)).cloned());
                 self.hub_anchors.clear();
                 self.vias.clear();
                 self.anchor_file(1, 0);
