@@ -240,7 +240,11 @@ impl Hosted {
             idle
         };
         // Closing a store waits for its writer, and changes its files.
-        blocking(move || Ok(drop((log, idle)))).await?;
+        blocking(move || {
+            drop((log, idle));
+            Ok(())
+        })
+        .await?;
         let summary = self.summarise().await?;
         self.state().changes.in_folder |= outcome.is_ok() && Some(summary.activity) != worked_on;
         outcome

@@ -1,6 +1,6 @@
 //! `peaklog mcp`. Stdout carries the protocol, so all of its own words go to stderr.
 
-use std::{env, ffi::OsString};
+use std::{env, ffi::OsString, time::Duration};
 
 use clap::Args;
 use peaklog_node::{
@@ -15,6 +15,9 @@ use crate::{
     commands::serve::stop_signal,
     output::{Exit, Output},
 };
+
+/// How long a call waits for a node that is restarting.
+const RESTART_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 #[command(
@@ -52,8 +55,8 @@ impl Mcp {
                 Server::Url { url: url.into(), headers }
             }
         };
-        let proxy =
-            Proxy { log: project_client(&self.log)?, server, name: self.name, timeout: self.timeout.0 };
+        let log = project_client(&self.log)?.waiting_for_restart(RESTART_WAIT);
+        let proxy = Proxy { log, server, name: self.name, timeout: self.timeout.0 };
         let warn = |error: &Error| out.error(error);
         proxy.run(BufReader::new(io::stdin()), io::stdout(), stop_signal()?, &warn).await.map(Exit)
     }

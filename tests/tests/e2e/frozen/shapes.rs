@@ -71,6 +71,7 @@ impl Tour {
             "2 status
             0 init
             2 init
+            4 deploy --max-fee 1wei
             0 deploy
             0 deploy --broadcast
             0 anchor
@@ -109,6 +110,7 @@ impl Tour {
             "0 run open --id r --principal p --on-behalf-of o --lease l --purpose q
             0 run read r a --commit 0a1b2c3 --range 0-1
             0 run record r events
+            0 mcp -- true
             0 exec --run r -- true
             1 exec --run r -- false
             0 run seal r --reason done
