@@ -5,7 +5,7 @@
 //! ```
 //!
 //! A verifier asks an [`Observer`] what the registry holds, and hands the answers to the prover.
-//! [`calldata`] turns a receipt into a call that a contract can make.
+//! `calldata` turns a receipt into a call that a contract can make.
 
 mod calldata;
 mod observer;

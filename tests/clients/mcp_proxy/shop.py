@@ -1,4 +1,4 @@
-"""An MCP server on the official SDK. With a file's name as its argument it serves HTTP, and writes its port there."""
+"""A server on the official SDK. Given a file's name, it serves HTTP and writes its port there."""
 
 import socket
 import sys

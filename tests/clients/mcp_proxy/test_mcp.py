@@ -77,7 +77,9 @@ async def test_each_call_has_one_intent_and_a_true_outcome(work, shop, mode):
         await client.list_tools()
 
     intents = {event["body"]["id"]: event["body"]["tool"] for event in work.events("intent")}
-    outcomes = [(intents[event["body"]["intent"]], event["body"]["status"]) for event in work.events("outcome")]
+    outcomes = [
+        (intents[event["body"]["intent"]], event["body"]["status"]) for event in work.events("outcome")
+    ]
     assert list(intents.values()) == ["refund", "fail", "delete", "hang", "turn_hostile"]
     assert outcomes == list(zip(intents.values(), ["ok", "error", "ok", "cancelled", "ok"], strict=True))
     assert len(work.events("input_response")) == (mode == "auto")
