@@ -136,7 +136,7 @@ fn leaves_and_roots_are_the_same() {
     let commitments = [Hash::ZERO, Hex([0xff; 32]), leaf(1), leaf(2)];
     let entries: Vec<_> =
         kinds.flat_map(|kind| commitments.map(|commitment| Entry { kind, commitment })).collect();
-    assert_eq!(entries.len(), 6 * 4);
+    assert_eq!(entries.len(), 7 * 4);
     let cases = entries
         .iter()
         .map(|entry| EntryCase { kind: entry.kind.byte(), commitment: entry.commitment.into() });
