@@ -1,4 +1,4 @@
-PRAGMA user_version = 1;
+PRAGMA user_version = 2;
 CREATE TABLE anchors (
     log_id       BLOB NOT NULL,
     size         INTEGER NOT NULL,
@@ -26,6 +26,12 @@ CREATE TABLE archive_trouble (
     message TEXT NOT NULL
 ) STRICT;
 CREATE INDEX archive_trouble_twin ON archive_trouble (since, message);
+CREATE TABLE backup_drafts (
+    draft   TEXT PRIMARY KEY,
+    path    TEXT NOT NULL,
+    started INTEGER NOT NULL  -- Unix microseconds
+) STRICT;
+CREATE INDEX backup_drafts_twin ON backup_drafts (path, started);
 CREATE TABLE backups (
     path    TEXT PRIMARY KEY,
     made    INTEGER NOT NULL,  -- Unix microseconds
@@ -49,7 +55,7 @@ CREATE TABLE entries (
     digest     BLOB,
     salt       BLOB,
     envelope   TEXT
-) STRICT;
+, nonce BLOB) STRICT;
 CREATE INDEX statements ON entries (position) WHERE kind = 16;
 CREATE TABLE events (
     id    INTEGER PRIMARY KEY,
@@ -59,6 +65,8 @@ CREATE TABLE events (
     event TEXT NOT NULL,
     UNIQUE (run, seq)
 ) STRICT;
+CREATE INDEX events_by_revoked_lease ON events (CASE WHEN json_valid(event) THEN event -> '$.body.lease' END)
+    WHERE instr(event, '"kind":"lease_revoked"') > 0;
 CREATE TABLE flights (
     chain_id  INTEGER NOT NULL,
     is_errand INTEGER NOT NULL,
@@ -72,6 +80,29 @@ CREATE TABLE flights (
     PRIMARY KEY (chain_id, is_errand, sender, nonce)
 ) STRICT;
 CREATE INDEX flights_by_end ON flights (chain_id, is_errand, ended_at, cost, paid);
+CREATE TABLE forks (
+    log_id     BLOB PRIMARY KEY,
+    chain      TEXT NOT NULL,     -- its name in the settings
+    chain_id   INTEGER NOT NULL,
+    generation INTEGER NOT NULL,
+    chain_size INTEGER NOT NULL,
+    refuses    INTEGER NOT NULL
+) STRICT;
+CREATE INDEX forks_twin ON forks (chain, chain_id, generation, chain_size, refuses);
+CREATE TABLE heads (
+    position    INTEGER PRIMARY KEY,
+    origin      BLOB NOT NULL,
+    generation  INTEGER NOT NULL,
+    size        INTEGER NOT NULL,
+    root        BLOB NOT NULL,
+    consistency BLOB NOT NULL
+) STRICT;
+CREATE INDEX heads_by_position ON heads (origin, generation, position);
+CREATE INDEX heads_by_size ON heads (origin, generation, size);
+CREATE TABLE hub (
+    id INTEGER PRIMARY KEY CHECK (id = 0)
+) STRICT;
+CREATE INDEX hub_twin ON hub (id);
 CREATE TABLE marks (
     run  INTEGER NOT NULL,
     role INTEGER NOT NULL,
@@ -80,6 +111,13 @@ CREATE TABLE marks (
     PRIMARY KEY (run, role, seq, key)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX marks_by_key ON marks (role, key) WHERE key != '';
+CREATE TABLE memberships (
+    hub        BLOB NOT NULL,
+    generation INTEGER NOT NULL,
+    state      TEXT NOT NULL,
+    PRIMARY KEY (hub, generation)
+) STRICT;
+CREATE INDEX memberships_twin ON memberships (state);
 CREATE TABLE mirrored (
     id         INTEGER PRIMARY KEY CHECK (id = 0),
     size       INTEGER NOT NULL,
@@ -96,12 +134,13 @@ CREATE TABLE reads (
     after       INTEGER NOT NULL,  -- how many events the run had at the first such read
     first       INTEGER NOT NULL,
     last        INTEGER NOT NULL,
-    listed      INTEGER NOT NULL,  -- whether a manifest has it
+    listed      INTEGER NOT NULL, first_moment INTEGER, last_moment INTEGER,  -- whether a manifest has it
     UNIQUE (run, fingerprint)
 ) STRICT;
 CREATE INDEX reads_by_commit ON reads (commit_name) WHERE commit_name IS NOT NULL;
 CREATE INDEX reads_by_digest ON reads (digest) WHERE digest IS NOT NULL;
 CREATE INDEX reads_by_path ON reads (path);
+CREATE INDEX reads_moments_twin ON reads (first_moment, last_moment);
 CREATE INDEX reads_twin ON reads (first, last, after);
 CREATE INDEX reads_unlisted ON reads (run) WHERE listed = 0;
 CREATE TABLE registrations (
@@ -154,6 +193,14 @@ CREATE TABLE salts (
     salts    TEXT NOT NULL,
     checksum INTEGER NOT NULL
 ) STRICT;
+CREATE TABLE tenants (
+    name     TEXT PRIMARY KEY,
+    origin   BLOB NOT NULL,
+    created  TEXT NOT NULL,
+    disabled TEXT,
+    trouble  TEXT
+) STRICT;
+CREATE INDEX tenants_twin ON tenants (origin, created, disabled, trouble);
 CREATE TABLE tiles (
     tree   INTEGER NOT NULL,
     level  INTEGER NOT NULL,
@@ -167,12 +214,33 @@ CREATE TABLE tokens (
     scopes  INTEGER NOT NULL,
     created TEXT NOT NULL,
     revoked TEXT
-) STRICT;
+, replaces TEXT, origin BLOB) STRICT;
+CREATE INDEX tokens_origin_twin ON tokens (origin, name);
+CREATE INDEX tokens_replaces_twin ON tokens (name, replaces);
 CREATE INDEX tokens_twin ON tokens (created, scopes, revoked);
 CREATE TABLE unscrubbed (
     since INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX unscrubbed_twin ON unscrubbed (since);
+CREATE TABLE via_logs (
+    log_id         BLOB PRIMARY KEY,
+    hub            BLOB NOT NULL,
+    hub_log_id     BLOB NOT NULL,
+    generation     INTEGER NOT NULL,
+    chain_id       INTEGER NOT NULL,
+    hub_generation INTEGER NOT NULL
+) STRICT;
+CREATE TABLE vias (
+    log_id      BLOB NOT NULL,
+    size        INTEGER NOT NULL,
+    claim       BLOB NOT NULL,
+    stage       INTEGER NOT NULL,
+    anchor_size INTEGER NOT NULL,
+    via         TEXT NOT NULL,
+    evidence    BLOB,
+    PRIMARY KEY (log_id, size, claim)
+) STRICT;
+CREATE INDEX vias_twin ON vias (stage, log_id, anchor_size);
 CREATE TABLE withdrawn_anchors (
     log_id BLOB NOT NULL,
     size   INTEGER NOT NULL,

@@ -193,9 +193,11 @@ test("a node's console", { skip: needsChromium.skip || needsPeaklog().skip }, as
     await follow(page, COMMIT);
     await sees(page, "revoked before the commit");
     const answer = await reader.text("#view");
-    for (const part of ["build-agent", "may-commit", POISONED, "src/round.rs", "UTC on development chain"]) {
+    const kept = "https://example.com/tips";
+    for (const part of ["build-agent", "may-commit", kept, "src/round.rs", "UTC on development chain"]) {
       assert.ok(answer.includes(part), part);
     }
+    assert.ok(!answer.includes("?a=1"), "a URL's query is never stored");
     await reader.photograph("console-explain");
     await page.getByLabel("The commit's hash").fill("deadbeef");
     await press(page, "Explain");
