@@ -4,7 +4,7 @@
 use std::{fs, sync::LazyLock};
 
 use peaklog_fuzz::wait;
-use peaklog_node::{Result, audit::Inquiry, archive::Archive};
+use peaklog_node::{Result, archive::Archive, audit::Inquiry};
 use peaklog_prover::Hash;
 
 const KNOWN: &[u8] = include_bytes!("../../tests/releases/0.1.0/archive/log/000000000000.jsonl");
