@@ -194,7 +194,7 @@ test("a node's console", { skip: needsChromium.skip || needsPeaklog().skip }, as
     await sees(page, "revoked before the commit");
     const answer = await reader.text("#view");
     const kept = "https://example.com/tips";
-    for (const part of ["build-agent", "may-commit", kept, "src/round.rs", "UTC on development chain"]) {
+    for (const part of ["build-agent", "may-commit", kept, "src/round.rs", "UTC on Anvil"]) {
       assert.ok(answer.includes(part), part);
     }
     assert.ok(!answer.includes("?a=1"), "a URL's query is never stored");
