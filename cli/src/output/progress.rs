@@ -21,6 +21,8 @@ pub struct Progress {
 #[derive(Clone, Copy, PartialEq)]
 struct Answer {
     size: Option<u64>,
+    /// The size of the largest proven anchor. Two anchors can have the same time.
+    anchored: Option<u64>,
     time: Option<u64>,
     code: Option<Code>,
 }
@@ -34,7 +36,9 @@ impl Progress {
     }
 
     fn show_report(&mut self, out: Output, audit: &AuditReport) {
-        let answer = Answer { size: audit.size, time: audit.report.time, code: audit.report.code };
+        let proven = audit.report.anchors.iter().filter(|anchor| anchor.code.is_none());
+        let anchored = proven.map(|anchor| anchor.size).max();
+        let answer = Answer { size: audit.size, anchored, time: audit.report.time, code: audit.report.code };
         if !self.has_begun && !out.is_json() {
             audit_report::show(out, "the log", audit);
             self.misdated.extend(audit.misdated_runs.iter().cloned());
