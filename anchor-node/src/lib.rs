@@ -40,7 +40,7 @@
 //! ```
 
 // The shared modules have items that only the optional ones use.
-#![cfg_attr(not(all(feature = "server", feature = "archive")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "server", feature = "archive")), allow(dead_code, unused_imports))]
 
 // In the order of the layers: each module imports only from those before it.
 mod error;
