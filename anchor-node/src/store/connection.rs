@@ -50,6 +50,11 @@ impl Db {
         Ok(self.first(sql, params, |row| Ok(row.get(0)?))?.unwrap_or(0))
     }
 
+    /// The time by the clock that all of the store's users share.
+    pub fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
     pub(super) fn is_in_transaction(&self) -> bool {
         !self.0.is_autocommit()
     }
