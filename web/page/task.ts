@@ -1,0 +1,32 @@
+/** What the page hands to whatever checks the chosen files, and what it gets back. */
+import type { VerifyOptions } from "../src/index.js";
+
+/** A file that the reader chose or dropped. */
+export interface Picked {
+  /** With `/` between folders, starting with the dropped folder's own name. A loose file has its name alone. */
+  path: string;
+  file: File;
+}
+
+/** Whom and what the reader trusts. Every value has been checked to be well formed. */
+export type Settings = Pick<
+  VerifyOptions,
+  "origin" | "key" | "logIds" | "registries" | "rpcUrls" | "block" | "finality" | "noTime"
+>;
+
+export interface Task {
+  files: Picked[];
+  /** `rpcUrls` is absent until the reader has pressed Check for these files. */
+  settings: Settings;
+  /** Aborted when an input changes. The answer is then thrown away. */
+  signal: AbortSignal;
+  /** Shows one line of plain text while the work goes on. */
+  progress: (text: string) => void;
+}
+
+export interface Answer {
+  /** What is shown and printed. The first is a `verdictCard`. */
+  parts: HTMLElement[];
+  /** The ids of the chains that could not be asked, for which the page offers a public endpoint. */
+  unaskedChains: number[];
+}
