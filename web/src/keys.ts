@@ -38,7 +38,11 @@ function signersOf(statement: Statement, origin: Hex): (key: Key) => boolean {
 
 const idsOf = (keys: Key[]): string => keys.map((key) => key.id).join();
 
-function checkKeyStatement(statement: KeyStatement, before: KeyStatement | undefined, origin: Hex): void {
+export function checkKeyStatement(
+  statement: KeyStatement,
+  before: KeyStatement | undefined,
+  origin: Hex,
+): void {
   const name = before ? `the key change at entry ${statement.index}` : "the genesis statement";
   const signed = signersOf(statement, origin);
   if (statement.signing.length === 0) throw invalid(`${name} names no signing key`);
@@ -58,7 +62,12 @@ function checkKeyStatement(statement: KeyStatement, before: KeyStatement | undef
 }
 
 /** Requires a signature by each signing key of the last key statement whose index is below `position`. */
-function checkSigned(statement: Statement, position: number, history: KeyStatement[], origin: Hex): void {
+export function checkSigned(
+  statement: Statement,
+  position: number,
+  history: KeyStatement[],
+  origin: Hex,
+): void {
   const inForce = history.findLast(({ index }) => index < position);
   if (!inForce?.signing.every(signersOf(statement, origin))) {
     throw invalid(`the ${statement.type} is not signed by every key that was in force`);

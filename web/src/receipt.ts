@@ -16,7 +16,7 @@ import {
   readKeyChange,
 } from "./statement.js";
 
-const STAMP_KINDS = ["blake3", "sha256", "keccak256", "json"] as const;
+export const STAMP_KINDS = ["blake3", "sha256", "keccak256", "json"] as const;
 export type StampKind = (typeof STAMP_KINDS)[number];
 
 const KIND_BYTES = {
@@ -126,7 +126,7 @@ function readSubject(field: Field): Subject {
   }
 }
 
-function readEvidence(field: Field): Evidence {
+export function readEvidence(field: Field): Evidence {
   const nodes = (name: string): Hex[] =>
     field
       .get(name)
@@ -183,7 +183,7 @@ export function readReceipt(field: Field): Receipt {
   };
 }
 
-const leaf = (kind: keyof typeof KIND_BYTES, commitment: Hex): Hex =>
+export const leaf = (kind: keyof typeof KIND_BYTES, commitment: Hex): Hex =>
   hash("blake3", "0x00", KIND_BYTES[kind], commitment);
 
 /** The leaf of the hub's entry that holds this head of the log with this origin. */

@@ -77,7 +77,7 @@ function checkBinding({ subject, genesis }: Receipt): boolean | null {
 }
 
 /** Checks both paths of each `via`. The head is always rebuilt with the receipt's own origin. */
-function checkVia({ subject, index, genesis, via }: Receipt): void {
+export function checkVia({ subject, index, genesis, via }: Receipt): void {
   const leaf = entryLeaf(subject);
   for (const [at, item] of via.entries()) {
     const which = `via ${at + 1} of ${via.length}`;
@@ -99,7 +99,7 @@ function checkVia({ subject, index, genesis, via }: Receipt): void {
   }
 }
 
-function checkInclusion({ subject, index, checkpoint, checkpointPath, anchors }: Receipt): void {
+export function checkInclusion({ subject, index, checkpoint, checkpointPath, anchors }: Receipt): void {
   const leaf = entryLeaf(subject);
   const trees = [{ ...checkpoint, path: checkpointPath }, ...anchors];
   const wrong = trees.findIndex(

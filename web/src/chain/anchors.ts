@@ -32,7 +32,7 @@ type Answer = [AnchorStatus, message: string];
 export const readsLatest = (trust: Trust, chainId: number): boolean =>
   !trust.block && (trust.finality ?? (chainId === ANVIL ? "latest" : "finalized")) === "latest";
 
-function askEvidence(anchor: Anchor, slot: Hex, block: NonNullable<Trust["block"]>): Answer {
+export function askEvidence(anchor: Anchor, slot: Hex, block: NonNullable<Trust["block"]>): Answer {
   const { name } = chainOf(anchor.chainId);
   const { evidence } = anchor;
   if (anchor.chainId !== block.chainId) return ["no_chain", `the anchor is on ${name}, and the block is not`];
