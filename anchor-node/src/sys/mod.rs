@@ -8,3 +8,4 @@ pub(crate) mod permit;
 pub(crate) mod random;
 
 pub(crate) use blocking::blocking;
+pub mod secret;
