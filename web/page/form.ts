@@ -1,90 +1,99 @@
-/** The reader's settings, and the inputs that appear once a receipt has been read. */
-import { chainOf } from "../src/chain/chains.js";
-import type { VerifyOptions } from "../src/index.js";
-import type { Check } from "./check.js";
-import { button, byId, el, foreign } from "./dom.js";
+/** The reader's settings. A wrong one is refused here, by the name that it has on the page. */
+import { byId } from "./dom.js";
+import type { RecordsTask, Settings } from "./task.js";
 
-/** Offered, never asked unbidden: the reader chooses whom to trust. */
-const PUBLIC_RPCS = new Map([
-  [1, "https://ethereum.reth.rs/rpc"],
-  [10, "https://mainnet.optimism.io"],
-  [8453, "https://mainnet.base.org"],
-  [42_161, "https://arb1.arbitrum.io/rpc"],
-  [11_155_111, "https://11155111.rpc.thirdweb.com"],
-  [11_155_420, "https://sepolia.optimism.io"],
-  [84_532, "https://sepolia.base.org"],
-  [421_614, "https://sepolia-rollup.arbitrum.io/rpc"],
-]);
-const MAX_CONTENT_INPUTS = 20;
+const input = (id: string): HTMLInputElement => byId(id, HTMLInputElement);
 
-const typed = (id: string): string | undefined => byId(id, HTMLInputElement).value.trim() || undefined;
-const typedList = (id: string): string[] | undefined => typed(id)?.split(/,?\s+/);
+/** A field's label, in quotation marks and without what it adds in brackets. */
+export const fieldName = (id: string): string =>
+  `“${(input(id).labels?.[0]?.textContent ?? "").replace(/\s*\(.*/s, "").trim()}”`;
 
-function chosenContent(): VerifyOptions["content"] {
-  const inputs = [...byId("content", HTMLElement).querySelectorAll("input")];
-  const files = inputs.flatMap(({ name, files }) => (files?.[0] ? [[name, files[0]] as const] : []));
-  const isPrivate = ([name]: readonly [string, File]): boolean => name.startsWith("private.");
-  const named = files.filter(isPrivate).map(([name, file]) => [name.slice("private.".length), file] as const);
-  return {
-    ...Object.fromEntries(files.filter((entry) => !isPrivate(entry))),
-    private: Object.fromEntries(named),
-  };
+export class BadSetting extends Error {
+  constructor(
+    readonly id: string,
+    problem: string,
+    readonly advice: string,
+  ) {
+    super(`${fieldName(id)} ${problem}.`);
+  }
 }
 
-export function readOptions(): VerifyOptions {
-  const common = {
-    content: chosenContent(),
-    origin: typed("origin"),
-    key: typed("key"),
-    logIds: typedList("log-ids"),
-    registries: typedList("registries"),
-  };
-  const mode = byId("mode", HTMLSelectElement).value;
-  if (mode === "none") return { ...common, noTime: true };
-  if (mode === "block") {
-    return { ...common, block: { chainId: Number(typed("chain-id")), hash: typed("block-hash") ?? "" } };
+/** What a copy from a contract or an email may add to a value. */
+const UNSEEN = /[\s\p{Cf}"'“”‘’]/gu;
+
+/** `text` as lower-case hex after `0x`. It must have `length` digits or, for a key, more. */
+function hex(id: string, text: string, length: number, mayBeLonger = false): string {
+  const digits = text.replace(UNSEEN, "").toLowerCase().replace(/^0x/, "");
+  const advice = `It should be ${length}${mayBeLonger ? " or more" : ""} characters from 0 to 9 and a to f, with or without 0x before them. Copy it again, whole.`;
+  if (/[^\da-f]/.test(digits))
+    throw new BadSetting(id, "holds a character that does not belong there", advice);
+  const fits = mayBeLonger ? digits.length >= length && digits.length % 2 === 0 : digits.length === length;
+  if (fits) return `0x${digits}`;
+  const problem = digits.length < length || mayBeLonger ? "is too short" : "is too long";
+  throw new BadSetting(id, problem, `It has ${digits.length} characters. ${advice}`);
+}
+
+const typed = (id: string): string | undefined => input(id).value.trim() || undefined;
+
+function oneHex(id: string, length: number, mayBeLonger = false): string | undefined {
+  const text = typed(id);
+  return text && hex(id, text, length, mayBeLonger);
+}
+
+function hexList(id: string, length: number): string[] | undefined {
+  const items = typed(id)?.split(/[\s,;]+/);
+  // Separators alone must not pass for no pin.
+  return items && (items.some(Boolean) ? items.filter(Boolean) : [""]).map((item) => hex(id, item, length));
+}
+
+function endpoints(): string[] | undefined {
+  const urls = typed("rpc")?.split(/,?\s+/);
+  if (urls?.some((url) => !/^https?:\/\//i.test(url) || !URL.canParse(url))) {
+    throw new BadSetting("rpc", "is not a web address", "It should start with https:// or http://.");
   }
-  return { ...common, rpcUrls: typedList("rpc"), finality: mode === "latest" ? "latest" : undefined };
+  return urls;
+}
+
+function blockHashes(): Map<string, string> {
+  const entered = [...byId("blocks", HTMLElement).querySelectorAll("input")].flatMap(({ id, name }) => {
+    const hash = oneHex(id, 64);
+    return hash ? [[name, hash] as const] : [];
+  });
+  return new Map(entered);
+}
+
+export const timeMode = (): string => byId("mode", HTMLSelectElement).value;
+export const asksEndpoint = (): boolean => timeMode() === "rpc" || timeMode() === "latest";
+
+type Entered = Pick<RecordsTask, "settings" | "pasted" | "hasEndpoint" | "blockHashes">;
+
+/** The endpoints are left out of the settings unless `mayAsk`. Throws a `BadSetting`. */
+export function readForm(mayAsk: boolean): Entered {
+  const mode = timeMode();
+  const rpcUrls = asksEndpoint() ? endpoints() : undefined;
+  const settings: Settings = {
+    origin: oneHex("origin", 64),
+    key: oneHex("key", 64, true),
+    logIds: hexList("log-ids", 64),
+    registries: hexList("registries", 40),
+    rpcUrls: mayAsk ? rpcUrls : undefined,
+    finality: mode === "latest" ? "latest" : undefined,
+    noTime: mode === "none",
+  };
+  if (settings.noTime && !settings.origin && !settings.key) {
+    const why =
+      "Anyone can make a log. Without a time, a check means something only if you know whose log it is.";
+    throw new BadSetting("origin", "is needed when the time is not checked", why);
+  }
+  return {
+    settings,
+    pasted: byId("pasted", HTMLTextAreaElement).value,
+    hasEndpoint: rpcUrls !== undefined,
+    blockHashes: mode === "block" ? blockHashes() : undefined,
+  };
 }
 
 export function showModeInputs(): void {
-  byId("block", HTMLElement).hidden = byId("mode", HTMLSelectElement).value !== "block";
-}
-
-/** Offers a public endpoint for each chain that no given endpoint serves. */
-export function suggestEndpoints({ report, options }: Check): void {
-  const rpc = byId("rpc", HTMLInputElement);
-  const lacking = report.anchors.filter(({ code }) => code === "no_chain" && !options.block);
-  const offers = [...PUBLIC_RPCS]
-    .filter(([chainId]) => lacking.some(({ chain_id }) => chain_id === chainId))
-    .map(([chainId, url]) => {
-      const offer = button(
-        `Fill in ${new URL(url).host}, a public endpoint for ${chainOf(chainId).name}`,
-        () => {
-          rpc.value = `${rpc.value} ${url}`.trim();
-          rpc.focus();
-          offer.remove();
-        },
-      );
-      return offer;
-    });
-  byId("suggestions", HTMLElement).replaceChildren(...offers);
-}
-
-/** Adds a file input for each piece of content whose salt the receipt discloses. */
-export function offerContent({ receipt }: Check): void {
-  const holder = byId("content", HTMLElement);
-  if (receipt?.subject.type !== "event" || holder.hasChildNodes()) return;
-  for (const [at, name] of [...receipt.subject.salts.keys()].slice(0, MAX_CONTENT_INPUTS).entries()) {
-    const id = `content-${at}`;
-    holder.append(
-      el("label", { for: id }, "Compare a file with the event's ", foreign(name, 60)),
-      el("input", { id, name, type: "file" }),
-    );
-  }
-}
-
-/** Removes the inputs that belonged to the last receipt. */
-export function clearOffers(): void {
-  for (const id of ["content", "suggestions"]) byId(id, HTMLElement).replaceChildren();
+  byId("online", HTMLElement).hidden = !asksEndpoint();
+  byId("offline", HTMLElement).hidden = timeMode() !== "block";
 }

@@ -6,6 +6,8 @@ import type { AnchorCode, AnchorReport } from "../src/report.js";
 import { pathSides } from "../src/tree.js";
 import type { Check } from "./check.js";
 import { type Child, el, plural, stop, svg, type Tone } from "./dom.js";
+import { isFromAnotherLog } from "./failures.js";
+import { isUnderOtherIds } from "./untimed.js";
 
 type State = [Tone, string];
 
@@ -72,10 +74,8 @@ function pathFigure(index: number, size: number): Child {
   );
 }
 
-function recordSteps({ report: { code, subject }, file, options }: Check): Child[] {
+function recordSteps({ report: { code, subject }, file }: Check): Child[] {
   const events = stateOf(code, "event_count_mismatch", "root_mismatch");
-  const { private: named = {}, ...plain } = options.content ?? {};
-  const opened = Object.keys(named).length + Object.keys(plain).length;
   switch (subject?.type) {
     case "stamp": {
       const state = file ? stateOf(code, "digest_mismatch") : NOT_CHECKED;
@@ -95,12 +95,6 @@ function recordSteps({ report: { code, subject }, file, options }: Check): Child
     case "event":
       return [
         step(events, "The event", "It must lead to the run's signed summary, which reveals no other event."),
-        opened > 0 &&
-          step(
-            stateOf(code, "content_mismatch"),
-            "The content",
-            `The event must commit to the ${plural(opened, "file")} compared.`,
-          ),
       ];
     default:
       return [];
@@ -120,15 +114,17 @@ function anchorStep({ chain_id, size, time, code, via }: AnchorReport): HTMLElem
 export function pathToAnchor(check: Check, { index, checkpoint, anchors, via }: Receipt): HTMLElement {
   const { code, anchors: findings } = check.report;
   const { size } = findings.find(({ verdict }) => verdict === "proven") ?? checkpoint;
-  const unasked =
-    anchors.length + via.length > 0 ? step(NOT_CHECKED, "The anchor", "The chain was not asked.") : null;
+  const why = isUnderOtherIds(check) ? "None is under an expected log id." : "The chain was not asked.";
+  const unasked = anchors.length + via.length > 0 ? step(NOT_CHECKED, "The anchor", why) : null;
+  const isOtherLog = isFromAnotherLog(check);
   const hidden = findings.length - MAX_ANCHORS;
   return el(
     "ol",
     { class: "rail" },
     ...recordSteps(check),
+    isOtherLog && step(["bad", "another log"], "The log", "It must be the one that you expect."),
     step(
-      stateOf(code, "signature_invalid"),
+      isOtherLog ? NOT_CHECKED : stateOf(code, "signature_invalid"),
       "The log's signatures",
       "The keys that were in force must have signed.",
     ),

@@ -11,12 +11,7 @@ const MAX_FIELDS = 12;
 /** Fetches the events from position `from` up to, but not including, `to`. */
 export type LoadEvents = (from: number, to: number) => Promise<SeenEvent[]>;
 
-type Draw = (seen: SeenEvent) => HTMLLIElement;
-
-const PROBLEMS = {
-  leaf_hash_mismatch: "Broken: this event does not match its fingerprint.",
-  chain_broken: "Broken: this event does not follow on from the one before it.",
-};
+type Draw = (seen: SeenEvent) => HTMLLIElement | HTMLLIElement[];
 
 const isCommitment = (value: Json): boolean =>
   isObject(value) && Object.keys(value).sort().join() === "commitment,form";
@@ -37,22 +32,24 @@ function wholeEvent(event: RunEvent): HTMLElement {
   return details;
 }
 
+/** `damage` says what is wrong with the event itself. */
 export function eventStop(
-  { position, event, broken }: SeenEvent,
+  { event }: SeenEvent,
   warning?: Child,
   actions?: Child,
+  damage?: string,
 ): HTMLLIElement {
   const fields = Object.entries(event.body);
   const hidden = fields.length - MAX_FIELDS;
   return stop(
-    broken ? "bad" : warning ? "wait" : "plain",
+    damage ? "bad" : warning ? "wait" : "plain",
     el(
       "p",
       {},
-      el("span", { class: "help" }, `Event ${position} `),
+      el("span", { class: "help" }, `Event ${event.seq} `),
       el("strong", {}, foreign(event.kind, 80)),
     ),
-    broken && el("p", { class: "problem" }, PROBLEMS[broken]),
+    damage && el("p", { class: "problem" }, damage),
     warning && el("p", { class: "problem" }, warning),
     el(
       "p",
@@ -98,7 +95,7 @@ function stopsBetween(
   let next = from;
   for (const seen of events) {
     if (seen.position > next) stops.push(gapStop(next, seen.position, load, draw));
-    stops.push(draw(seen));
+    stops.push(...[draw(seen)].flat());
     next = seen.position + 1;
   }
   return next < to ? [...stops, gapStop(next, to, load, draw)] : stops;

@@ -2,7 +2,7 @@
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import { type Bytes, chunks, hash, type Hex, hashStream } from "./bytes.js";
 import { textOf } from "./documents.js";
-import type { RunEvent } from "./event.js";
+import type { RunEvent, Salts } from "./event.js";
 import { Fault, malformed, quote } from "./fault.js";
 import { DOCUMENT_DEPTH, isObject, jcs, type Json, parseJson } from "./json.js";
 import type { StampKind, Subject } from "./receipt.js";
@@ -78,7 +78,7 @@ export function openingsOf(subject: Subject, content: Map<string, Bytes | string
 
 export async function checkOpening({ name, source, salt, form, commitment }: Opening): Promise<void> {
   const digest = form === "bytes" ? await hashStream("blake3", source) : await jsonDigest(source);
-  if (digest instanceof Fault || hash("keccak256", salt, digest) !== commitment) {
+  if (digest instanceof Fault || !opens(digest, { salt, commitment })) {
     const why = digest instanceof Fault ? ` (it is not strict JSON: ${digest.message})` : "";
     throw new Fault(
       "content_mismatch",
@@ -87,11 +87,10 @@ export async function checkOpening({ name, source, salt, form, commitment }: Ope
   }
 }
 
-/** Every commitment whose salt is disclosed. Content cannot be checked without any. */
-export function disclosedCommitments(subject: Subject): Disclosed[] {
-  if (subject.type !== "event") throw malformed("content can be checked against an event's receipt only");
-  const disclosed = [...commitmentsOf(subject.event)].flatMap(([name, committed]) => {
-    const salt = subject.salts.get(name);
+/** The commitments of `event` for which `salts` has a salt. */
+export function disclosedIn(event: RunEvent, salts: Salts): Disclosed[] {
+  return [...commitmentsOf(event)].flatMap(([name, committed]) => {
+    const salt = salts.get(name);
     try {
       return salt ? [{ name, salt, ...readCommitment(name, committed) }] : [];
     } catch (error) {
@@ -100,6 +99,16 @@ export function disclosedCommitments(subject: Subject): Disclosed[] {
       throw error;
     }
   });
+}
+
+/** Whether content with this digest is what was committed to. */
+export const opens = (digest: Hex, { salt, commitment }: Pick<Disclosed, "salt" | "commitment">): boolean =>
+  hash("keccak256", salt, digest) === commitment;
+
+/** Every commitment whose salt is disclosed. Content cannot be checked without any. */
+export function disclosedCommitments(subject: Subject): Disclosed[] {
+  if (subject.type !== "event") throw malformed("content can be checked against an event's receipt only");
+  const disclosed = disclosedIn(subject.event, subject.salts);
   if (disclosed.length === 0) throw malformed("the receipt discloses no salt, so no content can be checked");
   return disclosed;
 }
@@ -123,9 +132,7 @@ async function buffered(source: Bytes | string): Promise<Blob> {
 export async function namesOpenedBy(source: Bytes | string, disclosed: Disclosed[]): Promise<string[]> {
   const content = await buffered(source);
   const opened = (form: Disclosed["form"], digest: Hex): string[] =>
-    disclosed
-      .filter((it) => it.form === form && hash("keccak256", it.salt, digest) === it.commitment)
-      .map(({ name }) => name);
+    disclosed.filter((it) => it.form === form && opens(digest, it)).map(({ name }) => name);
   const names = opened("bytes", await hashStream("blake3", content));
   const isOversizedMatch = names.length > 0 && content.size > MAX_JSON_BYTES;
   if (disclosed.some(({ form }) => form === "json") && !isOversizedMatch) {

@@ -1,7 +1,7 @@
 /** From a file's bytes to its JSON documents, holding one document at a time. */
 import { concatBytes } from "@noble/hashes/utils.js";
 import { type Bytes, chunks } from "./bytes.js";
-import { malformed, quote } from "./fault.js";
+import { CutShort, malformed, quote } from "./fault.js";
 import { FILE_DEPTH, isSpace, type JsonObject, parseJson } from "./json.js";
 
 const MAX_DOCUMENT_BYTES = 4 << 20;
@@ -20,6 +20,7 @@ function decoderFor([first, second]: Uint8Array): (bytes: Uint8Array, stream: bo
     try {
       return decoder.decode(bytes, { stream });
     } catch {
+      if (!stream) throw new CutShort(`the file is not valid ${encoding} text: it ends inside a character`);
       throw malformed(`the file is not valid ${encoding} text`);
     }
   };
@@ -36,7 +37,8 @@ export async function* textOf(source: Bytes | string): AsyncGenerator<string> {
     yield decode(waiting, true);
     waiting = new Uint8Array();
   }
-  yield (decode ?? decoderFor(waiting))(waiting, false);
+  decode ??= decoderFor(waiting);
+  yield decode(waiting, true) + decode(new Uint8Array(), false);
 }
 
 /** Bytes of UTF-8 for one UTF-16 unit: a surrogate is half of a four-byte character. */

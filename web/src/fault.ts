@@ -37,6 +37,13 @@ export class Fault extends Error {
   }
 }
 
+/** A file that ends before its last document does, as an interrupted copy leaves it. */
+export class CutShort extends Fault {
+  constructor(message: string) {
+    super("malformed", message);
+  }
+}
+
 export const malformed = (message: string): Fault => new Fault("malformed", message);
 
 /** Spells out the characters that could hide or reorder the text around them. */

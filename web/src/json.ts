@@ -4,7 +4,7 @@
  */
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import canonicalize from "canonicalize";
-import { type Fault, malformed, quote } from "./fault.js";
+import { CutShort, type Fault, malformed, quote } from "./fault.js";
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export interface JsonObject {
@@ -29,6 +29,8 @@ export function parseJson(text: string, maxDepth: number, firstLine = 1): Json {
 
 const NUMBER = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
+/** What is left of a text that stops between two values, or inside a word, a number or an escape. */
+const UNFINISHED = /^[\w.+\\-]{0,5}$/;
 const WORDS = [
   ["true", true],
   ["false", false],
@@ -153,6 +155,7 @@ class Parser {
   private fail(problem: string, at = this.at): Fault {
     const lines = this.text.slice(0, at).split("\n");
     const column = (lines.at(-1)?.length ?? 0) + 1;
-    return malformed(`line ${this.firstLine + lines.length - 1}, column ${column}: ${problem}`);
+    const message = `line ${this.firstLine + lines.length - 1}, column ${column}: ${problem}`;
+    return UNFINISHED.test(this.text.slice(at)) ? new CutShort(message) : malformed(message);
   }
 }

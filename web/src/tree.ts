@@ -53,6 +53,13 @@ export class Peaks {
     this.peaks.push(this.fold(this.peaks.splice(this.peaks.length - merges), leaf));
   }
 
+  copy(): Peaks {
+    const copy = new Peaks(this.algorithm);
+    copy.peaks.push(...this.peaks);
+    copy.size = this.size;
+    return copy;
+  }
+
   /** Null while there is no leaf. */
   root(): Hex | null {
     const last = this.peaks.at(-1);

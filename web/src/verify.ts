@@ -1,6 +1,7 @@
 /** The checks, in the order that the format gives them. */
 import { type Bytes, hash } from "./bytes.js";
-import { checkAnchors } from "./chain/anchors.js";
+import { checkAnchors, type Finding } from "./chain/anchors.js";
+import type { Rpc } from "./chain/rpc.js";
 import { checkOpening, disclosedCommitments, fileDigest, namesOpenedBy, openingsOf } from "./content.js";
 import { type Document, documentsOf } from "./documents.js";
 import { Fault, malformed } from "./fault.js";
@@ -39,7 +40,7 @@ function describe(subject: Subject, isRun: boolean): SubjectReport {
 }
 
 /** Reads the receipt. Of a run file, that leaves the events in `documents`. */
-async function readHead(documents: Documents): Promise<{ receipt: Receipt; isRun: boolean }> {
+export async function readHead(documents: Documents): Promise<{ receipt: Receipt; isRun: boolean }> {
   const first = await documents.next();
   if (first.done) throw malformed("the file is empty");
   const head = new Field(first.value.value, "$");
@@ -115,13 +116,20 @@ export function checkInclusion({ subject, index, checkpoint, checkpointPath, anc
 export interface Inspection {
   report: Report;
   receipt: Receipt | undefined;
+  /** What ended the checks before the chain was reached. */
+  fault: Fault | undefined;
+  findings: Finding[];
 }
 
-/** `verify` for the page, which draws the receipt and remembers the digests of large files. */
+/**
+ * `verify` for the page, which draws the receipt and remembers the digests of large files. `rpcs` stands in for
+ * `options.rpcUrls`, so that many receipts can share their answers.
+ */
 export async function inspect(
   evidence: Bytes | string,
   options: VerifyOptions,
   digestOf = fileDigest,
+  rpcs?: () => Rpc[],
 ): Promise<Inspection> {
   const documents = documentsOf(evidence);
   let receipt: Receipt | undefined;
@@ -160,7 +168,7 @@ export async function inspect(
     checkPinnedKey(receipt, trust.key);
     scope.isSound = true;
     scope.bound = bound;
-    scope.findings = await checkAnchors(receipt, trust);
+    scope.findings = await checkAnchors(receipt, trust, rpcs?.());
     outcome = outcomeOf(scope.findings, described, trust);
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
@@ -168,7 +176,8 @@ export async function inspect(
   } finally {
     await documents.return();
   }
-  return { receipt, report: reportOf(outcome, receipt, scope) };
+  const fault = outcome instanceof Fault ? outcome : undefined;
+  return { receipt, fault, findings: scope?.findings ?? [], report: reportOf(outcome, receipt, scope) };
 }
 
 function reportOf(outcome: Outcome, receipt: Receipt | undefined, scope: Scope | undefined): Report {

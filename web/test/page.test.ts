@@ -4,39 +4,30 @@ import { readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { hash, type Hex } from "../src/bytes.js";
-import type { JsonObject } from "../src/json.js";
+import { verify } from "../src/index.js";
+import type { Json } from "../src/json.js";
 import { buildPage, PAGE_PATH } from "../tools/page.js";
-import { Anvil } from "./support/anvil.js";
+import { Anvil, type Block, logIdFor } from "./support/anvil.js";
 import { stampWithBinary } from "./support/binary.js";
 import { needsChromium, Reader } from "./support/browser.js";
 import { needsPeaklog, scratchFolder } from "./support/environment.js";
-import { type Entry, jsonLines, type Step, TestLog } from "./support/log.js";
+import { type Entry, jsonLines, TestLog } from "./support/log.js";
 import { serve } from "./support/server.js";
 
 const CONTRACT = "The supplier delivers by 31 March.\n";
 const HOSTILE = '<img src=x onerror=alert(1)></bdi><script>alert(2)</script>\u202e\u0007"';
-const STEPS: Step[] = [
-  {
-    kind: "run_open",
-    body: { principal: "release-agent", on_behalf_of: "legal", purpose: "Review the contract" },
-  },
-  { kind: "llm_call", body: { model: "m-1" }, content: { input: "Summarise it.", output: { words: 12 } } },
-  { kind: "human_approval", body: { decision: { effect: "allow", rule: "four-eyes" } } },
-  { kind: "commit", body: { subject: { commit: "91ce3a7" } } },
-];
 
-const chain = await Anvil.start(1);
+const [chain, dev] = await Promise.all([Anvil.start(1), Anvil.start()]);
 const log = new TestLog("page", { name: "Example records", schemes: ["ed25519", "ml-dsa-44"] });
 log.pad(313);
 const stamp = log.stamp(Buffer.from(CONTRACT));
 const large = Buffer.alloc(9 << 20, "peaklog");
 const largeStamp = log.stamp(large);
-const run = log.run(STEPS, { id: "contract-review" });
-const longRun = log.run(log.random.times(260, () => ({ kind: "tool_call" })));
 log.pad(180);
 const unanchored = JSON.stringify(log.receipt(stamp));
 const anchor = await chain.anchor(log);
 await chain.finalize();
+const unproved = JSON.stringify(log.receipt(stamp));
 const blockHash = await chain.addEvidence(log);
 const receipt = JSON.stringify(log.receipt(stamp));
 const pair = { "contract.pdf": CONTRACT, "contract.pdf.peak.json": receipt };
@@ -46,7 +37,7 @@ test("the committed page is what the source builds", async () => {
   assert.ok(readFileSync(PAGE_PATH, "utf8") === (await buildPage()), "run `npm run build:page` in web/");
 });
 
-test("a file is proven, and only a slot's number leaves the browser", needsChromium, async (t) => {
+test("a file is proven with its block, and nothing of it leaves the browser", needsChromium, async (t) => {
   const reader = await Reader.open(t);
   await reader.photograph("empty");
   assert.equal(await reader.choose(pair), "Not checked");
@@ -67,12 +58,58 @@ test("a file is proven, and only a slot's number leaves the browser", needsChrom
 
   assert.deepEqual([...new Set(reader.requests.map(({ url }) => url))], [`${chain.url}/`]);
   const methods = reader.requests.map(({ body }) => (JSON.parse(body) as { method: string }).method);
-  assert.deepEqual(methods, [
-    "eth_chainId",
-    "eth_getBlockByNumber",
-    "eth_getBlockByNumber",
-    "eth_getStorageAt",
-  ]);
+  assert.deepEqual(
+    [...new Set(methods)],
+    ["eth_chainId", "eth_getBlockByNumber", "eth_getStorageAt", "eth_getLogs"],
+  );
+  assert.ok(!reader.requests.some(({ body }) => body.includes((stamp.subject.digest as Hex).slice(2))));
+
+  const [made] = await chain.call<{ blockNumber: Hex; transactionHash: Hex }[]>("eth_getLogs", {
+    fromBlock: "0x0",
+    topics: [hash("keccak256", Buffer.from("Anchored(bytes32,uint64,bytes32)")), logIdFor(log, anchor)],
+  });
+  assert.match(
+    await reader.text("#verdict"),
+    new RegExp(`anchored, in block ${Number(made?.blockNumber)}\\.`),
+  );
+  assert.match(
+    await reader.text("#details"),
+    new RegExp(`Transaction\\s+${made?.transactionHash ?? "none"}`),
+  );
+  assert.equal(await reader.printedPages("proven"), 1);
+});
+
+test("no endpoint is asked before Check, and no verdict outlives its inputs", needsChromium, async (t) => {
+  const reader = await Reader.open(t);
+  await reader.set({ rpc });
+  assert.equal(await reader.add(pair), "Not checked");
+  assert.equal(reader.requests.length, 0);
+  await reader.page.getByRole("button", { name: "Ask the endpoint now" }).click();
+  assert.equal(await reader.label(), "Proven");
+
+  const changes = { origin: log.origin, "log-ids": logIdFor(log, anchor), rpc: chain.url, mode: "latest" };
+  for (const [id, value] of Object.entries(changes)) {
+    await reader.set({ [id]: value });
+    assert.equal(await reader.page.locator("#verdict").count(), 0, id);
+    assert.match(await reader.checkWith({}), /^Proven/);
+  }
+  reader.requests.length = 0;
+  assert.equal(await reader.add({ "contract.pdf.peak.json": receipt }), "Not checked");
+  assert.equal(reader.requests.length, 0);
+
+  // An answer that is on its way when a setting changes is thrown away.
+  let release = (): void => undefined;
+  const released = new Promise<void>((resolve) => (release = resolve));
+  const slow = await serve((_, response) => released.then(() => response.writeHead(403).end()));
+  await reader.set({ rpc: slow });
+  const asked = reader.page.waitForRequest(`${slow}/`);
+  await reader.page.press("#rpc", "Enter");
+  await asked;
+  await reader.set({ origin: "" });
+  const answered = reader.page.waitForEvent("requestfailed");
+  release();
+  await answered;
+  assert.match(await reader.text("#result"), /^You have changed something/);
 });
 
 test("a hub's anchor and a stamp's binding are put into words", needsChromium, async (t) => {
@@ -100,83 +137,142 @@ test("a hub's anchor and a stamp's binding are put into words", needsChromium, a
   assert.deepEqual((await reader.steps()).slice(0, 3), ["holds", "broken", "not checked"]);
 });
 
-test("pending, tampered and unreadable are told apart", needsChromium, async (t) => {
+test("each failure has its own sentence, which names its file or field", needsChromium, async (t) => {
   const reader = await Reader.open(t);
+  const says = async (label: string, expected: string, words: RegExp): Promise<void> => {
+    assert.equal(label, expected);
+    assert.match(await reader.text("#verdict"), words);
+  };
+  const withReceipt = (text: string | Buffer): Promise<string> =>
+    reader.add({ "contract.pdf.peak.json": text });
   await reader.set({ rpc });
-  assert.equal(await reader.choose({ ...pair, "contract.pdf.peak.json": unanchored }), "Pending");
+  await says(
+    await reader.choose({ "contract.pdf": CONTRACT }),
+    "No receipt",
+    /add the receipt for contract.pdf/,
+  );
+  await says(
+    await withReceipt(unanchored),
+    "Pending",
+    /peak.json was made before the record had a proven time/,
+  );
   assert.deepEqual(await reader.steps(), ["holds", "holds", "holds", "none yet"]);
-  await reader.photograph("pending");
-  assert.equal(await reader.choose({ "contract.pdf.peak.json": receipt }), "Proven");
-  assert.equal(await reader.choose({ "contract.pdf": CONTRACT.replace("31", "30") }), "Invalid");
-  assert.deepEqual(await reader.steps(), ["broken", "not checked", "not checked", "not checked"]);
-  await reader.photograph("tampered");
-
-  const backdated = receipt.replace(`"time":${anchor.time}`, '"time":1000');
-  assert.equal(await reader.choose({ ...pair, "contract.pdf.peak.json": backdated }), "Invalid");
-  assert.deepEqual(await reader.steps(), ["holds", "holds", "holds", "broken"]);
-  assert.equal(await reader.choose({ "renamed.txt": receipt }), "Proven for the fingerprint alone");
-  assert.equal(await reader.checkWith({ origin: blockHash }), "Invalid");
-  assert.equal(await reader.checkWith({ origin: "0x12" }), "Unreadable");
-  await reader.set({ origin: "" });
-  assert.equal(await reader.choose({ "cut.peak.json": receipt.slice(0, 500) }), "Unreadable");
-});
-
-test("offline, without time, and on a test chain", needsChromium, async (t) => {
-  const reader = await Reader.open(t);
-  await reader.choose(pair);
-  assert.equal(
-    await reader.checkWith({ rpc, mode: "block", "chain-id": "1", "block-hash": blockHash }),
-    "Proven",
+  await says(await withReceipt(receipt.slice(0, 500)), "Unreadable", /peak.json is cut short.*500 bytes/s);
+  await reader.photograph("cut");
+  await says(await withReceipt(""), "Unreadable", /peak.json is empty/);
+  await says(
+    await withReceipt("<html>Sign in</html>"),
+    "Unreadable",
+    /peak.json is damaged, or is no receipt/,
   );
-  assert.equal(await reader.checkWith({ mode: "none", origin: log.origin }), "Intact, time not checked");
-  assert.equal(reader.requests.length, 0);
-
-  const [dev, devLog] = [await Anvil.start(), new TestLog("dev")];
-  const entry = devLog.stamp(Buffer.from(CONTRACT));
-  await dev.anchor(devLog);
-  await reader.set({ mode: "rpc", rpc: dev.url, origin: "" });
-  const label = await reader.choose({ a: CONTRACT, b: JSON.stringify(devLog.receipt(entry)) });
-  assert.equal(label, "Proven on a test chain only");
-});
-
-test("a run is a timeline, with the broken event marked", needsChromium, async (t) => {
-  const reader = await Reader.open(t, { colorScheme: "dark" });
-  const [all, broken] = [reader.page.locator("#events li"), reader.page.locator('#events [data-tone="bad"]')];
-  await reader.set({ rpc });
-  const documents = log.runFile(run);
-  assert.equal(await reader.choose({ "run.peak.jsonl": jsonLines(documents) }), "Proven");
-  assert.deepEqual([await all.count(), await broken.count()], [4, 0]);
-  await reader.photograph("run-dark");
-  await reader.page.emulateMedia({ colorScheme: "light" });
-  assert.equal(
-    await reader.choose({ "run.peak.jsonl": jsonLines(documents).replace("allow", "deny") }),
+  await says(
+    await withReceipt(receipt.replace("receipt/1", "receipt/2")),
+    "Not checked",
+    /needs a newer version/,
+  );
+  const forged = log.receipt(stamp);
+  (forged.checkpoint as { envelope: { signatures: Json[] } }).envelope.signatures.pop();
+  await says(
+    await withReceipt(JSON.stringify(forged)),
     "Invalid",
+    /signatures in contract.pdf.peak.json do not/,
   );
-  assert.match(await broken.innerText(), /Event 2 human_approval\s+Broken/);
-  await reader.photograph("run-broken");
+  await withReceipt(receipt.replace(`"time":${anchor.time}`, '"time":1000'));
+  await says(await reader.checkWith({}), "Invalid", /names an anchor that Ethereum does not confirm/);
+  assert.deepEqual(await reader.steps(), ["holds", "holds", "holds", "broken"]);
 
-  const long = log.runFile(longRun);
-  (long[251]?.event as JsonObject).source = "someone else";
-  assert.equal(await reader.choose({ "long.peak.jsonl": jsonLines(long) }), "Invalid");
-  assert.match(await broken.innerText(), /^Event 250 /);
-  assert.match(await reader.text("#events"), /150 events not shown[^]*9 events not shown/);
-  await reader.page.getByRole("button", { name: "Show the next 100" }).click();
-  await reader.page.getByText("50 events not shown", { exact: true }).waitFor();
-  assert.equal(await all.count(), 203);
+  const savedAgain = `\ufeff${JSON.stringify(JSON.parse(receipt), null, 2).replaceAll("\n", "\r\n")}\r\n\r\n`;
+  await withReceipt(Buffer.from(savedAgain, "utf16le"));
+  const copied = ` ${log.origin.slice(2, 40).toUpperCase()} \u200b${log.origin.slice(40)} `;
+  assert.equal(await reader.checkWith({ origin: copied }), "Proven");
+  await says(
+    await reader.checkWith({ origin: blockHash }),
+    "Another log",
+    /not from the log that you expect.*“Expected log”/s,
+  );
+  assert.deepEqual(await reader.steps(), [
+    "holds",
+    "another log",
+    "not checked",
+    "not checked",
+    "not checked",
+  ]);
+  await reader.photograph("another-log");
+  await says(await reader.checkWith({ origin: "0x12" }), "Not checked", /“Expected log” is too short/);
+  assert.equal(await reader.page.getAttribute("#origin", "aria-invalid"), "true");
+  await says(
+    await reader.checkWith({ origin: "", "log-ids": blockHash }),
+    "Another log id",
+    /“Expected log ids”, and waiting will not/,
+  );
+  await says(await reader.checkWith({ "log-ids": log.origin }), "Another log id", /is an origin/);
+  await says(await reader.checkWith({ "log-ids": "," }), "Not checked", /“Expected log ids” is too short/);
+  await says(
+    await reader.checkWith({ "log-ids": "", key: blockHash }),
+    "Not checked",
+    /key that you expect is not in/,
+  );
+  await says(
+    await reader.checkWith({ key: "", rpc: "localhost" }),
+    "Not checked",
+    /“Blockchain endpoint” is not a web address/,
+  );
+  await says(
+    await reader.checkWith({ rpc: dev.url }),
+    "Not checked",
+    /endpoint is for Anvil, but .* is anchored on Ethereum/,
+  );
+  await reader.photograph("another-chain");
+
+  await says(
+    await reader.add({ "contract.pdf": CONTRACT.replace("31", "30") }),
+    "Invalid",
+    /contract.pdf is not the file/,
+  );
+  assert.deepEqual(await reader.steps(), ["broken", "not checked", "not checked", "not checked"]);
+  await says(
+    await reader.add({ "contract.pdf": CONTRACT.replace("\n", "\r\n") }),
+    "Invalid",
+    /differs only by its Windows line endings/,
+  );
+  await reader.set({ rpc });
+  assert.equal(await reader.choose({ "renamed.txt": receipt }), "Proven for the fingerprint alone");
+  await says(await reader.add({ "other.pdf": "other" }), "Invalid", /other.pdf is not the file/);
 });
 
-test("disclosed content is compared with its event", needsChromium, async (t) => {
+test("offline, it names the block to look up, and never its hash", needsChromium, async (t) => {
   const reader = await Reader.open(t);
-  await reader.set({ rpc });
+  const number = Number((await chain.call<Block>("eth_getBlockByHash", blockHash, false)).number);
+  const block = `block ${number} of Ethereum`;
+  const keepsTheHashBack = async (): Promise<void> => {
+    assert.ok(!(await reader.page.content()).includes(blockHash.slice(2)));
+  };
+  await reader.choose(pair);
+  await reader.page.getByRole("button", { name: "Check offline instead" }).click();
   assert.equal(
-    await reader.choose({ "event.peak.json": JSON.stringify(log.receipt(run.event(1))) }),
-    "Proven",
+    await reader.page.getByLabel(`Hash of ${block}`).and(reader.page.locator(":focus")).count(),
+    1,
   );
-  assert.equal(await reader.choose({ prompt: "Summarise it." }, "[name=input]"), "Proven");
-  assert.deepEqual(await reader.steps(), ["holds", "holds", "holds", "holds", "holds"]);
-  await reader.photograph("event");
-  assert.equal(await reader.choose({ answer: '{"words": 13}' }, "[name=output]"), "Invalid");
-  assert.deepEqual((await reader.steps()).slice(0, 2), ["holds", "broken"]);
+  assert.equal(await reader.checkWith({}), "Not checked");
+  assert.match(await reader.text("#headline"), new RegExp(`^Look up ${block}`));
+  await keepsTheHashBack();
+  await reader.photograph("offline");
+  assert.equal(await reader.checkWith({ "block-hash-0": log.origin }), "Not checked");
+  assert.match(await reader.text("#verdict"), new RegExp(`does not fit.*the hash of ${block} itself`, "s"));
+  await keepsTheHashBack();
+  const { message } = await verify(receipt, { block: { chainId: 1, hash: log.origin } });
+  assert.ok(message.includes(block) && !message.includes("0x"));
+
+  assert.equal(await reader.checkWith({ "block-hash-0": blockHash }), "Proven");
+  assert.match(await reader.text("#details"), new RegExp(`Confirmed by\\s+${block}`));
+  assert.equal(await reader.printedPages("offline"), 1);
+  assert.equal(await reader.add({ "contract.pdf.peak.json": unproved }), "Not checked");
+  assert.match(await reader.text("#headline"), /cannot be checked offline/);
+
+  assert.equal(await reader.checkWith({ mode: "none" }), "Not checked");
+  assert.match(await reader.text("#headline"), /“Expected log” is needed/);
+  assert.equal(await reader.checkWith({ origin: log.origin }), "Intact, time not checked");
+  assert.equal(reader.requests.length, 0);
 });
 
 test("a record's text stays text, even at phone width", needsChromium, async (t) => {
@@ -195,7 +291,7 @@ test("a record's text stays text, even at phone width", needsChromium, async (t)
     const text = await reader.text("main");
     assert.ok(text.includes("<img src=x onerror=alert(1)></bdi><script>alert(2)</script><U+202E><U+0007>"));
     assert.ok(!text.includes("\u202e") && !text.includes("\u0007"));
-    assert.equal(await reader.page.locator("main :is(img, script, a)").count(), 0);
+    assert.equal(await reader.page.locator("#result :is(img, script, a)").count(), 0);
     assert.ok(await reader.fitsItsWidth());
   }
   await reader.photograph("hostile");
@@ -250,6 +346,7 @@ test("on a phone, by keyboard alone", needsChromium, async (t) => {
     "Not checked",
     "a file that changed on disk is not proven from memory",
   );
+  assert.match(await reader.text("#headline"), /^contract.pdf could not be opened/);
 });
 
 test("files can be dropped one by one, and a large one is read in pieces", needsChromium, async (t) => {
@@ -262,8 +359,9 @@ test("files can be dropped one by one, and a large one is read in pieces", needs
     dataTransfer.items.add(new File(["peaklog".repeat(${large.length}).slice(0, ${large.length})], "video.mp4"));
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
   }`);
-  await reader.page.getByText("Now add this file's receipt.").waitFor();
-  assert.equal(await reader.choose({ "receipt.json": JSON.stringify(log.receipt(largeStamp)) }), "Proven");
+  assert.equal(await reader.label(), "No receipt");
+  await reader.add({ "receipt.json": JSON.stringify(log.receipt(largeStamp)) });
+  assert.equal(await reader.checkWith({}), "Proven");
   assert.equal(await reader.page.evaluate("window.most"), 1 << 20);
 });
 
@@ -294,7 +392,7 @@ test(
   "a receipt from the peaklog binary is proven, online and from its own evidence",
   needsBoth,
   async (t) => {
-    const [dev, folder] = [await Anvil.start(), scratchFolder()];
+    const folder = scratchFolder();
     const origin = await stampWithBinary(folder, dev);
     const read = (name: string): string => readFileSync(join(folder, name), "utf8");
     const made = read("report.pdf.peak.json");
@@ -309,6 +407,6 @@ test(
     const { anchors } = JSON.parse(made) as { anchors: [{ evidence: { header: Hex } }] };
     const block = hash("keccak256", anchors[0].evidence.header);
     assert.notEqual(await dev.call("eth_getBlockByHash", block, false), null);
-    assert.equal(await reader.checkWith({ mode: "block", "chain-id": "31337", "block-hash": block }), proven);
+    assert.equal(await reader.checkWith({ mode: "block", "block-hash-0": block }), proven);
   },
 );

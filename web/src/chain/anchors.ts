@@ -5,14 +5,14 @@ import type { Anchor, Receipt } from "../receipt.js";
 import released from "../registry.json" with { type: "json" };
 import type { AnchorCode, ViaReport } from "../report.js";
 import { ANVIL, chainOf } from "./chains.js";
-import { provenStorage } from "./evidence.js";
+import { blockNumberOf, provenStorage } from "./evidence.js";
 import { holdsTime, logIdOf, memberLogId, slotOf } from "./registry.js";
 import { Rpc, RpcError } from "./rpc.js";
 
 export type AnchorStatus = "proven" | AnchorCode | "passed_over";
 
 /** A claim that a chain holds a head of the log, directly or through a hub. */
-interface Dating {
+export interface Dating {
   /** What the registry is said to hold: the log's own anchor, or its hub's. */
   anchor: Anchor;
   /** The log's own id, size and root, which pins and reports use. */
@@ -25,9 +25,11 @@ interface Dating {
 export interface Finding extends Dating {
   status: AnchorStatus;
   message: string;
+  /** For a proven anchor: the number of the block whose state was seen to hold it. */
+  seenIn?: bigint | undefined;
 }
 
-type Answer = [AnchorStatus, message: string];
+type Answer = [AnchorStatus, message: string, seenIn?: bigint];
 
 export const readsLatest = (trust: Trust, chainId: number): boolean =>
   !trust.block && (trust.finality ?? (chainId === ANVIL ? "latest" : "finalized")) === "latest";
@@ -37,8 +39,12 @@ export function askEvidence(anchor: Anchor, slot: Hex, block: NonNullable<Trust[
   const { evidence } = anchor;
   if (anchor.chainId !== block.chainId) return ["no_chain", `the anchor is on ${name}, and the block is not`];
   if (!evidence) return ["no_chain", "the anchor carries no evidence for checking offline"];
-  const blockHash = hash("keccak256", evidence.header);
-  if (blockHash !== block.hash) return ["no_chain", `the evidence is for another block, ${blockHash}`];
+  const number = blockNumberOf(evidence) ?? undefined;
+  if (hash("keccak256", evidence.header) !== block.hash) {
+    // The header's own hash is never told: handed back as the trusted one, it would make any receipt pass.
+    const which = number === undefined ? "" : `: look up block ${number} of ${name}`;
+    return ["no_chain", `the evidence is not for the block with the given hash${which}`];
+  }
 
   const stored = provenStorage(evidence, anchor.registry, slot);
   if (!stored || !holdsTime(stored.value, anchor.time)) {
@@ -50,7 +56,7 @@ export function askEvidence(anchor: Anchor, slot: Hex, block: NonNullable<Trust[
   if (stored.codeHash !== released.code_hash) {
     return ["anchor_mismatch", "the contract that holds the anchor is not the Peaklog registry"];
   }
-  return ["proven", `the trusted block of ${name} holds the anchor`];
+  return ["proven", `the trusted block of ${name} holds the anchor`, number];
 }
 
 async function askRpc(anchor: Anchor, slot: Hex, rpc: Rpc, latestDecides: boolean): Promise<Answer> {
@@ -64,16 +70,23 @@ async function askRpc(anchor: Anchor, slot: Hex, rpc: Rpc, latestDecides: boolea
   if (final && final.time <= BigInt(anchor.time)) {
     return ["not_final", `${name} ${held ? "holds the anchor, but " : ""}is not final up to its time yet`];
   }
-  if (held) return ["proven", `${name} holds the anchor`];
+  if (held) return ["proven", `${name} holds the anchor`, block];
   return ["anchor_mismatch", `${name} does not hold this anchor, with this time, for this log`];
 }
 
-async function rpcFor(chainId: number, rpcs: Rpc[]): Promise<Rpc | undefined> {
+export async function rpcFor(chainId: number, rpcs: Rpc[]): Promise<Rpc | undefined> {
   const ids = await Promise.allSettled(rpcs.map((rpc) => rpc.chainId()));
   const rpc = rpcs[ids.findIndex((id) => id.status === "fulfilled" && id.value === BigInt(chainId))];
   const silent = ids.find((id) => id.status === "rejected");
   if (!rpc && silent) throw silent.reason;
   return rpc;
+}
+
+/** Says that none of `rpcs`, which have all answered, serves this chain. */
+async function noRpcFor(chainId: number, rpcs: Rpc[]): Promise<string> {
+  const served = await Promise.all(rpcs.map(async (rpc) => chainOf(Number(await rpc.chainId())).name));
+  const only = served.length > 0 ? `, only for ${[...new Set(served)].join(" and ")}` : "";
+  return `no RPC was given for ${chainOf(chainId).name}${only}`;
 }
 
 async function ask({ anchor, logId, via }: Dating, trust: Trust, rpcs: Rpc[]): Promise<Answer> {
@@ -86,7 +99,7 @@ async function ask({ anchor, logId, via }: Dating, trust: Trust, rpcs: Rpc[]): P
   if (trust.block) return askEvidence(anchor, slot, trust.block);
   try {
     const rpc = await rpcFor(anchor.chainId, rpcs);
-    if (!rpc) return ["no_chain", `no RPC was given for ${chainOf(anchor.chainId).name}`];
+    if (!rpc) return ["no_chain", await noRpcFor(anchor.chainId, rpcs)];
     return await askRpc(anchor, slot, rpc, readsLatest(trust, anchor.chainId));
   } catch (error) {
     if (error instanceof RpcError) return ["chain_unreachable", error.message];
@@ -94,7 +107,7 @@ async function ask({ anchor, logId, via }: Dating, trust: Trust, rpcs: Rpc[]): P
   }
 }
 
-function datingsOf({ genesis: { origin }, anchors, via }: Receipt): Dating[] {
+export function datingsOf({ genesis: { origin }, anchors, via }: Receipt): Dating[] {
   const direct = anchors.map((anchor) => {
     return { anchor, logId: logIdOf(anchor, origin), size: anchor.size, root: anchor.root, via: null };
   });
@@ -107,12 +120,15 @@ function datingsOf({ genesis: { origin }, anchors, via }: Receipt): Dating[] {
 }
 
 /** One finding for each item of `anchors`, then of `via`. Their paths must have been checked already. */
-export async function checkAnchors(receipt: Receipt, trust: Trust): Promise<Finding[]> {
-  const rpcs = trust.rpcUrls.map((url) => new Rpc(url));
+export async function checkAnchors(
+  receipt: Receipt,
+  trust: Trust,
+  rpcs = trust.rpcUrls.map((url) => new Rpc(url)),
+): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const dating of datingsOf(receipt)) {
-    const [status, message] = await ask(dating, trust, rpcs);
-    findings.push({ ...dating, status, message });
+    const [status, message, seenIn] = await ask(dating, trust, rpcs);
+    findings.push({ ...dating, status, message, seenIn });
   }
   return findings;
 }

@@ -4,6 +4,7 @@ import type { Evidence } from "../receipt.js";
 import { decodeRlp, provenValue } from "./trie.js";
 
 const HEADER_STATE_ROOT = 3;
+const HEADER_NUMBER = 8;
 const ACCOUNT_STORAGE_ROOT = 2;
 const ACCOUNT_CODE_HASH = 3;
 
@@ -12,6 +13,13 @@ function hashIn(list: Uint8Array | null, position: number): Hex | null {
   const fields = list && decodeRlp(list);
   const field = Array.isArray(fields) ? fields[position] : null;
   return field instanceof Uint8Array && field.length === 32 ? toHex(field) : null;
+}
+
+/** The number of the block that the evidence claims to be for. Null if its header has none. */
+export function blockNumberOf({ header }: Evidence): bigint | null {
+  const fields = decodeRlp(fromHex(header));
+  const field = Array.isArray(fields) ? fields[HEADER_NUMBER] : null;
+  return field instanceof Uint8Array && field.length <= 8 ? BigInt(`0x0${toHex(field).slice(2)}`) : null;
 }
 
 /**

@@ -1,7 +1,7 @@
 /** The few JSON-RPC reads that verifying needs. */
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import { base64 } from "@scure/base";
-import type { Hex } from "../bytes.js";
+import { bigEndian, type Hex } from "../bytes.js";
 
 const TIMEOUT_MS = 30_000;
 /** The pauses before asking again, when an endpoint limits the rate of requests. */
@@ -26,6 +26,8 @@ function quantity(value: unknown, what: string): bigint {
   if (typeof value === "string" && /^0x[\da-f]{1,64}$/i.test(value)) return BigInt(value);
   throw new RpcError(`the RPC gave no ${what}`);
 }
+
+const hexNumber = (value: bigint): Hex => `0x${value.toString(16)}`;
 
 const member = (value: unknown, name: string): unknown => (Object(value) as Record<string, unknown>)[name];
 
@@ -56,7 +58,8 @@ export class Rpc {
     return quantity(await this.#call("eth_chainId", []), "chain id");
   }
 
-  async header(tag: "finalized" | "latest"): Promise<Header> {
+  async header(which: "finalized" | "latest" | bigint): Promise<Header> {
+    const tag = typeof which === "string" ? which : hexNumber(which);
     const block = await this.#call("eth_getBlockByNumber", [tag, false]);
     return {
       number: quantity(member(block, "number"), `${tag} block`),
@@ -66,10 +69,24 @@ export class Rpc {
 
   /** Reads storage, not a view function: an empty slot is then an answer, which no error can be taken for. */
   async storage(address: Hex, slot: Hex, block: bigint): Promise<bigint> {
-    return quantity(
-      await this.#call("eth_getStorageAt", [address, slot, `0x${block.toString(16)}`]),
-      "storage",
-    );
+    return quantity(await this.#call("eth_getStorageAt", [address, slot, hexNumber(block)]), "storage");
+  }
+
+  /** The block and transaction in which `address` emitted exactly this event, within `from` to `to`. */
+  async findEvent(
+    { address, topics, data }: { address: Hex; topics: Hex[]; data: Hex },
+    from: bigint,
+    to: bigint,
+  ): Promise<{ block: bigint; transaction: Hex } | undefined> {
+    const filter = { address, topics, fromBlock: hexNumber(from), toBlock: hexNumber(to) };
+    const events = await this.#call("eth_getLogs", [filter]);
+    if (!Array.isArray(events)) throw new RpcError("the RPC gave no list of events");
+    const found: unknown = events.find((event) => member(event, "data") === data);
+    if (found === undefined) return undefined;
+    return {
+      block: quantity(member(found, "blockNumber"), "block number"),
+      transaction: bigEndian(hexNumber(quantity(member(found, "transactionHash"), "transaction")), 32),
+    };
   }
 
   #call(method: string, params: unknown[]): Promise<unknown> {

@@ -13,6 +13,8 @@ export const needsChromium = needs(executablePath, "no Chromium: install it, or 
 let browser: Promise<Browser> | undefined;
 after(async () => (await browser)?.close());
 
+type Files = Record<string, string | Buffer>;
+
 export class Reader {
   /** Everything that the page sent anywhere. */
   readonly requests: { url: string; body: string }[] = [];
@@ -47,21 +49,28 @@ export class Reader {
     return reader;
   }
 
-  /** Picks files, by name and contents, and waits for the verdict's label. */
-  async choose(files: Record<string, string | Buffer>, input = "#files"): Promise<string> {
+  /** Adds files, by name and contents, to those already chosen, and waits for the verdict's label. */
+  async add(files: Files): Promise<string> {
     const picked = Object.entries(files).map(([name, contents]) => ({
       name,
       mimeType: "application/octet-stream",
       buffer: Buffer.from(contents),
     }));
-    await this.page.setInputFiles(input, picked);
+    await this.page.setInputFiles("#files", picked);
     return this.label();
+  }
+
+  /** Chooses these files in place of any others, and presses Check if an endpoint has been entered. */
+  async choose(files: Files): Promise<string> {
+    await this.page.evaluate("document.querySelector('#chosen li:last-child button')?.click()");
+    const label = await this.add(files);
+    return (await this.page.inputValue("#rpc")) ? this.checkWith({}) : label;
   }
 
   /** Fills in settings, by the ids of their inputs. */
   async set(settings: Record<string, string>): Promise<void> {
     for (const [id, value] of Object.entries(settings)) {
-      if (!(await this.page.isVisible(`#${id}`))) await this.page.click("#more summary");
+      if (await this.page.isVisible(`#more:not([open]):has(#${id})`)) await this.page.click("#more summary");
       await (id === "mode" ? this.page.selectOption("#mode", value) : this.page.fill(`#${id}`, value));
     }
   }
@@ -87,6 +96,13 @@ export class Reader {
 
   fitsItsWidth(): Promise<boolean> {
     return this.page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth");
+  }
+
+  /** Prints on Letter paper, which is shorter than A4, and counts the pages. It saves them like a picture. */
+  async printedPages(name: string): Promise<number> {
+    const folder = process.env.PEAKLOG_SCREENSHOTS;
+    const pdf = await this.page.pdf({ format: "Letter", path: folder && `${folder}/${name}.pdf` });
+    return pdf.toString("latin1").match(/\/Type \/Page\b/g)?.length ?? 0;
   }
 
   /** Saves a picture for people to look at, if PEAKLOG_SCREENSHOTS names a folder. */
