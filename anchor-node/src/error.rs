@@ -95,10 +95,14 @@ causes! {
     SignatureInvalid = "signature_invalid",
     /// A node shows an older checkpoint than it did before.
     StaleCheckpoint = "stale_checkpoint",
+    /// Another process is in the way of one that uses the store.
+    StoreBusy = "store_busy",
     /// What is stored contradicts itself.
     StoreDamaged = "store_damaged",
     /// The store failed in a way that has no cause of its own.
     StoreFailed = "store",
+    /// The database cannot be reached, or the connection to it was lost.
+    StoreUnreachable = "store_unreachable",
 }
 
 impl From<Cause> for Cow<'static, str> {

@@ -121,4 +121,4 @@ pub use log::{Digest, Log, NewLog};
 #[cfg(feature = "server")]
 pub use node::Node;
 #[cfg(feature = "sqlite")]
-pub use store::{Scope, Token};
+pub use store::{Scope, StoreKind, Token};

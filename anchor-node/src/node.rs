@@ -49,6 +49,7 @@ impl Node {
         if let Err(error) = blocking(move || store.sync_wal()).await {
             tracing::warn!(%error, "cannot sync what the last process left in the store");
         }
+        log.store.read(Db::expect_store_secret).await?;
         let hosts_tenants = log.store.read(Db::is_marked_as_hub).await?;
         Ok(Self { log, settings, address: listener.local_addr().map_err(failed)?, listener, hosts_tenants })
     }

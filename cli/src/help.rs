@@ -20,7 +20,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
         "Commands for operating a log",
         &[
             "deploy", "join", "leave", "anchor", "serve", "status", "owner", "token", "tenant", "key",
-            "check", "backup", "restore", "resume", "forget",
+            "store", "check", "backup", "restore", "resume", "forget",
         ],
     ),
     ("Commands for auditing", &["export", "audit", "mirror", "archive"]),

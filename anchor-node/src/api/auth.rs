@@ -72,9 +72,9 @@ impl Gate {
         Self { log, public_requests: Arc::new(Semaphore::new(PUBLIC_REQUESTS)) }
     }
 
-    fn caller(&self, headers: &HeaderMap) -> Result<Caller> {
+    async fn caller(&self, headers: &HeaderMap) -> Result<Caller> {
         let secret = bearer_token(headers).ok_or(RequestError::NoToken)?;
-        let token = self.log.live_token(secret)?.ok_or(RequestError::UnknownToken)?;
+        let token = self.log.live_token(secret).await?.ok_or(RequestError::UnknownToken)?;
         Ok(Caller { scopes: Scope::pack(&token.scopes), name: token.name, origin: token.origin })
     }
 }
@@ -88,11 +88,11 @@ pub(super) async fn authenticate(
     if request.extensions().get::<Caller>().is_some() {
         return Ok(next.run(request).await);
     }
-    let caller = gate.caller(request.headers());
+    let caller = gate.caller(request.headers()).await;
     let is_auditor = caller.as_ref().is_ok_and(|caller| caller.scopes & (AUDIT | READ) != 0);
     if !is_auditor
         && PUBLIC_AT_A_HUB.contains(&request.uri().path())
-        && gate.log.store.read_now(Db::is_hub)?
+        && gate.log.store.read_briefly(None, Db::is_hub).await?
     {
         let permit = gate.public_requests.try_acquire_owned().map_err(|_| RequestError::Overloaded)?;
         request.extensions_mut().insert(Caller::public());
@@ -104,8 +104,8 @@ pub(super) async fn authenticate(
 
 /// A log that is behind its chain has lost its latest revocations too, so any token may be a revoked one.
 /// Auditors can still fetch its entries, which show the loss and hold no events.
-fn check_tokens_may_read(log: &Log) -> Result<()> {
-    match log.store.read_now(Db::behind)? {
+async fn check_tokens_may_read(log: &Log) -> Result<()> {
+    match log.store.read_briefly(None, Db::behind).await? {
         Some(behind) => Err(Error::from(behind).within("no token can read runs or receipts")),
         None => Ok(()),
     }
@@ -146,7 +146,7 @@ impl<const SCOPES: u8> FromRequestParts<Log> for Allowed<SCOPES> {
         let Caller { name, scopes, .. } = parts.extensions.remove().ok_or(RequestError::NotAuthenticated)?;
         if scopes & SCOPES != 0 {
             if SCOPES == READ && name != LOCAL {
-                check_tokens_may_read(log)?;
+                check_tokens_may_read(log).await?;
             }
             return Ok(Self(Sender::new(name, &Scope::unpack(scopes))));
         }

@@ -131,6 +131,9 @@ impl Search {
 
 /// `.git` and the folders of logs are searched only if the user names them.
 fn is_searched(entry: &DirEntry) -> bool {
-    let is_log = || Store::exists_in(entry.path()) && entry.path().join("keys").is_dir();
+    let is_log = || {
+        Store::is_shared_in(entry.path())
+            || (Store::exists_in(entry.path()) && entry.path().join("keys").is_dir())
+    };
     entry.depth() == 0 || !entry.file_type().is_dir() || !(entry.file_name() == ".git" || is_log())
 }

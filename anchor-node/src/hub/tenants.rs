@@ -8,8 +8,9 @@ use jiff::Timestamp;
 use super::Tenant;
 use crate::{
     Error, ErrorKind, Log, NewLog, Result,
-    log::{claimed, tokens::not_a_hub},
-    store::{Db, Store},
+    log::{claimed, gitignore, relocate::relocate, tokens::not_a_hub},
+    store::{Db, Store, StoreKind},
+    sys::{blocking, fs::create_private_dir},
 };
 
 const FOLDER: &str = "logs";
@@ -54,10 +55,26 @@ impl Log {
             return Err(taken(format!("there is a tenant named {name} already")));
         }
         let is_new = !Store::exists_in(&dir);
-        let log = if is_new { Self::create(&dir, new).await? } else { Self::open(&dir)? };
+        let new = NewLog { store: self.store.kind(), ..new.clone() };
+        let mut log =
+            if is_new { Self::create_under(Some(self.dir()), &dir, &new).await? } else { Self::open(&dir)? };
         if log.is_hub().await? || log.store.read(Db::is_mirror).await? {
             let message = format!("{} holds a hub or a mirror, which cannot be a tenant", dir.display());
             return Err(ErrorKind::Usage.error("bad_tenant", message));
+        }
+        // Every node must be able to serve it.
+        if self.store.is_shared() && !log.store.is_shared_tenant() {
+            if log.store.is_shared() {
+                let message = format!("{} is the folder of a log with a schema of its own", dir.display());
+                return Err(ErrorKind::Usage
+                    .error("bad_tenant", message)
+                    .hint("move that log to SQLite first"));
+            }
+            drop(log);
+            let hub_dir = self.dir().to_owned();
+            let folder = dir.clone();
+            blocking(move || relocate(&folder, Some(&hub_dir), StoreKind::Postgres)).await?;
+            log = Self::open(&dir)?;
         }
         self.host(&log)?;
         let tenant = Tenant {
@@ -103,9 +120,21 @@ impl Log {
         self.save_whether_disabled(tenant).await
     }
 
+    /// A tenant's folder. On PostgreSQL it is made if this node lacks it.
+    pub(crate) fn tenant_folder(&self, tenant: &Tenant) -> Result<PathBuf> {
+        let dir = self.tenant_dir(&tenant.name)?;
+        if self.store.is_shared() && !Store::exists_in(&dir) {
+            create_private_dir(&dir)?;
+            gitignore::hide_secrets(&dir)?;
+            Store::attach(&dir, tenant.origin, Some(self.dir()))?;
+            self.host(&Self::open(&dir)?)?;
+        }
+        Ok(dir)
+    }
+
     /// Opens a tenant's log. Another log in its place is refused.
     pub fn open_tenant(&self, tenant: &Tenant) -> Result<Self> {
-        let log = Self::open(self.tenant_dir(&tenant.name)?)?;
+        let log = Self::open(self.tenant_folder(tenant)?)?;
         if log.origin() != tenant.origin {
             let message = format!("{} holds another log than {}", log.dir().display(), tenant.origin);
             return Err(ErrorKind::Usage.error("other_log", message));
@@ -113,9 +142,9 @@ impl Log {
         Ok(log)
     }
 
-    async fn find_tenant(&self, name: &str) -> Result<Option<Tenant>> {
+    pub(crate) async fn find_tenant(&self, name: &str) -> Result<Option<Tenant>> {
         let name = name.to_owned();
-        self.store.read(move |db| db.tenant(&name)).await
+        self.store.read_briefly(None, move |db| db.tenant(&name)).await
     }
 
     async fn save_whether_disabled(&self, mut tenant: Tenant) -> Result<Tenant> {

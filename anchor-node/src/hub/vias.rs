@@ -86,7 +86,7 @@ impl Member<'_> {
         let mut vias = Vec::new();
         while vias.len() < ViasReply::PAGE {
             let Some(next) = db.head_above(origin, generation, size)? else { break };
-            let mut anchors = db.anchors_covering(next.position)?.into_iter();
+            let mut anchors = db.anchors_covering(next.position)?.0.into_iter();
             let Some(anchor) = anchors.find(|anchor| anchor.registration().log_id(hub) == log_id) else {
                 break;
             };

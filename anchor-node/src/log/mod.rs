@@ -16,6 +16,8 @@
 //! recovery.pem    the recovery key, until its owner moves it away
 //! peaklog.toml    settings
 //! ```
+//!
+//! In PostgreSQL's case the store and the signing keys lie in the database, and each node has a copy of the folder.
 
 pub(crate) mod claim;
 pub(crate) mod create;
@@ -24,6 +26,7 @@ pub(crate) mod gitignore;
 pub(crate) mod heads;
 pub(crate) mod keyring;
 mod receipts;
+pub(crate) mod relocate;
 mod stamp;
 pub(crate) mod tokens;
 pub(crate) mod upgrade;

@@ -1,9 +1,11 @@
 //! Making receipts.
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 use peaklog_prover::{
-    AnchorProof, Checkpoint, CheckpointProof, Hash, Head, KeyHistory, Kind, Receipt, Signed, StampKind,
-    Subject, ViaProof, tree::Merkle,
+    Anchor, AnchorProof, Checkpoint, CheckpointProof, Hash, Head, KeyHistory, Kind, Receipt, Signed,
+    StampKind, Subject, Via, ViaProof, tree::Merkle,
 };
 
 use super::{Log, claimed, keyring::Keyring};
@@ -37,6 +39,27 @@ pub(crate) struct Receipts<'a> {
     pub tree: Tree<'a>,
     keys: KeyHistory,
     checkpoint: Signed<Checkpoint>,
+    anchors: Covering<Anchor>,
+    vias: Covering<Via>,
+}
+
+/// What dates a range of entries. It is kept so that a batch of receipts takes one query for each anchor.
+struct Covering<T> {
+    entries: Range<u64>,
+    found: Vec<T>,
+}
+
+impl<T: Clone> Covering<T> {
+    const NONE: Self = Self { entries: 0..0, found: Vec::new() };
+
+    /// `load` gives what dates entry `index`, and the first later entry for which that may differ.
+    fn of(&mut self, index: u64, load: impl FnOnce() -> Result<(Vec<T>, u64)>) -> Result<Vec<T>> {
+        if !self.entries.contains(&index) {
+            let (found, until) = load()?;
+            *self = Self { entries: index..until, found };
+        }
+        Ok(self.found.clone())
+    }
 }
 
 impl<'a> Receipts<'a> {
@@ -44,12 +67,18 @@ impl<'a> Receipts<'a> {
     pub fn new(db: &'a Db, keyring: &Keyring, time: Timestamp) -> Result<Self> {
         let keys = db.key_history()?;
         let mut tree = db.tree(TreeId::LOG);
-        if let Some(checkpoint) = db.mirrored_checkpoint()? {
-            return Ok(Self { db, tree, keys, checkpoint });
-        }
-        let Head { size, root } = tree.head(db.size()?)?;
-        let checkpoint = Checkpoint { origin: keys.origin(), size, root, time: claimed(time) };
-        Ok(Self { db, tree, checkpoint: keyring.sign(&keys, checkpoint)?, keys })
+        let checkpoint = match db.mirrored_checkpoint()? {
+            Some(checkpoint) => checkpoint,
+            None => {
+                let Head { size, root } = tree.head(db.size()?)?;
+                keyring.sign(
+                    db,
+                    &keys,
+                    Checkpoint { origin: keys.origin(), size, root, time: claimed(time) },
+                )?
+            }
+        };
+        Ok(Self { db, tree, keys, checkpoint, anchors: Covering::NONE, vias: Covering::NONE })
     }
 
     pub fn checkpoint(&self) -> &Signed<Checkpoint> {
@@ -100,7 +129,7 @@ impl<'a> Receipts<'a> {
     /// The anchors for a receipt of entry `index`, which has this leaf.
     pub fn anchors(&mut self, leaf: Hash, index: u64) -> Result<Vec<AnchorProof>> {
         let mut proofs = Vec::new();
-        for anchor in self.db.anchors_covering(index)? {
+        for anchor in self.anchors.of(index, || self.db.anchors_covering(index))? {
             let path = self.path(leaf, index, anchor.tree())?;
             proofs.push(AnchorProof::new(anchor, path));
         }
@@ -110,7 +139,12 @@ impl<'a> Receipts<'a> {
     /// As [`Receipts::anchors`], for those that come through hubs.
     pub fn vias(&mut self, leaf: Hash, index: u64) -> Result<Vec<ViaProof>> {
         let mut proofs = Vec::new();
-        for via in self.db.vias_covering(index)? {
+        let load = || {
+            let vias = self.db.vias_covering(index)?;
+            let until = vias.iter().map(|via| via.size).min().unwrap_or(u64::MAX);
+            Ok((vias, until))
+        };
+        for via in self.vias.of(index, load)? {
             via.check_path(self.checkpoint.origin).map_err(Error::damaged)?;
             let path = self.path(leaf, index, via.tree())?;
             proofs.push(ViaProof::new(via, path));

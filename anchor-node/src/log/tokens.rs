@@ -6,7 +6,7 @@ use peaklog_prover::{Algorithm, Hash};
 use super::{Log, claimed};
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, Scope, Token},
+    store::{Db, Need, Scope, Token},
     sys::random::Random,
 };
 
@@ -121,7 +121,8 @@ impl Log {
     }
 
     /// The token with this secret, unless there is none or it is revoked.
-    pub(crate) fn live_token(&self, secret: &str) -> Result<Option<Token>> {
-        self.store.read_now(|db| db.live_token(&hash(secret)))
+    pub(crate) async fn live_token(&self, secret: &str) -> Result<Option<Token>> {
+        let hash = hash(secret);
+        self.store.read_briefly(Some(Need::Token(hash)), move |db| db.live_token(&hash)).await
     }
 }

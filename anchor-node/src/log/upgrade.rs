@@ -50,19 +50,30 @@ impl Log {
     pub(crate) async fn anchors_of(&self, entries: Vec<HeldEntry>) -> Result<Vec<EntryAnchors>> {
         within_receipt_limit(entries.len())?;
         self.with_receipts(move |receipts| {
-            let anchors_of = |HeldEntry { index, leaf }| {
+            let lowest =
+                entries.iter().map(|entry| entry.index).min().unwrap_or(0).min(receipts.checkpoint().size);
+            let withdrawn = receipts.db.anchors_withdrawn(lowest)?;
+            let withdrawn_vias = receipts.db.vias_withdrawn(lowest)?;
+            let mut anchors_of = |HeldEntry { index, leaf }| -> Result<EntryAnchors> {
                 if index >= receipts.checkpoint().size || receipts.tree.node(0, index)? != leaf {
                     return Ok(EntryAnchors::default());
                 }
                 Ok(EntryAnchors {
                     logged: true,
                     anchors: receipts.anchors(leaf, index)?,
-                    withdrawn: receipts.db.anchors_withdrawn(index)?,
+                    withdrawn: withdrawn.iter().filter(|anchor| anchor.size > index).cloned().collect(),
                     via: receipts.vias(leaf, index)?,
-                    withdrawn_via: receipts.db.vias_withdrawn(index)?,
+                    withdrawn_via: withdrawn_vias.iter().filter(|via| via.size > index).cloned().collect(),
                 })
             };
-            entries.into_iter().map(anchors_of).collect()
+            // In the log's order, neighbours share their anchors and tiles.
+            let mut answers: Vec<_> = entries.iter().map(|_| EntryAnchors::default()).collect();
+            let mut in_order: Vec<_> = entries.into_iter().zip(&mut answers).collect();
+            in_order.sort_by_key(|(entry, _)| entry.index);
+            for (entry, answer) in in_order {
+                *answer = anchors_of(entry)?;
+            }
+            Ok(answers)
         })
         .await
     }

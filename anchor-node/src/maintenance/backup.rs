@@ -16,7 +16,7 @@ use crate::{
     Cause, Error, ErrorKind, Log, Result, Settings,
     log::{
         create::{prepare_folder, store_file_exists},
-        keyring::Keyring,
+        keyring::{self, Keyring},
         tokens::is_name,
     },
     store::{BackupFiles, Db, Extent, Store},
@@ -54,7 +54,7 @@ impl Log {
             WriteOptions::default().private().create(&path).map_err(|error| Error::io(&path, &error))?;
         let draft_name = draft.temporary_path().to_string_lossy().into_owned();
         let name = path.to_string_lossy().into_owned();
-        let made = Timestamp::now();
+        let made = self.store.read(|db| Ok(db.now())).await.unwrap_or_else(|_| Timestamp::now());
 
         // The draft is noted before its snapshot is taken, so that any later `forget` knows of it.
         let note_start = {
@@ -87,11 +87,14 @@ impl Log {
     /// Reads the signing keys into memory, where they outlast a rotation that removes their files during
     /// the copy. A key that cannot be read is reported later, when it is needed.
     async fn load_signing_keys(&self) {
-        if let Ok(keys) = self.keys().await {
-            for key in keys.latest().signing {
-                let _ = self.keyring.secret(key);
+        let keyring = self.keyring.clone();
+        let load = move |db: &Db| {
+            for key in db.key_history()?.latest().signing {
+                let _ = keyring.secret(db, key);
             }
-        }
+            Ok(())
+        };
+        let _ = self.store.read(load).await;
     }
 
     fn write_backup(
@@ -112,10 +115,10 @@ impl Log {
         let extent = copy.inspect(Db::extent)?;
         let mut files = settings_files(self.dir()).map_err(|error| Error::io(self.dir(), &error))?;
         for key in copy.inspect(Db::key_history)?.latest().signing {
-            match self.keyring.secret(key) {
+            match self.store.inspect(|db| self.keyring.secret(db, key)) {
                 Ok(secret) => {
                     let pem = secret.to_pem().as_bytes().to_vec();
-                    files.push((format!("keys/{}.pem", key.id()), pem.into()));
+                    files.push((keyring::name_of(key), pem.into()));
                 }
                 Err(_) if copy.inspect(Db::is_mirror)? => {}
                 Err(error) => checked.warnings.push(format!("a signing key is left out, since {error}")),
@@ -211,11 +214,7 @@ fn restore_files(files: &BackupFiles, dir: &Path) -> Result<()> {
         let path = dir.join(name);
         if name.starts_with("keys/") {
             let key = SecretKey::from_pem(&String::from_utf8_lossy(content)).map_err(Error::damaged)?;
-            if keyring.secret(key.public()).is_err() {
-                // The key's file is absent or damaged.
-                let _ = fs::remove_file(keyring.path(key.public()));
-                keyring.add(&key)?;
-            }
+            keyring.restore_file(&key)?;
         } else if is_settings(name) && !path.exists() {
             WriteOptions::default()
                 .private()

@@ -62,6 +62,9 @@ pub struct Forgotten {
     pub recorded_in: Option<String>,
     /// Whether an earlier forgetting had been cut short. Unless this is a dry run, it is now complete.
     pub resumed: bool,
+    /// On PostgreSQL: the places that may still hold what was destroyed, in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub out_of_reach: Vec<String>,
 }
 
 /// A backup, as the log remembers it.
@@ -102,8 +105,9 @@ impl Log {
     pub async fn forget(&self, what: &Forgetting) -> Result<Forgotten> {
         what.check_reason()?;
         let what = what.clone();
+        let out_of_reach = self.out_of_reach();
         if what.dry_run {
-            return self.store.read(move |db| Ok(what.plan(db)?.outcome)).await;
+            return self.store.read(move |db| Ok(Forgotten { out_of_reach, ..what.plan(db)?.outcome })).await;
         }
         let keyring = self.keyring.clone();
         let store = self.store.clone();
@@ -112,7 +116,19 @@ impl Log {
         blocking(move || store.scrub()).await.map_err(|error| {
             error.within("forgotten, but not yet wiped from the files").hint("run the same command again")
         })?;
-        Ok(forgotten)
+        Ok(Forgotten { out_of_reach, ..forgotten })
+    }
+
+    fn out_of_reach(&self) -> Vec<String> {
+        if !self.store.is_shared() {
+            return Vec::new();
+        }
+        let in_database = [
+            "PostgreSQL's files on each server, until VACUUM FULL rewrites the tables salts and entries",
+            "PostgreSQL's write-ahead log, and any archive, dump or base backup of the database",
+        ];
+        let old_copy = self.old_copy().map(|path| format!("{}, which store move left", path.display()));
+        in_database.into_iter().map(String::from).chain(old_copy).collect()
     }
 }
 

@@ -144,7 +144,17 @@ impl Log {
         let keys = self.keys().await?;
         let mut warnings = Vec::new();
         for key in keys.latest().signing {
-            if self.key_file(key).is_none() {
+            if self.store.is_shared() {
+                let name = keyring::name_of(key);
+                match self.store.read(move |db| db.secret(&name)).await {
+                    Ok(Some(_)) => {}
+                    Ok(None) => warnings.push(format!(
+                        "the log cannot sign: the database lacks its key {} (peaklog key recover)",
+                        key.id()
+                    )),
+                    Err(error) => warnings.push(format!("the log cannot sign here: {error}")),
+                }
+            } else if self.key_file(key).is_none() {
                 warnings.push(format!(
                     "the log cannot sign: the file of its key {} is missing or damaged (peaklog key recover)",
                     key.id()
@@ -175,13 +185,14 @@ fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authorit
     let mut keys = db.key_history()?;
     keys.check().map_err(Error::damaged)?;
     let before = keys.latest();
+    let retired: Vec<String> = before.signing.iter().map(keyring::name_of).collect();
     let limit = match authority {
         Authority::SigningKeys => MAX_ROTATED_HISTORY_BYTES,
         Authority::Recovery(..) => MAX_HISTORY_BYTES,
     };
     let (signers, successor) = match authority {
         Authority::SigningKeys => {
-            let secrets = before.signing.iter().map(|key| keyring.secret(key));
+            let secrets = before.signing.iter().map(|key| keyring.secret(db, key));
             (secrets.collect::<Result<Vec<_>>>()?, None)
         }
         Authority::Recovery(key, successor) if before.recovery.contains(key.public()) => {
@@ -229,7 +240,11 @@ fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authorit
         keyring::write_key(path, key)?;
     }
     for key in &new_keys {
-        keyring.add(key)?;
+        keyring.add(db, key)?;
+    }
+    // On PostgreSQL a reader's older snapshot still has these.
+    for name in retired {
+        db.remove_secret(&name)?;
     }
     Ok(keys)
 }

@@ -6,6 +6,7 @@ mod behind;
 mod check;
 mod forget;
 mod keys;
+mod moving;
 mod tenants;
 
 pub use backup::Backup;
@@ -15,3 +16,4 @@ pub use forget::{BackupMade, Forgetting, Forgotten};
 pub use keys::{KeyChange, PostQuantum};
 
 pub use crate::store::Behind;
+pub use moving::{Moved, Rekeyed};

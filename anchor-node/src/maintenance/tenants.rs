@@ -54,7 +54,10 @@ impl Log {
         self.each_tenant(|tenant| folder.join(&tenant.name).exists(), restore, findings).await
     }
 
-    fn has_store_of(&self, tenant: &Tenant) -> bool {
+    pub(super) fn has_store_of(&self, tenant: &Tenant) -> bool {
+        if self.store.is_shared() && self.tenant_folder(tenant).is_ok() {
+            return true;
+        }
         self.tenant_dir(&tenant.name).is_ok_and(|dir| Store::exists_in(&dir))
     }
 

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, SystemTime},
 };
@@ -92,13 +92,6 @@ struct Files {
     settings_changed: Option<SystemTime>,
 }
 
-impl Files {
-    fn in_folder(dir: &Path) -> Self {
-        let settings = fs::metadata(dir.join(Settings::FILE)).and_then(|file| file.modified());
-        Self { store: Revision::of_store_in(dir), settings_changed: settings.ok() }
-    }
-}
-
 fn overloaded(message: &str) -> Error {
     ErrorKind::Unavailable.error("overloaded", message).hint("try again shortly")
 }
@@ -139,18 +132,20 @@ impl Hosted {
         let permit = permit.map_err(|_| overloaded("this log has too many requests under way"))?;
         let (log, router) = self.open_for_request().await?;
         // A summary may be out of date, and the routes that are open on other logs check no token themselves.
-        Ok(log.live_token(secret)?.map(|_| Admitted { router, permit }))
+        Ok(log.live_token(secret).await?.map(|_| Admitted { router, permit }))
     }
 
     /// Whether `secret` is a live token, as far as can be told. A failure gives a stranger no other answer.
     async fn knows_token(self: &Arc<Self>, secret: &str) -> bool {
-        if let Some(Ok(token)) = self.open_log().map(|log| log.live_token(secret)) {
+        if let Some(log) = self.open_log()
+            && let Ok(token) = log.live_token(secret).await
+        {
             return token.is_some();
         }
-        if self.has_changed() {
+        if self.has_changed(true) {
             let _opening = self.opening.lock().await;
             // If this fails, the next round reports why.
-            if self.has_changed() && self.summarise().await.is_ok() {
+            if self.has_changed(true) && self.summarise().await.is_ok() {
                 self.state().changes.in_folder = true;
             }
         }
@@ -180,7 +175,7 @@ impl Hosted {
 
     /// Takes note of the hub's news, and of any change that another process has made to a closed log.
     pub fn notice(&self, news: Option<News>) {
-        let has_changed = self.open_log().is_none() && self.has_changed();
+        let has_changed = self.open_log().is_none() && self.has_changed(false);
         let mut state = self.state();
         // A log that cannot be read is never summarised, so it would seem changed at every look.
         state.changes.in_folder |= has_changed && state.trouble.is_none();
@@ -215,7 +210,7 @@ impl Hosted {
             (state.schedule.clone(), std::mem::take(&mut state.changes))
         };
         // It may have waited for its turn, and a disabled tenant's folder is never touched.
-        if self.hub.store.read_now(|db| db.tenant(self.name()))?.is_none_or(|row| row.disabled.is_some()) {
+        if self.hub.find_tenant(self.name()).await?.is_none_or(|row| row.disabled.is_some()) {
             return Ok(());
         }
         let this = self.clone();
@@ -254,7 +249,7 @@ impl Hosted {
     async fn summarise(self: &Arc<Self>) -> Result<Arc<Summary>> {
         let this = self.clone();
         let read = move || {
-            let files = Files::in_folder(&this.dir);
+            let files = this.files(true);
             let summary =
                 |db: &Db| Ok(Summary { files, tokens: db.live_token_hashes()?, activity: Activity::of(db)? });
             this.read_folder()?.store.read_now(summary)
@@ -264,9 +259,16 @@ impl Hosted {
         Ok(summary)
     }
 
-    fn has_changed(&self) -> bool {
+    /// Unless the answer must be `fresh`, it may miss what another node has just done.
+    fn has_changed(&self, fresh: bool) -> bool {
         let summary = self.state().summary.clone();
-        summary.is_none_or(|summary| summary.files != Files::in_folder(&self.dir))
+        summary.is_none_or(|summary| summary.files != self.files(fresh))
+    }
+
+    fn files(&self, fresh: bool) -> Files {
+        let settings = fs::metadata(self.dir.join(Settings::FILE)).and_then(|file| file.modified());
+        let store = self.hub.store.revision_of_tenant(&self.dir, self.row.origin, fresh);
+        Files { store, settings_changed: settings.ok() }
     }
 
     /// Opens the log, which is closed again when the last handle to it is dropped.

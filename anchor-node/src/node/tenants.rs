@@ -154,7 +154,7 @@ impl Tenants {
 
 impl FindTenant for Tenants {
     async fn admit(&self, name: &str, secret: &str) -> Result<Option<Admitted>> {
-        let row = self.hub.store.read_now(|db| db.tenant(name))?;
+        let row = self.hub.find_tenant(name).await?;
         let Some(row) = row.filter(|row| row.disabled.is_none()) else { return Ok(None) };
         self.hosted(row)?.admit(secret).await
     }

@@ -187,8 +187,9 @@ impl Log {
         permit: WorkPermit,
     ) -> Result<Recorded> {
         let keyring = self.keyring.clone();
+        let need = self.store.is_shared().then(|| target.need(&steps));
         self.store
-            .write(move |db| {
+            .write_needing(need, move |db| {
                 let _permit = permit;
                 target.write(db, &keyring, steps)
             })

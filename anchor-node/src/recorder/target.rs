@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Error, Result,
     log::{keyring::Keyring, tokens::LOCAL},
-    store::Db,
+    store::{Db, Need},
 };
 
 /// The run that steps are for, and who sends them.
@@ -71,6 +71,15 @@ impl Target {
         Ok((target, NewStep::SealAt(tomorrow.timestamp())))
     }
 
+    /// What storing `steps` will look up.
+    pub fn need(&self, steps: &[NewStep]) -> Need {
+        Need::Run {
+            name: self.name.clone(),
+            is_series: self.opening.is_some(),
+            retry_keys: retry_keys(steps),
+        }
+    }
+
     /// Stores `steps`. A run of a series is opened only for a step that has something new. After an error
     /// the caller must roll back.
     pub fn write(
@@ -79,10 +88,19 @@ impl Target {
         keyring: &Keyring,
         steps: impl IntoIterator<Item = NewStep>,
     ) -> Result<Recorded> {
+        let steps: Vec<NewStep> = steps.into_iter().collect();
+        db.look_ahead(|| self.need(&steps))?;
         let latest = match self.opening {
             None => Some(find_run(db, &self.name)?),
             Some(_) => db.series_end(&self.name)?.map(|(run, _)| run),
         };
+        if let Some(run) = latest.as_ref().filter(|run| run.series != self.name) {
+            db.look_ahead(|| Need::Run {
+                name: run.series.clone(),
+                is_series: false,
+                retry_keys: retry_keys(&steps),
+            })?;
+        }
         let access = latest.as_ref().map(|run| Access::of_run(db, run)).transpose()?;
         let permission = match &access {
             Some(access) => access.permission(db, &self.sender)?,
@@ -171,6 +189,14 @@ impl Target {
         }
         Ok(event)
     }
+}
+
+fn retry_keys(steps: &[NewStep]) -> Vec<String> {
+    let key_of = |step: &NewStep| match step {
+        NewStep::Event(event) => event.retry_key.as_deref().map(String::from),
+        _ => None,
+    };
+    steps.iter().filter_map(key_of).collect()
 }
 
 /// Opens the next run of a series, under the first free name of `NAME`, `NAME.2`, `NAME.3` and so on.

@@ -103,12 +103,7 @@ impl<'a> RunWriter<'a> {
         if Json::of(&self.run.coverage)?.canonical().len() > MAX_COVERAGE_BYTES {
             return Err(RecordError::CoverageTooLarge.into());
         }
-        let mut new = 0;
-        for read in reads {
-            if self.db.add_read(self.run.id, read, self.run.count, self.now)? {
-                new += 1;
-            }
-        }
+        let new = self.db.add_reads(self.run.id, reads, self.run.count, self.now)?;
         if new > 0 || self.run.coverage.len() > coverage_before {
             self.run.unlisted = true;
             self.run.waiting_since.get_or_insert(self.now);
@@ -247,7 +242,7 @@ impl<'a> RunWriter<'a> {
             reason: run.reason.clone(),
             ended_by: ended_by.map(Into::into),
         };
-        let position = db.append(&[NewEntry::capsule(&self.keyring.sign(&keys, capsule)?)])?;
+        let position = db.append(&[NewEntry::capsule(&self.keyring.sign(db, &keys, capsule)?)])?;
         run.covered = run.count;
         run.waiting_since = None;
         db.add_capsule(run.id, run.count, position)

@@ -1,17 +1,14 @@
 //! Inserting many rows. One statement for many rows is a third faster than one for each.
 
 use peaklog_prover::Hash;
-use rusqlite::{
-    params_from_iter,
-    types::{ToSqlOutput, ValueRef},
-};
+use rusqlite::types::{ToSqlOutput, ValueRef};
 
-use super::Db;
+use super::{Db, connection::as_params};
 use crate::Result;
 
 const ROWS_PER_STATEMENT: usize = 50;
 
-/// BulkInsert of `N` columns on their way into a table. Not all are there until [`BulkInsert::finish`].
+/// Rows of `N` columns on their way into a table. Not all are there until [`BulkInsert::finish`].
 pub(super) struct BulkInsert<'a, const N: usize> {
     db: &'a Db,
     table: &'static str,
@@ -29,7 +26,8 @@ impl<'a, const N: usize> BulkInsert<'a, N> {
 
     pub fn push(&mut self, row: [ToSqlOutput<'a>; N]) -> Result<()> {
         self.waiting.push(row);
-        if self.waiting.len() == ROWS_PER_STATEMENT {
+        // On PostgreSQL the session's queue combines the rows.
+        if self.waiting.len() == ROWS_PER_STATEMENT || self.db.is_shared() {
             self.insert(&self.waiting)?;
             self.waiting.clear();
         }
@@ -48,7 +46,6 @@ impl<'a, const N: usize> BulkInsert<'a, N> {
         let row = format!("({})", ["?"; N].join(","));
         // With OR FAIL, SQLite keeps no journal for the statement. The writer undoes a failed job anyway.
         let sql = format!("INSERT OR FAIL INTO {} VALUES {}", self.table, vec![&*row; rows.len()].join(","));
-        self.db.execute(&sql, params_from_iter(rows.as_flattened()))?;
-        Ok(())
+        self.db.insert(&sql, &*as_params(rows.as_flattened()))
     }
 }

@@ -33,6 +33,8 @@ impl Store {
                     if size != size_before {
                         return Ok(None);
                     }
+                    // The database reads its clock just before it takes the snapshot.
+                    let time = if db.is_shared() { db.now() } else { time };
                     job.take().map(|job| job(db, time)).transpose()
                 })?;
                 if let Some(outcome) = outcome {

@@ -1,4 +1,4 @@
-//! The store, where a log keeps everything but its keys and settings. All SQL is in this module, and it is
+//! The store, where a log keeps its records: SQLite in its folder, or PostgreSQL. All SQL is in this module, and it is
 //! the bottom layer: it owns the types of its rows, and knows nothing of the modules that use it.
 //!
 //! A caller hands the [`Store`] a *job*: a closure that gets a [`Db`] and calls the tables' queries on it.
@@ -6,7 +6,7 @@
 //!
 //! ```text
 //! Store::write ─► writer ─► one transaction ─┐
-//!                                            ├─► Db ─► tables/ ─► SQLite
+//!                                            ├─► tables/ ─► Db ─► SQLite or PostgreSQL
 //! Store::read ──► a reader ─► one snapshot ──┘
 //! ```
 //!
@@ -20,12 +20,19 @@
 //!   returned before the read began, and nothing that is not committed.
 //! - **What an error leaves behind.** A job is stored whole or not at all. One that returns an error or
 //!   panics leaves nothing in the store, and undoes no other job. If the commit itself fails, every job
-//!   that shared it gets that error, and its changes may or may not be there after a restart: the disk may
-//!   have taken the bytes and failed only to confirm them. What a job did outside the store is never undone.
+//!   that shared it gets that error, and its changes may or may not be there after a restart: the disk or the
+//!   database may have taken them and failed only to confirm it. What a job did outside the store is never undone.
 
 mod bulk_insert;
+mod cache;
 mod connection;
+mod copy;
 mod dated;
+mod moving;
+mod postgres;
+mod revision;
+mod row;
+mod shared;
 mod sqlite;
 mod tables;
 mod writer;
@@ -38,16 +45,22 @@ use std::{
     },
 };
 
+pub(crate) use cache::Need;
 pub(crate) use connection::Db;
-use connection::{hash, optional_time, time};
-use sqlite::Source;
-pub(crate) use sqlite::{BackupFiles, Revision};
+use connection::Params;
+pub(crate) use postgres::StoreSecret;
+use postgres::{Database, Mode};
+pub(crate) use revision::Revision;
+use row::{Row, hash, optional_time, time};
+use serde::Serialize;
+pub(crate) use sqlite::BackupFiles;
 pub use tables::{Behind, Scope, Tenant, Token};
 pub(crate) use tables::{
     Derived, EntryRow, EventRow, Extent, Fork, LoggedHead, NewEntry, Record, RunFacts, Table, Tree, TreeId,
     anchoring, runs,
 };
 use tokio::sync::Semaphore;
+use writer::Writer;
 
 use crate::{Result, sys::blocking};
 
@@ -56,31 +69,93 @@ const READERS: usize = 8;
 /// The same, for a store that is [one of many](Store::use_less_memory).
 const FEW_READERS: usize = 2;
 
-/// The store's file, with one writer and a few readers.
+/// Where a log keeps its records.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum StoreKind {
+    /// In a file in its folder, for the processes of one machine.
+    #[default]
+    Sqlite,
+    /// In the database that `PEAKLOG_DATABASE_URL` names, for any number of nodes.
+    Postgres,
+}
+
+impl std::fmt::Display for StoreKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Sqlite => "SQLite",
+            Self::Postgres => "PostgreSQL",
+        })
+    }
+}
+
+/// One log's store, with one writer and a few readers.
 pub(crate) struct Store {
-    /// Connections that no job is using.
+    /// Connections to SQLite that no job is using.
     idle: Mutex<Vec<Db>>,
     readers: Semaphore,
     /// Whether its connections keep small caches.
     is_one_of_many: AtomicBool,
     /// Started by the first write.
-    writer: OnceLock<writer::Writer>,
+    writer: OnceLock<Writer>,
+    /// Started by the first brief read of PostgreSQL.
+    brief_reader: OnceLock<Writer>,
     /// Dropped last, since it may own the files that the connections use.
     source: Source,
 }
 
+enum Source {
+    Sqlite(sqlite::Source),
+    Postgres(Arc<Database>),
+}
+
 impl Store {
-    /// Opens the store at `path`, which must exist; an empty file becomes an empty store.
+    /// Opens the store in the SQLite file at `path`, which must exist. An empty file becomes an empty store.
     pub fn open(path: &Path) -> Result<Arc<Self>> {
-        let (source, db) = Source::open(path)?;
-        let idle = Mutex::new(vec![db]);
-        Ok(Arc::new(Self {
+        let (source, db) = sqlite::Source::open(path)?;
+        Ok(Self::of(Source::Sqlite(source), vec![db]))
+    }
+
+    /// Opens the store of the folder `dir`, if it has one.
+    pub fn open_in(dir: &Path) -> Result<Option<Arc<Self>>> {
+        match Self::open_shared(dir)? {
+            Some(store) => Ok(Some(store)),
+            None => Self::open_file_in(dir),
+        }
+    }
+
+    /// Whether `dir` has a store, of either kind.
+    pub fn exists_in(dir: &Path) -> bool {
+        Self::path_in(dir).exists() || Self::is_shared_in(dir)
+    }
+
+    /// Whether `dir` is the folder of a log in PostgreSQL.
+    pub fn is_shared_in(dir: &Path) -> bool {
+        postgres::Place::file_in(dir).exists()
+    }
+
+    fn of(source: Source, idle: Vec<Db>) -> Arc<Self> {
+        Arc::new(Self {
             source,
-            idle,
+            idle: Mutex::new(idle),
             readers: Semaphore::new(READERS),
             is_one_of_many: AtomicBool::new(false),
             writer: OnceLock::new(),
-        }))
+            brief_reader: OnceLock::new(),
+        })
+    }
+
+    pub fn kind(&self) -> StoreKind {
+        match self.source {
+            Source::Sqlite(_) => StoreKind::Sqlite,
+            Source::Postgres(_) => StoreKind::Postgres,
+        }
+    }
+
+    /// Whether it is PostgreSQL, which nodes on several machines can share.
+    pub fn is_shared(&self) -> bool {
+        self.kind() == StoreKind::Postgres
     }
 
     /// Makes do with few connections and small caches, for a process that has many stores open. Call it
@@ -93,7 +168,7 @@ impl Store {
 
     /// Whether this process may change the store. If not, it can still read all of it.
     pub fn is_writable(&self) -> bool {
-        self.source.is_writable()
+        self.file().is_none_or(sqlite::Source::is_writable)
     }
 
     /// Runs `job` whole or not at all, and returns once its commit is on disk. Jobs that wait together
@@ -102,20 +177,37 @@ impl Store {
         &self,
         job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.source.expect_writable()?;
-        let writer = match self.writer.get() {
-            Some(writer) => writer,
-            None => {
-                let db = self.connection()?;
-                self.writer
-                    .get_or_init(|| writer::Writer::start(db, self.is_one_of_many.load(Ordering::Relaxed)))
-            }
-        };
-        writer.run(job).await
+        self.write_needing(None, job).await
     }
 
-    /// Runs `job` on one snapshot, off the async threads. Keep it short: the WAL grows while a
-    /// snapshot is open.
+    /// As [`Store::write`], for a job that says what it will look up. That only makes PostgreSQL faster.
+    pub async fn write_needing<T: Send + 'static>(
+        &self,
+        need: Option<Need>,
+        job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.writer()?.run(need, job).await
+    }
+
+    fn writer(&self) -> Result<&Writer> {
+        if let Some(writer) = self.writer.get() {
+            return Ok(writer);
+        }
+        match &self.source {
+            Source::Sqlite(file) => {
+                file.expect_writable()?;
+                let db = self.connection(file)?;
+                let is_small = self.is_one_of_many.load(Ordering::Relaxed);
+                Ok(self.writer.get_or_init(|| Writer::start(move |jobs| sqlite::serve(&db, is_small, jobs))))
+            }
+            Source::Postgres(database) => {
+                Ok(self.writer.get_or_init(|| start_batches(database, Mode::Write)))
+            }
+        }
+    }
+
+    /// Runs `job` on one snapshot, off the async threads. Keep it short: while a snapshot is open, the store
+    /// must keep all that it shows.
     pub async fn read<T: Send + 'static>(
         self: &Arc<Self>,
         job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
@@ -125,46 +217,89 @@ impl Store {
         blocking(move || store.read_now(job)).await
     }
 
+    /// As [`Store::read`], for a look-up of a row or two, which never waits behind a long read.
+    pub async fn read_briefly<T: Send + 'static>(
+        &self,
+        need: Option<Need>,
+        job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        match &self.source {
+            Source::Sqlite(_) => self.read_now(job),
+            Source::Postgres(database) => {
+                self.brief_reader.get_or_init(|| start_batches(database, Mode::Read)).run(need, job).await
+            }
+        }
+    }
+
     /// As [`Store::read`], on this thread.
     pub fn read_now<T>(&self, job: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let db = self.connection()?;
+        let file = match &self.source {
+            Source::Sqlite(file) => file,
+            Source::Postgres(database) => {
+                let db = Db::from(database.session(Mode::Read)?);
+                let outcome = job(&db);
+                return db.session().and_then(postgres::Session::failure).map_or(outcome, Err);
+            }
+        };
+        let db = self.connection(file)?;
         db.execute("BEGIN", [])?;
         let outcome = db.expect_same_schema().and_then(|()| job(&db));
         if db.execute("ROLLBACK", []).is_ok() {
             self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(db);
         }
-        self.source.expect_unchanged().and(outcome)
+        file.expect_unchanged().and(outcome)
     }
 
-    /// Runs `job` on one snapshot, for a check. It uses a new connection, since an old one would answer
-    /// from its cache and so miss damage on the disk.
+    /// Runs `job` on one snapshot, for a check or a copy. On SQLite it uses a new connection, since an old
+    /// one would answer from its cache and so miss damage on the disk.
     pub fn inspect<T>(&self, job: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let db = self.source.connect()?;
+        let file = match &self.source {
+            Source::Sqlite(file) => file,
+            Source::Postgres(database) => return job(&database.begin(Mode::Read)?),
+        };
+        let db = file.connect()?;
         let outcome = db.execute("BEGIN", []).and_then(|_| job(&db));
-        self.source.expect_unchanged().and(outcome)
+        file.expect_unchanged().and(outcome)
     }
 
     /// Runs `job` on this thread, in a write transaction that it shares with no other job. That is
     /// committed only if `job` returns true.
     pub fn write_alone(&self, job: impl FnOnce(&Db) -> Result<bool>) -> Result<()> {
-        let db = self.source.connect_to_write()?;
-        db.execute("BEGIN IMMEDIATE", [])?;
-        if job(&db)? {
-            db.execute("COMMIT", [])?;
-        }
-        Ok(())
+        let db = match &self.source {
+            Source::Sqlite(file) => {
+                let db = file.connect_to_write()?;
+                db.execute("BEGIN IMMEDIATE", [])?;
+                db.expect_same_schema()?;
+                db
+            }
+            Source::Postgres(database) => database.begin(Mode::Write)?,
+        };
+        if job(&db)? { db.commit() } else { Ok(()) }
     }
 
-    /// An idle connection, or else a new one.
-    fn connection(&self) -> Result<Db> {
+    /// The store's file, unless it is PostgreSQL.
+    fn file(&self) -> Option<&sqlite::Source> {
+        match &self.source {
+            Source::Sqlite(file) => Some(file),
+            Source::Postgres(_) => None,
+        }
+    }
+
+    /// An idle connection to SQLite, or else a new one.
+    fn connection(&self, file: &sqlite::Source) -> Result<Db> {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         if let Some(db) = idle {
             return Ok(db);
         }
-        let db = self.source.connect()?;
+        let db = file.connect()?;
         if self.is_one_of_many.load(Ordering::Relaxed) {
             db.use_small_cache()?;
         }
         Ok(db)
     }
+}
+
+fn start_batches(database: &Arc<Database>, mode: Mode) -> Writer {
+    let database = database.clone();
+    Writer::start(move |jobs| postgres::serve(&database, mode, jobs))
 }

@@ -7,26 +7,25 @@
 //! job ─┘
 //! ```
 //!
-//! Each job after the first has a savepoint, so one that fails is undone alone.
+//! Each store runs a batch in its own way. On PostgreSQL a second such thread runs brief reads.
 
 use std::{
     panic::{self, AssertUnwindSafe},
     sync::mpsc::{self, Receiver, SyncSender},
     thread::{self, JoinHandle},
-    time::{Duration, Instant},
 };
 
 use tokio::sync::oneshot;
 
-use super::Db;
+use super::{Db, Need};
 use crate::{Error, ErrorKind, Result};
 
 /// How many jobs may wait. Beyond that a caller is told to come back.
 const MAX_WAITING: usize = 4096;
-/// A transaction takes on no more jobs after this long, so that the first is not kept waiting.
-const BATCH_TIME: Duration = Duration::from_millis(10);
 
-trait Job: Send {
+pub(super) trait Job: Send {
+    /// What it will look up, if it has said.
+    fn need(&self) -> Option<&Need>;
     /// Does the work, and keeps its outcome until the commit is known.
     fn run(&mut self, db: &Db) -> Result<()>;
     fn reply(self: Box<Self>, commit: Result<()>);
@@ -34,12 +33,17 @@ trait Job: Send {
 
 /// A caller's closure, and the way back to that caller.
 struct Call<F, T> {
+    need: Option<Need>,
     work: Option<F>,
     outcome: Option<Result<T>>,
     caller: oneshot::Sender<Result<T>>,
 }
 
 impl<F: FnOnce(&Db) -> Result<T> + Send, T: Send> Job for Call<F, T> {
+    fn need(&self) -> Option<&Need> {
+        self.need.as_ref()
+    }
+
     fn run(&mut self, db: &Db) -> Result<()> {
         let work = self.work.take().ok_or_else(interrupted)?;
         let outcome =
@@ -66,22 +70,24 @@ type Queue = SyncSender<Box<dyn Job>>;
 pub(super) struct Writer(Option<(Queue, JoinHandle<()>)>);
 
 impl Writer {
-    pub fn start(db: Db, has_small_cache: bool) -> Self {
+    /// `serve` runs the jobs, until the queue is closed.
+    pub fn start(serve: impl FnOnce(&Receiver<Box<dyn Job>>) + Send + 'static) -> Self {
         let (queue, jobs) = mpsc::sync_channel(MAX_WAITING);
         let named = thread::Builder::new().name("peaklog-writer".into());
-        let thread = named.spawn(move || serve(&db, has_small_cache, &jobs));
+        let thread = named.spawn(move || serve(&jobs));
         Self(Some((queue, thread.expect("the system starts a thread"))))
     }
 
     pub async fn run<T: Send + 'static>(
         &self,
+        need: Option<Need>,
         work: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (caller, reply) = oneshot::channel();
         let (queue, _) = self.0.as_ref().ok_or_else(interrupted)?;
-        queue.try_send(Box::new(Call { work: Some(work), outcome: None, caller })).map_err(|_| {
+        queue.try_send(Box::new(Call { need, work: Some(work), outcome: None, caller })).map_err(|_| {
             ErrorKind::Unavailable
-                .error("overloaded", "too many writes are waiting")
+                .error("overloaded", "too many requests are waiting for the store")
                 .hint("try again shortly")
         })?;
         reply.await.unwrap_or_else(|_| Err(interrupted()))
@@ -97,50 +103,6 @@ impl Drop for Writer {
             let _ = writer.join();
         }
     }
-}
-
-fn serve(db: &Db, has_small_cache: bool, jobs: &Receiver<Box<dyn Job>>) {
-    // Without these settings the writer is only slower.
-    let _ = db.tune_for_writer();
-    if has_small_cache {
-        let _ = db.use_small_cache();
-    }
-    while let Ok(first) = jobs.recv() {
-        let mut batch = vec![first];
-        let commit = transact(db, &mut batch, jobs);
-        if db.is_in_transaction() {
-            let _ = db.execute("ROLLBACK", []);
-        }
-        for job in batch {
-            job.reply(commit.clone());
-        }
-        // The WAL is durable, so a failure loses nothing, and the next commit tries again.
-        let _ = db.drain_wal_if_long();
-    }
-}
-
-/// Runs the first job of `batch`, adds and runs others that are waiting, and commits.
-fn transact(db: &Db, batch: &mut Vec<Box<dyn Job>>, waiting: &Receiver<Box<dyn Job>>) -> Result<()> {
-    // IMMEDIATE takes the lock first, so each job reads the log's true end, whoever wrote last.
-    db.execute("BEGIN IMMEDIATE", [])?;
-    db.expect_same_schema()?;
-    let started = Instant::now();
-    batch[0].run(db)?;
-    while started.elapsed() < BATCH_TIME
-        && let Ok(job) = waiting.try_recv()
-    {
-        let at = batch.len();
-        batch.push(job);
-        db.execute("SAVEPOINT job", [])?;
-        if let Err(error) = batch[at].run(db) {
-            // After a full disk or an I/O error SQLite may have rolled back the whole transaction.
-            db.execute("ROLLBACK TO job", []).map_err(|_| error)?;
-        }
-        db.execute("RELEASE job", [])?;
-    }
-    // The commit point. A crash before it leaves nothing, and nobody has been answered.
-    db.execute("COMMIT", [])?;
-    Ok(())
 }
 
 fn interrupted() -> Error {

@@ -15,7 +15,7 @@ use crate::{
     Error, ErrorKind, Log, Result,
     log::{keyring::Keyring, tokens::LOCAL},
     recorder::{Access, Intake, NewStep, Sender, Target, access::TRACE_PREFIX, end_user, writer::RunWriter},
-    store::{Db, runs::StoredEvent},
+    store::{Db, Need, runs::StoredEvent},
     sys::{blocking, permit::WorkPermit},
 };
 
@@ -63,8 +63,15 @@ impl NewTrace {
         Ok(if is_usable && db.run(&spare)?.is_none() { self.id.clone() } else { spare })
     }
 
+    /// What storing its spans will look up.
+    fn need(&self) -> Need {
+        let retry_keys = self.spans.iter().map(|span| Json::from(span.id.as_str()).canonical()).collect();
+        Need::Run { name: self.id.clone(), is_series: true, retry_keys }
+    }
+
     /// Stores what is new. If the trace is then complete, its run is sealed at `seal_at`.
     fn write(self, db: &Db, keyring: &Keyring, sender: &Sender, seal_at: Timestamp) -> Result<Imported> {
+        db.look_ahead(|| self.need())?;
         let series = self.series(db, sender)?;
         let latest = match db.series_end(&series)? {
             Some((run, _)) => Some(RunWriter::resume(db, keyring, run)?),

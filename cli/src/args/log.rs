@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use peaklog_node::{Cause, Client, Error, ErrorKind, Log, Result, evidence::LogHandle};
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use peaklog_node::{Cause, Client, Error, ErrorKind, Log, Result, StoreKind, evidence::LogHandle};
 
 use crate::args::variable;
 
@@ -28,6 +31,20 @@ pub struct FolderArgs {
     dir: Option<PathBuf>,
     #[arg(long, global = true, hide = true)]
     node: Option<String>,
+}
+
+// For commands that make a log.
+#[derive(Args, Clone)]
+pub struct StoreArgs {
+    /// Where the records are kept; postgres takes its URL from PEAKLOG_DATABASE_URL
+    #[arg(long, env = "PEAKLOG_STORE", default_value = "sqlite", value_parser = store_parser())]
+    pub store: StoreKind,
+}
+
+/// Reads the name of a store.
+pub fn store_parser() -> impl TypedValueParser<Value = StoreKind> {
+    PossibleValuesParser::new(["sqlite", "postgres"])
+        .map(|name| if name == "postgres" { StoreKind::Postgres } else { StoreKind::Sqlite })
 }
 
 impl LogArgs {

@@ -151,6 +151,9 @@ fn show(out: Output, forgotten: &Forgotten, dry_run: bool) {
     if backups.len() > SHOWN {
         out.say(format_args!("still held by {} more, which --json lists", backups.len() - SHOWN));
     }
+    for place in &forgotten.out_of_reach {
+        out.say(format_args!("still held by {place}"));
+    }
     show_what_remains(
         out,
         forgotten,

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use peaklog_node::{Log, NewLog, Result};
+use peaklog_node::{Log, NewLog, Result, StoreKind};
 use peaklog_prover::{KeyAlgorithm, PublicKey};
 use serde_json::json;
 
 use crate::{
-    args::{log::FolderArgs, post_quantum_parser},
+    args::{
+        log::{FolderArgs, StoreArgs},
+        post_quantum_parser,
+    },
     output::{Exit, Output},
 };
 
@@ -27,6 +30,8 @@ pub struct Init {
     #[arg(long)]
     hub: bool,
     #[command(flatten)]
+    kept: StoreArgs,
+    #[command(flatten)]
     folder: FolderArgs,
 }
 
@@ -38,6 +43,7 @@ impl Init {
         new.post_quantum = self.post_quantum;
         new.recovery_key = self.recovery_key;
         new.hub = self.hub;
+        new.store = self.kept.store;
         let log = Log::create(&dir, &new).await?;
         let keys = log.keys().await?;
         let recovery = new.recovery_path(&dir);
@@ -51,6 +57,9 @@ impl Init {
         }
         out.say(format_args!("recovery key: {}", recovery.display()));
         out.hint("keep the recovery key on another machine: whoever has it can replace the signing keys");
+        if new.store == StoreKind::Postgres {
+            out.note("its records are in PostgreSQL; each further node needs a copy of this folder, without the recovery key");
+        }
         out.json(&json!({
             "dir": dir.to_string_lossy(),
             "origin": log.origin(),

@@ -34,6 +34,7 @@ mod run;
 mod serve;
 mod stamp;
 mod status;
+mod store;
 mod tenant;
 mod token;
 mod upgrade;
@@ -109,6 +110,8 @@ pub enum Command {
     Restore(restore::Restore),
     /// Let a restored log that is behind its chain take records again, and list its live tokens
     Resume(resume::Resume),
+    /// Move the log between SQLite and PostgreSQL, or look after it there
+    Store(store::Store),
     /// Destroy the salts that link content to its record; every proof still holds
     Forget(forget::Forget),
     /// Write the log file for an auditor or, with --format, events for another system
@@ -159,6 +162,7 @@ impl Command {
             Self::Backup(command) => command.run(out).await,
             Self::Restore(command) => command.run(out).await,
             Self::Resume(command) => command.run(out).await,
+            Self::Store(command) => command.run(out).await,
             Self::Forget(command) => command.run(out).await,
             Self::Export(command) => command.run(out).await,
             Self::Audit(command) => command.run(out).await,

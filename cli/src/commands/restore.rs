@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use peaklog_node::{Log, Result, Token, maintenance::Checked};
+use peaklog_node::{Log, Result, StoreKind, Token, maintenance::Checked};
 use serde::Serialize;
 
 use crate::{
-    args::{chain::CheckChainArgs, log::FolderArgs},
+    args::{
+        chain::CheckChainArgs,
+        log::{FolderArgs, StoreArgs},
+    },
     output::{Exit, Output, bars, check_report, count, tokens},
 };
 
@@ -17,6 +20,8 @@ pub struct Restore {
     backup: PathBuf,
     #[command(flatten)]
     chains: CheckChainArgs,
+    #[command(flatten)]
+    kept: StoreArgs,
     #[command(flatten)]
     log: FolderArgs,
 }
@@ -32,12 +37,28 @@ impl Restore {
     pub async fn run(self, out: Output) -> Result<Exit> {
         let dir = self.log.dir()?;
         let spinner = bars::spinner("restoring and checking");
-        let log = Log::restore(&self.backup, &dir).await?;
+        let is_for_postgres = self.kept.store == StoreKind::Postgres;
+        if is_for_postgres {
+            Log::expect_vacant_database(&dir)?;
+        }
+        let mut log = Log::restore(&self.backup, &dir).await?;
         let mut checked = log
             .check_restored(self.chains.access().as_ref())
             .await
             .map_err(|error| error.within("restored, but not checked"))?;
         let tenants = log.restore_tenants(&self.backup, &mut checked).await?;
+        if is_for_postgres && checked.damage.is_empty() {
+            drop(log);
+            Log::move_store(&dir, Some(StoreKind::Postgres)).await.map_err(|error| {
+                error
+                    .within("restored in the folder, but not moved to PostgreSQL")
+                    .hint("peaklog store move --to postgres")
+            })?;
+            log = Log::open(&dir)?;
+            log.remove_old_copies().await?;
+        } else if is_for_postgres {
+            out.warn("the log stays in SQLite until its damage is mended; then run peaklog store move");
+        }
         drop(spinner);
         out.say(format_args!("restored the log {} in {}", log.origin(), dir.display()));
         if tenants > 0 {

@@ -173,7 +173,12 @@ fn repair_store(store: &Store) -> Result<Checked> {
 fn rebuild(store: &Store) -> Result<Vec<Damage>> {
     let mut obstacles = Vec::new();
     store.write_alone(|db| {
-        obstacles = store.inspect(|reader| Walk::rebuild(db, reader))?;
+        // PostgreSQL needs no second connection, and would take the lock from a writer that is silent for long.
+        obstacles = if db.is_shared() {
+            Walk::rebuild(db, db)?
+        } else {
+            store.inspect(|reader| Walk::rebuild(db, reader))?
+        };
         Ok(obstacles.is_empty())
     })?;
     if obstacles.is_empty() {

@@ -53,9 +53,12 @@ impl<'a> Walk<'a> {
 
     /// Checks everything.
     pub fn all(mut self) -> Result<Findings> {
-        self.attempt("schema", Remedy::Restore, Self::schema)?;
-        self.is_misdefined = !self.found.damage.is_empty();
-        self.attempt("file", Remedy::Restore, Self::structure)?;
+        // PostgreSQL has its own tools for its files.
+        if !self.db.is_shared() {
+            self.attempt("schema", Remedy::Restore, Self::schema)?;
+            self.is_misdefined = !self.found.damage.is_empty();
+            self.attempt("file", Remedy::Restore, Self::structure)?;
+        }
         self.records()?;
         // Checking the anchors reads the tiles, and checking the heads reads their indexes. So damage there would
         // be reported as damaged anchors or heads.

@@ -12,7 +12,7 @@ use secrecy::zeroize::Zeroizing;
 use super::schema;
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, Store},
+    store::{Db, Store, copy::copy_rows},
 };
 
 /// The keys and settings that a backup holds, each by its path in the log's folder.
@@ -28,9 +28,14 @@ fn checksum(name: &str, content: &[u8]) -> [u8; 32] {
 impl Store {
     /// Copies one snapshot into the empty file at `path`. No deleted row goes along.
     pub fn copy_to(&self, path: &Path) -> Result<()> {
+        let Some(file) = self.file() else {
+            self.inspect(|from| Self::fill_file(path, |to| copy_rows(from, to)))?;
+            // A backup is one file, with no WAL beside it.
+            return Ok(Db::connect(path)?.sqlite()?.pragma_update(None, "journal_mode", "DELETE")?);
+        };
         let name = ValueRef::Text(path.as_os_str().as_encoded_bytes());
-        self.source.connect()?.0.execute("VACUUM INTO ?", [ToSqlOutput::Borrowed(name)])?;
-        self.source.expect_unchanged()
+        file.connect()?.sqlite()?.execute("VACUUM INTO ?", [ToSqlOutput::Borrowed(name)])?;
+        file.expect_unchanged()
     }
 
     /// Takes the files out of a backup's copy at `path`, which leaves a store.
@@ -44,7 +49,8 @@ impl Store {
             }
             Ok((name, content))
         })?;
-        db.0.execute_batch("DROP TABLE luggage; PRAGMA application_id = 0; PRAGMA journal_mode = WAL")?;
+        db.sqlite()?
+            .execute_batch("DROP TABLE luggage; PRAGMA application_id = 0; PRAGMA journal_mode = WAL")?;
         Ok(files)
     }
 
@@ -66,13 +72,14 @@ impl Store {
 impl Db {
     /// Turns a copy of the store into a backup, by adding `files` and marking its header.
     pub fn pack(&self, files: &BackupFiles) -> Result<()> {
-        self.0.execute_batch("CREATE TABLE luggage (name TEXT, content BLOB, checksum BLOB) STRICT")?;
+        self.sqlite()?
+            .execute_batch("CREATE TABLE luggage (name TEXT, content BLOB, checksum BLOB) STRICT")?;
         for (name, content) in files {
             self.execute(
                 "INSERT INTO luggage VALUES (?, ?, ?)",
                 params![name, **content, checksum(name, content)],
             )?;
         }
-        Ok(self.0.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?)
+        Ok(self.sqlite()?.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?)
     }
 }

@@ -13,9 +13,10 @@ use std::{
     sync::Arc,
 };
 
+use super::{schema, source::beside};
 use crate::{
-    Error, Result,
-    store::{Db, NewEntry, Store},
+    Error, ErrorKind, Result,
+    store::{Db, Store, postgres::Place},
     sys::{
         fs::{create_private_file, sync_parent},
         random::Random,
@@ -27,23 +28,18 @@ const LOCK_FILE: &str = "log.sqlite-shm";
 
 impl Store {
     /// The lines of a `.gitignore` in the log's folder that match all of the store's files.
-    pub const GITIGNORE_PATTERNS: [&str; 2] = ["/log.sqlite*", "/new-*.sqlite*"];
+    pub const GITIGNORE_PATTERNS: [&str; 4] = ["/log.sqlite*", "/new-*.sqlite*", "/store.key", "/store.seen"];
 
     /// The main file of the store in `dir`, whether or not it exists.
     pub fn path_in(dir: &Path) -> PathBuf {
         dir.join(MAIN_FILE)
     }
 
-    /// Whether `dir` has a store.
-    pub fn exists_in(dir: &Path) -> bool {
-        Self::path_in(dir).exists()
-    }
-
     /// A file in `dir` that belongs to a store, or was left by one. No store may be put beside it, since
     /// SQLite would apply the other store's WAL or journal to the new one.
     pub fn any_file_in(dir: &Path) -> Option<PathBuf> {
         let files = ["", "-wal", "-journal"].map(|ending| dir.join(format!("{MAIN_FILE}{ending}")));
-        files.into_iter().find(|file| file.exists())
+        files.into_iter().chain([Place::file_in(dir)]).find(|file| file.exists())
     }
 
     /// Whether this is the file that holds a store's locks. Never open it: when a process closes a file,
@@ -52,8 +48,8 @@ impl Store {
         path.ends_with(LOCK_FILE)
     }
 
-    /// Opens the store in `dir`, if there is one.
-    pub fn open_in(dir: &Path) -> Result<Option<Arc<Self>>> {
+    /// Opens the file in `dir`, if there is one.
+    pub(in crate::store) fn open_file_in(dir: &Path) -> Result<Option<Arc<Self>>> {
         let path = Self::path_in(dir);
         if !path.try_exists().map_err(|error| Error::io(dir, &error))? {
             return Ok(None);
@@ -61,21 +57,16 @@ impl Store {
         Self::open(&path).map(Some)
     }
 
-    /// Creates a store in `dir` with one entry. Returns false if `dir` has a store already.
+    /// Creates a store in `dir`, whose rows `fill` writes. Returns false if `dir` has a store already.
     ///
     /// It is built under another name and then linked, so it appears whole or not at all.
-    pub async fn create_in(dir: &Path, first: NewEntry, is_hub: bool) -> Result<bool> {
+    pub fn build_in(dir: &Path, fill: impl FnOnce(&Db) -> Result<()>) -> Result<bool> {
         let draft = dir.join(format!("new-{}.sqlite", Random::new()?.bytes::<8>()));
         create_private_file(&draft).map_err(|error| Error::io(dir, &error))?;
-        let store = Self::open(&draft)?;
-        let start = move |db: &Db| {
-            if is_hub {
-                db.mark_as_hub()?;
-            }
-            db.append(&[first])
-        };
-        store.write(start).await?;
-        store.close()?;
+        if let Err(error) = Self::fill_file(&draft, fill) {
+            let _ = remove_files(&draft);
+            return Err(error);
+        }
 
         let path = Self::path_in(dir);
         let linked = fs::hard_link(&draft, &path).and_then(|()| sync_parent(&path));
@@ -86,4 +77,36 @@ impl Store {
             Err(error) => Err(Error::io(&path, &error)),
         }
     }
+
+    /// Makes a store in the empty file at `path`. In the end all of it is in that one file.
+    pub(super) fn fill_file(path: &Path, fill: impl FnOnce(&Db) -> Result<()>) -> Result<()> {
+        let store = Self::open(path)?;
+        store.write_alone(|db| fill(db).map(|()| true))?;
+        store.close()
+    }
+
+    /// Deletes the copy that a move to PostgreSQL has left in `dir`. A file that still holds a log is refused.
+    pub fn remove_old_copy_in(dir: &Path) -> Result<()> {
+        let path = Self::path_in(dir);
+        if path.exists() && !is_moved(&path)? {
+            let message = format!("{} holds a log, and a log is never replaced", path.display());
+            return Err(ErrorKind::Conflict.error("log_exists", message));
+        }
+        remove_files(&path).map_err(|error| Error::io(&path, &error))
+    }
+}
+
+/// Whether the file's log has moved to PostgreSQL.
+pub(in crate::store) fn is_moved(path: &Path) -> Result<bool> {
+    Ok(schema::version(Db::connect(path)?.sqlite()?)? == schema::MOVED)
+}
+
+fn remove_files(path: &Path) -> io::Result<()> {
+    for ending in ["", "-wal", "-shm"] {
+        match fs::remove_file(beside(path, ending)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    sync_parent(path)
 }

@@ -4,6 +4,7 @@
 //! write at a time, while any number read.
 
 mod backup_file;
+mod batch;
 mod error;
 mod files;
 mod schema;
@@ -13,5 +14,7 @@ mod structure;
 mod wal;
 
 pub(crate) use backup_file::BackupFiles;
-pub(crate) use source::Revision;
-pub(super) use source::Source;
+pub(super) use batch::serve;
+pub(super) use files::is_moved;
+pub(super) use source::{FileStates, Source, file_states};
+pub(super) use structure::shapes;

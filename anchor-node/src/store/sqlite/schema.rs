@@ -3,7 +3,10 @@
 use rusqlite::{Connection, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
-use crate::{Error, ErrorKind, Result, store::Db};
+use crate::{
+    Error, ErrorKind, Result,
+    store::{Db, moving::moved_to},
+};
 
 /// The schema of release 0.1.0.
 const STEP_1: &str = concat!(
@@ -32,6 +35,9 @@ const STEPS: &[M<'static>] = &[M::up(STEP_1), M::up(STEP_2)];
 /// The version of a store that has taken every step.
 pub(super) const LATEST: usize = STEPS.len();
 
+/// The version of a store whose log has moved to PostgreSQL. Every release refuses it, in each transaction.
+pub(super) const MOVED: usize = 1_000_000;
+
 /// How many steps a store has taken.
 pub(super) fn version(connection: &Connection) -> rusqlite::Result<usize> {
     connection.pragma_query_value(None, "user_version", |row| row.get(0))
@@ -41,6 +47,9 @@ pub(super) fn version(connection: &Connection) -> rusqlite::Result<usize> {
 pub(super) fn expect_known(version: usize) -> Result<()> {
     if version <= STEPS.len() {
         return Ok(());
+    }
+    if version == MOVED {
+        return Err(moved_to("PostgreSQL"));
     }
     let message =
         format!("this log's store has version {version}, and this peaklog knows only up to {}", STEPS.len());
@@ -54,6 +63,11 @@ impl Db {
         let version = self.first("PRAGMA user_version", [], |row| Ok(row.get(0)?))?;
         expect_known(version.unwrap_or_default())
             .map_err(|error| Error { kind: ErrorKind::Unavailable, ..error })
+    }
+
+    /// Makes this copy refuse all use, from the commit on.
+    pub(in crate::store) fn mark_as_moved(&self) -> Result<()> {
+        Ok(self.sqlite()?.pragma_update(None, "user_version", MOVED)?)
     }
 }
 

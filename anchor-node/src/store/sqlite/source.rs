@@ -15,7 +15,11 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 use tempfile::TempDir;
 
 use super::{files::MAIN_FILE, schema};
-use crate::{Error, ErrorKind, Result, store::Db, sys::fs::create_private_file};
+use crate::{
+    Cause, Error, ErrorKind, Result,
+    store::{Db, connection::Backend},
+    sys::fs::create_private_file,
+};
 
 /// How long to wait for another process's write, in steps of a millisecond.
 const BUSY_STEPS: i32 = 60_000;
@@ -24,17 +28,7 @@ const BUSY_STEPS: i32 = 60_000;
 const KEPT_WAL_BYTES: i64 = 256 << 20;
 
 /// The length and the time of last change of the main file and of the WAL, if they exist.
-type FileStates = [Option<(u64, SystemTime)>; 2];
-
-/// A value that changes when any process writes to a store. Reading it opens no file.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Revision(FileStates);
-
-impl Revision {
-    pub fn of_store_in(dir: &Path) -> Self {
-        Self(file_states(&dir.join(MAIN_FILE)))
-    }
-}
+pub(in crate::store) type FileStates = [Option<(u64, SystemTime)>; 2];
 
 /// Where connections to a store come from.
 pub(in crate::store) struct Source {
@@ -58,7 +52,9 @@ impl Source {
         let mode = if can_write(path)? { Mode::Writable } else { read_only_mode(path)? };
         let source = Self { path: path.into(), mode };
         let mut db = source.connect()?;
-        schema::migrate(&mut db.0)?;
+        if let Backend::Sqlite(connection) = &mut db.0 {
+            schema::migrate(connection)?;
+        }
         Ok((source, db))
     }
 
@@ -121,7 +117,7 @@ fn read_only_mode(path: &Path) -> Result<Mode> {
         // A WAL without its index must be recovered, and that takes writing.
         None
     };
-    if let Some(version) = connection.and_then(|db| schema::version(&db.0).ok()) {
+    if let Some(version) = connection.and_then(|db| schema::version(db.sqlite().ok()?).ok()) {
         schema::expect_known(version)?;
         if version == schema::LATEST {
             return Ok(mode);
@@ -160,13 +156,13 @@ fn connect_unlocked(path: &Path) -> Result<Db> {
 }
 
 /// The file that SQLite keeps beside the store under this ending.
-fn beside(path: &Path, ending: &str) -> PathBuf {
+pub(super) fn beside(path: &Path, ending: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(ending);
     name.into()
 }
 
-fn file_states(path: &Path) -> FileStates {
+pub(in crate::store) fn file_states(path: &Path) -> FileStates {
     ["", "-wal"].map(|ending| {
         let metadata = fs::metadata(beside(path, ending)).ok()?;
         Some((metadata.len(), metadata.modified().ok()?))
@@ -178,7 +174,9 @@ fn expect_states(path: &Path, before: &FileStates) -> Result<()> {
         return Ok(());
     }
     let message = "another process used the store while this one, which may not lock it, was reading";
-    Err(ErrorKind::Unavailable.error("store_busy", message).hint("try again, or ask the node with --node"))
+    Err(ErrorKind::Unavailable
+        .error(Cause::StoreBusy, message)
+        .hint("try again, or ask the node with --node"))
 }
 
 impl Db {
@@ -193,7 +191,7 @@ impl Db {
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
         connection.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?;
         connection.set_prepared_statement_cache_capacity(128);
-        Ok(Self(connection))
+        Ok(Self(Backend::Sqlite(connection)))
     }
 
     /// Opens the file without reading it.

@@ -5,7 +5,7 @@ use rusqlite::{Connection, ErrorCode};
 use super::schema;
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, Store, Table},
+    store::{Db, Store, Table, connection::Backend, copy::Shape},
 };
 
 /// A row of `sqlite_schema`. An index that a constraint brings has no `sql`.
@@ -17,11 +17,27 @@ struct Definition {
     sql: Option<String>,
 }
 
-/// The definitions of a new store, each table before its indexes.
-fn expected() -> Result<Vec<Definition>> {
+fn new_store() -> Result<Db> {
     let mut fresh = Connection::open_in_memory()?;
     schema::migrate(&mut fresh)?;
-    Db(fresh).definitions()
+    Ok(Db(Backend::Sqlite(fresh)))
+}
+
+/// The definitions of a new store, each table before its indexes.
+fn expected() -> Result<Vec<Definition>> {
+    new_store()?.definitions()
+}
+
+/// The tables of a new store, with their columns.
+pub(in crate::store) fn shapes() -> Result<Vec<Shape>> {
+    let fresh = new_store()?;
+    let mut shapes = Vec::new();
+    for Definition { name, .. } in fresh.definitions()?.into_iter().filter(|found| found.kind == "table") {
+        let sql = "SELECT name, type = 'TEXT' FROM pragma_table_info(?)";
+        let columns = fresh.all(sql, [&name], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        shapes.push(Shape { name, columns });
+    }
+    Ok(shapes)
 }
 
 impl Store {
@@ -36,7 +52,8 @@ impl Store {
 
     /// Writes every page anew from the live rows alone.
     pub fn vacuum(&self) -> Result<()> {
-        Ok(self.source.connect_to_write()?.0.execute_batch("VACUUM")?)
+        let Some(file) = self.file() else { return Ok(()) };
+        Ok(file.connect_to_write()?.sqlite()?.execute_batch("VACUUM")?)
     }
 }
 
@@ -65,6 +82,9 @@ impl Db {
     /// Each table that fails the integrity check, itself or in an index, with its first problem.
     pub fn integrity_problems_by_table(&self) -> Result<Vec<(String, String)>> {
         let mut problems = Vec::new();
+        if self.is_shared() {
+            return Ok(problems);
+        }
         for Definition { name, .. } in expected()?.into_iter().filter(|wanted| wanted.kind == "table") {
             if let Some(problem) = self.first_problem(&format!("PRAGMA integrity_check({name})"))? {
                 problems.push((name, problem));
@@ -96,27 +116,28 @@ impl Db {
         // No statement creates the index of a constraint, and `REINDEX` fails on a broken B-tree. So each
         // takes over the empty B-tree of a new table without rowids, which has the form of an index.
         for Definition { name, .. } in &constraint_indexes {
-            self.0.execute_batch(&format!("CREATE TABLE new_{name} (a PRIMARY KEY) WITHOUT ROWID"))?;
+            self.sqlite()?
+                .execute_batch(&format!("CREATE TABLE new_{name} (a PRIMARY KEY) WITHOUT ROWID"))?;
         }
-        self.0.execute_batch("PRAGMA writable_schema = ON")?;
+        self.sqlite()?.execute_batch("PRAGMA writable_schema = ON")?;
         for Definition { name, table, .. } in &constraint_indexes {
             let take_over = "UPDATE sqlite_schema SET type = 'index', name = ?1, tbl_name = ?2, sql = NULL
                              WHERE name = 'new_' || ?1";
-            self.0.execute("DELETE FROM sqlite_schema WHERE name = ?", [name])?;
-            self.0.execute(take_over, [name, table])?;
+            self.sqlite()?.execute("DELETE FROM sqlite_schema WHERE name = ?", [name])?;
+            self.sqlite()?.execute(take_over, [name, table])?;
         }
         for Definition { name, .. } in &renewed {
-            self.0.execute("DELETE FROM sqlite_schema WHERE name = ?", [name])?;
+            self.sqlite()?.execute("DELETE FROM sqlite_schema WHERE name = ?", [name])?;
         }
         for Definition { name, sql, .. } in &kept {
-            self.0.execute("UPDATE sqlite_schema SET sql = ? WHERE name = ?", (sql, name))?;
+            self.sqlite()?.execute("UPDATE sqlite_schema SET sql = ? WHERE name = ?", (sql, name))?;
         }
-        self.0.execute_batch("PRAGMA writable_schema = RESET")?;
-        self.0.flush_prepared_statement_cache();
+        self.sqlite()?.execute_batch("PRAGMA writable_schema = RESET")?;
+        self.sqlite()?.flush_prepared_statement_cache();
 
         let reindex = constraint_indexes.iter().map(|index| format!("REINDEX {}", index.name));
         for sql in renewed.into_iter().filter_map(|renewed| renewed.sql).chain(reindex) {
-            self.0.execute_batch(&sql).map_err(|error| match error.sqlite_error_code() {
+            self.sqlite()?.execute_batch(&sql).map_err(|error| match error.sqlite_error_code() {
                 Some(ErrorCode::ConstraintViolation | ErrorCode::Unknown) => Error::damaged(error),
                 _ => error.into(),
             })?;

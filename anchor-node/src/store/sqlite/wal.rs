@@ -28,14 +28,17 @@ impl Store {
     pub fn sync_wal(&self) -> Result<()> {
         // This uses a connection of its own. Closing the pool's only one would remove the WAL, and the next
         // read would have to make it again.
-        self.source.connect_to_write()?.drain_wal()?;
+        if let Some(file) = self.file() {
+            file.connect_to_write()?.drain_wal()?;
+        }
         Ok(())
     }
 
     /// Waits until no process reads a snapshot from before this call, and returns whether that came about
     /// in time. It holds up no writer.
     pub fn wait_for_older_readers(&self, timeout: Duration) -> Result<bool> {
-        let db = self.source.connect_to_write()?;
+        let Some(file) = self.file() else { return Ok(true) };
+        let db = file.connect_to_write()?;
         let started = Instant::now();
         let mut pages_at_start = None;
         while started.elapsed() < timeout {
@@ -54,7 +57,9 @@ impl Store {
 
     /// Moves all that is in the WAL into the main file, which can then be renamed.
     pub(super) fn close(self: Arc<Self>) -> Result<()> {
-        self.connection()?.empty_wal()?;
+        if let Some(file) = self.file() {
+            self.connection(file)?.empty_wal()?;
+        }
         Ok(())
     }
 }
@@ -62,16 +67,16 @@ impl Store {
 impl Db {
     /// Gives the writer a cache that holds a whole batch. It also turns off SQLite's automatic checkpoints,
     /// which would come between a commit and its replies.
-    pub(in crate::store) fn tune_for_writer(&self) -> Result<()> {
-        Ok(self.0.execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 0")?)
+    pub(super) fn tune_for_writer(&self) -> Result<()> {
+        Ok(self.sqlite()?.execute_batch("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 0")?)
     }
 
     /// Cuts this connection's cache down to 512 KiB. The system's own cache still serves the other pages.
     pub(in crate::store) fn use_small_cache(&self) -> Result<()> {
-        Ok(self.0.execute_batch("PRAGMA cache_size = -512")?)
+        Ok(self.sqlite()?.execute_batch("PRAGMA cache_size = -512")?)
     }
 
-    pub(in crate::store) fn drain_wal_if_long(&self) -> Result<()> {
+    pub(super) fn drain_wal_if_long(&self) -> Result<()> {
         let pages = self.first("PRAGMA wal_checkpoint(NOOP)", [], |row| Ok(row.get(1)?))?;
         if pages >= Some(MAX_WAL_PAGES) {
             self.drain_wal()?;

@@ -5,7 +5,7 @@ use rusqlite::params;
 
 use crate::{
     Result,
-    store::{Db, time},
+    store::{Db, connection::upsert, time},
 };
 
 /// How much of the log a backup holds.
@@ -35,15 +35,15 @@ impl Db {
 
     /// Notes a finished backup, in place of any earlier one at the same path.
     pub fn note_backup(&self, path: &str, made: Timestamp, extent: Extent) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO backups VALUES (?, ?, ?, ?)";
-        self.execute(sql, params![path, made.as_microsecond(), extent.entries, extent.event])?;
+        let sql = upsert("backups", &["path"], &["made", "entries", "event"]);
+        self.execute(&sql, params![path, made.as_microsecond(), extent.entries, extent.event])?;
         Ok(())
     }
 
     /// Notes that a backup for `path` is about to be written to the file `draft`.
     pub fn note_draft(&self, draft: &str, path: &str, started: Timestamp) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO backup_drafts VALUES (?, ?, ?)";
-        self.execute(sql, params![draft, path, started.as_microsecond()])?;
+        let sql = upsert("backup_drafts", &["draft"], &["path", "started"]);
+        self.execute(&sql, params![draft, path, started.as_microsecond()])?;
         Ok(())
     }
 

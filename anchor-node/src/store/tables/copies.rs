@@ -3,7 +3,10 @@
 use peaklog_prover::{Checkpoint, Envelope, Signed};
 use rusqlite::params;
 
-use crate::{Error, ErrorKind, Result, store::Db};
+use crate::{
+    Error, ErrorKind, Result,
+    store::{Db, cache::Number, connection::upsert},
+};
 
 impl Db {
     /// Whether this store is a copy of another's entries, with no keys, events or stamped digests.
@@ -20,8 +23,8 @@ impl Db {
 
     /// Lets a mirror grow to the size of `checkpoint`. Append the entries in the same transaction.
     pub fn set_mirrored_checkpoint(&self, checkpoint: &Signed<Checkpoint>) -> Result<()> {
-        let values = params![checkpoint.size, checkpoint.envelope().canonical()];
-        self.execute("INSERT OR REPLACE INTO mirrored VALUES (0, ?, ?)", values)?;
+        let values = params![0, checkpoint.size, checkpoint.envelope().canonical()];
+        self.execute(&upsert("mirrored", &["id"], &["size", "checkpoint"]), values)?;
         Ok(())
     }
 
@@ -35,7 +38,7 @@ impl Db {
     }
 
     fn mirrored_size(&self) -> Result<Option<u64>> {
-        self.first("SELECT size FROM mirrored", [], |row| Ok(row.get(0)?))
+        self.cached_number(Number::MirroredSize, "SELECT size FROM mirrored")
     }
 
     /// While the archive cannot be written: since when and why, in words.
@@ -53,8 +56,8 @@ impl Db {
             self.execute("DELETE FROM archive_trouble", [])?;
             return Ok(());
         };
-        let sql = "INSERT INTO archive_trouble VALUES (0, ?, ?) ON CONFLICT DO UPDATE SET message = excluded.message";
-        self.execute(sql, [&format!("{:.0}", jiff::Timestamp::now()), message])?;
+        let sql = "INSERT INTO archive_trouble VALUES (0, ?, ?) ON CONFLICT (id) DO UPDATE SET message = excluded.message";
+        self.execute(sql, [&format!("{:.0}", self.now()), message])?;
         Ok(())
     }
 }

@@ -1,21 +1,24 @@
 //! The rows that follow from entries and events. One walk derives them, to compare them or to write them.
 
-use peaklog_prover::Hash;
-use rusqlite::{params_from_iter, types::ValueRef};
+use peaklog_prover::{Hash, Json};
+use rusqlite::{
+    params,
+    types::{ToSqlOutput, ValueRef},
+};
 
 use super::digests;
 use crate::{
     Result,
     store::{
         Db, TreeId,
+        connection::as_params,
+        row::hash_of_values,
         runs::{NewRead, Role},
     },
 };
 
 /// How many variants [`Table`] has.
 const TABLES: usize = 6;
-/// The most columns that a derived row has.
-const MAX_COLUMNS: usize = 6;
 
 /// A table whose rows can be derived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,10 +47,15 @@ impl Table {
         }
     }
 
+    /// Whether this store has the table.
+    fn is_in(self, db: &Db) -> bool {
+        self != Self::Digests || !db.is_shared()
+    }
+
     fn select(self) -> String {
         match self {
             Self::Reads => {
-                "SELECT run, fingerprint, read, path, commit_name, digest FROM reads WHERE listed".into()
+                "SELECT run, fingerprint, read, path, commit_name, digest FROM reads WHERE listed != 0".into()
             }
             _ => format!("SELECT * FROM {}", self.name()),
         }
@@ -58,13 +66,14 @@ impl Table {
             Self::Tiles => "INSERT INTO tiles VALUES (?, ?, ?, ?)",
             Self::Digests => "INSERT INTO digests VALUES (?)",
             Self::Capsules => "INSERT INTO capsules VALUES (?, ?, ?)",
-            Self::RetryKeys => "INSERT OR IGNORE INTO retry_keys VALUES (?, ?, ?)",
+            Self::RetryKeys => "INSERT INTO retry_keys VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
             Self::EventIndex => "INSERT INTO marks VALUES (?, ?, ?, ?)",
             // A row that is lost gets the widest bounds, so that `influenced` leaves nothing out.
             Self::Reads => {
                 "INSERT INTO reads SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0, opened, touched, 1, NULL, NULL
                  FROM runs WHERE id = ?1
-                 ON CONFLICT DO UPDATE SET read = ?3, path = ?4, commit_name = ?5, digest = ?6, listed = 1"
+                 ON CONFLICT (run, fingerprint)
+                 DO UPDATE SET read = ?3, path = ?4, commit_name = ?5, digest = ?6, listed = 1"
             }
         }
     }
@@ -78,27 +87,32 @@ pub(crate) struct Derived<'a> {
     sums: [u128; TABLES],
 }
 
-fn row_hash(values: &[ValueRef]) -> u128 {
-    let mut hasher = blake3::Hasher::new();
-    for value in values {
-        let (tag, number, bytes): (u8, i64, &[u8]) = match *value {
-            ValueRef::Null => (0, 0, &[]),
-            ValueRef::Integer(number) => (1, number, &[]),
-            ValueRef::Real(_) => (2, 0, &[]),
-            ValueRef::Text(bytes) => (3, bytes.len() as i64, bytes),
-            ValueRef::Blob(bytes) => (4, bytes.len() as i64, bytes),
-        };
-        hasher.update(&[tag]).update(&number.to_le_bytes()).update(bytes);
-    }
-    u128::from_le_bytes(hasher.finalize().as_bytes().as_chunks().0[0])
-}
-
 fn number(count: u64) -> ValueRef<'static> {
     ValueRef::Integer(count as i64)
 }
 
 fn id(tree: TreeId) -> ValueRef<'static> {
     ValueRef::Integer(tree.0)
+}
+
+/// Gives each run the name that its first event has, unless that is taken. Capsules find their run by name,
+/// and the walk then checks that name like the other columns.
+fn rename_runs(db: &Db) -> Result<()> {
+    let mut misnamed: Vec<(i64, String)> = Vec::new();
+    db.each("SELECT runs.id, name, event FROM runs JOIN events ON run = runs.id AND seq = 0", [], |row| {
+        let opening = row.text(2).and_then(|text| Json::parse(text.as_bytes()).ok());
+        let name = opening.as_ref().and_then(|opening| opening.text("run"));
+        if let Some(name) = name.filter(|name| row.text(1) != Some(name)) {
+            misnamed.push((row.get(0)?, name.into()));
+        }
+        Ok(())
+    })?;
+    for (id, name) in misnamed {
+        let sql =
+            "UPDATE runs SET name = ?2 WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM runs WHERE name = ?2)";
+        db.execute(sql, params![id, name])?;
+    }
+    Ok(())
 }
 
 impl<'a> Derived<'a> {
@@ -110,22 +124,23 @@ impl<'a> Derived<'a> {
     /// Empties the derived tables, and starts a walk that fills them.
     /// [`Derived::finish_writing`] follows the last row.
     pub fn writing(db: &'a Db) -> Result<Self> {
-        db.renew_structure()?;
-        // Capsules find their run by name, and the walk then checks that name like the other columns.
-        db.execute(
-            "UPDATE OR IGNORE runs SET name = event ->> 'run' FROM events
-             WHERE run = runs.id AND seq = 0 AND CASE WHEN json_valid(event) THEN name != event ->> 'run' END",
-            [],
-        )?;
+        if db.is_shared() {
+            for table in Table::WHOLLY_DERIVED.into_iter().filter(|table| table.is_in(db)) {
+                db.execute(&format!("DELETE FROM {}", table.name()), [])?;
+            }
+        } else {
+            db.renew_structure()?;
+        }
+        rename_runs(db)?;
         // A read that claims to be listed gets the value 2, until a manifest confirms it.
-        db.execute("UPDATE reads SET listed = 2 WHERE listed", [])?;
+        db.execute("UPDATE reads SET listed = 2 WHERE listed != 0", [])?;
         Ok(Self { writes: true, ..Self::new(db) })
     }
 
     /// Deals with the reads that no manifest confirmed. One is unlisted again if its run still awaits a
     /// manifest, and the others are deleted.
     pub fn finish_writing(&self) -> Result<()> {
-        let unlist = "UPDATE reads SET listed = 0 WHERE listed = 2 AND run IN (SELECT id FROM runs WHERE unlisted)
+        let unlist = "UPDATE reads SET listed = 0 WHERE listed = 2 AND run IN (SELECT id FROM runs WHERE unlisted != 0)
                     AND NOT EXISTS (SELECT 1 FROM reads r WHERE r.run = reads.run AND r.read = reads.read AND listed = 1)";
         self.db.execute(unlist, [])?;
         self.db.execute("DELETE FROM reads WHERE listed = 2", [])?;
@@ -138,17 +153,14 @@ impl<'a> Derived<'a> {
 
     /// Whether `table` holds exactly the rows that were derived.
     pub fn matches(&self, table: Table) -> Result<bool> {
-        let mut sum = 0u128;
-        let mut query = self.db.0.prepare(&table.select())?;
-        let columns = query.column_count().min(MAX_COLUMNS);
-        let mut rows = query.raw_query();
-        while let Some(row) = rows.next()? {
-            let mut values = [ValueRef::Null; MAX_COLUMNS];
-            for (column, value) in values.iter_mut().enumerate().take(columns) {
-                *value = row.get_ref(column)?;
-            }
-            sum = sum.wrapping_add(row_hash(&values[..columns]));
+        if !table.is_in(self.db) {
+            return Ok(true);
         }
+        let mut sum = 0u128;
+        self.db.each(&table.select(), [], |row| {
+            sum = sum.wrapping_add(row.digest()?);
+            Ok(())
+        })?;
         Ok(sum == self.sums[table as usize])
     }
 
@@ -182,12 +194,15 @@ impl<'a> Derived<'a> {
     }
 
     fn row(&mut self, table: Table, values: &[ValueRef]) -> Result<()> {
-        if self.writes {
-            let values = values.iter().copied().map(rusqlite::types::ToSqlOutput::Borrowed);
-            self.db.execute(table.insert(), params_from_iter(values))?;
+        if self.writes && table.is_in(self.db) {
+            let values: Vec<_> = values.iter().copied().map(ToSqlOutput::Borrowed).collect();
+            match table {
+                Table::Reads => self.db.execute(table.insert(), &*as_params(&values)).map(|_| ())?,
+                _ => self.db.insert(table.insert(), &*as_params(&values))?,
+            }
         }
         let sum = &mut self.sums[table as usize];
-        *sum = sum.wrapping_add(row_hash(values));
+        *sum = sum.wrapping_add(hash_of_values(values));
         Ok(())
     }
 }

@@ -7,7 +7,7 @@
 //! | span: 23 bits | the digest's first 24 bits | place in the span: 16 bits |
 //! ```
 //!
-//! SQLite's largest file is full long before the spans run out.
+//! SQLite's largest file is full long before the spans run out. PostgreSQL has an ordinary index instead.
 
 use peaklog_prover::{Hash, Hex, Kind, StampKind};
 use rusqlite::params;
@@ -29,6 +29,9 @@ pub(super) fn key(position: u64, digest: &Hash) -> i64 {
 
 impl Db {
     pub(super) fn index_digests(&self, mut keys: Vec<i64>) -> Result<()> {
+        if self.is_shared() {
+            return Ok(());
+        }
         keys.sort_unstable();
         let mut rows = BulkInsert::new(self, "digests");
         for key in keys {
@@ -37,8 +40,25 @@ impl Db {
         rows.finish()
     }
 
+    /// Fills the index of a store whose entries were copied into it.
+    pub(in crate::store) fn index_all_digests(&self) -> Result<()> {
+        if self.is_shared() {
+            return Ok(());
+        }
+        for start in (0..self.size()?).step_by(SPAN as usize) {
+            let sql = "SELECT position, digest FROM entries WHERE position >= ? AND position < ? AND digest IS NOT NULL";
+            self.index_digests(
+                self.all(sql, [start, start + SPAN], |row| Ok(key(row.get(0)?, &Hex(row.get(1)?))))?,
+            )?;
+        }
+        Ok(())
+    }
+
     /// Takes a stamp out of the index. Without its digest, this searches the position's whole span.
     pub(super) fn unindex_digest(&self, position: u64, digest: Option<&Hash>) -> Result<()> {
+        if self.is_shared() {
+            return Ok(());
+        }
         let lowest = key(position, digest.unwrap_or(&Hash::ZERO));
         let highest = key(position, digest.unwrap_or(&Hex([0xff; 32])));
         let sql = "DELETE FROM digests WHERE key BETWEEN ?1 AND ?2 AND key % 65536 = ?1 % 65536";
@@ -48,11 +68,15 @@ impl Db {
 
     /// The position of the earliest stamp of `digest`. It takes one query for each span.
     pub fn find_stamp(&self, digest: &Hash, kind: Option<StampKind>) -> Result<Option<u64>> {
-        let mut probe = self.0.prepare_cached(
+        let kind = kind.map(|kind| Kind::Stamp(kind).byte());
+        if self.is_shared() {
+            let sql = "SELECT position FROM entries WHERE digest = ?1 AND (?2 IS NULL OR kind = ?2) ORDER BY position";
+            return self.first(sql, params![digest.0, kind], |row| Ok(row.get(0)?));
+        }
+        let mut probe = self.sqlite()?.prepare_cached(
             "SELECT position FROM digests CROSS JOIN entries ON position = ?1 + key - ?2
              WHERE key BETWEEN ?2 AND ?2 + 65535 AND digest = ?3 AND (?4 IS NULL OR kind = ?4) ORDER BY key",
         )?;
-        let kind = kind.map(|kind| Kind::Stamp(kind).byte());
         for start in (0..self.size()?).step_by(SPAN as usize) {
             if let Some(row) = probe.query(params![start, key(start, digest), digest.0, kind])?.next()? {
                 return Ok(Some(row.get(0)?));

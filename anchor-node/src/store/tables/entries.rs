@@ -1,20 +1,21 @@
 //! The log's entries.
 
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range};
 
 use jiff::Timestamp;
 use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, MemberHead, Signed, Stamp};
 use rusqlite::{
-    Row, params,
+    params,
     types::{Null, ToSqlOutput},
 };
 
-use super::digests;
+use super::{digests, heads};
 use crate::{
     Error, Result,
     store::{
-        Db, TreeId,
+        Db, Row, TreeId,
         bulk_insert::{BulkInsert, blob},
+        cache::Number,
         hash,
     },
 };
@@ -64,7 +65,11 @@ fn envelope(text: &str) -> Result<Envelope> {
     Envelope::parse(text).map_err(|fault| Error::damaged(format_args!("an envelope cannot be read: {fault}")))
 }
 
-fn entry(db: &Db, row: &Row) -> Result<(Entry, Record)> {
+/// `head_at` gives the head that is the entry at a position.
+fn entry(
+    row: &Row,
+    mut head_at: impl FnMut(u64) -> Result<(MemberHead, Vec<Hash>)>,
+) -> Result<(Entry, Record)> {
     let kind = Kind::from_byte(row.get(0)?).ok_or_else(|| Error::damaged("an entry is of no known kind"))?;
     let record = match (kind, row.get(2)?, row.get(3)?, row.get(5)?) {
         (Kind::Stamp(kind), Some(digest), _, Some(nonce)) => {
@@ -76,7 +81,7 @@ fn entry(db: &Db, row: &Row) -> Result<(Entry, Record)> {
         }
         (Kind::Stamp(_), ..) => Record::Forgotten,
         (Kind::Head, ..) => {
-            let (head, consistency) = db.head_entry(row.get("position")?)?;
+            let (head, consistency) = head_at(row.get("position")?)?;
             Record::Head(head, consistency)
         }
         _ => Record::Envelope(envelope(&row.get::<_, String>(4)?)?),
@@ -88,7 +93,7 @@ impl Db {
     /// The number of entries.
     pub fn size(&self) -> Result<u64> {
         let sql = "SELECT position + 1 FROM entries ORDER BY position DESC LIMIT 1";
-        Ok(self.first(sql, [], |row| Ok(row.get(0)?))?.unwrap_or(0))
+        Ok(self.cached_number(Number::Size, sql)?.unwrap_or(0))
     }
 
     /// Appends entries, and returns the position of the first.
@@ -128,26 +133,25 @@ impl Db {
             ])?;
         }
         rows.finish()?;
+        self.remember_number(Number::Size, first + entries.len() as u64);
         self.index_digests(keys)?;
         let leaves: Vec<Hash> = entries.iter().map(|entry| entry.leaf).collect();
         self.extend_level(TreeId::LOG, 0, first, &leaves)?;
         // One row stands for all entries that are appended in the same second.
-        let now = Timestamp::now().as_second();
-        if !entries.is_empty() && self.second_of_append(first)? != Some(now) {
-            self.execute("INSERT INTO appended VALUES (?, ?)", params![first, now])?;
+        let now = self.now().as_second().unsigned_abs();
+        let last_second = "SELECT second FROM appended ORDER BY position DESC LIMIT 1";
+        if !entries.is_empty() && self.cached_number(Number::LastSecond, last_second)? != Some(now) {
+            self.insert("INSERT INTO appended VALUES (?, ?)", params![first, now])?;
+            self.remember_number(Number::LastSecond, now);
         }
         Ok(first)
     }
 
     /// When the entry at `position` was appended, to the second.
     pub fn appended_at(&self, position: u64) -> Result<Option<Timestamp>> {
-        let second = self.second_of_append(position)?;
-        second.map(Timestamp::from_second).transpose().map_err(Error::damaged)
-    }
-
-    fn second_of_append(&self, position: u64) -> Result<Option<i64>> {
         let sql = "SELECT second FROM appended WHERE position <= ? ORDER BY position DESC LIMIT 1";
-        self.first(sql, [position], |row| Ok(row.get(0)?))
+        let second = self.first(sql, [position], |row| Ok(row.get(0)?))?;
+        second.map(Timestamp::from_second).transpose().map_err(Error::damaged)
     }
 
     /// The entries at `positions`, all of which must exist.
@@ -155,7 +159,14 @@ impl Db {
         let sql = "SELECT kind, commitment, digest, salt, envelope, nonce,
                           (SELECT commitment FROM entries WHERE position = 0) AS origin, position
                    FROM entries WHERE position >= ? AND position < ? ORDER BY position";
-        let entries = self.all(sql, [positions.start, positions.end], |row| entry(self, row))?;
+        let mut heads = HashMap::new();
+        let mut head_at = |position: u64| {
+            if !heads.contains_key(&position) {
+                heads = self.head_entries(position..positions.end)?;
+            }
+            heads.remove(&position).ok_or_else(|| heads::unreadable(position))
+        };
+        let entries = self.all(sql, [positions.start, positions.end], |row| entry(row, &mut head_at))?;
         if entries.len() as u64 != positions.end - positions.start {
             return Err(Error::damaged(format_args!("an entry from {} on is missing", positions.start)));
         }

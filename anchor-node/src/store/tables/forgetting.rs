@@ -1,17 +1,13 @@
 //! Destroying salts and digests, and noting that stale copies of them are yet to be scrubbed.
 
 use jiff::Timestamp;
-use peaklog_prover::Hash;
+use peaklog_prover::{Event, Hash, Json};
 use rusqlite::params;
 
 use crate::{
-    Result,
-    store::{Db, TreeId, time},
+    Error, Result,
+    store::{Db, TreeId, connection::as_params, time},
 };
-
-/// The events of run `?1` that have salts: all of them, or those on behalf of `?2`.
-const SALTED: &str = "FROM events e JOIN salts s ON s.event = e.id
-                      WHERE run = ?1 AND (?2 IS NULL OR e.event ->> '$.body.on_behalf_of' = ?2)";
 
 /// Some of a run's events that have salts.
 #[derive(Default)]
@@ -24,18 +20,43 @@ pub(crate) struct SaltedEvents {
 impl Db {
     /// A run's events that have salts. With `party`, only those that name it as their own `on_behalf_of`.
     pub fn salted_events(&self, run: TreeId, party: Option<&str>) -> Result<SaltedEvents> {
-        let sql = format!("SELECT count(*), min(e.id) {SALTED}");
-        let salted = self.first(&sql, params![run.0, party], |row| {
-            Ok(SaltedEvents { count: row.get(0)?, first: row.get(1)? })
-        })?;
+        if let Some(party) = party {
+            let ids = self.salted_events_of(run, party)?;
+            return Ok(SaltedEvents { count: ids.len() as u64, first: ids.first().copied() });
+        }
+        let sql = "SELECT count(*), min(e.id) FROM events e JOIN salts s ON s.event = e.id WHERE run = ?";
+        let salted =
+            self.first(sql, [run.0], |row| Ok(SaltedEvents { count: row.get(0)?, first: row.get(1)? }))?;
         Ok(salted.unwrap_or_default())
     }
 
     /// Destroys the salts that [`Db::salted_events`] counts.
     pub fn destroy_salts(&self, run: TreeId, party: Option<&str>) -> Result<()> {
-        let sql = format!("DELETE FROM salts WHERE event IN (SELECT e.id {SALTED})");
-        self.execute(&sql, params![run.0, party])?;
+        let Some(party) = party else {
+            self.execute("DELETE FROM salts WHERE event IN (SELECT id FROM events WHERE run = ?)", [run.0])?;
+            return Ok(());
+        };
+        let ids = self.salted_events_of(run, party)?;
+        let ids = as_params(&ids);
+        self.execute_each("DELETE FROM salts WHERE event = ?", &ids.chunks(1).collect::<Vec<_>>())?;
         Ok(())
+    }
+
+    /// The ids of a run's events that have salts and are on behalf of `party`, in order.
+    fn salted_events_of(&self, run: TreeId, party: &str) -> Result<Vec<i64>> {
+        // Events are canonical JSON, so one that names the party holds these very characters.
+        let words = format!("\"on_behalf_of\":{}", Json::from(party).canonical());
+        let sql = "SELECT e.id, e.event FROM events e JOIN salts s ON s.event = e.id
+                   WHERE run = ? AND instr(e.event, ?) > 0 ORDER BY seq";
+        let mut ids = Vec::new();
+        self.each(sql, params![run.0, words], |row| {
+            let event = Event::parse(&row.get::<_, String>(1)?).map_err(Error::damaged)?;
+            if event.body().text("on_behalf_of") == Some(party) {
+                ids.push(row.get(0)?);
+            }
+            Ok(())
+        })?;
+        Ok(ids)
     }
 
     /// The runs of the series that `first` starts.
@@ -65,6 +86,10 @@ impl Db {
 
     /// Notes that stale copies of something destroyed may lie in the files.
     pub fn note_unscrubbed(&self, now: Timestamp) -> Result<()> {
+        // PostgreSQL's files are out of reach.
+        if self.is_shared() {
+            return Ok(());
+        }
         // Each row is later than the one before, even if the clock was set back.
         let sql = "INSERT INTO unscrubbed SELECT max(?, coalesce(max(since) + 1, 0)) FROM unscrubbed";
         self.execute(sql, [now.as_microsecond()])?;

@@ -5,7 +5,10 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Error, ErrorKind, Result, store::Db};
+use crate::{
+    Error, ErrorKind, Result,
+    store::{Db, Row, connection::upsert},
+};
 
 /// Why a log refuses records.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -45,10 +48,12 @@ pub(crate) struct Fork {
 impl Db {
     /// Why the log refuses records, if it does.
     pub fn behind(&self) -> Result<Option<Behind>> {
-        let sql = "SELECT chain, generation, chain_size FROM forks WHERE refuses ORDER BY chain_size DESC";
-        self.first(sql, [], |row| {
+        let sql =
+            "SELECT chain, generation, chain_size FROM forks WHERE refuses != 0 ORDER BY chain_size DESC";
+        let read = |row: &Row| {
             Ok(Behind { chain: row.get(0)?, generation: row.get(1)?, anchored_size: row.get(2)? })
-        })
+        };
+        self.cached(|cache| &mut cache.behind, &(), || self.first(sql, [], read))
     }
 
     /// Fails while the log refuses records. Every write of an entry or to a run calls this in its own
@@ -71,14 +76,17 @@ impl Db {
         // Whoever holds the wallet can anchor any size, but a stored integer is signed.
         let chain_size = fork.chain_size.min(i64::MAX as u64);
         let values = params![fork.log_id.0, fork.chain, chain_id, generation, chain_size, refuses];
-        self.execute("INSERT OR REPLACE INTO forks VALUES (?, ?, ?, ?, ?, ?)", values)?;
+        self.execute(
+            &upsert("forks", &["log_id"], &["chain", "chain_id", "generation", "chain_size", "refuses"]),
+            values,
+        )?;
         Ok(())
     }
 
     /// Drops a fork that a reorg has undone, now that the chain's head of size `agreed` is a prefix of the
     /// log. A smaller head shows nothing, since the RPC may only be lagging.
     pub fn drop_undone_fork(&self, log_id: Hash, agreed: u64) -> Result<()> {
-        let sql = "DELETE FROM forks WHERE log_id = ? AND chain_size <= ? AND NOT refuses";
+        let sql = "DELETE FROM forks WHERE log_id = ? AND chain_size <= ? AND refuses = 0";
         self.execute(sql, params![log_id.0, agreed])?;
         Ok(())
     }

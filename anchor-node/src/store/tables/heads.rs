@@ -1,11 +1,13 @@
 //! What a hub keeps: the heads of its members.
 
+use std::{collections::HashMap, ops::Range};
+
 use peaklog_prover::{Hash, Hex, MemberHead};
-use rusqlite::{Params, Row, params};
+use rusqlite::params;
 
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, hash},
+    store::{Db, Params, Row, cache::Number, hash},
 };
 
 /// A member's head, and its place in the hub's log.
@@ -29,6 +31,10 @@ fn storable(number: u64) -> u64 {
     number.min(i64::MAX as u64)
 }
 
+pub(super) fn unreadable(position: u64) -> Error {
+    Error::damaged(format_args!("the head of entry {position} is missing or unreadable"))
+}
+
 impl Db {
     /// Whether the log is a hub, or a mirror of one.
     pub fn is_hub(&self) -> Result<bool> {
@@ -37,10 +43,10 @@ impl Db {
 
     /// Whether the log was made as a hub.
     pub fn is_marked_as_hub(&self) -> Result<bool> {
-        Ok(self.first("SELECT 1 FROM hub", [], |_| Ok(()))?.is_some())
+        Ok(self.cached_number(Number::HubMark, "SELECT 1 FROM hub")?.is_some())
     }
 
-    pub(in crate::store) fn mark_as_hub(&self) -> Result<()> {
+    pub fn mark_as_hub(&self) -> Result<()> {
         self.execute("INSERT INTO hub VALUES (0)", [])?;
         Ok(())
     }
@@ -68,22 +74,28 @@ impl Db {
     pub(super) fn add_head(&self, position: u64, head: &MemberHead, consistency: &[Hash]) -> Result<()> {
         let consistency: Vec<u8> = consistency.iter().flat_map(|hash| hash.0).collect();
         let values = params![position, head.origin.0, head.generation, head.size, head.root.0, consistency];
-        self.execute("INSERT INTO heads VALUES (?, ?, ?, ?, ?, ?)", values)?;
-        Ok(())
+        self.insert("INSERT INTO heads VALUES (?, ?, ?, ?, ?, ?)", values)
     }
 
     /// The head that is entry `position`, with its consistency proof.
     pub fn head_entry(&self, position: u64) -> Result<(MemberHead, Vec<Hash>)> {
-        let damaged =
-            || Error::damaged(format_args!("the head of entry {position} is missing or unreadable"));
-        let sql = format!("SELECT {COLUMNS}, consistency FROM heads WHERE position = ?");
-        let found = self.first(&sql, [position], |row| {
+        self.head_entries(position..position + 1)?.remove(&position).ok_or_else(|| unreadable(position))
+    }
+
+    /// The same for each head among these positions.
+    pub(super) fn head_entries(
+        &self,
+        positions: Range<u64>,
+    ) -> Result<HashMap<u64, (MemberHead, Vec<Hash>)>> {
+        let sql = format!("SELECT {COLUMNS}, consistency FROM heads WHERE position >= ? AND position < ?");
+        let heads = self.all(&sql, [positions.start, positions.end], |row| {
+            let LoggedHead { head, position } = logged_head(row)?;
             let Ok((hashes, [])) = row.get_ref(5)?.as_blob().map(<[u8]>::as_chunks) else {
-                return Err(damaged());
+                return Err(unreadable(position));
             };
-            Ok((logged_head(row)?.head, hashes.iter().copied().map(Hex).collect()))
+            Ok((position, (head, hashes.iter().copied().map(Hex).collect())))
         })?;
-        found.ok_or_else(damaged)
+        Ok(heads.into_iter().collect())
     }
 
     /// The largest head of one generation of a member.

@@ -1,6 +1,7 @@
 //! The queries and the types of their rows, with one file or folder for each table or subject.
 //!
-//! Each adds methods to [`Db`](super::Db). The tables themselves are defined in `sqlite/schema.rs`.
+//! Each adds methods to [`Db`](super::Db). The tables themselves are defined in `sqlite/schema.rs` and
+//! `postgres/schema.sql`.
 
 pub(crate) mod anchoring;
 mod backups;
@@ -27,3 +28,4 @@ pub(crate) use raw::{EntryRow, EventRow, RunFacts};
 pub use tenants::Tenant;
 pub(crate) use tiles::{Tree, TreeId};
 pub use tokens::{Scope, Token};
+pub(super) use tokens::{TOKEN_COLUMNS, token_of};

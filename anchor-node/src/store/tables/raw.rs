@@ -1,12 +1,13 @@
 //! Rows as a check reads them. A column may hold anything, so a wrong value is reported and is no error.
 
 use peaklog_prover::{Hash, Hex, RunState};
-use rusqlite::{Row, params, types::ValueRef};
+use rusqlite::{params, types::ValueRef};
 
 use crate::{
     Result,
     store::{
-        Db, TreeId,
+        Db, Row, TreeId,
+        row::hash_of_values,
         runs::{NewRead, Opener, salts_checksum},
     },
 };
@@ -31,7 +32,7 @@ pub(crate) struct EventRow<'a> {
     pub leaf: Option<Hash>,
     pub text: Option<&'a str>,
     /// Its salts and their checksum.
-    salts: Option<(ValueRef<'a>, ValueRef<'a>)>,
+    salts: Option<(Option<&'a str>, ValueRef<'a>)>,
 }
 
 /// The columns of `runs` that follow from its events and capsules.
@@ -50,15 +51,11 @@ fn hash(row: &Row, column: usize) -> Option<Hash> {
     row.get_ref(column).ok()?.as_blob().ok()?.try_into().ok().map(Hex)
 }
 
-fn text<'a>(row: &'a Row, column: usize) -> Option<&'a str> {
-    row.get_ref(column).ok()?.as_str().ok()
-}
-
 impl EventRow<'_> {
     /// Whether its salts, if it has any, are those that were stored with this leaf.
     pub fn salts_are_sound(&self, leaf: &Hash) -> Option<bool> {
         let (salts, checksum) = self.salts?;
-        let Ok(salts) = salts.as_str() else { return Some(false) };
+        let Some(salts) = salts else { return Some(false) };
         Some(checksum == ValueRef::Integer(salts_checksum(leaf, salts).into()))
     }
 }
@@ -70,7 +67,7 @@ impl Db {
         self.each(sql, [], |row| {
             let digest = hash(row, 3);
             let salt = hash(row, 4);
-            let envelope = text(row, 5);
+            let envelope = row.text(5);
             let nonce = hash(row, 6);
             let is_filled = |column: usize| row.get_ref(column) != Ok(ValueRef::Null);
             let is_mistyped = (digest.is_none() && is_filled(3))
@@ -147,7 +144,10 @@ impl Db {
             continues,
             run.0
         ];
-        let has = self.number(&format!("SELECT {COLUMNS} IS {VALUES} FROM runs WHERE id = ?"), values)? == 1;
+        let has = self.number(
+            &format!("SELECT {COLUMNS} IS NOT DISTINCT FROM {VALUES} FROM runs WHERE id = ?"),
+            values,
+        )? == 1;
         if mend && !has {
             self.execute(&format!("UPDATE runs SET {COLUMNS} = {VALUES} WHERE id = ?"), values)?;
         }
@@ -165,12 +165,12 @@ impl Db {
                    FROM events e LEFT JOIN salts s ON s.event = e.id WHERE run = ? ORDER BY seq";
         self.each(sql, [run.0], |row| {
             let has_salts: bool = row.get(4)?;
-            let salts = if has_salts { Some((row.get_ref(5)?, row.get_ref(6)?)) } else { None };
+            let salts = if has_salts { Some((row.text(5), row.get_ref(6)?)) } else { None };
             visit(EventRow {
                 id: row.get(0)?,
                 seq: row.get(1).ok(),
                 leaf: hash(row, 2),
-                text: text(row, 3),
+                text: row.text(3),
                 salts,
             })
         })
@@ -194,7 +194,7 @@ impl Db {
                    FROM reads WHERE listed = 0";
         let mut unsound = 0;
         self.each(sql, [], |row| {
-            let sound = text(row, 0).and_then(&prepare).is_some_and(|read| {
+            let sound = row.text(0).and_then(&prepare).is_some_and(|read| {
                 let wanted = [
                     read.text.as_str().into(),
                     read.fingerprint.0.as_slice().into(),
@@ -203,7 +203,7 @@ impl Db {
                     read.digest.as_deref().into(),
                     ValueRef::Integer(1),
                 ];
-                wanted.into_iter().enumerate().all(|(column, value)| row.get_ref(column) == Ok(value))
+                row.digest() == Ok(hash_of_values(&wanted))
             });
             if !sound {
                 unsound += 1;

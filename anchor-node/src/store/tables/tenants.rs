@@ -1,12 +1,12 @@
 //! The list of the logs that a hub's node hosts.
 
 use peaklog_prover::Hash;
-use rusqlite::{Row, params};
+use rusqlite::params;
 use serde::Serialize;
 
 use crate::{
     Result,
-    store::{Db, hash},
+    store::{Db, Row, hash},
 };
 
 /// A log that a hub's node hosts.

@@ -62,11 +62,15 @@ impl Db {
             let (fitting, rest) = hashes.split_at(hashes.len().min(WIDTH as usize - filled));
             tile.extend(fitting);
             let bytes: Vec<[u8; 32]> = tile.iter().map(|hash| hash.0).collect();
-            self.execute(
-                "INSERT INTO tiles VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET hashes = excluded.hashes",
-                params![id.0, level, number, bytes.as_flattened()],
-            )?;
+            let sql = "INSERT INTO tiles VALUES (?, ?, ?, ?)
+                       ON CONFLICT (tree, level, number) DO UPDATE SET hashes = excluded.hashes";
+            self.replace(sql, 3, params![id.0, level, number, bytes.as_flattened()])?;
             roots.extend(root_if_full(&tile));
+            self.with_cache(|cache| {
+                cache.tiles.insert((id, level, number), tile);
+                // A tile that has not been written is empty.
+                cache.tiles.entry((id, level, number + 1)).or_default();
+            });
             at += fitting.len() as u64;
             hashes = rest;
         }
@@ -89,8 +93,12 @@ impl Db {
             return self.event_leaves(id, number * WIDTH..(number + 1) * WIDTH);
         }
         let sql = "SELECT hashes FROM tiles WHERE tree = ? AND level = ? AND number = ?";
-        let bytes: Option<Vec<u8>> = self.first(sql, params![id.0, level, number], |row| Ok(row.get(0)?))?;
-        Ok(bytes.unwrap_or_default().as_chunks().0.iter().copied().map(Hex).collect())
+        let load = || {
+            let bytes: Option<Vec<u8>> =
+                self.first(sql, params![id.0, level, number], |row| Ok(row.get(0)?))?;
+            Ok(bytes.unwrap_or_default().as_chunks().0.iter().copied().map(Hex).collect())
+        };
+        self.cached(|cache| &mut cache.tiles, &(id, level, number), load)
     }
 }
 

@@ -3,10 +3,13 @@
 use std::{fmt, str::FromStr};
 
 use peaklog_prover::{Hash, Hex};
-use rusqlite::{Row, params};
+use rusqlite::params;
 use serde::Serialize;
 
-use crate::{Error, ErrorKind, Result, store::Db};
+use crate::{
+    Error, ErrorKind, Result,
+    store::{Db, Row},
+};
 
 /// What a token may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -75,7 +78,10 @@ pub struct Token {
     pub origin: Option<Hash>,
 }
 
-fn token(row: &Row) -> Result<Token> {
+/// The columns that [`token_of`] reads.
+pub(in crate::store) const TOKEN_COLUMNS: &str = "name, scopes, created, revoked, replaces, origin";
+
+pub(in crate::store) fn token_of(row: &Row) -> Result<Token> {
     Ok(Token {
         name: row.get(0)?,
         scopes: Scope::unpack(row.get(1)?),
@@ -106,20 +112,12 @@ impl Db {
 
     /// Every token, by name.
     pub fn tokens(&self) -> Result<Vec<Token>> {
-        self.all(
-            "SELECT name, scopes, created, revoked, replaces, origin FROM tokens ORDER BY name",
-            [],
-            token,
-        )
+        self.all(&format!("SELECT {TOKEN_COLUMNS} FROM tokens ORDER BY name"), [], token_of)
     }
 
     /// The token of this name, revoked or not.
     pub fn token(&self, name: &str) -> Result<Option<Token>> {
-        self.first(
-            "SELECT name, scopes, created, revoked, replaces, origin FROM tokens WHERE name = ?",
-            [name],
-            token,
-        )
+        self.first(&format!("SELECT {TOKEN_COLUMNS} FROM tokens WHERE name = ?"), [name], token_of)
     }
 
     /// The token that `name` replaces, the one that that replaces, and so on.
@@ -143,10 +141,7 @@ impl Db {
 
     /// The token whose secret has this hash, unless it is revoked.
     pub fn live_token(&self, hash: &Hash) -> Result<Option<Token>> {
-        self.first(
-            "SELECT name, scopes, created, revoked, replaces, origin FROM tokens WHERE hash = ? AND revoked IS NULL",
-            [hash.0],
-            token,
-        )
+        let sql = format!("SELECT {TOKEN_COLUMNS} FROM tokens WHERE hash = ? AND revoked IS NULL");
+        self.cached(|cache| &mut cache.tokens, hash, || self.first(&sql, [hash.0], token_of))
     }
 }

@@ -4,10 +4,14 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use alloy::{primitives::Bytes, rlp};
 use peaklog_prover::{Anchor, Evidence, Hash, Head, Hex, HexBytes, Registration};
-use rusqlite::{Params, Row, params};
+use rusqlite::params;
 
 use super::{BlockRef, Change, Select, Stage, Tracked, registration};
-use crate::{Error, Result, config::units::UnixMillis, store::Db};
+use crate::{
+    Error, Result,
+    config::units::UnixMillis,
+    store::{Db, Params, Row, connection::upsert},
+};
 
 /// Encodes evidence as RLP: `[[header], account proof, storage proof]`.
 pub(super) fn pack(Evidence { header, account_proof, storage_proof }: &Evidence) -> Vec<u8> {
@@ -46,19 +50,26 @@ fn for_receipt(row: &Row) -> Result<Anchor> {
 }
 
 impl Db {
-    /// For each log id, the earliest final anchor that covers entry `index`, with its evidence.
-    pub fn anchors_covering(&self, index: u64) -> Result<Vec<Anchor>> {
+    /// For each log id, the earliest anchor that covers entry `index`, with its evidence, if that is final.
+    /// The answer is the same for each later entry, up to the position that comes with it.
+    pub fn anchors_covering(&self, index: u64) -> Result<(Vec<Anchor>, u64)> {
         let sql = "SELECT a.*, chain_id, registry, creator, generation FROM registrations r CROSS JOIN anchors a
                    ON a.log_id = r.log_id AND a.size = (SELECT min(size) FROM anchors WHERE log_id = r.log_id AND size > ?)
-                   WHERE stage > 0 ORDER BY r.rowid";
-        self.all(sql, [index], for_receipt)
+                   ORDER BY r.rowid";
+        let earliest =
+            self.all(sql, [index], |row| Ok((for_receipt(row)?, row.get::<_, u8>("stage")? > 0)))?;
+        let until = earliest.iter().map(|(anchor, _)| anchor.size).min().unwrap_or(u64::MAX);
+        Ok((
+            earliest.into_iter().filter(|(_, is_final)| *is_final).map(|(anchor, _)| anchor).collect(),
+            until,
+        ))
     }
 
     /// The final anchors of each chain's current generation that have one of these sizes, by size.
     pub fn anchors_sized(&self, sizes: RangeInclusive<u64>) -> Result<Vec<Anchor>> {
         let sql =
             "SELECT a.*, chain_id, registry, creator, generation FROM registrations r CROSS JOIN anchors a
-                   ON a.log_id = r.log_id WHERE is_current AND size BETWEEN ? AND ? AND stage > 0
+                   ON a.log_id = r.log_id WHERE is_current != 0 AND size BETWEEN ? AND ? AND stage > 0
                    ORDER BY size, chain_id";
         self.all(sql, [sizes.start(), sizes.end()], for_receipt)
     }
@@ -119,8 +130,8 @@ impl Db {
                    ON a.log_id = r.log_id WHERE r.log_id = ? AND size > ? AND size <= ? AND stage > 0
                    ORDER BY size LIMIT ?";
         let mut anchors = Vec::new();
-        for log_id in
-            self.all("SELECT log_id FROM registrations WHERE is_current", [], |row| Ok(Hex(row.get(0)?)))?
+        for log_id in self
+            .all("SELECT log_id FROM registrations WHERE is_current != 0", [], |row| Ok(Hex(row.get(0)?)))?
         {
             let after = after.get(&log_id).unwrap_or(&0);
             anchors.extend(self.all(sql, params![log_id.0, after, up_to, limit], for_receipt)?);
@@ -145,7 +156,9 @@ impl Db {
                     noticed_at.0,
                     evidence
                 ];
-                self.execute("INSERT OR REPLACE INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+                let others =
+                    ["root", "time", "stage", "block_number", "block_hash", "noticed_at", "evidence"];
+                self.execute(&upsert("anchors", &["log_id", "size"], &others), row)?;
                 let sql = "DELETE FROM withdrawn_anchors WHERE log_id = ? AND size = ? AND time = ?";
                 self.execute(sql, params![log_id.0, head.size, time])?;
             }
@@ -155,7 +168,7 @@ impl Db {
                     params![log_id.0, head.size],
                 )?;
                 // Even an anchor that is not final here may be in a receipt from before a reorg or a restore.
-                let sql = "INSERT OR IGNORE INTO withdrawn_anchors VALUES (?, ?, ?, ?)";
+                let sql = "INSERT INTO withdrawn_anchors VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
                 self.execute(sql, params![log_id.0, head.size, head.root.0, time])?;
             }
         }

@@ -9,14 +9,18 @@ mod vias;
 
 pub(crate) use memberships::{Disagreement, HubTrouble, Incident, MemberState};
 use peaklog_prover::{Hash, Hex, Registration};
-use rusqlite::{Row, params};
+use rusqlite::params;
 use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use state::{State, Stop};
 pub(crate) use tracked::{BlockRef, Change, Select, Stage, Tracked};
 pub(crate) use transactions::{Fees, Job, PendingTx, TxOutcome, TxQueue};
 pub(crate) use vias::{StoredVia, ViaLog, ViaStage, via_claim};
 
-use crate::{Error, Result, config::units::UnixMillis, store::Db};
+use crate::{
+    Error, Result,
+    config::units::UnixMillis,
+    store::{Db, Row},
+};
 
 /// What `peaklog anchor` last asked of whichever process is the anchorer.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,13 +56,15 @@ impl Db {
     pub fn make_current(&self, at: Registration, origin: Hash) -> Result<()> {
         let log_id = self.add_registration(at, origin)?;
         self.lift_refusals_before(at)?;
-        let sql = "UPDATE registrations SET is_current = log_id = ? WHERE chain_id = ?";
+        let sql =
+            "UPDATE registrations SET is_current = CASE WHEN log_id = ? THEN 1 ELSE 0 END WHERE chain_id = ?";
         self.execute(sql, params![log_id.0, at.chain_id]).map(|_| ())
     }
 
     fn add_registration(&self, at: Registration, origin: Hash) -> Result<Hash> {
-        let sql =
-            format!("INSERT OR IGNORE INTO registrations (log_id, {REGISTRATION}) VALUES (?, ?, ?, ?, ?)");
+        let sql = format!(
+            "INSERT INTO registrations (log_id, {REGISTRATION}) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        );
         let log_id = at.log_id(origin);
         self.execute(&sql, params![log_id.0, at.chain_id, at.registry.0, at.creator.0, at.generation])?;
         Ok(log_id)

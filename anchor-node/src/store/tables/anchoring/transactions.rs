@@ -1,11 +1,15 @@
 //! Signed transactions, and what they cost. They are stored as JSON in the table `flights`.
 
 use peaklog_prover::{Address, Hash, Head, HexBytes};
-use rusqlite::{Params, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::{from_json, to_json};
-use crate::{Result, config::units::UnixMillis, store::Db};
+use crate::{
+    Result,
+    config::units::UnixMillis,
+    store::{Db, Params, connection::upsert},
+};
 
 /// One chain's anchors, or its admin transactions. The two are stored apart, so that neither sender
 /// mistakes the other's transaction for an outdated one of its own and replaces it.
@@ -112,8 +116,9 @@ impl Db {
 
     /// The nonces of the transactions whose JSON does not match its checksum.
     pub fn damaged_txs(&self) -> Result<Vec<u64>> {
-        let rows = self.all("SELECT nonce, checksum, CAST(flight AS BLOB) FROM flights", [], |row| {
-            let is_whole = blake3::hash(&row.get::<_, Vec<u8>>(2)?) == row.get::<_, [u8; 32]>(1)?;
+        let rows = self.all("SELECT nonce, checksum, flight FROM flights", [], |row| {
+            let is_whole =
+                blake3::hash(row.get_ref(2)?.as_bytes().unwrap_or_default()) == row.get::<_, [u8; 32]>(1)?;
             Ok((!is_whole).then_some(row.get(0)?))
         })?;
         Ok(rows.into_iter().flatten().collect())
@@ -136,7 +141,8 @@ impl Db {
             checksum,
             json
         ];
-        self.execute("INSERT OR REPLACE INTO flights VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        let key = ["chain_id", "is_errand", "sender", "nonce"];
+        self.execute(&upsert("flights", &key, &["ended_at", "cost", "paid", "checksum", "flight"]), row)?;
         Ok(())
     }
 
@@ -150,12 +156,12 @@ impl Db {
 
     /// All that was paid on a chain, in wei.
     pub fn spent(&self, chain_id: u64) -> Result<u128> {
-        self.total_cost("chain_id = ? AND paid", [chain_id])
+        self.total_cost("chain_id = ? AND paid != 0", [chain_id])
     }
 
     /// Sums the high and low 32 bits apart, since ten ether would overflow a 64-bit integer.
     fn total_cost(&self, condition: &str, params: impl Params) -> Result<u128> {
-        let halves = "coalesce(sum(cost >> 32), 0), coalesce(sum(cost & 0xffffffff), 0)";
+        let halves = "CAST(coalesce(sum(cost >> 32), 0) AS BIGINT), CAST(coalesce(sum(cost & 4294967295), 0) AS BIGINT)";
         let sql = format!("SELECT {halves} FROM flights WHERE {condition}");
         let (high, low): (u64, u64) =
             self.first(&sql, params, |row| Ok((row.get(0)?, row.get(1)?)))?.unwrap_or_default();

@@ -4,13 +4,16 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use alloy::primitives::keccak256;
 use peaklog_prover::{Hash, Hex, Via};
-use rusqlite::{Params, Row, params};
+use rusqlite::params;
 
 use super::{
     anchors::{pack, unpack},
     to_json,
 };
-use crate::{Error, Result, store::Db};
+use crate::{
+    Error, Result,
+    store::{Db, Params, Row},
+};
 
 /// Who has said what about a via. Receipts and log files show it from [`ViaStage::Unconfirmed`] on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

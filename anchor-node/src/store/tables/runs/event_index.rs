@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use rusqlite::{Row, params};
+use rusqlite::params;
 
 use crate::{
     Result,
-    store::{Db, TreeId},
+    store::{Db, Row, TreeId},
 };
 
 /// Why an event is in the index, and so what its key is. The numbers are stored.
@@ -45,29 +45,28 @@ fn indexed(row: &Row) -> Result<IndexedEvent> {
 
 impl Db {
     pub fn index_event(&self, run: TreeId, seq: u64, role: Role, key: &str) -> Result<()> {
-        self.execute(
-            "INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?)",
-            params![run.0, role as u8, seq, key],
-        )?;
-        Ok(())
+        let sql = "INSERT INTO marks VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
+        self.insert(sql, params![run.0, role as u8, seq, key])
     }
 
     /// A run's events of one role among `seqs`, in order.
     pub fn indexed_in_run(&self, run: TreeId, role: Role, seqs: Range<u64>) -> Result<Vec<IndexedEvent>> {
-        let sql = "SELECT run, seq, key FROM marks WHERE run = ? AND role = ? AND seq >= ? AND seq < ? ORDER BY seq";
+        let sql = "SELECT run, seq, key FROM marks WHERE run = ? AND role = ? AND seq >= ? AND seq < ? ORDER BY seq, key";
         self.all(sql, params![run.0, role as u8, seqs.start, seqs.end], indexed)
     }
 
     /// The events with this role and key, in any run.
     pub fn indexed_by_key(&self, role: Role, key: &str) -> Result<Vec<IndexedEvent>> {
-        let sql = "SELECT run, seq, key FROM marks INDEXED BY marks_by_key WHERE role = ? AND key = ? AND key != ''";
+        let sql = "SELECT run, seq, key FROM marks INDEXED BY marks_by_key WHERE role = ?1 AND key = ?2 AND key != ''
+                   /*postgres AND substr(key, 1, 512) = substr(?2, 1, 512)*/ ORDER BY run, seq";
         self.all(sql, params![role as u8, key], indexed)
     }
 
     /// The first few distinct keys that start with `prefix`.
     pub fn index_keys_starting(&self, role: Role, prefix: &str) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT key FROM marks INDEXED BY marks_by_key
-                   WHERE role = ?1 AND key >= ?2 AND key < ?2 || char(0x10ffff) AND key != '' ORDER BY key LIMIT 8";
-        self.all(sql, params![role as u8, prefix], |row| Ok(row.get(0)?))
+                   WHERE role = ?1 AND key >= ?2 AND key < ?3 AND key != ''
+                   /*postgres AND substr(key, 1, 512) BETWEEN substr(?2, 1, 512) AND ?3*/ ORDER BY key LIMIT 8";
+        self.all(sql, params![role as u8, prefix, format!("{prefix}{}", char::MAX)], |row| Ok(row.get(0)?))
     }
 }

@@ -1,14 +1,17 @@
 //! Events, their salts, and the keys that make retries safe.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
-use peaklog_prover::{Algorithm, Event, Hash, Salts};
-use rusqlite::{Row, params};
+use peaklog_prover::{Algorithm, Event, Hash, Json, Salts};
+use rusqlite::params;
 
 use crate::{
     Error, Result,
-    store::{Db, TreeId, hash},
+    store::{Db, Row, TreeId, cache::Number, hash},
 };
+
+/// Reads the id of the newest event in any run.
+pub(super) const LAST_EVENT: &str = "SELECT id FROM events ORDER BY id DESC LIMIT 1";
 
 /// An event as it is stored.
 #[derive(Clone, Debug)]
@@ -39,8 +42,12 @@ pub(crate) fn salts_checksum(leaf: &Hash, salts: &str) -> i32 {
     i32::from_be_bytes(Algorithm::Blake3.hash(&[&leaf.0, salts.as_bytes()]).0.as_chunks().0[0])
 }
 
-fn stored(row: &Row) -> Result<StoredEvent> {
+pub(in crate::store) fn stored_event_of(row: &Row) -> Result<StoredEvent> {
     Ok(StoredEvent { seq: row.get(0)?, leaf: hash(row, 1)?, text: row.get(2)?, salts: row.get(3)? })
+}
+
+fn missing(seq: u64) -> Error {
+    Error::damaged(format_args!("event {seq} of a run is missing"))
 }
 
 impl Db {
@@ -52,52 +59,64 @@ impl Db {
         retry_key: Option<(TreeId, &str)>,
     ) -> Result<()> {
         let StoredEvent { seq, leaf, text, salts } = event;
-        self.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", params![run.0, seq, leaf.0, text])?;
-        let id = self.0.last_insert_rowid();
+        let id = self.next_id(Number::LastEvent, LAST_EVENT)?;
+        self.insert("INSERT INTO events VALUES (?, ?, ?, ?, ?)", params![id, run.0, seq, leaf.0, text])?;
+        let id = self.inserted_id(id)?;
         if let Some(salts) = salts {
-            self.execute(
+            self.insert(
                 "INSERT INTO salts VALUES (?, ?, ?)",
                 params![id, salts, salts_checksum(leaf, salts)],
             )?;
         }
         if let Some((series, key)) = retry_key {
-            self.execute("INSERT INTO retry_keys VALUES (?, ?, ?)", params![series.0, key, id])?;
+            self.insert("INSERT INTO retry_keys VALUES (?, ?, ?)", params![series.0, key, id])?;
+            self.with_cache(|cache| cache.retries.insert((series, key.into()), Some(event.clone())));
+        }
+        if *seq == 0 {
+            self.with_cache(|cache| cache.openings.insert(run, event.clone()));
         }
         self.extend_run_tree(run, *seq)
     }
 
     /// The event that was stored under this retry key.
     pub fn event_with_key(&self, series: TreeId, key: &str) -> Result<Option<StoredEvent>> {
+        let known = self.with_cache(|cache| {
+            let is_new = cache.new_runs.contains(&series);
+            cache.retries.get(&(series, key.into())).cloned().or(is_new.then_some(None))
+        });
+        if let Some(Some(known)) = known {
+            return Ok(known);
+        }
         let sql = "SELECT seq, leaf, e.event, salts FROM retry_keys k JOIN events e ON e.id = k.event
-                   LEFT JOIN salts s ON s.event = e.id WHERE series = ? AND key = ?";
-        self.first(sql, params![series.0, key], stored)
+                   LEFT JOIN salts s ON s.event = e.id
+                   WHERE series = ?1 AND key = ?2 /*postgres AND sha256(key) = sha256(?2)*/";
+        self.first(sql, params![series.0, key], stored_event_of)
     }
 
     /// The first of the events at `seqs`, all of which must exist: at least one, and about `bytes` of them.
     pub fn events(&self, run: TreeId, seqs: Range<u64>, bytes: usize) -> Result<Vec<StoredEvent>> {
-        let mut query = self.0.prepare_cached(
-            "SELECT seq, leaf, e.event, salts FROM events e LEFT JOIN salts s ON s.event = e.id
-             WHERE run = ? AND seq >= ? ORDER BY seq",
-        )?;
-        let mut rows = query.query_and_then(params![run.0, seqs.start], stored)?;
+        let sql = "SELECT seq, leaf, e.event, salts FROM events e LEFT JOIN salts s ON s.event = e.id
+                   WHERE run = ? AND seq >= ? AND seq < ? ORDER BY seq";
         let mut events = Vec::new();
+        let mut next = seqs.start;
         let mut taken = 0;
-        for seq in seqs {
-            let event = rows.next().transpose()?.filter(|event| event.seq == seq);
+        let is_full = self.each_until(sql, params![run.0, seqs.start, seqs.end], |row| {
             let event =
-                event.ok_or_else(|| Error::damaged(format_args!("event {seq} of a run is missing")))?;
+                Some(stored_event_of(row)?).filter(|event| event.seq == next).ok_or_else(|| missing(next))?;
+            next += 1;
             taken += event.text.len();
             events.push(event);
-            if taken >= bytes {
-                break;
-            }
-        }
-        Ok(events)
+            Ok(if taken >= bytes { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        if is_full || next >= seqs.end { Ok(events) } else { Err(missing(next)) }
     }
 
     /// The event at `seq`, which must exist.
     pub fn event(&self, run: TreeId, seq: u64) -> Result<StoredEvent> {
-        Ok(self.events(run, seq..seq + 1, 0)?.remove(0))
+        let sql = "SELECT seq, leaf, e.event, salts FROM events e LEFT JOIN salts s ON s.event = e.id
+                   WHERE run = ? AND seq = ?";
+        let load = || self.first(sql, params![run.0, seq], stored_event_of)?.ok_or_else(|| missing(seq));
+        if seq == 0 { self.cached(|cache| &mut cache.openings, &run, load) } else { load() }
     }
 
     /// Visits a run's events in order, without their salts, each with its place in the order of all storing.
@@ -107,24 +126,22 @@ impl Db {
         mut visit: impl FnMut(StoredEvent, u64) -> Result<()>,
     ) -> Result<()> {
         let sql = "SELECT seq, leaf, event, NULL, id FROM events WHERE run = ? ORDER BY seq";
-        let mut query = self.0.prepare_cached(sql)?;
-        let mut rows = query.query([run.0])?;
-        while let Some(row) = rows.next()? {
-            visit(stored(row)?, row.get(4)?)?;
-        }
-        Ok(())
+        self.each(sql, [run.0], |row| visit(stored_event_of(row)?, row.get(4)?))
     }
 
     /// An event's place in the order of all storing.
     pub fn moment_of(&self, run: TreeId, seq: u64) -> Result<u64> {
         let sql = "SELECT id FROM events WHERE run = ? AND seq = ?";
         let moment = self.first(sql, params![run.0, seq], |row| Ok(row.get(0)?))?;
-        moment.ok_or_else(|| Error::damaged(format_args!("event {seq} of a run is missing")))
+        moment.ok_or_else(|| missing(seq))
     }
 
     /// The run, `seq` and moment of each event that may revoke the lease with this canonical JSON, earliest
     /// first: those that name it, and those that name none in a run that was opened under it.
     pub fn revocations_of(&self, lease: &str) -> Result<Vec<(TreeId, u64, u64)>> {
+        if self.is_shared() {
+            return self.revocations_among_all(lease);
+        }
         let revoking = r#"SELECT run, seq, id FROM events e INDEXED BY events_by_revoked_lease
                           WHERE instr(event, '"kind":"lease_revoked"') > 0"#;
         let named = "CASE WHEN json_valid(event) THEN event -> '$.body.lease' END";
@@ -135,6 +152,24 @@ impl Db {
              ORDER BY 3"
         );
         self.all(&sql, [lease], |row| Ok((TreeId(row.get(0)?), row.get(1)?, row.get(2)?)))
+    }
+
+    /// The same in PostgreSQL, which cannot read every event as JSON. Its index lists all revocations.
+    fn revocations_among_all(&self, lease: &str) -> Result<Vec<(TreeId, u64, u64)>> {
+        let sql = r#"SELECT run, seq, id, event, (SELECT event FROM events WHERE run = e.run AND seq = 0) FROM events e
+                     WHERE instr(event, '"kind":"lease_revoked"') > 0 ORDER BY id"#;
+        let mut revocations = Vec::new();
+        self.each(sql, [], |row| {
+            let lease_in = |column| {
+                let event = Json::parse(row.text(column)?.as_bytes()).ok()?;
+                Some(event.get("body")?.get("lease")?.canonical())
+            };
+            if lease_in(3).or_else(|| lease_in(4)).as_deref() == Some(lease) {
+                revocations.push((TreeId(row.get(0)?), row.get(1)?, row.get(2)?));
+            }
+            Ok(())
+        })?;
+        Ok(revocations)
     }
 
     pub(in crate::store) fn event_leaves(&self, run: TreeId, seqs: Range<u64>) -> Result<Vec<Hash>> {

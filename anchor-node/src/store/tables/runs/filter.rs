@@ -45,7 +45,11 @@ impl Db {
         let beyond = if filter.newest_first { "<" } else { ">" };
         let order = if filter.newest_first { "DESC" } else { "ASC" };
         // These two conditions are written without OR, so that they can use an index.
-        let principal = if filter.principal.is_some() { "principal = ?1" } else { "?1 IS NULL" };
+        let principal = if filter.principal.is_some() {
+            "principal = ?1 /*postgres AND sha256(principal) = sha256(?1)*/"
+        } else {
+            "?1 IS NULL"
+        };
         let open = if filter.state == Some(RunState::Open) { "AND state = 'open'" } else { "" };
         let condition = format!(
             "{principal} {open} AND id {beyond} ?2 AND (?3 IS NULL OR state = ?3) AND (?4 IS NULL OR on_behalf_of = ?4)

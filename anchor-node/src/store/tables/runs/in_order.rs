@@ -32,21 +32,16 @@ impl Db {
         run: Option<TreeId>,
         mut visit: impl FnMut(PositionedEvent) -> Result<ControlFlow<()>>,
     ) -> Result<bool> {
-        let mut query = self.0.prepare_cached(match run {
+        let sql = match run {
             None => "SELECT id, leaf, event FROM events WHERE id > ?1 AND ?2 IS NULL ORDER BY id",
             Some(_) => {
                 "SELECT id, leaf, event FROM events
                  WHERE run = ?2 AND seq > coalesce((SELECT seq FROM events WHERE id = ?1), -1) ORDER BY seq"
             }
-        })?;
-        let mut rows = query.query(params![position, run.map(|run| run.0)])?;
-        while let Some(row) = rows.next()? {
-            let text = row.get_ref(2)?.as_str().map_err(Error::damaged)?;
-            let event = PositionedEvent { position: row.get(0)?, leaf: hash(row, 1)?, text };
-            if visit(event)?.is_break() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        };
+        self.each_until(sql, params![position, run.map(|run| run.0)], |row| {
+            let text = row.text(2).ok_or_else(|| Error::damaged("an event is no text"))?;
+            visit(PositionedEvent { position: row.get(0)?, leaf: hash(row, 1)?, text })
+        })
     }
 }

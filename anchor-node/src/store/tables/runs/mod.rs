@@ -7,6 +7,7 @@ mod in_order;
 mod reads;
 
 pub(crate) use event_index::Role;
+pub(in crate::store) use events::stored_event_of;
 pub(crate) use events::{StoredEvent, salts_checksum};
 pub use filter::RunFilter;
 pub(crate) use in_order::PositionedEvent;
@@ -14,11 +15,11 @@ use jiff::Timestamp;
 use peaklog_prover::{Hash, Hex, Json, RunState};
 pub(crate) use reads::{NewRead, ReadKey, StoredRead};
 pub use reads::{Read, RepositoryId};
-use rusqlite::{Params, Row, params};
+use rusqlite::params;
 
 use crate::{
     Error, Result,
-    store::{Db, TreeId, hash, optional_time, time},
+    store::{Db, Params, Row, TreeId, cache::Number, hash, optional_time, time},
 };
 
 /// A row of `runs`.
@@ -80,7 +81,7 @@ fn micros(time: Option<Timestamp>) -> Option<i64> {
     time.map(Timestamp::as_microsecond)
 }
 
-fn run(row: &Row) -> Result<Run> {
+pub(in crate::store) fn run_of(row: &Row) -> Result<Run> {
     Ok(Run {
         id: TreeId(row.get(0)?),
         name: row.get(1)?,
@@ -117,11 +118,18 @@ impl Db {
         now: Timestamp,
     ) -> Result<Run> {
         let Opener { principal, on_behalf_of, parent_run, continues } = opener;
-        self.execute(
-            "INSERT INTO runs VALUES (NULL, ?1, ?2, 'open', 0, ?3, 0, NULL, '[]', 0, ?4, ?4, NULL, NULL, NULL, ?5, ?6, ?7, ?8)",
-            params![name, series, origin.0, now.as_microsecond(), principal, on_behalf_of, parent_run, continues],
+        let id = self.next_id(Number::LastRun, "SELECT id FROM runs ORDER BY id DESC LIMIT 1")?;
+        self.insert(
+            "INSERT INTO runs VALUES (?1, ?2, ?3, 'open', 0, ?4, 0, NULL, '[]', 0, ?5, ?5, NULL, NULL, NULL, ?6, ?7, ?8, ?9)",
+            params![id, name, series, origin.0, now.as_microsecond(), principal, on_behalf_of, parent_run, continues],
         )?;
-        self.run_by_id(TreeId(self.0.last_insert_rowid()))
+        let id = TreeId(self.inserted_id(id)?);
+        self.with_cache(|cache| {
+            cache.runs.remove(name);
+            cache.series.remove(series);
+            cache.new_runs.insert(id);
+        });
+        self.run_by_id(id)
     }
 
     /// Stores all of `run` that can change.
@@ -132,36 +140,41 @@ impl Db {
         let touched = run.touched.as_microsecond();
         let waiting_since = micros(run.waiting_since);
         let seal_at = micros(run.seal_at);
-        self.execute(
-            "UPDATE runs SET count = ?, head = ?, covered = ?, manifest = ?, coverage = ?, unlisted = ?,
-                             touched = ?, waiting_since = ?, seal_at = ? WHERE id = ?",
-            params![
-                run.count,
-                run.head.0,
-                run.covered,
-                manifest,
-                coverage,
-                run.unlisted,
-                touched,
-                waiting_since,
-                seal_at,
-                run.id.0
-            ],
-        )?;
+        let sql = "UPDATE runs SET count = ?2, head = ?3, covered = ?4, manifest = ?5, coverage = ?6, unlisted = ?7,
+                                   touched = ?8, waiting_since = ?9, seal_at = ?10 WHERE id = ?1";
+        let Run { id, count, head, covered, unlisted, .. } = run;
+        let values = params![
+            id.0,
+            count,
+            head.0,
+            covered,
+            manifest,
+            coverage,
+            unlisted,
+            touched,
+            waiting_since,
+            seal_at
+        ];
+        self.replace(sql, 1, values)?;
         // This is a statement of its own, since setting `state` rewrites an index even if it is unchanged.
         if run.state != RunState::Open {
-            let sql = "UPDATE runs SET state = ?, reason = ? WHERE id = ?";
-            self.execute(sql, params![run.state.to_string(), run.reason, run.id.0])?;
+            let sql = "UPDATE runs SET state = ?2, reason = ?3 WHERE id = ?1";
+            self.replace(sql, 1, params![id.0, run.state.to_string(), run.reason])?;
         }
+        self.with_cache(|cache| cache.runs.insert(run.name.clone(), Some(run.clone())));
         Ok(())
     }
 
     fn runs_where(&self, condition: &str, params: impl Params) -> Result<Vec<Run>> {
-        self.all(&format!("SELECT * FROM runs WHERE {condition}"), params, run)
+        self.all(&format!("SELECT * FROM runs WHERE {condition}"), params, run_of)
     }
 
     pub fn run(&self, name: &str) -> Result<Option<Run>> {
-        self.first("SELECT * FROM runs WHERE name = ?", [name], run)
+        self.cached(
+            |cache| &mut cache.runs,
+            name,
+            || self.first("SELECT * FROM runs WHERE name = ?", [name], run_of),
+        )
     }
 
     /// The run that a row of another table names.
@@ -171,18 +184,29 @@ impl Db {
 
     /// The latest run of a series, and how many it has.
     pub fn series_end(&self, series: &str) -> Result<Option<(Run, u64)>> {
+        match self.with_cache(|cache| cache.series.get(series).cloned()).flatten() {
+            Some(Some((latest, length))) => return Ok(self.run(&latest)?.map(|run| (run, length))),
+            Some(None) => return Ok(None),
+            None => {}
+        }
         let sql = "SELECT *, (SELECT count(*) FROM runs WHERE series = ?1) FROM runs WHERE series = ?1 ORDER BY id DESC";
-        self.first(sql, [series], |row| Ok((run(row)?, row.get(19)?)))
+        self.first(sql, [series], |row| Ok((run_of(row)?, row.get(19)?)))
     }
 
     /// The runs that name `parent` as their `parent_run`.
     pub fn runs_spawned_by(&self, parent: &str) -> Result<Vec<Run>> {
-        self.runs_where("parent_run = ?", [parent])
+        self.runs_where(
+            "parent_run = ?1 /*postgres AND sha256(parent_run) = sha256(?1)*/ ORDER BY id",
+            [parent],
+        )
     }
 
     /// The runs that name `earlier` in `continues`.
     pub fn runs_continuing(&self, earlier: &str) -> Result<Vec<Run>> {
-        self.runs_where("continues = ?", [earlier])
+        self.runs_where(
+            "continues = ?1 /*postgres AND sha256(continues) = sha256(?1)*/ ORDER BY id",
+            [earlier],
+        )
     }
 
     /// Open runs whose time to be sealed has come, or that have none and were last touched before `idle`.
@@ -207,14 +231,13 @@ impl Db {
 
     /// How many events no capsule covers, a manifest that is due included, and since when.
     pub fn events_waiting(&self) -> Result<(u64, Option<Timestamp>)> {
-        let sql = "SELECT coalesce(sum(count - covered + unlisted), 0), min(waiting_since)
+        let sql = "SELECT CAST(coalesce(sum(count - covered + unlisted), 0) AS BIGINT), min(waiting_since)
                    FROM runs WHERE state = 'open'";
         Ok(self.first(sql, [], |row| Ok((row.get(0)?, optional_time(row, 1)?)))?.unwrap_or_default())
     }
 
     pub fn add_capsule(&self, run: TreeId, count: u64, position: u64) -> Result<()> {
-        self.execute("INSERT INTO capsules VALUES (?, ?, ?)", params![run.0, count, position])?;
-        Ok(())
+        self.insert("INSERT INTO capsules VALUES (?, ?, ?)", params![run.0, count, position])
     }
 
     /// The position in the log of the run's latest capsule.

@@ -1,14 +1,17 @@
 //! What runs have read.
 
+use std::ops::ControlFlow;
+
 use jiff::Timestamp;
 use peaklog_prover::Hex;
-use rusqlite::{Row, params};
+use rusqlite::{ToSql, params};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::events::LAST_EVENT;
 use crate::{
     Error, Result,
-    store::{Db, TreeId},
+    store::{Db, Row, TreeId, cache::Number},
 };
 
 /// Something that a run read. All of it stays readable for good.
@@ -98,19 +101,22 @@ fn stored(row: &Row) -> Result<StoredRead> {
 }
 
 impl Db {
-    /// Notes a read by a run that has `after` events. Returns whether it is new to the run.
-    pub fn add_read(&self, run: TreeId, read: &NewRead, after: u64, now: Timestamp) -> Result<bool> {
-        let NewRead { fingerprint, text, path, commit, digest } = read;
+    /// Notes reads by a run that has `after` events. Returns how many are new to the run.
+    pub fn add_reads(&self, run: TreeId, reads: &[NewRead], after: u64, now: Timestamp) -> Result<u64> {
         let now = now.as_microsecond();
-        let sql = "UPDATE reads SET last = ?, last_moment = (SELECT max(id) FROM events)
-                   WHERE run = ? AND fingerprint = ?";
-        if self.execute(sql, params![now, run.0, fingerprint.0])? > 0 {
-            return Ok(false);
+        let moment = self.cached_number(Number::LastEvent, LAST_EVENT)?;
+        let mut rows: Vec<[&dyn ToSql; 9]> = Vec::with_capacity(reads.len());
+        for NewRead { fingerprint, text, path, commit, digest } in reads {
+            rows.push([&run.0, &fingerprint.0, text, path, commit, digest, &after, &now, &moment]);
         }
-        let sql = "INSERT INTO reads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 0,
-                   (SELECT max(id) FROM events), (SELECT max(id) FROM events))";
-        self.execute(sql, params![run.0, fingerprint.0, text, path, commit, digest, after, now])?;
-        Ok(true)
+        let sql =
+            "INSERT INTO reads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 0, ?9, ?9) ON CONFLICT DO NOTHING";
+        let inserted = self.execute_each(sql, &rows.iter().map(|row| row.as_slice()).collect::<Vec<_>>())?;
+        for (read, _) in reads.iter().zip(&inserted).filter(|(_, inserted)| **inserted == 0) {
+            let sql = "UPDATE reads SET last = ?3, last_moment = ?4 WHERE run = ?1 AND fingerprint = ?2";
+            self.replace(sql, 2, params![run.0, read.fingerprint.0, now, moment])?;
+        }
+        Ok(inserted.iter().sum::<usize>() as u64)
     }
 
     /// Marks as listed, and returns the JSON of, the run's earliest unlisted reads that fit in `bytes`.
@@ -118,12 +124,16 @@ impl Db {
         let mut reads = Vec::new();
         let mut last = 0i64;
         let sql = "SELECT rowid, read FROM reads INDEXED BY reads_unlisted WHERE run = ? AND listed = 0 ORDER BY rowid";
-        for row in self.0.prepare_cached(sql)?.query_map([run.0], |row| Ok((row.get(0)?, row.get(1)?)))? {
-            let (id, read): (_, String) = row?;
-            let Some(left) = bytes.checked_sub(read.len() + 1) else { break };
+        self.each_until(sql, [run.0], |row| {
+            let read: String = row.get(1)?;
+            let Some(left) = bytes.checked_sub(read.len() + 1) else { return Ok(ControlFlow::Break(())) };
             bytes = left;
-            last = id;
+            last = row.get(0)?;
             reads.push(read);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        if reads.is_empty() {
+            return Ok(reads);
         }
         let sql = "UPDATE reads INDEXED BY reads_unlisted SET listed = 1 WHERE run = ? AND listed = 0 AND rowid <= ?";
         self.execute(sql, [run.0, last])?;
@@ -132,12 +142,16 @@ impl Db {
 
     /// Every run's reads under `key`, oldest first.
     pub fn reads_of(&self, key: ReadKey) -> Result<Vec<StoredRead>> {
-        let (index, value) = match key {
-            ReadKey::Path(path) => ("reads_by_path WHERE path", path),
-            ReadKey::Commit(commit) => ("reads_by_commit WHERE commit_name", commit),
-            ReadKey::Digest(hex) => ("reads_by_digest WHERE digest", hex),
+        let (index, column, value) = match key {
+            ReadKey::Path(path) => ("reads_by_path", "path", path),
+            ReadKey::Commit(commit) => ("reads_by_commit", "commit_name", commit),
+            ReadKey::Digest(hex) => ("reads_by_digest", "digest", hex),
         };
-        self.all(&format!("SELECT {COLUMNS} FROM reads INDEXED BY {index} = ?"), [value], stored)
+        let sql = format!(
+            "SELECT {COLUMNS} FROM reads INDEXED BY {index} WHERE {column} = ?1
+             /*postgres AND substr({column}, 1, 512) = substr(?1, 1, 512)*/ ORDER BY rowid"
+        );
+        self.all(&sql, [value], stored)
     }
 
     /// One run's reads, oldest first.
@@ -149,12 +163,18 @@ impl Db {
     /// that is not ASCII has several spellings, so every such path is included.
     pub fn read_urls(&self, scheme: &str, host: &str) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT path FROM reads INDEXED BY reads_by_path
-                   WHERE path >= ?1 AND path < ?1 || char(0x10ffff)
-                   AND (instr(lower(path), ?2) > 0 OR path GLOB '*[^ -~]*')";
+                   WHERE path >= ?1 AND path < ?2 /*postgres AND substr(path, 1, 512) BETWEEN ?1 AND ?2*/ ORDER BY path";
         let capitalised = scheme[..1].to_uppercase() + &scheme[1..];
         let mut paths = Vec::new();
         for spelling in [scheme, &capitalised, &scheme.to_uppercase()] {
-            paths.extend(self.all(sql, [&format!("{spelling}:"), host], |row| Ok(row.get::<_, String>(0)?))?);
+            self.each(sql, [format!("{spelling}:"), format!("{spelling}:{}", char::MAX)], |row| {
+                let path: String = row.get(0)?;
+                let is_plain = path.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+                if !is_plain || path.to_ascii_lowercase().contains(host) {
+                    paths.push(path);
+                }
+                Ok(())
+            })?;
         }
         Ok(paths)
     }

@@ -1,0 +1,9 @@
+//! All that needs the crates of the feature `postgres`: connections, TLS, and the cipher for secrets.
+
+pub(super) mod cipher;
+mod client;
+mod error;
+mod pool;
+mod url;
+
+pub(super) use pool::{Connection, Pool};

@@ -1,0 +1,199 @@
+//! The connections of a process, which all its logs share, and the thread that drives them.
+
+use std::{
+    process,
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak, mpsc},
+    time::Duration,
+};
+
+use tokio::runtime::{Builder, Runtime};
+
+use super::{client::Client, error::unreachable, url::Address};
+use crate::{
+    Cause, ErrorKind, Result,
+    store::postgres::value::{Rows, Statement},
+};
+
+/// How many connections the writers and the readers may have in use. Those two are the *shares*.
+const SHARES: [usize; 2] = [8, 12];
+/// How long to wait for a connection to come free, and how long making one may take.
+const WAIT: Duration = Duration::from_secs(10);
+
+/// When the server was started, if its commits wait for a standby.
+const STARTED: &str =
+    "SELECT pg_postmaster_start_time()::text WHERE current_setting('synchronous_standby_names') != ''";
+/// A commit that changes no table, and waits for the standby as any other does.
+const EMPTY_COMMIT: &str = "SELECT pg_logical_emit_message(true, 'peaklog', '')";
+
+pub(in crate::store::postgres) struct Pool {
+    address: Address,
+    /// Missing only while the pool is dropped.
+    runtime: Option<Runtime>,
+    connections: Mutex<Connections>,
+    returned: Condvar,
+    /// The start time of the server whose standby is known to have caught up.
+    caught_up: Arc<Mutex<Option<String>>>,
+}
+
+#[derive(Default)]
+struct Connections {
+    idle: Vec<Client>,
+    in_use: [usize; 2],
+}
+
+/// A connection that is lent from the pool, and goes back when it is dropped.
+pub(in crate::store::postgres) struct Connection {
+    pool: Arc<Pool>,
+    share: usize,
+    /// Missing once it has failed.
+    client: Option<Client>,
+}
+
+impl Pool {
+    /// The pool for the database that the environment names.
+    pub fn shared() -> Result<Arc<Self>> {
+        // The child of a fork has no thread for its parent's pool, so a pool belongs to one process id.
+        static SHARED: Mutex<(u32, Weak<Pool>)> = Mutex::new((0, Weak::new()));
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        if shared.0 == process::id()
+            && let Some(pool) = shared.1.upgrade()
+        {
+            return Ok(pool);
+        }
+        let address = Address::from_environment()?;
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(1)
+            .thread_name("peaklog-postgres")
+            .enable_all()
+            .build();
+        let pool = Arc::new(Self {
+            address,
+            runtime: Some(runtime.map_err(unreachable)?),
+            connections: Mutex::default(),
+            returned: Condvar::new(),
+            caught_up: Arc::default(),
+        });
+        *shared = (process::id(), Arc::downgrade(&pool));
+        Ok(pool)
+    }
+
+    /// A connection that looks for tables in `schema`, and in no other.
+    pub fn take(self: &Arc<Self>, schema: &str, is_reader: bool) -> Result<Connection> {
+        let share = usize::from(is_reader);
+        let is_full = |connections: &mut Connections| connections.in_use[share] == SHARES[share];
+        let waited = self.returned.wait_timeout_while(self.connections(), WAIT, is_full);
+        let (mut connections, wait) = waited.unwrap_or_else(PoisonError::into_inner);
+        if wait.timed_out() {
+            let error =
+                ErrorKind::Unavailable.error("overloaded", "all connections to the database are in use");
+            return Err(error.hint("try again shortly"));
+        }
+        connections.in_use[share] += 1;
+        connections.idle.retain(|client| !client.is_closed());
+        // Changing a connection's schema has its statements planned again, so a few more are opened first.
+        let fitting = connections.idle.iter().rposition(|client| client.schema == schema);
+        let open = connections.idle.len() + connections.in_use.iter().sum::<usize>();
+        let oldest = (open > SHARES[0] && !connections.idle.is_empty()).then_some(0);
+        let idle = fitting.or(oldest).map(|position| connections.idle.remove(position));
+        drop(connections);
+
+        let mut connection = Connection { pool: self.clone(), share, client: idle };
+        if connection.client.is_none() {
+            connection.client =
+                Some(self.wait_for(connect(self.address.clone(), self.caught_up.clone()), WAIT)?);
+        }
+        if let Some(client) = connection.client.as_mut().filter(|client| client.schema != schema) {
+            client.schema = schema.into();
+            connection.run_script(format!("SET search_path = \"{schema}\""), WAIT)?;
+        }
+        Ok(connection)
+    }
+
+    /// Has the pool's thread do `work`, and blocks this one meanwhile.
+    fn wait_for<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T>> + Send + 'static,
+        timeout: Duration,
+    ) -> Result<T> {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        if let Some(runtime) = &self.runtime {
+            runtime.spawn(async move { sender.send(tokio::time::timeout(timeout, work).await).is_ok() });
+        }
+        let outcome = match receiver.recv() {
+            Ok(Ok(outcome)) => outcome,
+            _ => Err(unreachable("it did not answer in time")),
+        };
+        // The idle connections lead to the same server.
+        if outcome.as_ref().is_err_and(|error| error.is(Cause::StoreUnreachable)) {
+            self.connections().idle.clear();
+        }
+        outcome
+    }
+
+    fn connections(&self) -> MutexGuard<'_, Connections> {
+        self.connections.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A primary that has restarted shows commits which its standby may lack. Signing over those, and then failing
+/// over, would fork the log. So the first connection to such a server waits until the standby has them.
+async fn connect(address: Address, caught_up: Arc<Mutex<Option<String>>>) -> Result<Client> {
+    let mut client = Client::connect(address).await?;
+    let rows = client.run(vec![Statement::plain(STARTED)]).await?.remove(0);
+    let started: Option<String> = rows.iter().next().map(|row| row.get(0)).transpose()?;
+    if started.is_some() && started != *caught_up.lock().unwrap_or_else(PoisonError::into_inner) {
+        client.run_script(EMPTY_COMMIT).await?;
+        *caught_up.lock().unwrap_or_else(PoisonError::into_inner) = started;
+    }
+    Ok(client)
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        // This may be an async thread, which must not wait for another runtime.
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+impl Connection {
+    /// Runs `statements` in order, in one round trip. After any error the connection is closed.
+    pub fn run(&mut self, statements: Vec<Statement>, timeout: Duration) -> Result<Vec<Rows>> {
+        let mut client = self.take_client()?;
+        let work = async move { Ok((client.run(statements).await?, client)) };
+        let (results, client) = self.pool.wait_for(work, timeout)?;
+        self.client = Some(client);
+        Ok(results)
+    }
+
+    pub fn run_script(&mut self, script: String, timeout: Duration) -> Result<()> {
+        let client = self.take_client()?;
+        let work = async move { client.run_script(&script).await.map(|()| client) };
+        self.client = Some(self.pool.wait_for(work, timeout)?);
+        Ok(())
+    }
+
+    pub fn roll_back(&mut self) {
+        if let Some(client) = &self.client {
+            client.roll_back();
+        }
+    }
+
+    pub fn discard(&mut self) {
+        self.client = None;
+    }
+
+    fn take_client(&mut self) -> Result<Client> {
+        self.client.take().ok_or_else(|| unreachable("the connection was lost"))
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let mut connections = self.pool.connections();
+        connections.in_use[self.share] -= 1;
+        connections.idle.extend(self.client.take());
+        self.pool.returned.notify_all();
+    }
+}
