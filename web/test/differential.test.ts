@@ -17,11 +17,12 @@ import { flagsFor, peaklog } from "./support/binary.js";
 import { damaged, honest, makeHistory, type Sample, withReceipt } from "./support/corpus.js";
 import { damageBytes, damageValue, oneCheat } from "./support/damage.js";
 import { needsPeaklog, scratchFolder } from "./support/environment.js";
-import { TestLog } from "./support/log.js";
+import { jsonLines, TestLog } from "./support/log.js";
 import { summary } from "./support/outcome.js";
 import { Random } from "./support/random.js";
 import { serve } from "./support/server.js";
 import { craftedSigner } from "./support/signer.js";
+import { tampered } from "./support/tamper.js";
 
 const SEED = process.env.PEAKLOG_SEED ?? "1";
 const withBinary = needsPeaklog();
@@ -115,6 +116,21 @@ test("files damaged after they were signed", withBinary, async (t) => {
     (await compare(t, samples, NO_CHAIN)).keys(),
     "malformed unsupported_version digest_mismatch event_count_mismatch leaf_hash_mismatch chain_broken " +
       "chain_head_mismatch root_mismatch signature_invalid inclusion_invalid not_anchored",
+  );
+});
+
+test("runs whose events were edited and hashed again", withBinary, async (t) => {
+  const random = new Random(`rehashed ${SEED}`);
+  const log = new TestLog(`${SEED} rehashed`);
+  const documents = log.runFile(log.run(random.times(7, () => ({ kind: "tool_call" }))));
+  const samples = random.times(150, () => ({
+    isRun: true,
+    evidence: Buffer.from(jsonLines(tampered(random, documents).documents)),
+    file: undefined,
+  }));
+  assertReached(
+    (await compare(t, samples, NO_CHAIN)).keys(),
+    "event_count_mismatch chain_broken chain_head_mismatch",
   );
 });
 

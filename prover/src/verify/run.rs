@@ -34,8 +34,7 @@ pub(super) fn check(
     prefix: Option<Head>,
 ) -> Result<Sound, Fault> {
     let capsule = header.capsule()?;
-    let mut chain = Chain::new(capsule);
-    let mut found_prefix = None;
+    let mut chain = Chain::new(capsule, prefix.map(|prefix| prefix.size));
     loop {
         let batch = next_batch(&mut lines)?;
         if batch.is_empty() {
@@ -43,12 +42,9 @@ pub(super) fn check(
         }
         for link in links(&batch, capsule)? {
             chain.push(&link);
-            if prefix.is_some_and(|prefix| prefix.size == chain.peaks.size()) {
-                found_prefix = chain.peaks.head();
-            }
         }
     }
-    chain.finish()?;
+    let found_prefix = chain.finish()?;
     let mut sound = super::receipt(&header.receipt, &Shown::default(), trust)?;
     require(found_prefix == prefix, Code::CapsuleConflict, || {
         "its events do not extend the logged capsule's".into()
@@ -99,21 +95,43 @@ fn links(batch: &[Document], capsule: &Capsule) -> Result<Vec<Link>, Fault> {
 
 struct Chain<'a> {
     capsule: &'a Capsule,
-    peaks: Peaks,
+    count: u64,
+    /// The leaf of the last event. It enters `peaks` only once it is known what follows it.
     last: Hash,
-    /// The first position whose event has another `seq`: where one was taken out or put in.
-    first_misplaced: Option<u64>,
+    peaks: Peaks,
+    prefix_size: Option<u64>,
+    prefix: Option<Head>,
+    /// The first position whose event is wrong in itself, whatever its neighbours hold.
+    first_wrong: Option<u64>,
+    breaks: Option<Breaks>,
     fault: FirstFault,
 }
 
+/// The events whose leaf is not the one named after them: by the next event's `prev`, or by the capsule's `head`.
+struct Breaks {
+    first: u64,
+    last: u64,
+    /// The tree of the leaves as they are named, not as they are.
+    named: Peaks,
+}
+
 impl<'a> Chain<'a> {
-    fn new(capsule: &'a Capsule) -> Self {
-        let peaks = Peaks::new(capsule.hash.merkle());
-        Self { capsule, peaks, last: capsule.origin, first_misplaced: None, fault: FirstFault::default() }
+    fn new(capsule: &'a Capsule, prefix_size: Option<u64>) -> Self {
+        Self {
+            capsule,
+            count: 0,
+            last: capsule.origin,
+            peaks: Peaks::new(capsule.hash.merkle()),
+            prefix_size,
+            prefix: None,
+            first_wrong: None,
+            breaks: None,
+            fault: FirstFault::default(),
+        }
     }
 
     fn push(&mut self, link: &Link) {
-        let at = self.peaks.size();
+        let at = self.count;
         let mut rule = |holds, code, what: &str| {
             self.fault
                 .note(require(holds, code, || format!("event {at} {what}")).map_err(|f| f.at_event(at)));
@@ -122,26 +140,64 @@ impl<'a> Chain<'a> {
         rule(link.of_this_run, Code::ChainBroken, "is of another run");
         rule(link.seq == at, Code::ChainBroken, "is missing from its place");
         rule(link.prev == self.last, Code::ChainBroken, "does not follow the one before it");
-        if link.seq != at || link.prev != self.last {
-            self.first_misplaced.get_or_insert(at);
+        if !link.hashes_to_leaf || !link.of_this_run || link.seq != at {
+            self.first_wrong.get_or_insert(at);
+        }
+        if at > 0 {
+            self.add_last(link.prev);
         }
         self.last = link.leaf;
-        self.peaks.push(link.leaf);
+        self.count += 1;
     }
 
-    fn finish(mut self) -> Result<(), Fault> {
-        let (found, Capsule { count, head, .. }) = (self.peaks.size(), self.capsule);
+    /// Adds the last event's leaf to the tree. What follows that event says that its leaf is `named`.
+    fn add_last(&mut self, named: Hash) {
+        if named != self.last {
+            let at = self.peaks.size();
+            let first_break = || Breaks { first: at, last: at, named: self.peaks.clone() };
+            self.breaks.get_or_insert_with(first_break).last = at;
+        }
+        if let Some(breaks) = &mut self.breaks {
+            breaks.named.push(named);
+        }
+        self.peaks.push(self.last);
+        if self.prefix_size == Some(self.peaks.size()) {
+            self.prefix = self.peaks.head();
+        }
+    }
+
+    /// Returns the head of the first `prefix_size` events.
+    fn finish(mut self) -> Result<Option<Head>, Fault> {
+        let found = self.count;
+        let Capsule { count, head, .. } = self.capsule;
         if found != *count || found == 0 {
             let fault =
                 Code::EventCountMismatch.because(format!("the file has {found} events, the capsule {count}"));
-            return Err(fault.at_event(self.first_misplaced.unwrap_or(found.min(*count))));
+            return Err(fault.at_event(self.first_wrong.unwrap_or(found).min(*count)));
         }
-        self.fault.outcome()?;
+        self.add_last(*head);
+        self.fault.outcome().map_err(|fault| self.blame(fault))?;
         require(self.last == *head, Code::ChainHeadMismatch, || {
             "the last event is not the capsule's head".into()
         })?;
         require(self.peaks.head() == Some(self.capsule.tree()), Code::RootMismatch, || {
             "the events do not give the capsule's root".into()
-        })
+        })?;
+        Ok(self.prefix)
+    }
+
+    /// An event that was edited and hashed again shows only in the next one's `prev`. If `fault` is such a broken
+    /// link, this names an event that is certain to have changed, and not its untouched neighbour.
+    fn blame(&mut self, fault: Fault) -> Fault {
+        let signed = Some(self.capsule.tree());
+        let Some(breaks) = &mut self.breaks else { return fault };
+        let is_link = fault.event == Some(breaks.first + 1) && fault.event != self.first_wrong;
+        if fault.code != Code::ChainBroken || !is_link || self.peaks.head() == signed {
+            return fault;
+        }
+        // If every `prev` is as it was signed, each break follows a changed event. If not, the capsule's head
+        // still vouches for all that comes after the last break.
+        let changed = if breaks.named.head() == signed { breaks.first } else { breaks.last };
+        Code::ChainBroken.because(format!("event {changed} is not the one that was signed")).at_event(changed)
     }
 }
