@@ -7,12 +7,20 @@ import { jsonLines, type RunLine, type Step, TestLog } from "./support/log.js";
 import { rehash } from "./support/tamper.js";
 
 const PROMPT = "Summarise it.\nBe brief.";
+/** As much as one event's printout has to hold. */
+const MANY_FIELDS = Object.fromEntries(
+  Array.from({ length: 9 }, (_, at) => [`note_${at}`, "a few words ".repeat(at % 3 === 0 ? 30 : 2)]),
+);
 const STEPS: Step[] = [
   {
     kind: "run_open",
     body: { principal: "release-agent", on_behalf_of: "legal", purpose: "Review the contract" },
   },
-  { kind: "llm_call", body: { model: "m-1" }, content: { input: PROMPT, output: { words: 12 } } },
+  {
+    kind: "llm_call",
+    body: { model: "m-1", ...MANY_FIELDS },
+    content: { input: PROMPT, output: { words: 12 } },
+  },
   { kind: "human_approval", body: { decision: { effect: "allow", rule: "four-eyes" } } },
   { kind: "commit", body: { subject: { commit: "91ce3a7" } } },
 ];
@@ -74,7 +82,7 @@ test("a run is a timeline, which marks the damage and nothing beside it", needsC
 test("a dropped or pasted text is matched with its field", needsChromium, async (t) => {
   const reader = await Reader.open(t);
   const event = { "event.peak.json": JSON.stringify(log.receipt(run.event(1))) };
-  await reader.set({ rpc });
+  await reader.set({ rpc, origin: log.origin });
   assert.equal(await reader.choose({ ...event, "prompt.txt": PROMPT }), "Proven");
   assert.match(await reader.text("#verdict"), /prompt.txt is exactly the input \(the prompt\) of event 1/);
   assert.match(await reader.text("#not-checked"), /The event's output \(the reply\): no text/);
