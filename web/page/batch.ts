@@ -104,7 +104,7 @@ function totalOf(rows: Row[]): Wording {
   const [tone, label] = (gravest && LABELS[gravest]) ?? ["wait", "Not all proven"];
   const share = proven.length > 0 ? proven.length.toLocaleString("en") : "None";
   const verb = proven.length > 1 ? "are" : "is";
-  const soFar = firstUnchecked ? " so far" : "";
+  const soFar = checksIn("unchecked").some(({ fault }) => !fault) ? " so far" : "";
   const headline = [`${share} of ${plural(records.length, "record")} ${verb} proven${soFar}.`];
   return { tone, label, headline, paragraphs };
 }

@@ -39,9 +39,9 @@ const ANCHORED = hash("keccak256", new TextEncoder().encode("Anchored(bytes32,ui
 const BLOCKS_SEARCHED = 10n;
 
 /** The number of the first block whose time is at least `time`. Block `newest` must be such a block. */
-async function firstBlockAt(time: bigint, newest: bigint, rpc: Rpc, signal: AbortSignal): Promise<bigint> {
+async function firstBlockAt(time: bigint, newest: bigint, rpc: Rpc, signals: AbortSignal[]): Promise<bigint> {
   const timeOf = async (number: bigint): Promise<bigint> => {
-    signal.throwIfAborted();
+    for (const signal of signals) signal.throwIfAborted();
     return (await rpc.header(number)).time;
   };
   // Step back only as far as is needed, since an endpoint may have dropped its oldest blocks.
@@ -68,11 +68,11 @@ async function firstBlockAt(time: bigint, newest: bigint, rpc: Rpc, signal: Abor
 export async function findAnchoring(
   { anchor, logId, via, seenIn }: Finding,
   rpcs: Rpc[],
-  signal: AbortSignal,
+  signals: AbortSignal[],
 ): Promise<Anchoring | undefined> {
   const rpc = await rpcFor(anchor.chainId, rpcs);
   if (!rpc || seenIn === undefined) return undefined;
-  const first = await firstBlockAt(BigInt(anchor.time), seenIn, rpc, signal);
+  const first = await firstBlockAt(BigInt(anchor.time), seenIn, rpc, signals);
   const last = first + BLOCKS_SEARCHED - 1n;
   const data: Hex = `${bigEndian(anchor.size, 32)}${anchor.root.slice(2)}`;
   const event = { address: anchor.registry, topics: [ANCHORED, via?.log_id ?? logId], data };

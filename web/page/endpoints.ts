@@ -47,14 +47,14 @@ export class Endpoints {
     if (this.#anchorings.has(key) || this.#searchMsLeft <= 0) return this.#anchorings.get(key);
 
     const started = Date.now();
-    const signal = AbortSignal.any([this.#signal, AbortSignal.timeout(this.#searchMsLeft)]);
+    const timeout = AbortSignal.timeout(this.#searchMsLeft);
     const tooLate = new Promise<undefined>((resolve) => {
-      signal.addEventListener("abort", () => {
+      timeout.addEventListener("abort", () => {
         resolve(undefined);
       });
     });
-    const search = findAnchoring(finding, this.current(), signal).catch((error: unknown) => {
-      if (!(error instanceof RpcError) && !signal.aborted) throw error;
+    const search = findAnchoring(finding, this.current(), [this.#signal, timeout]).catch((error: unknown) => {
+      if (!(error instanceof RpcError) && !timeout.aborted && !this.#signal.aborted) throw error;
       return undefined;
     });
     this.#anchorings.set(key, await Promise.race([search, tooLate]));

@@ -63,14 +63,21 @@ async function isEvidence({ path, file }: Picked, hasReceipt: boolean, watcher: 
   return (await looksLikeEvidence(file, watcher).catch(noneIfFault)) ?? false;
 }
 
+/** Each check starts by pairing again, which need not read every receipt again. */
+const knownClaims = new WeakMap<File, Claims>();
+
 async function claimsOf(file: File, watcher: Watcher): Promise<Claims> {
+  const known = knownClaims.get(file);
+  if (known) return known;
   const { receipt, isRun } = await readHead(documentsOf(piecesOf(file, watcher)));
   const { subject } = receipt;
-  return {
+  const claims = {
     stamp: subject.type === "stamp" ? subject : undefined,
     hasEvents: isRun || subject.type === "event",
     blocks: blocksOf(receipt),
   };
+  knownClaims.set(file, claims);
+  return claims;
 }
 
 /** Looks files up by a key. A key that several files share finds none of them. */

@@ -8,7 +8,7 @@ import { type Pairing, stampedName } from "./pairing.js";
 import type { Picked } from "./task.js";
 import { bestMatches, isExact, MAX_TEXTS, type Text } from "./texts.js";
 import { isUnderOtherIds } from "./untimed.js";
-import { allOf, blockOf, longTime, nameOf, someOf } from "./wording.js";
+import { allOf, blockOf, finding, longTime, nameOf, someOf } from "./wording.js";
 
 export interface Batch extends Pairing {
   checks: Check[];
@@ -89,6 +89,7 @@ function recordRow(check: Check): Row {
     check,
   };
   if (report.time !== null) row.why = ["Existed by ", longTime(report.time), `, ${blockOf(check) ?? ""}.`];
+  if (state === "unreadable") row.why = [...headline, " ", ...finding(check)];
   if (resaved) row.why = [...headline, ` It differs only by ${allOf(resaved)}.`];
   if (diagnosis?.damage[0]) row.why = [...headline, " ", ...damageInWords(diagnosis.damage[0])];
   if (file || report.subject?.type !== "stamp" || state === "invalid" || state === "unreadable") return row;
