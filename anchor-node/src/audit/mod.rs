@@ -78,7 +78,29 @@ impl Inquiry<'_> {
 
     /// Checks a log file by itself and against the heads on the chains. The inner error is a verdict.
     pub(crate) async fn read(&self, file: impl Read) -> Result<Result<Audit, Fault>> {
-        let mut auditor = self.auditor().await;
+        let mut log = match self.read_lines(self.auditor().await, file).await? {
+            Ok(log) => log,
+            Err(fault) => return Ok(Err(fault)),
+        };
+        for source in &self.hubs {
+            let hub = self.read_hub(source.open().await?, log.audit.origin()).await?;
+            if let Err(fault) = log.audit.add_hub(hub) {
+                return Ok(Err(fault));
+            }
+        }
+        log.prove_prefixes().map(Ok)
+    }
+
+    /// Checks the log file of a hub, and keeps the heads of the member with this origin.
+    async fn read_hub(&self, file: File, member: Hash) -> Result<Result<Audit, Fault>> {
+        match self.read_lines(Auditor::of_hub(&self.trust, member), file).await? {
+            Ok(log) => log.prove_prefixes().map(Ok),
+            Err(fault) => Ok(Err(fault)),
+        }
+    }
+
+    /// Gives `auditor` all of a log file, and asks the chains about the log's other generations.
+    async fn read_lines(&self, mut auditor: Auditor, file: impl Read) -> Result<Result<SoundLog, Fault>> {
         let mut leaves = BufWriter::new(SpooledTempFile::new(LEAVES_IN_MEMORY));
         // Only the anchors name the generation, and only the genesis the member. So the heads of other
         // generations and at hubs are learned too late to be compared as the entries go by.
@@ -92,37 +114,15 @@ impl Inquiry<'_> {
                 leaves.write_all(&entry.leaf().0).map_err(spool_failed)?;
             }
         }
-        let mut audit = match self.finish(&mut auditor).await {
+        let mut audit = match auditor.finish() {
             Ok(audit) => audit,
             Err(fault) => return Ok(Err(fault)),
         };
-        for source in &self.hubs {
-            let hub = self.read_hub(source.open().await?, audit.origin()).await;
-            if let Err(fault) = audit.add_hub(hub) {
-                return Ok(Err(fault));
-            }
-        }
-        let leaves = leaves.into_inner().map_err(|error| spool_failed(error.into_error()))?;
-        prove_prefixes(&mut audit, leaves, auditor.size())?;
-        Ok(Ok(audit))
-    }
-
-    /// Checks the log file of a hub, and keeps the heads of the member with this origin.
-    async fn read_hub(&self, file: File, member: Hash) -> Result<Audit, Fault> {
-        let mut auditor = Auditor::of_hub(&self.trust, member);
-        for document in Documents::of_export(file) {
-            self.feed(&mut auditor, document.and_then(|text| LogLine::parse(&text))).await?;
-        }
-        self.finish(&mut auditor).await
-    }
-
-    /// Ends a log file, and asks the chains about its other generations.
-    async fn finish(&self, auditor: &mut Auditor) -> Result<Audit, Fault> {
-        let mut audit = auditor.finish()?;
         if let Some(chains) = self.chains {
             ask_generations(&mut audit, chains).await;
         }
-        Ok(audit)
+        let leaves = leaves.into_inner().map_err(|error| spool_failed(error.into_error()))?;
+        Ok(Ok(SoundLog { audit, leaves, size: auditor.size() }))
     }
 
     /// An auditor that knows the heads of the pinned log ids.
@@ -143,8 +143,17 @@ impl Inquiry<'_> {
         if let Some(log) = auditor.push(&line)?
             && let Some(chains) = self.chains
         {
-            let head = chains.head(log).await.map_err(|error| error.message);
-            auditor.chain_head(log, head.and_then(|head| head.ok_or("the registry has no such log".into())));
+            let head = match chains.head(log).await {
+                // The entries have gone past it, so the auditor could not compare it with them. Taken on
+                // trust, it would vouch for entries that the chain has never seen.
+                Ok(Some(head)) if head.size < auditor.size() => {
+                    Err("it is smaller than the file's first anchor there".into())
+                }
+                Ok(Some(head)) => Ok(head),
+                Ok(None) => Err("the registry has no such log".into()),
+                Err(error) => Err(error.message),
+            };
+            auditor.chain_head(log, head);
         }
         Ok(line)
     }
@@ -198,24 +207,34 @@ pub(crate) async fn ask_generations(audit: &mut Audit, chains: &Observer) {
     }
 }
 
-/// Gives `audit` the consistency proofs that it wants, from one pass over the log's `size` leaves.
-fn prove_prefixes(audit: &mut Audit, mut leaves: SpooledTempFile, size: u64) -> Result<()> {
-    let sizes = audit.sizes_to_prove();
-    if sizes.is_empty() {
-        return Ok(());
+/// A log file that is sound in itself, with the leaves of its `size` entries.
+struct SoundLog {
+    audit: Audit,
+    leaves: SpooledTempFile,
+    size: u64,
+}
+
+impl SoundLog {
+    /// Gives the audit the consistency proofs that it wants, from one pass over the leaves.
+    fn prove_prefixes(self) -> Result<Audit> {
+        let Self { mut audit, mut leaves, size } = self;
+        let sizes = audit.sizes_to_prove();
+        if sizes.is_empty() {
+            return Ok(audit);
+        }
+        leaves.rewind().map_err(spool_failed)?;
+        let mut reader = BufReader::new(leaves);
+        let leaves = (0..size).map(|_| {
+            let mut leaf = [0; 32];
+            reader.read_exact(&mut leaf).map_err(spool_failed)?;
+            Ok(Hex(leaf))
+        });
+        let proofs: Vec<Vec<Hash>> = streamed_proofs::prove(leaves, |nodes| {
+            sizes.iter().map(|&old| Merkle::KECCAK.consistency(nodes, old, size)).collect()
+        })?;
+        for (old, proof) in sizes.into_iter().zip(proofs) {
+            audit.take_proof(old, &proof);
+        }
+        Ok(audit)
     }
-    leaves.rewind().map_err(spool_failed)?;
-    let mut reader = BufReader::new(leaves);
-    let leaves = (0..size).map(|_| {
-        let mut leaf = [0; 32];
-        reader.read_exact(&mut leaf).map_err(spool_failed)?;
-        Ok(Hex(leaf))
-    });
-    let proofs: Vec<Vec<Hash>> = streamed_proofs::prove(leaves, |nodes| {
-        sizes.iter().map(|&old| Merkle::KECCAK.consistency(nodes, old, size)).collect()
-    })?;
-    for (old, proof) in sizes.into_iter().zip(proofs) {
-        audit.take_proof(old, &proof);
-    }
-    Ok(())
 }
