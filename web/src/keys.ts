@@ -10,6 +10,13 @@ import type { Key, KeyStatement, Statement } from "./statement.js";
 
 const invalid = (message: string): Fault => new Fault("signature_invalid", message);
 
+/**
+ * The signatures that were found valid, each as its envelope's hash and its key's id. Every file of a log repeats
+ * the genesis, and a run file its capsule. Both hashes cover all that the check reads.
+ */
+const validSignatures = new Set<string>();
+const MAX_REMEMBERED = 50_000;
+
 /** Checks all that needs no key, and returns a test of whether a given key signed `statement`. */
 function signersOf(statement: Statement, origin: Hex): (key: Key) => boolean {
   const { payloadType, payload, signatures } = statement.envelope;
@@ -28,10 +35,14 @@ function signersOf(statement: Statement, origin: Hex): (key: Key) => boolean {
   const byKey = new Map(signatures.map(({ keyid, sig }) => [keyid, sig]));
   const answers = new Map<Hex, boolean>();
   return (key) => {
+    const pair = statement.envelope.hash + key.id;
+    if (validSignatures.has(pair)) return true;
     const sig = byKey.get(key.id);
     const signed =
       answers.get(key.id) ?? (!!sig && isValidSignature(key.alg, sig, message, fromHex(key.public)));
     answers.set(key.id, signed);
+    if (validSignatures.size >= MAX_REMEMBERED) validSignatures.clear();
+    if (signed) validSignatures.add(pair);
     return signed;
   };
 }

@@ -92,7 +92,8 @@ export function readFormat(document: Field): "receipt" | "run" {
   const field = document.get("format");
   const format = field.string();
   const [, kind, version] = /^peaklog-(receipt|run|log)\/(\d+)$/.exec(format) ?? [];
-  if (kind === "log") throw field.fault("says that this is a log file: check it with `peaklog audit`");
+  if (kind === "log")
+    throw field.fault("says that this is a log file: check it with `audit`, or with `peaklog audit`");
   if (kind === undefined) throw field.fault(`is ${quote(format)}, which is no Peaklog receipt or run file`);
   if (version !== "1") {
     throw field.fault(`is ${quote(format)}, which needs a newer verifier`, "unsupported_version");

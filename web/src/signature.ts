@@ -1,8 +1,23 @@
+import type { EdwardsPoint } from "@noble/curves/abstract/edwards.js";
 import { ed25519 } from "@noble/curves/ed25519.js";
-import { bytesToNumberLE } from "@noble/curves/utils.js";
+import { bytesToNumberLE, equalBytes } from "@noble/curves/utils.js";
 import { sha512 } from "@noble/hashes/sha2.js";
 import { concatBytes } from "@noble/hashes/utils.js";
 import { ml_dsa44, ml_dsa65, ml_dsa87 } from "@noble/post-quantum/ml-dsa.js";
+
+/** A table of a key's multiples costs as much as this many checks, and then makes each about three times as fast. */
+const USES_BEFORE_TABLE = 16;
+
+/** The key that was used last. In a log, one key signs thousands of statements in a row. */
+let lastKey: { bytes: Uint8Array; point: EdwardsPoint; uses: number } | undefined;
+
+function pointOfKey(bytes: Uint8Array): EdwardsPoint {
+  if (!lastKey || !equalBytes(lastKey.bytes, bytes)) {
+    lastKey = { bytes: Uint8Array.from(bytes), point: ed25519.Point.fromBytes(bytes), uses: 0 };
+  }
+  if (++lastKey.uses === USES_BEFORE_TABLE) lastKey.point.precompute(6);
+  return lastKey.point;
+}
 
 /**
  * Checks [s]B = R + [k]A itself. The library's `verify` multiplies both sides by the cofactor, and so
@@ -11,7 +26,8 @@ import { ml_dsa44, ml_dsa65, ml_dsa87 } from "@noble/post-quantum/ml-dsa.js";
 function verifyEd25519(signature: Uint8Array, message: Uint8Array, publicKey: Uint8Array): boolean {
   const { Point } = ed25519;
   const encodedR = signature.subarray(0, 32);
-  const [A, R] = [Point.fromBytes(publicKey), Point.fromBytes(encodedR)];
+  const A = pointOfKey(publicKey);
+  const R = Point.fromBytes(encodedR);
   const s = bytesToNumberLE(signature.subarray(32));
   if (s >= Point.Fn.ORDER || A.isSmallOrder() || R.isSmallOrder()) return false;
   const k = bytesToNumberLE(sha512(concatBytes(encodedR, publicKey, message))) % Point.Fn.ORDER;

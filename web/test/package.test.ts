@@ -5,7 +5,9 @@ import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "nod
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import manifest from "../package.json" with { type: "json" };
-import { Anvil } from "./support/anvil.js";
+import { Anvil, logIdFor } from "./support/anvil.js";
+import { writeFolder } from "./support/audit/compare.js";
+import { Keeper } from "./support/audit/keeper.js";
 import { stampWithBinary } from "./support/binary.js";
 import { inRepository, needsPeaklog, scratchFolder } from "./support/environment.js";
 import { TestLog } from "./support/log.js";
@@ -31,14 +33,16 @@ function install(): void {
 test("the packed package has types, and runs the README's examples", async (t) => {
   install();
   const readme = readFileSync(inRepository("web/README.md"), "utf8");
-  const [example = "", recording = ""] = readme.match(/(?<=```js\n)[^]*?(?=```)/g) ?? [];
+  const [example = "", recording = "", auditing = ""] = readme.match(/(?<=```js\n)[^]*?(?=```)/g) ?? [];
   for (const name of ["recording.mjs", "recording.mts"]) writeFileSync(join(project, name), recording);
+  for (const name of ["auditing.mjs", "auditing.mts"]) writeFileSync(join(project, name), auditing);
   writeFileSync(join(project, "example.mjs"), example);
   const misuse = '// @ts-expect-error: not a verdict\nexport const wrong = report.verdict === "fine";';
   writeFileSync(join(project, "typed.mts"), `${example}\n${misuse}`);
-  const flags = "--strict --noEmit --module nodenext --lib es2023 --types node typed.mts recording.mts".split(
-    " ",
-  );
+  const flags =
+    "--strict --noEmit --module nodenext --lib es2023 --types node typed.mts recording.mts auditing.mts".split(
+      " ",
+    );
   run(project, process.execPath, [inRepository("web/node_modules/typescript/bin/tsc"), ...flags]);
 
   const [chain, log] = [await Anvil.start(), new TestLog("package")];
@@ -51,12 +55,20 @@ test("the packed package has types, and runs the README's examples", async (t) =
   writeFileSync(join(project, "report.pdf"), "Report");
   assert.throws(() => run(project, process.execPath, ["example.mjs"], env), /digest_mismatch/);
 
+  const keeper = new Keeper("audited package");
+  keeper.wholeRun("fix-42");
+  const logId = logIdFor(keeper, await chain.anchor(keeper));
+  writeFolder(project, { "acme.peaklog.jsonl": keeper.logFile() });
+  writeFolder(join(project, "runs"), keeper.runFiles());
+  const audited = run(project, process.execPath, ["auditing.mjs"], { ...env, EXPECTED_LOG_ID: logId });
+  assert.equal(audited, "runs: 1, open: 0, misdated: 0\n");
+
   const listExports = [
     "--input-type=module",
     "-e",
     'console.log(Object.keys(await import("peaklog")).join())',
   ];
-  assert.equal(run(project, process.execPath, listExports), "Client,ClientError,verify\n");
+  assert.equal(run(project, process.execPath, listExports), "Client,ClientError,audit,auditPack,verify\n");
 
   await t.test("on a node", needsPeaklog(), async () => {
     const node = await startNode();

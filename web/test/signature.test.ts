@@ -38,6 +38,23 @@ test("Ed25519 is cofactorless and strict", () => {
   assert.ok(!isValidSignature("ed25519", signature, message, Buffer.alloc(32, 0xff)), "y above the prime");
 });
 
+test("a key that is used often enough to get a table gives the same answers", () => {
+  // With torsion in the key, the plain equation holds for some messages only.
+  const torsion = Point.fromHex(ED25519_TORSION_SUBGROUP[1] ?? "");
+  const signed = Array.from({ length: 24 }, (_, at) => craft(5n, BigInt(at + 1), { inKey: torsion }));
+  const afterAnotherKey = signed.map((it) => {
+    assert.ok(isValidSignature("ed25519", ...craft(6n, 7n)));
+    return isValidSignature("ed25519", ...it);
+  });
+  assert.ok(afterAnotherKey.includes(true) && afterAnotherKey.includes(false));
+  for (let round = 0; round < 2; round++) {
+    assert.deepEqual(
+      signed.map((it) => isValidSignature("ed25519", ...it)),
+      afterAnotherKey,
+    );
+  }
+});
+
 test("ML-DSA takes the empty context only", () => {
   const { publicKey, secretKey } = ml_dsa44.keygen(new Uint8Array(32));
   const signed = (context: string): Uint8Array =>

@@ -21,6 +21,12 @@ export const memberLogId = (hubLogId: Hex, origin: Hex, generation: number): Hex
 export const slotOf = (logId: Hex, size: number, root: Hex): Hex =>
   hashWords(hashWords(logId, size, root), 0);
 
+/** Where the registry keeps a log's head. The size is in the low 64 bits of its slot. */
+export function headSlotOf(logId: Hex): { size: Hex; root: Hex } {
+  const first = hashWords(logId, 1);
+  return { size: first, root: bigEndian(`0x${(BigInt(first) + 1n).toString(16)}`, 32) };
+}
+
 /** Whether a slot's `value` holds an anchor made at `time`. An empty slot holds none, not one at time 0. */
 export const holdsTime = (value: bigint, time: number): boolean =>
   time !== 0 && BigInt.asUintN(64, value) === BigInt(time);

@@ -55,10 +55,17 @@ export class Anvil {
   ) {}
 
   /** `finalized` trails the head by two blocks. The chain stops when the calling test or file ends. */
-  static async start(chainId = 31_337): Promise<Anvil> {
+  static async start(chainId = 31_337, flags: string[] = []): Promise<Anvil> {
+    const anvil = await Anvil.startEmpty(chainId, flags);
+    await anvil.deployRegistry(0);
+    return anvil;
+  }
+
+  /** As `start`, without the registry. */
+  static async startEmpty(chainId: number, moreFlags: string[]): Promise<Anvil> {
     assert.ok(onPath("anvil"), "anvil is not on PATH: run script/test-web, or source script/env first");
     const flags = ["--port", "0", "--chain-id", String(chainId), "--slots-in-an-epoch", "1"];
-    const child = spawn("anvil", flags, { stdio: ["ignore", "pipe", "inherit"] });
+    const child = spawn("anvil", [...flags, ...moreFlags], { stdio: ["ignore", "pipe", "inherit"] });
     after(() => child.kill());
     process.once("exit", () => child.kill());
     const address = await new Promise<string>((resolve, reject) => {
@@ -69,9 +76,7 @@ export class Anvil {
         if (listening) resolve(listening);
       });
     });
-    const anvil = new Anvil(`http://${address}`, chainId);
-    await anvil.deployRegistry(0);
-    return anvil;
+    return new Anvil(`http://${address}`, chainId);
   }
 
   async call<Result>(method: string, ...params: unknown[]): Promise<Result> {

@@ -60,9 +60,14 @@ export class Reader {
     return this.label();
   }
 
+  /** Takes away all the chosen files. */
+  async clear(): Promise<void> {
+    await this.page.evaluate("document.querySelector('#chosen li:last-child button')?.click()");
+  }
+
   /** Chooses these files in place of any others, and presses Check if an endpoint has been entered. */
   async choose(files: Files): Promise<string> {
-    await this.page.evaluate("document.querySelector('#chosen li:last-child button')?.click()");
+    await this.clear();
     const label = await this.add(files);
     return (await this.page.inputValue("#rpc")) ? this.checkWith({}) : label;
   }

@@ -82,13 +82,15 @@ export const jsonLines = (documents: Json[]): string =>
 export class TestLog {
   readonly random: Random;
   readonly leaves: Hex[] = [];
+  /** Each entry as a line of the log file, but for those that `pad` adds. */
+  readonly entries: JsonObject[] = [];
   readonly anchors: PlacedAnchor[] = [];
   readonly keys: SignedEnvelope[] = [];
   readonly genesis: Entry;
   readonly origin: Hex;
   signing: Signer[];
   recovery: Signer[];
-  private readonly sentHeads: SentHead[] = [];
+  protected readonly sentHeads: SentHead[] = [];
   private readonly cheats: Cheats;
 
   constructor(seed: string, options: { name?: string; schemes?: Scheme[]; cheats?: Cheats } = {}) {
@@ -209,7 +211,7 @@ export class TestLog {
     return [{ format: "peaklog-run/1", receipt: this.receipt(capsule) }, ...structuredClone(lines)];
   }
 
-  private anchorsOver(index: number): PlacedAnchor[] {
+  anchorsOver(index: number): PlacedAnchor[] {
     return this.anchors
       .filter(({ size }) => size > index)
       .map((anchor) => ({ ...anchor, path: plainPath(index, this.leaves.slice(0, anchor.size)) }));
@@ -243,7 +245,7 @@ export class TestLog {
     return this.append("statement", hashOf(envelope), { type: "statement", envelope });
   }
 
-  private sign(type: string, fields: JsonObject, signers: Signer[]): SignedEnvelope {
+  protected sign(type: string, fields: JsonObject, signers: Signer[]): SignedEnvelope {
     const { cheats } = this;
     const honest = { v: 1, time: claimedTime(0), ...fields };
     const bytes = jcs(cheats.payload ? cheats.payload(honest, type) : honest);
@@ -255,8 +257,9 @@ export class TestLog {
     return cheats.envelope?.(envelope, type) ?? envelope;
   }
 
-  private append(kind: keyof typeof KINDS, commitment: Hex, subject: JsonObject): Entry {
+  protected append(kind: keyof typeof KINDS, commitment: Hex, subject: JsonObject): Entry {
     const index = this.leaves.push(hash("blake3", Uint8Array.of(0, KINDS[kind]), commitment)) - 1;
+    this.entries.push(subject.envelope ? { kind, envelope: subject.envelope } : { kind, commitment });
     return { index, subject };
   }
 }
