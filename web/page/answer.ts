@@ -4,12 +4,14 @@ import { distinctBlocks } from "./blocks.js";
 import { type Check, checkRecord } from "./check.js";
 import { Endpoints } from "./endpoints.js";
 import { withoutEvidence } from "./failures.js";
+import { checkPack, isPack } from "./pack/pack.js";
 import { pairUp } from "./pairing.js";
 import { resultOf, verdictCard } from "./result.js";
 import type { Answer, RecordsTask } from "./task.js";
 import { MAX_TEXTS, readText, type Text } from "./texts.js";
 
 export async function answer(task: RecordsTask): Promise<Answer> {
+  if (isPack(task.files)) return checkPack(task);
   const pairing = await pairUp(task.files, task);
   const { pairs, others } = pairing;
   if (pairs.length === 0) return { parts: [verdictCard(withoutEvidence(others))], unaskedChains: [] };

@@ -9,6 +9,8 @@ import { button, byId, el } from "./dom.js";
 import { unopened } from "./failures.js";
 import { BadSetting, readForm, showModeInputs } from "./form.js";
 import { nextSteps, offerInputs } from "./offers.js";
+import { isPack } from "./pack/pack.js";
+import { showPeriodFields } from "./pack/period-fields.js";
 import { fromDrop, fromPicker, MAX_FILES, merged, TooManyFiles } from "./picked.js";
 import { Unopened } from "./reading.js";
 import { verdictCard } from "./result.js";
@@ -101,7 +103,8 @@ async function run(mayAsk: boolean, signal: AbortSignal): Promise<void> {
     if (!signal.aborted && status.textContent !== text) status.textContent = text;
   };
   const actions: HTMLElement[] = [];
-  const isPartial = chosen.some(({ mayLackSiblings }) => mayLackSiblings);
+  // An audit knows which files there must be, and says so itself if one is missing.
+  const isPartial = !isPack(chosen) && chosen.some(({ mayLackSiblings }) => mayLackSiblings);
   const show = (parts: HTMLElement[]): void => {
     if (signal.aborted) return;
     present(parts, actions);
@@ -120,6 +123,7 @@ async function run(mayAsk: boolean, signal: AbortSignal): Promise<void> {
 
 function setChosen(files: Picked[]): void {
   chosen = files;
+  showPeriodFields(isPack(files));
   showChosen(files, (left) => {
     pickers[0]?.focus();
     change(() => left);
