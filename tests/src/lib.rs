@@ -13,6 +13,7 @@ mod document;
 mod evm;
 mod node;
 mod other_node;
+mod postgres;
 mod process;
 pub mod proxy;
 mod workspace;
@@ -31,6 +32,7 @@ pub use document::{run_document, run_document_in};
 pub use evm::compile;
 pub use node::{Node, Reply, http};
 pub use other_node::OtherNode;
+pub use postgres::{Postgres, is_on_postgres};
 pub use process::{Outcome, Running};
 pub use workspace::Workspace;
 
@@ -118,6 +120,16 @@ pub fn lacks(program: &str) -> bool {
 macro_rules! needs {
     ($program:literal) => {
         if $crate::lacks($program) {
+            return;
+        }
+    };
+}
+
+/// Starts a test of something that only SQLite has, such as its files. The pass on PostgreSQL leaves it out.
+#[macro_export]
+macro_rules! only_on_sqlite {
+    () => {
+        if $crate::is_on_postgres() {
             return;
         }
     };

@@ -14,7 +14,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::net::TcpSocket;
 
-use crate::{Anvil, Outcome, Running, binary, root};
+use crate::{Anvil, Outcome, Running, binary, is_on_postgres, root};
 
 /// A temporary folder, and an environment that takes only `PATH` from the user's. The built `peaklog`
 /// and the pinned Foundry come first on it.
@@ -34,7 +34,12 @@ impl Workspace {
         let path =
             env::join_paths(ours.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
         let work = Self { temporary, env: BTreeMap::new() };
-        work.env("PATH", path).env("HOME", home).env("ETH_RPC_URL", Self::dead_url())
+        let work = work.env("PATH", path).env("HOME", home).env("ETH_RPC_URL", Self::dead_url());
+        if !is_on_postgres() {
+            return work;
+        }
+        work.env("PEAKLOG_STORE", "postgres")
+            .env("PEAKLOG_DATABASE_URL", env::var("PEAKLOG_DATABASE_URL").unwrap())
     }
 
     /// A folder with a new log in `.peaklog`.
@@ -100,7 +105,12 @@ impl Workspace {
     /// Any program, set up to run in the folder. Start it with [`Running::start`].
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path("")).env_clear().envs(&self.env);
+        command.current_dir(self.path("")).env_clear();
+        if is_on_postgres() {
+            // All tests share one database, so each log that a command makes needs a schema of its own.
+            command.env("PEAKLOG_DATABASE_SCHEMA", format!("log_{:x}", fastrand::u64(..)));
+        }
+        command.envs(&self.env);
         command
     }
 

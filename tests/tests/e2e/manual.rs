@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use peaklog_tests::{Anvil, Workspace, root, run_document, run_document_in};
+use peaklog_tests::{Anvil, Postgres, Workspace, root, run_document, run_document_in};
 
 /// A test for each page, and the list of them.
 macro_rules! pages {
@@ -33,6 +33,7 @@ pages! {
     keys: "docs/operate/keys.md" => without_a_chain,
     mirrors: "docs/audit/mirrors.md" => run_document,
     opentelemetry: "docs/record/opentelemetry.md" => run_document,
+    postgresql: "docs/operate/postgresql.md" => with_a_database,
     provenance: "docs/audit/provenance.md" => without_a_chain,
     runs: "docs/record/runs.md" => run_document,
     stamping: "docs/start/stamping.md" => run_document,
@@ -40,6 +41,11 @@ pages! {
 
 fn without_a_chain(page: &str) {
     run_document_in(page, &Workspace::empty().env("GIT_CONFIG_NOSYSTEM", "1"));
+}
+
+fn with_a_database(page: &str) {
+    let Some(server) = Postgres::start() else { return };
+    run_document_in(page, &server.workspace());
 }
 
 fn with_a_node(page: &str) {

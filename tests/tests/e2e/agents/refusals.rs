@@ -2,7 +2,7 @@
 
 use std::{net::TcpListener, thread, time::Duration};
 
-use peaklog_tests::{Running, Workspace, binary};
+use peaklog_tests::{Running, Workspace, binary, only_on_sqlite};
 use serde_json::json;
 
 use super::{ask, bodies, call, payload};
@@ -31,6 +31,7 @@ fn what_is_not_understood_blocks_and_is_not_quoted() {
 
 #[test]
 fn a_silent_node_or_a_locked_log_blocks_in_time() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let intent = payload(&work, "s", "PreToolUse", json!({}));
@@ -46,6 +47,7 @@ fn a_silent_node_or_a_locked_log_blocks_in_time() {
 
 #[test]
 fn a_log_that_cannot_grow_blocks() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     work.write("call", payload(&work, "s", "PreToolUse", json!({})));
     work.shell("trap '' XFSZ; ulimit -f 1; peaklog hook <call").exit(2).notes("must not run");

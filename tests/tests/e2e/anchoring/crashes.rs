@@ -1,5 +1,6 @@
 //! The node is killed at each point of an anchor's life, or loses what it knew.
 
+use peaklog_tests::only_on_sqlite;
 use peaklog_tests::proxy::Answer;
 use serde_json::json;
 
@@ -71,6 +72,7 @@ fn killed_after_mining() {
 
 #[test]
 fn anchors_that_the_store_lacks_are_recovered_without_events() {
+    only_on_sqlite!();
     let rig = Rig::new(&[]);
     for _ in 0..3 {
         rig.stamp();
@@ -85,6 +87,7 @@ fn anchors_that_the_store_lacks_are_recovered_without_events() {
 
 #[test]
 fn an_old_backup_stops_and_names_both_ways_out() {
+    only_on_sqlite!();
     let rig = Rig::new(&[]);
     rig.stamp();
     rig.work.shell("cp -r .peaklog old").ok();

@@ -1,6 +1,6 @@
 //! What bounds the spending.
 
-use peaklog_tests::{Anvil, proxy::Answer};
+use peaklog_tests::{Anvil, only_on_sqlite, proxy::Answer};
 use serde_json::{Value, json};
 
 use super::rig::{RECEIPT, Rig, SEND, configure, decode, number, swallow, wei};
@@ -55,6 +55,7 @@ fn budget_reached() {
 
 #[test]
 fn the_budget_is_free_again_a_day_later() {
+    only_on_sqlite!();
     let rig = Rig::new(&[("daily_budget", "250000 gwei")]);
     rig.stamp();
     rig.work.run(&["anchor"]).ok();

@@ -1,7 +1,7 @@
 //! Status, health, metrics and logs.
 
 use peaklog_node::{Anchorers, Log, anchoring::Access};
-use peaklog_tests::{Anvil, Workspace, proxy::Answer, wait_for};
+use peaklog_tests::{Anvil, Workspace, only_on_sqlite, proxy::Answer, wait_for};
 use serde_json::Value;
 
 use super::rig::{Rig, SEND, configure, swallow};
@@ -110,6 +110,7 @@ fn a_bad_setting_is_named_and_does_not_stop_a_running_node() {
 
 #[test]
 fn agreement_tells_a_wrong_store_from_a_silent_chain() {
+    only_on_sqlite!();
     let rig = Rig::new(&[]);
     rig.stamp();
     rig.ends_provable(rig.serve());

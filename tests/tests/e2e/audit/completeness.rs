@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::Timestamp;
-use peaklog_tests::{Anvil, Outcome, Workspace};
+use peaklog_tests::{Anvil, Outcome, Workspace, only_on_sqlite};
 use serde_json::{Value, json};
 
 use super::{anchor, grow, origin, sealed_run, twin};
@@ -104,6 +104,7 @@ fn a_period_is_pending_while_it_rests_on_entries_that_are_not_anchored() {
 
 #[test]
 fn a_backup_that_goes_on_as_the_next_generation_does_not_pass_for_the_whole_log() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
     sealed_run(&work, "a");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use peaklog_tests::{Anvil, Outcome, Workspace, binary, root};
+use peaklog_tests::{Anvil, Outcome, Workspace, binary, only_on_sqlite, root};
 use serde_json::{Value, json};
 
 use crate::recorder::{origin, record, start};
@@ -55,6 +55,7 @@ fn a_whole_history_is_proven_and_a_withheld_or_stale_run_is_named() {
 
 #[test]
 fn a_key_holder_cannot_drop_a_run_or_stop_short_after_it_is_anchored() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
     sealed_run(&work, "a");

@@ -1,6 +1,6 @@
 //! Audits of a hub and of its members, and what `verify` and `info` say of a receipt through a hub.
 
-use peaklog_tests::{Anvil, Node, Workspace, root};
+use peaklog_tests::{Anvil, Node, Workspace, only_on_sqlite, root};
 use serde_json::Value;
 
 use super::{anchor, grow, origin, outsider, proven_sizes, sealed_run, twin};
@@ -112,6 +112,7 @@ fn a_member_is_proven_whole_only_with_its_hubs_log() {
 
 #[test]
 fn a_member_cannot_hide_a_run_by_starting_over() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let hub = Hub::start(&anvil);
     let member = hub.member(&anvil);

@@ -1,6 +1,6 @@
 //! Checking, repairing and backing up a hub.
 
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, only_on_sqlite};
 use rusqlite::Connection;
 
 use super::{Member, new_hub, size_of};
@@ -24,6 +24,7 @@ fn change(work: &Workspace, dir: &str, sql: &str) {
 
 #[test]
 fn check_finds_any_change_to_a_head() {
+    only_on_sqlite!();
     let (work, _) = filled_hub();
     work.run(&["check"]).ok();
     work.run(&["backup", "-o", "backup"]).ok();
@@ -48,6 +49,7 @@ fn check_finds_any_change_to_a_head() {
 
 #[test]
 fn a_log_with_stamps_that_is_marked_as_a_hub_is_damaged() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     work.write("a.txt", "text");
     work.run(&["stamp", "a.txt"]).ok();
@@ -57,6 +59,7 @@ fn a_log_with_stamps_that_is_marked_as_a_hub_is_damaged() {
 
 #[test]
 fn a_repaired_or_restored_hub_carries_on() {
+    only_on_sqlite!();
     let (work, mut member) = filled_hub();
     change(&work, ".peaklog", "DELETE FROM tiles; DROP INDEX heads_by_size");
     work.run(&["check"]).exit(1);

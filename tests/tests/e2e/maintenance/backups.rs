@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use peaklog_tests::{Anvil, Workspace};
+use peaklog_tests::{Anvil, Workspace, only_on_sqlite};
 use serde_json::json;
 
 use super::{STORE, digest, filled, promises::Promises, sql, with};
@@ -74,6 +74,7 @@ fn a_log_behind_its_chain_goes_on_as_the_next_generation() {
 
 #[test]
 fn a_check_asks_the_chain_through_a_node_too_and_a_dead_rpc_is_no_damage() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
     stamp_and_anchor(&work, "a");
@@ -98,6 +99,7 @@ fn a_check_asks_the_chain_through_a_node_too_and_a_dead_rpc_is_no_damage() {
 
 #[test]
 fn a_backup_of_a_busy_log_has_all_that_was_acknowledged_before_it() {
+    only_on_sqlite!();
     let work = filled(300, 3);
     work.write(".peaklog/peaklog.toml", "[runs]\nabandon_after = \"1h\"\n");
     work.write(".peaklog/base.rpc", "https://rpc.example/secret\n");
@@ -141,6 +143,7 @@ fn a_backup_of_a_busy_log_has_all_that_was_acknowledged_before_it() {
 
 #[test]
 fn nothing_is_overwritten_but_an_earlier_backup_by_a_sound_one() {
+    only_on_sqlite!();
     let work = filled(3, 1);
     let backup = |args: &[&str]| work.run(&[&["backup", "--json", "-o"], args].concat());
     backup(&["nightly"]).ok();
@@ -159,6 +162,7 @@ fn nothing_is_overwritten_but_an_earlier_backup_by_a_sound_one() {
 
 #[test]
 fn a_bad_backup_is_refused_and_leaves_no_log() {
+    only_on_sqlite!();
     let work = filled(3, 1);
     work.run(&["backup", "-o", "backup"]).ok();
     let restore = |file| work.run(&["restore", file, "--dir", "new", "--json"]);
@@ -183,6 +187,7 @@ fn a_bad_backup_is_refused_and_leaves_no_log() {
 
 #[test]
 fn no_log_is_made_beside_the_wal_of_another() {
+    only_on_sqlite!();
     let work = Workspace::empty();
     std::fs::create_dir(work.path(".peaklog")).unwrap();
     work.write(".peaklog/log.sqlite-wal", "the last records of a store that was moved away");

@@ -1,7 +1,7 @@
 //! A log that is an old copy refuses records, and nothing else makes a log refuse them.
 
 use peaklog_tests::{
-    Anvil, Node, Outcome, Workspace,
+    Anvil, Node, Outcome, Workspace, only_on_sqlite,
     proxy::{Answer, Proxy},
     wait_until,
 };
@@ -44,6 +44,7 @@ fn lost_log(anvil: &Anvil) -> (Workspace, String) {
 
 #[test]
 fn a_restored_log_refuses_every_kind_of_record_until_it_is_resumed() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let (work, token) = lost_log(&anvil);
     run(&work, "restore backup").exit(1).says("agent").notes("takes no records").notes("peaklog resume");
@@ -97,6 +98,7 @@ fn a_restored_log_refuses_every_kind_of_record_until_it_is_resumed() {
 
 #[test]
 fn a_node_on_a_copied_folder_looks_at_the_chain_before_it_answers() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let (work, token) = lost_log(&anvil);
     work.shell("mv copy .peaklog").ok();
@@ -113,6 +115,7 @@ fn a_node_on_a_copied_folder_looks_at_the_chain_before_it_answers() {
 
 #[test]
 fn a_chain_that_cannot_be_reached_stops_no_record_until_it_is_first_seen() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let (work, token) = lost_log(&anvil);
     let proxy = Proxy::in_front_of(&anvil);
@@ -128,6 +131,7 @@ fn a_chain_that_cannot_be_reached_stops_no_record_until_it_is_first_seen() {
 
 #[test]
 fn a_fork_beside_a_running_node_stops_no_record_even_after_a_restart() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
     let token = work.token("agent", "write");

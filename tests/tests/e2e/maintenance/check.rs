@@ -1,6 +1,6 @@
 //! `check` on sound stores, and on stores that were edited through SQL.
 
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, only_on_sqlite};
 
 use super::{STORE, digest, dump, filled, sql, with};
 
@@ -24,6 +24,7 @@ fn after_each(work: &Workspace, edits: &[(&str, &str)], each: impl Fn(&str)) {
 
 #[test]
 fn a_sound_store_is_intact_and_left_alone() {
+    only_on_sqlite!();
     // With the genesis, three capsules and the change of keys, these sizes end around a full tile.
     for (stamps, steps) in [(0, 0), (250, 251), (251, 252), (252, 253)] {
         let work = filled(stamps, steps);
@@ -41,6 +42,7 @@ fn a_sound_store_is_intact_and_left_alone() {
 
 #[test]
 fn what_can_be_derived_is_rebuilt_when_asked() {
+    only_on_sqlite!();
     let work = filled(600, 300);
     let sound = contents(&work);
     let edits = [
@@ -70,6 +72,7 @@ fn what_can_be_derived_is_rebuilt_when_asked() {
 
 #[test]
 fn a_changed_or_lost_record_is_named_and_never_papered_over() {
+    only_on_sqlite!();
     let work = filled(600, 300);
     let other = "(SELECT commitment, digest, nonce FROM entries WHERE position = 5)";
     let swap = format!("UPDATE entries SET (commitment, digest, nonce) = {other} WHERE position = 300");
@@ -100,6 +103,7 @@ fn a_changed_or_lost_record_is_named_and_never_papered_over() {
 
 #[test]
 fn a_value_of_the_wrong_type_stops_a_repair_as_damage() {
+    only_on_sqlite!();
     let work = filled(3, 3);
     let define = |from: &str, to: &str| {
         let edit =
@@ -117,6 +121,7 @@ fn a_value_of_the_wrong_type_stops_a_repair_as_damage() {
 
 #[test]
 fn a_damaged_salt_can_be_given_up() {
+    only_on_sqlite!();
     let work = filled(3, 3);
     let damage = "UPDATE salts SET salts = replace(salts, 'input', 'inpot') WHERE event = 2;
                   UPDATE entries SET nonce = zeroblob(32) WHERE position = 2";
@@ -129,6 +134,7 @@ fn a_damaged_salt_can_be_given_up() {
 
 #[test]
 fn a_store_that_cannot_be_opened_is_damaged() {
+    only_on_sqlite!();
     let work = filled(3, 3);
     let sound = std::fs::read(work.path(STORE)).unwrap();
     for broken in [&sound[..sound.len() / 2], &[7; 9000][..]] {
@@ -140,6 +146,7 @@ fn a_store_that_cannot_be_opened_is_damaged() {
 
 #[test]
 fn a_broken_page_of_a_constraints_index_or_a_derived_table_is_rebuilt() {
+    only_on_sqlite!();
     let work = filled(3, 3);
     let sound = std::fs::read(work.path(STORE)).unwrap();
     let rows = contents(&work);

@@ -7,7 +7,7 @@ use std::{
 
 use peaklog_node::{audit::Inquiry, recorder::Batch};
 use peaklog_prover::{Hash, Hex, Verdict};
-use peaklog_tests::{Workspace, needs};
+use peaklog_tests::{Workspace, needs, only_on_sqlite};
 use serde_json::{Value, json};
 
 use super::{digest, digests, fill, filled, lines, sql, with};
@@ -51,6 +51,7 @@ fn forget(work: &Workspace, args: &[&str]) -> Value {
 
 #[test]
 fn no_byte_of_a_secret_stays_in_the_files_of_a_running_node() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     let token = work.token("agent", "write");
     let node = work.serve(&[]);

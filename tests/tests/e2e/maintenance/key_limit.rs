@@ -3,7 +3,7 @@
 use std::fs;
 
 use peaklog_prover::{KeyHistory, Keys, SecretKey, Signed};
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, only_on_sqlite};
 use serde_json::json;
 
 use super::{sql, with};
@@ -49,6 +49,7 @@ fn grow_history(work: &Workspace, bytes: usize) {
 
 #[test]
 fn a_rotation_is_refused_first_then_a_recovery_and_every_file_stays_readable() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     let recover = ["key", "recover", "--recovery-key", ".peaklog/recovery.pem", "--json"];
     // Most commands read the whole history, so what can be done before it grows is done first.

@@ -9,7 +9,7 @@ use std::{
 };
 
 use peaklog_prover::Receipt;
-use peaklog_tests::{Outcome, Workspace, skip};
+use peaklog_tests::{Outcome, Workspace, only_on_sqlite, skip};
 use serde_json::{Value, json};
 
 use super::{digest, filled, promises::Promises, with};
@@ -41,6 +41,7 @@ fn key_files(work: &Workspace) -> Vec<String> {
 
 #[test]
 fn a_lost_key_is_replaced_and_what_was_open_can_be_sealed() {
+    only_on_sqlite!();
     let work = filled(3, 1);
     stamp(&work, "old");
     work.shell("mv .peaklog/recovery.pem safe.pem; rm -r .peaklog/keys").ok();
@@ -63,6 +64,7 @@ fn a_lost_key_is_replaced_and_what_was_open_can_be_sealed() {
 
 #[test]
 fn only_the_recovery_key_in_force_recovers() {
+    only_on_sqlite!();
     let work = filled(0, 0);
     let recover = |args: &[&str]| work.run(&[&["key", "recover", "--json"], args].concat());
     work.shell("cp .peaklog/recovery.pem first.pem; echo nonsense > junk").ok();
@@ -86,6 +88,7 @@ fn only_the_recovery_key_in_force_recovers() {
 
 #[test]
 fn a_busy_node_follows_rotations_and_refuses_nothing() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     let token = work.token("agent", "write");
     let node = work.serve(&[]);
@@ -114,6 +117,7 @@ fn a_busy_node_follows_rotations_and_refuses_nothing() {
 
 #[test]
 fn stripping_either_signature_fails() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     stamp(&work, "classical");
     for algorithm in ["ml-dsa-44", "ml-dsa-65", "ml-dsa-87"] {
@@ -148,6 +152,7 @@ fn stripping_either_signature_fails() {
 
 #[test]
 fn key_files_are_private_and_openssl_reads_them() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     work.shell("umask 0; peaklog key recover --new-recovery-key new.pem").ok();
     let file = key_files(&work).remove(0);

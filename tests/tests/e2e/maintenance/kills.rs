@@ -115,11 +115,10 @@ fn kill_repeatedly(kills: u64, random: &mut Rng, tally: &Tally) {
         promises.lock().unwrap().are_kept(&work);
         let torn = "SELECT count(*) FROM runs r WHERE
                     (SELECT count(*) FROM events WHERE run = r.id AND event ->> 'kind' = 'tool_call') % ? != 0";
-        assert_eq!(
-            sql(&work).query_row(torn, [BATCH], |row| row.get(0)),
-            Ok(0),
-            "a request was stored in part"
-        );
+        if !peaklog_tests::is_on_postgres() {
+            let torn = sql(&work).query_row(torn, [BATCH], |row| row.get(0));
+            assert_eq!(torn, Ok(0), "a request was stored in part");
+        }
         if kill == kills {
             return drop(work.run(&["check"]).ok());
         }

@@ -14,7 +14,7 @@ mod sqlite;
 use std::sync::LazyLock;
 
 use peaklog_node::{
-    Client, Digest, Log, NewLog, Scope,
+    Client, Digest, Log, Scope,
     maintenance::KeyChange,
     recorder::{Read, Reads},
 };
@@ -84,8 +84,7 @@ fn fill(work: &Workspace, stamps: u64, steps: u64) {
 }
 
 fn filled(stamps: u64, steps: u64) -> Workspace {
-    let work = Workspace::empty();
-    block(Log::create(work.path(".peaklog"), &NewLog::default())).unwrap();
+    let work = Workspace::with_log();
     fill(&work, stamps, steps);
     work
 }

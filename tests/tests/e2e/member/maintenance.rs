@@ -1,5 +1,6 @@
 //! Backups, checks and forgetting in a member.
 
+use peaklog_tests::only_on_sqlite;
 use rusqlite::Connection;
 
 use super::rig::{Hub, codes, fresh_receipt, prove, stamp, status};
@@ -66,6 +67,7 @@ fn a_head_that_the_log_lacks_stops_no_record_and_the_next_generation_goes_on() {
 
 #[test]
 fn check_finds_a_via_that_was_changed_in_the_store() {
+    only_on_sqlite!();
     let hub = Hub::start();
     let work = hub.member();
     prove(&work, "a");

@@ -1,7 +1,7 @@
 //! Record first, then act.
 
 use peaklog_node::{Client, Log, NewLog};
-use peaklog_tests::{Workspace, skip, wait_until};
+use peaklog_tests::{Workspace, only_on_sqlite, skip, wait_until};
 use serde_json::json;
 
 use super::{kinds, record, show, start, through_folder_and_node};
@@ -41,6 +41,7 @@ fn nothing_happens_on_a_closed_run_a_dead_node_or_a_second_attempt() {
 
 #[test]
 fn nothing_happens_on_a_full_disk() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     if work.shell("strace -o /dev/null true").code != Some(0) {
         return skip("strace is not installed, or may not trace");

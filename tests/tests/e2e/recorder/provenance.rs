@@ -1,6 +1,6 @@
 //! `explain`, `influenced`, and the receipt of one event.
 
-use peaklog_tests::{Anvil, Workspace};
+use peaklog_tests::{Anvil, Workspace, only_on_sqlite};
 use serde_json::{Value, json};
 
 use super::{column, origin, record, start, store, through_folder_and_node};
@@ -85,6 +85,7 @@ fn explain_shows_what_a_run_held_as_of_the_commit() {
 
 #[test]
 fn a_long_run_is_explained_whatever_its_index_has_lost() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     governed_run(&work, 2100);
     work.run(&["run", "seal", "r1"]).ok();
@@ -103,6 +104,7 @@ fn a_lease_revoked_in_another_run_is_found() {
 
 #[test]
 fn explain_notices_an_edited_store() {
+    only_on_sqlite!();
     for (sealed, mend_leaf, code) in [
         (true, false, "leaf_hash_mismatch"),
         (true, true, "root_mismatch"),
@@ -128,6 +130,7 @@ fn explain_notices_an_edited_store() {
 
 #[test]
 fn an_edited_index_hides_and_invents_nothing() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     governed_run(&work, 0);
     work.run(&["run", "seal", "r1"]).ok();
@@ -144,6 +147,7 @@ fn an_edited_index_hides_and_invents_nothing() {
 
 #[test]
 fn an_edited_run_is_not_signed_again() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     start(&work, "r1", &[], &[json!({"kind": "step"})]);
     store(&work).execute("UPDATE events SET leaf = zeroblob(32) WHERE seq = 0", []).unwrap();

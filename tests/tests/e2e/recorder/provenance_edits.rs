@@ -1,7 +1,7 @@
 //! `explain` and `influenced` on a store whose rows or clock mislead.
 
 use peaklog_prover::RunHash;
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, only_on_sqlite};
 use serde_json::json;
 
 use super::{
@@ -25,6 +25,7 @@ fn restate_last_event(work: &Workspace, run: &str, from: &str, to: &str) {
 
 #[test]
 fn a_clock_that_steps_back_changes_no_answer() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     start(&work, "parent", &[], &[]);
     read(&work, "parent", PAGE, "sha256:aa");
@@ -38,6 +39,7 @@ fn a_clock_that_steps_back_changes_no_answer() {
 
 #[test]
 fn a_url_that_was_stored_whole_is_found_by_its_plain_form() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     let spellings = [
         "https://example.com/page?v=2",
@@ -62,6 +64,7 @@ fn a_url_that_was_stored_whole_is_found_by_its_plain_form() {
 
 #[test]
 fn an_edited_row_frames_nobody() {
+    only_on_sqlite!();
     for edit in [
         "UPDATE reads SET path = 'poison' WHERE path = 'harmless'",
         "UPDATE reads SET path = 'poison', read = replace(read, 'harmless', 'poison') WHERE path = 'harmless'",
@@ -84,6 +87,7 @@ fn an_edited_row_frames_nobody() {
 
 #[test]
 fn a_revocation_cannot_be_hidden_or_moved() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     start(&work, "admin", &[], &[json!({"kind": "lease_revoked", "lease": "l1"})]);
     work.run(&["run", "seal", "admin"]).ok();
@@ -96,6 +100,7 @@ fn a_revocation_cannot_be_hidden_or_moved() {
 
 #[test]
 fn a_sealed_run_whose_rows_are_rolled_back_is_noticed() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     start(&work, "r1", &[], &[json!({"kind": "policy_denial"}), plain("abcd111")]);
     work.run(&["run", "seal", "r1"]).ok();
@@ -109,6 +114,7 @@ fn a_sealed_run_whose_rows_are_rolled_back_is_noticed() {
 
 #[test]
 fn run_show_prints_no_event_that_differs_from_the_signed_one() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     start(&work, "r1", &[], &[json!({"kind": "policy_denial"})]);
     work.run(&["run", "seal", "r1", "--reason", "done"]).ok();

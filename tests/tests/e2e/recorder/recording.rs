@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use peaklog_tests::{Workspace, wait_until};
+use peaklog_tests::{Workspace, only_on_sqlite, wait_until};
 use serde_json::{Value, json};
 
 use super::{column, kinds, lines, origin, record, show, start, store, through_folder_and_node};
@@ -189,6 +189,7 @@ fn runs_are_listed_by_time_principal_and_state() {
 
 #[test]
 fn an_idle_run_is_abandoned_and_a_days_run_is_sealed() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     work.write(".peaklog/peaklog.toml", "[runs]\nabandon_after = \"1s\"\n");
     start(&work, "idle", &[], &[]);
@@ -230,6 +231,7 @@ fn a_series_carries_on_after_it_has_ended() {
 
 #[test]
 fn repeated_reads_take_no_more_space() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     let token = work.token("agent", "write");
     let node = work.serve(&[]);

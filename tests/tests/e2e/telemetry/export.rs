@@ -11,7 +11,7 @@ use axum::{
     http::{HeaderMap, StatusCode},
     routing::post,
 };
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, only_on_sqlite};
 use serde_json::{Value, json};
 
 use super::{Served, TRACE, events, field, kinds, lines, span, span_id};
@@ -142,6 +142,7 @@ fn a_cursor_gives_each_event_once_and_moves_only_after_delivery() {
 
 #[test]
 fn a_period_is_half_open_and_an_edited_event_stops_the_export() {
+    only_on_sqlite!();
     let served = Served::start();
     // A field of this name in a body is not the event's time.
     served.record("a", [json!({"kind": "note", "a": 1, "recorded": "2999-01-01T00:00:00Z"})]);

@@ -1,6 +1,6 @@
 //! `/v1/traces`, against the OTLP/HTTP specification.
 
-use peaklog_tests::Reply;
+use peaklog_tests::{Reply, only_on_sqlite};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -138,6 +138,7 @@ fn failures_are_a_status_in_the_encoding_of_the_request() {
 
 #[test]
 fn a_failing_store_asks_for_a_retry_and_keeps_nothing() {
+    only_on_sqlite!();
     let served = Served::start();
     served.send(&[span(2, &[])]);
     let store = rusqlite::Connection::open(served.work.path(".peaklog/log.sqlite")).unwrap();

@@ -1,6 +1,6 @@
 //! A tenant answers its own tokens on every route, and tells nobody else anything.
 
-use peaklog_tests::{MAX_WAIT, Node, Reply, Workspace, root};
+use peaklog_tests::{MAX_WAIT, Node, Reply, Workspace, only_on_sqlite, root};
 use reqwest::{Method, blocking::Client};
 use serde_json::json;
 
@@ -18,6 +18,7 @@ fn seen(node: &Node, method: &Method, path: &str, token: &str) -> (u16, String, 
 
 #[test]
 fn no_route_tells_a_stranger_whether_a_name_is_in_use() {
+    only_on_sqlite!();
     let work = new_hub();
     let [open, closed, disabled, broken, other] =
         ["open", "closed", "disabled", "broken", "other"].map(|name| Tenant::of(&work, name));

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use peaklog_tests::{wait_for, wait_until};
+use peaklog_tests::{only_on_sqlite, wait_for, wait_until};
 use rusqlite::Connection;
 
 use super::Tenant;
@@ -10,6 +10,7 @@ use crate::hub::new_hub;
 
 #[test]
 fn a_hubs_check_backup_and_restore_take_in_its_tenants() {
+    only_on_sqlite!();
     let work = new_hub();
     let [tenant, gone] = ["a", "gone"].map(|name| Tenant::of(&work, name));
     work.run(&["tenant", "disable", "gone"]).ok();
@@ -36,6 +37,7 @@ fn a_hubs_check_backup_and_restore_take_in_its_tenants() {
 
 #[test]
 fn a_tenant_that_is_lost_or_an_old_copy_is_an_alarm_of_the_hub_and_stops_no_other() {
+    only_on_sqlite!();
     let work = new_hub();
     let [lost, old, sound] = ["lost", "old", "sound"].map(|name| Tenant::of(&work, name));
     work.shell(&format!("cp -r {} copy", old.dir)).ok();
