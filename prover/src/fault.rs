@@ -96,7 +96,8 @@ impl Code {
         }
     }
 
-    pub(crate) fn because(self, message: impl Into<String>) -> Fault {
+    #[doc(hidden)]
+    pub fn because(self, message: impl Into<String>) -> Fault {
         Fault { code: self, message: message.into(), event: None }
     }
 }

@@ -26,6 +26,7 @@ mod hub;
 pub mod json;
 mod key;
 mod log_file;
+mod pack;
 mod receipt;
 mod registry;
 mod report;
@@ -52,6 +53,8 @@ pub use json::Json;
 pub use key::SecretKey;
 pub use key::{KeyAlgorithm, PublicKey};
 pub use log_file::LogLine;
+#[doc(hidden)]
+pub use pack::PackPeriod;
 pub use receipt::{Anchor, AnchorProof, CheckpointProof, EventProof, Receipt, Subject};
 pub use registry::{Registration, Release};
 pub use report::{AnchorReport, Gap, NotChecked, Report, ViaReport};

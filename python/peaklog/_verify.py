@@ -140,10 +140,11 @@ def audit(
     until: datetime | None = None,
     **pins: Unpack[Pins],
 ) -> AuditReport:
-    """Audits a log file, and returns only if its history is proven whole. It raises as `verify` does.
+    """Audits a pack or a log file, and returns only if its history is proven whole. It raises as `verify` does.
 
     Args:
-        log_file: A file from `Log.export` or `peaklog export`.
+        log_file: A file from `Log.export` or `peaklog export`, or the folder of a pack. A pack brings its
+            own runs, hubs and period; compare the report's `period` with the one that you wanted.
         runs: A folder that must have the file of every run.
         hub: For a member, the address or the log file of each of its hubs.
         since: Ask only about runs that had not ended before this time.
@@ -173,11 +174,12 @@ def audit_with(
     if hubs and not pins.get("check_time", True):
         raise UsageError("usage", "give only one of hub= and check_time=False")
     try:
-        report = decode(
-            AuditReport, work("audit", file=file, runs=runs, hubs=hubs, pins=_pins_of(pins), **period)
-        )
+        answer = work("audit", file=file, runs=runs, hubs=hubs, pins=_pins_of(pins), **period)
     except Error as error:
         raise _as_verdict(error) from None
+    for name in {"period", "claimed_period"} & answer.keys():
+        answer[name] = {"since": answer[name]["from"], "until": answer[name]["to"]}
+    report = decode(AuditReport, answer)
     if (failure := from_report(report)) is not None:
         raise failure
     return report

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use peaklog_node::{
     Client, Finality,
-    audit::{HubSource, Inquiry},
+    audit::{HubSource, Inquiry, pack::Pack},
     evidence::{self, Progress, Rpcs, RunFiles, TimeSource, VerifyOptions},
 };
 use peaklog_prover::{
@@ -167,7 +167,7 @@ async fn verify_in_memory(
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Audit {
-    /// A log file. Without one, the handle's own log is audited.
+    /// A pack or a log file. Without one, the handle's own log is audited.
     file: Option<PathBuf>,
     runs: Option<PathBuf>,
     /// The address or the log file of each of a member's hubs.
@@ -198,6 +198,12 @@ impl Audit {
             } else {
                 HubSource::File(hub.into())
             });
+        }
+        if let Some(path) = self.file.as_deref().filter(|path| Pack::is_named_by(path)) {
+            if self.runs.is_some() {
+                return Err(usage("a pack has its own run files, so it takes no runs="));
+            }
+            return reply(&Pack::open(path)?.audit(&inquiry).await?);
         }
         reply(&match &self.file {
             Some(path) => inquiry.of_file(evidence::open(path)?).await?,

@@ -120,6 +120,23 @@ def test_an_audit_asks_for_every_run(anchoring: peaklog.Log) -> None:
     assert peaklog.audit(file, runs="runs", since=datetime(2020, 1, 1, tzinfo=timezone.utc)).runs == 2
 
 
+def test_an_audit_takes_a_pack(anchoring: peaklog.Log) -> None:
+    anchoring.run("a").seal()
+    anchoring.anchor(wait=True, timeout=60)
+    Path("pack/runs").mkdir(parents=True)
+    anchoring.export("pack/log.peaklog.jsonl")
+    Path("pack/peaklog-pack.json").write_text('{"format": "peaklog-pack/1", "to": "2100-01-01T00:00:00Z"}')
+    with pytest.raises(peaklog.Invalid, match="run_missing"):
+        peaklog.audit("pack")
+    anchoring.join("a").export("pack/runs/a.peak.jsonl")
+    since = datetime(2020, 1, 1, tzinfo=timezone.utc)
+    until = datetime(2100, 1, 1, tzinfo=timezone.utc)
+    report = peaklog.audit("pack", since=since)
+    assert report.runs == 1
+    assert report.period == peaklog.results.Period(since, until)
+    assert report.claimed_period == peaklog.results.Period(None, until)
+
+
 def test_a_wait_ends_at_its_timeout(folder: peaklog.Log, chain: str) -> None:
     Path("a").write_text("a")
     with pytest.raises(peaklog.Pending, match="not_anchored"):

@@ -8,6 +8,9 @@ use utoipa::openapi::{
 
 use crate::Log;
 
+/// The page, as one file.
+pub(crate) const PAGE: &str = include_str!("../../page/index.html");
+
 /// Where the page and the description are.
 pub(super) const PATHS: [&str; 2] = ["/", "/openapi.json"];
 
@@ -34,7 +37,7 @@ fn routes_with<S: Clone + Send + Sync + 'static>(describe: fn() -> OpenApi) -> R
         (header::REFERRER_POLICY, "no-referrer"),
     ];
     Router::new()
-        .route(page, get((headers, Html(include_str!("../../page/index.html")))))
+        .route(page, get((headers, Html(PAGE))))
         .route(description, get(async move || Json(describe())))
 }
 

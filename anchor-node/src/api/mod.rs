@@ -36,6 +36,7 @@ use axum::{Extension, Router, extract::Request, middleware};
 use tower::ServiceExt;
 use utoipa_axum::router::OpenApiRouter;
 
+pub(crate) use self::document::PAGE;
 use self::error::RequestError;
 use crate::{Error, Log, hub::Quotas};
 

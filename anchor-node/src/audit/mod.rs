@@ -7,6 +7,9 @@ pub(crate) mod handover;
 pub(crate) mod later_format;
 #[cfg(feature = "sqlite")]
 pub(crate) mod live;
+#[cfg(feature = "sqlite")]
+#[doc(hidden)]
+pub mod pack;
 pub(crate) mod spool;
 pub(crate) mod streamed_proofs;
 

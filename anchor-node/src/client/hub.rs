@@ -2,7 +2,7 @@
 
 use axum::http::{Method, StatusCode};
 
-use super::{Client, read_all};
+use super::{Client, Transport, read_all};
 use crate::{
     Result,
     api::{hub::HeadRefusal, problem},
@@ -25,6 +25,14 @@ impl Client {
             Ok(refusal) if status == StatusCode::CONFLICT => Ok(Admission::Refused(refusal.last)),
             _ => Err(problem::from_reply(status, &reply)),
         }
+    }
+
+    /// The hub that serves this client's log, if its address is a tenant's. It gets no token, since a hub's
+    /// log is public.
+    pub(crate) fn host(&self) -> Result<Option<Self>> {
+        let Transport::Node { url, .. } = &self.0 else { return Ok(None) };
+        let hub = url.as_str().trim_end_matches('/').rsplit_once("/logs/");
+        hub.map(|(hub, _)| Self::remote(hub, None)).transpose()
     }
 
     /// How the token's member stands at a hub, with a page of its vias.

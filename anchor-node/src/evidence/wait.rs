@@ -42,6 +42,11 @@ impl LogHandle {
         &self.client
     }
 
+    /// The log, if it is in a folder.
+    pub(crate) fn folder(&self) -> Option<&Log> {
+        self.folder.as_ref()
+    }
+
     /// Has a log in a folder look at its chains. With no node running, nothing else would notice that an
     /// anchor has become final.
     pub async fn refresh(&self) -> Result<(), Error> {

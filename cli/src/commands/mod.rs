@@ -114,9 +114,9 @@ pub enum Command {
     Store(store::Store),
     /// Destroy the salts that link content to its record; every proof still holds
     Forget(forget::Forget),
-    /// Write the log file for an auditor or, with --format, events for another system
-    Export(export::Export),
-    /// Check that a log's history is whole: from a log file, a folder, a node or an archive
+    /// Write a pack or the log file for an auditor or, with --format, events for another system
+    Export(Box<export::Export>),
+    /// Check that a log's history is whole: from a pack, a log file, a folder, a node or an archive
     Audit(Box<audit::Audit>),
     /// Keep a checked copy of a node's log and serve it; raise the alarm if that log forks or shrinks
     Mirror(Box<mirror::Mirror>),

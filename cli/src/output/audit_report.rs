@@ -1,5 +1,8 @@
 //! An audit's report, in words. It stays short however many runs and anchors there are.
 
+use std::path::Path;
+
+use peaklog_node::audit::pack::PackReport;
 use peaklog_prover::{
     Code, Gap, KnownChain, Verdict,
     verify::{AuditReport, GenerationState},
@@ -14,6 +17,32 @@ const NAMED: usize = 10;
 pub fn show(out: Output, name: &str, audit: &AuditReport) -> Exit {
     out.json(audit);
     verdict(out, name, audit);
+    details(out, audit, hint(audit))
+}
+
+/// The whole report on the pack at `path`. Anyone can edit the period that a pack claims, so the verdict names it.
+pub fn show_pack(out: Output, path: &Path, pack: &PackReport) -> Exit {
+    let PackReport { audit, period, claimed_period, .. } = pack;
+    out.json(pack);
+    verdict_on(out, &path.display().to_string(), &format!(", for the period {period},"), audit);
+    if period != claimed_period {
+        out.say(format_args!("the pack claims another period: {claimed_period}"));
+    }
+    let hint = match audit.report.code {
+        Some(Code::RunMissing | Code::LogIncomplete) if !claimed_period.contains(*period) => {
+            Some("the pack was not made for all of this period; ask the keeper for one that is")
+        }
+        Some(Code::RunMissing) => Some("get a whole copy of the pack, with its manifest as it was made"),
+        Some(Code::LogIncomplete) => Some(
+            "give --log-id, and --rpc-url for each chain; if that does not help, ask the keeper for a new pack",
+        ),
+        _ => hint(audit),
+    };
+    details(out, audit, hint)
+}
+
+/// All that follows the verdict.
+fn details(out: Output, audit: &AuditReport, hint: Option<&str>) -> Exit {
     if let Some((origin, size)) = audit.report.origin.zip(audit.size) {
         let anchors = audit.report.anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven).count();
         out.say(format_args!("origin: {origin}"));
@@ -42,7 +71,7 @@ pub fn show(out: Output, name: &str, audit: &AuditReport) -> Exit {
     if !audit.misdated_runs.is_empty() {
         out.warn("a misdated run claims a time that the anchors contradict");
     }
-    if let Some(hint) = hint(audit) {
+    if let Some(hint) = hint {
         out.hint(hint);
     }
     audit.report.verdict.into()
@@ -50,6 +79,11 @@ pub fn show(out: Output, name: &str, audit: &AuditReport) -> Exit {
 
 /// The answer alone. A time is that of the entries under its anchor, and not of any later ones.
 pub fn verdict(out: Output, name: &str, audit: &AuditReport) {
+    verdict_on(out, name, "", audit);
+}
+
+/// As [`verdict`], with a clause between commas that says what the audit was about.
+fn verdict_on(out: Output, name: &str, clause: &str, audit: &AuditReport) {
     let report = &audit.report;
     let gives_the_time = report.anchors.iter().filter(|anchor| {
         anchor.verdict == Verdict::Proven
@@ -61,9 +95,9 @@ pub fn verdict(out: Output, name: &str, audit: &AuditReport) {
             // Only a pinned log id rules out a second history, which another account could have registered.
             let may_have_another = report.not_checked.iter().any(|gap| gap.code == Gap::OnlyHistory);
             let history = if may_have_another { "a history" } else { "one whole history" };
-            verdict::show(out, format_args!("{history} of {}", count(size, "entry")), report)
+            verdict::show(out, format_args!("{history} of {}{clause}", count(size, "entry")), report)
         }
-        None => verdict::show(out, name, report),
+        None => verdict::show(out, format_args!("{name}{}", clause.trim_end_matches(',')), report),
     }
 }
 

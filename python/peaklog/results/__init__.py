@@ -33,7 +33,7 @@ from ._provenance import (
     Rewrite,
     StoredAnchor,
 )
-from ._verdicts import AnchorReport, AuditReport, Generation, NotChecked, Report, Via
+from ._verdicts import AnchorReport, AuditReport, Generation, NotChecked, Period, Report, Via
 
 __all__ = [
     "Alarm",
@@ -59,6 +59,7 @@ __all__ = [
     "Link",
     "Manifest",
     "NotChecked",
+    "Period",
     "Read",
     "RelatedRun",
     "Report",

@@ -81,8 +81,16 @@ class Generation:
 
 
 @dataclass(frozen=True)
+class Period:
+    """The time from `since` up to, but not including, `until`. Without `since` it starts with the log."""
+
+    since: datetime | None
+    until: datetime
+
+
+@dataclass(frozen=True)
 class AuditReport(Report):
-    """A report on a whole log."""
+    """A report on a whole log. Only that on a pack has the `period` that it is about, and the `claimed_period`."""
 
     size: int | None
     root: str | None
@@ -94,3 +102,5 @@ class AuditReport(Report):
     missing_runs: tuple[str, ...]
     misdated_runs: tuple[str, ...]
     generations: tuple[Generation, ...]
+    period: Period | None
+    claimed_period: Period | None

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use peaklog_node::{
     ErrorKind, Result,
     archive::Archive,
-    audit::Inquiry,
+    audit::{Inquiry, pack::Pack},
     config::Period,
     evidence::{self, RunFiles},
     mirror::{Alarm, Follower},
@@ -32,8 +32,8 @@ use crate::{
 #[command(group(ArgGroup::new("source").conflicts_with_all(["dir", "node", "follow"])))]
 #[command(mut_arg("hubs", |hubs| hubs.conflicts_with("no_time")))]
 pub struct Audit {
-    /// A log file; - is stdin. Without one, the log at --dir or --node is audited
-    #[arg(value_name = "LOGFILE", group = "source")]
+    /// A pack's folder, or a log file; - is stdin. Without one, the log at --dir or --node is audited
+    #[arg(value_name = "PACK|LOGFILE", group = "source")]
     file: Option<PathBuf>,
     /// Audit an archive and the run files in it: a folder, or s3://BUCKET/PREFIX
     #[arg(long, value_name = "PLACE", group = "source", conflicts_with = "runs")]
@@ -95,10 +95,11 @@ impl Audit {
         if self.from.zip(self.to).is_some_and(|(from, to)| from >= to) {
             return Err(ErrorKind::Usage.error("usage", "--from must be before --to"));
         }
-        if let Some(folder) = self.file.as_ref().filter(|path| path.is_dir()) {
-            let error = ErrorKind::Usage
-                .error("bad_path", format!("{} is a folder, not a log file", folder.display()));
-            return Err(error.hint("name an archive with --archive, or a log's folder with --dir"));
+        let pack = self.file.as_deref().filter(|path| Pack::is_named_by(path)).map(Pack::open).transpose()?;
+        if pack.is_some() && self.runs.is_some() {
+            return Err(
+                ErrorKind::Usage.error("usage", "a pack has its own run files, so it takes no --runs")
+            );
         }
         let mut inquiry = Inquiry::default();
         inquiry.trust = self.verifier.trust()?;
@@ -110,6 +111,11 @@ impl Audit {
         inquiry.hubs = self.hubs.sources()?;
 
         let spinner = bars::spinner("auditing");
+        if let Some((pack, path)) = pack.zip(self.file.as_ref()) {
+            let report = pack.audit(&inquiry).await?;
+            drop(spinner);
+            return Ok(audit_report::show_pack(out, path, &report));
+        }
         let mut hidden = Vec::new();
         let report = match (&self.file, &self.archive) {
             (Some(path), _) => inquiry.of_file(evidence::open(path)?).await?,
