@@ -99,6 +99,10 @@ pub mod archive;
 #[doc(hidden)]
 pub mod mirror;
 
+#[cfg(feature = "archive")]
+#[doc(hidden)]
+pub mod replay;
+
 #[cfg(feature = "server")]
 mod node;
 

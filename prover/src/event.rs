@@ -42,6 +42,12 @@ impl Event {
         hash.leaf_of(&self.json.canonical())
     }
 
+    /// Its canonical JSON, which is what its leaf covers.
+    #[doc(hidden)]
+    pub fn canonical(&self) -> String {
+        self.json.canonical()
+    }
+
     /// The id of its run.
     pub fn run(&self) -> &str {
         self.json.text("run").unwrap_or_default()

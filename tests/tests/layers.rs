@@ -20,6 +20,7 @@ const LAYERS: &[&[&str]] = &[
     &["evidence"],
     &["audit", "agents"],
     &["mirror", "archive"],
+    &["replay"],
     &["node"],
 ];
 

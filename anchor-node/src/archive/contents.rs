@@ -203,6 +203,15 @@ impl Contents {
 
     /// Audits the log, and the file of each closed run in the period. It takes no other run files.
     pub async fn audit(&mut self, inquiry: &Inquiry<'_>) -> Result<AuditReport> {
+        self.audit_and_visit(inquiry, |_, _| Ok(())).await
+    }
+
+    /// As [`Contents::audit`], and shows `visit` each run's id and file, whether or not that is sound.
+    pub(crate) async fn audit_and_visit(
+        &mut self,
+        inquiry: &Inquiry<'_>,
+        mut visit: impl FnMut(&str, &File) -> Result<()>,
+    ) -> Result<AuditReport> {
         self.check_withdrawals(inquiry).await;
         let mut audit = match self.audit_of_log(inquiry).await? {
             Ok(audit) => audit,
@@ -215,7 +224,10 @@ impl Contents {
             stream::iter(&wanted).map(|run| async move { (run, this.fetch(run).await) }).buffered(AT_ONCE);
         while let Some((run, file)) = files.next().await {
             match file {
-                Ok(file) => audit.run_file(&format!("the file of run {run:?}"), file),
+                Ok(file) => {
+                    audit.run_file(&format!("the file of run {run:?}"), &file);
+                    visit(run, &file)?;
+                }
                 // The verdict lists every run that is still missing.
                 Err(error) if error.kind == ErrorKind::NotFound || error.is(Cause::ObjectRemoved) => {}
                 Err(error) => return Err(error),

@@ -65,18 +65,24 @@ impl Read {
         if let Some(remote) = self.repository.as_mut().and_then(|repository| repository.remote.as_mut()) {
             *remote = without_secrets(remote).into_owned();
         }
-        let digest = match self.digest.as_deref().map(split_digest) {
-            None => None,
+        match self.digest.as_deref().map(split_digest) {
+            None => {}
             Some(Some((Some(algorithm), hex))) if !algorithm.is_empty() => {
                 self.digest = Some(format!("{algorithm}:{hex}"));
-                Some(hex)
             }
             Some(_) => return Err(RecordError::BadReadDigest.into()),
-        };
-        let text = Json::of(&self)?.canonical();
-        if text.len() > MAX_READ_BYTES {
+        }
+        let row = self.into_row()?;
+        if row.text.len() > MAX_READ_BYTES {
             return Err(RecordError::ReadTooLarge.into());
         }
+        Ok(row)
+    }
+
+    /// The read as it is spelled, with its keys in the indexes.
+    pub(super) fn into_row(self) -> Result<NewRead> {
+        let text = Json::of(&self)?.canonical();
+        let digest = self.digest.as_deref().and_then(split_digest).map(|(_, hex)| hex);
         // The fingerprint is the first half of the digest.
         let fingerprint = Hex(Algorithm::Blake3.hash(&[text.as_bytes()]).0.as_chunks().0[0]);
         let path = path_key(&self.path).into();

@@ -29,6 +29,7 @@ mod manifest;
 mod provenance;
 mod query;
 mod record;
+pub(crate) mod replayer;
 mod target;
 mod upkeep;
 pub(crate) mod url;

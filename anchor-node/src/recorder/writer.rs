@@ -206,7 +206,7 @@ impl<'a> RunWriter<'a> {
     }
 
     /// Signs a capsule over all events so far, and appends it to the log.
-    fn log_capsule(&mut self, ended_by: Option<&str>) -> Result<()> {
+    pub(super) fn log_capsule(&mut self, ended_by: Option<&str>) -> Result<()> {
         let db = self.db;
         let run = &mut self.run;
         let keys = db.key_history()?;

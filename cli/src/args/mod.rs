@@ -4,6 +4,7 @@
 //! comment would then replace the summary of that command.
 
 pub mod chain;
+pub mod evidence;
 pub mod files;
 pub mod hook;
 pub mod hubs;

@@ -12,7 +12,7 @@ use peaklog_prover::{Anchor, Event, Json, KnownChain};
 
 use super::influenced::claim_suffix;
 use crate::{
-    args::{hook, log::LogArgs},
+    args::{evidence::EvidenceArgs, hook, log::LogArgs},
     output::{self, Exit, Output, count},
 };
 
@@ -28,16 +28,25 @@ pub struct Explain {
     all: bool,
     #[command(flatten)]
     log: LogArgs,
+    #[command(flatten)]
+    evidence: EvidenceArgs,
 }
 
 impl Explain {
     pub async fn run(self, out: Output) -> Result<Exit> {
-        let client = hook::project_client(&self.log)?;
+        let replay = self.evidence.replay(None).await?;
         let repository = Repository::find(Path::new(".")).ok();
-        let explained = agents::explain(&client, repository.as_ref(), &self.commit).await?;
+        let explained = match &replay {
+            Some(replay) => replay.explain(repository.as_ref(), &self.commit).await?,
+            None => {
+                agents::explain(&hook::project_client(&self.log)?, repository.as_ref(), &self.commit).await?
+            }
+        };
         out.json(&explained);
         let Explained { explanation, claims, differs, .. } = explained;
-        let page = Page { out, shown: if self.all { usize::MAX } else { SHOWN } };
+        let shown = if self.all { usize::MAX } else { SHOWN };
+        let no_anchor = if replay.is_some() { "by no anchor in these files" } else { "not yet" };
+        let page = Page { out, shown, no_anchor };
         out.say(format_args!("commit {}", explanation.commit));
         page.lines("trailer", claims.iter().map(claim));
         page.lines("rewrite", explanation.rewrites.iter().map(rewrite));
@@ -56,6 +65,8 @@ impl Explain {
 struct Page {
     out: Output,
     shown: usize,
+    /// What is said of a commit that has no anchor.
+    no_anchor: &'static str,
 }
 
 impl Page {
@@ -95,7 +106,7 @@ impl Page {
         let ended_by = record.ended_by.as_deref().unwrap_or("a sender who was not recorded");
         self.lines("run ended", record.ended.map(|state| format!("{state} by {ended_by}")));
         self.lines("anchored", record.anchors.iter().map(anchor));
-        self.lines("anchored", record.anchors.is_empty().then_some("not yet"));
+        self.lines("anchored", record.anchors.is_empty().then_some(self.no_anchor));
         self.lines("not checked", record.not_checked.iter().map(|gap| &gap.text));
     }
 
@@ -145,6 +156,7 @@ fn approver(approver: &Approver) -> &'static str {
     match approver.kind {
         ApproverKind::OwnToken => ", with the approver's own token",
         ApproverKind::SelfReported => ", reported by the agent itself",
+        ApproverKind::UnknownToken => ", with a token whose scopes these files do not show",
         _ => ", not with an approver's token",
     }
 }

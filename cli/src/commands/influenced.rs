@@ -9,7 +9,7 @@ use peaklog_node::{
 };
 
 use crate::{
-    args::{hook, log::LogArgs},
+    args::{evidence::EvidenceArgs, hook, log::LogArgs},
     output::{Exit, Output, count},
 };
 
@@ -26,20 +26,24 @@ pub struct Influenced {
     all_repositories: bool,
     #[command(flatten)]
     log: LogArgs,
+    #[command(flatten)]
+    evidence: EvidenceArgs,
 }
 
 impl Influenced {
     pub async fn run(self, out: Output) -> Result<Exit> {
-        let influence = agents::influenced(
-            &hook::project_client(&self.log)?,
-            &self.read,
-            self.transitive,
-            self.all_repositories,
-        )
-        .await?;
+        let replay = self.evidence.replay(None).await?;
+        let influence = match &replay {
+            Some(replay) => replay.influenced(&self.read, self.transitive, self.all_repositories).await?,
+            None => {
+                let client = hook::project_client(&self.log)?;
+                agents::influenced(&client, &self.read, self.transitive, self.all_repositories).await?
+            }
+        };
         out.json(&influence);
         if influence.runs.is_empty() {
-            out.say("no run has recorded a read of this");
+            let which = if replay.is_some() { " in these files" } else { "" };
+            out.say(format_args!("no run{which} has recorded a read of this"));
         } else {
             let commits = influence.commits.len();
             let runs = influence.runs.len();

@@ -79,9 +79,9 @@ pub enum Command {
     /// Record OpenTelemetry traces from files, each as a run
     Import(import::Import),
     /// Show the run, authority, decisions and reads behind a commit
-    Explain(explain::Explain),
+    Explain(Box<explain::Explain>),
     /// Show what was committed after a file, URL or digest was read
-    Influenced(influenced::Influenced),
+    Influenced(Box<influenced::Influenced>),
     /// Put the log on a chain: show the cost, and with --broadcast register it and save the chain
     Deploy(Box<deploy::Deploy>),
     /// Have a hub anchor the log, with no wallet or RPC

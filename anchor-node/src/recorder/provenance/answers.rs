@@ -112,7 +112,7 @@ pub struct NotChecked {
 }
 
 impl NotChecked {
-    pub(super) fn new(code: &str, text: impl Into<String>) -> Self {
+    pub(crate) fn new(code: &str, text: impl Into<String>) -> Self {
         Self { code: code.into(), text: text.into() }
     }
 
@@ -164,6 +164,9 @@ pub enum ApproverKind {
     SelfReported,
     /// Neither: the log's folder, or a token that may write to the run and lacks the scope `approve`.
     OtherSender,
+    /// A token that is not named as the agent's, and whose scopes are not known. Only an answer from run files,
+    /// a pack or an archive has this.
+    UnknownToken,
 }
 
 /// A run from which something can have reached a commit of another.

@@ -6,7 +6,7 @@
 //! ```
 //!
 //! The store's indexes only suggest where to look. What an answer says comes from a `History`, which is built
-//! from verified events and holds nothing of the store, so a verified run file could supply one as well.
+//! from verified events.
 //!
 //! Nothing here compares clocks. Events are ordered by their `Moment`, the order in which the log took them.
 

@@ -39,23 +39,23 @@ enum RunCommand {
     /// List runs
     List(list::List),
     /// Show a run's events, and its intents that have no outcome
-    Show(show::Show),
+    Show(Box<show::Show>),
     /// Write a run file, which anyone can verify
     Export(export::Export),
 }
 
 impl Run {
     pub async fn run(self, out: Output) -> Result<Exit> {
-        let log = self.log.client()?;
+        let log = || self.log.client();
         match self.command {
-            RunCommand::Open(open) => open.run(&log, out).await?,
-            RunCommand::Record(record) => return record.run(&log, out).await,
-            RunCommand::Read(read) => read.run(&log, out).await?,
-            RunCommand::Seal(end) => end.seal(&log, out).await?,
-            RunCommand::Abandon(end) => end.abandon(&log, out).await?,
-            RunCommand::List(list) => list.run(&log, out).await?,
-            RunCommand::Show(show) => show.run(&log, out).await?,
-            RunCommand::Export(export) => export.run(&log, out).await?,
+            RunCommand::Open(open) => open.run(&log()?, out).await?,
+            RunCommand::Record(record) => return record.run(&log()?, out).await,
+            RunCommand::Read(read) => read.run(&log()?, out).await?,
+            RunCommand::Seal(end) => end.seal(&log()?, out).await?,
+            RunCommand::Abandon(end) => end.abandon(&log()?, out).await?,
+            RunCommand::List(list) => list.run(&log()?, out).await?,
+            RunCommand::Show(show) => show.run(&self.log, out).await?,
+            RunCommand::Export(export) => export.run(&log()?, out).await?,
         }
         Ok(Exit::DONE)
     }

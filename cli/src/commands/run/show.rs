@@ -2,13 +2,16 @@
 
 use clap::Args;
 use peaklog_node::{
-    Client, Result,
-    recorder::{RunDetail, RunSummary},
+    Result,
+    recorder::{NotChecked, RunDetail, RunSummary},
 };
 use peaklog_prover::{Event, Json, json::Object};
 use serde::Serialize;
 
-use crate::output::{Output, count};
+use crate::{
+    args::{evidence::EvidenceArgs, log::LogArgs},
+    output::{Output, count},
+};
 
 /// How much of an event's body fits on its line.
 const MAX_CELL_CHARS: usize = 100;
@@ -24,10 +27,17 @@ pub struct Show {
     /// The most events to show
     #[arg(long, value_name = "N", default_value_t = 1000)]
     limit: u64,
+    #[command(flatten)]
+    evidence: EvidenceArgs,
 }
 
 impl Show {
-    pub async fn run(self, log: &Client, out: Output) -> Result<()> {
+    pub async fn run(self, log: &LogArgs, out: Output) -> Result<()> {
+        let replay = self.evidence.replay(Some(&self.run)).await?;
+        let log = match &replay {
+            Some(replay) => replay.client().clone(),
+            None => log.client()?,
+        };
         let detail = log.run(&self.run).await?;
         let RunDetail {
             summary: RunSummary { run, state, reason, count: all, .. },
@@ -71,7 +81,13 @@ impl Show {
             ));
         }
         let next = self.seq.saturating_add(events.len() as u64);
-        if next < *all {
+        let not_checked = replay.as_ref().map(|replay| replay.not_checked(!detail.claimed_links.is_empty()));
+        for gap in not_checked.iter().flatten() {
+            out.say(format_args!("not checked: {}", gap.text));
+        }
+        if next < *all && replay.is_some() {
+            out.hint(format_args!("--seq {next} shows the next events"));
+        } else if next < *all {
             out.hint(format_args!("peaklog run show {run} --seq {next}"));
         }
         #[derive(Serialize)]
@@ -79,8 +95,10 @@ impl Show {
             #[serde(flatten)]
             detail: &'a RunDetail,
             events: Vec<Event>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            not_checked: Option<Vec<NotChecked>>,
         }
-        out.json(&Shown { detail: &detail, events });
+        out.json(&Shown { detail: &detail, events, not_checked });
         Ok(())
     }
 }

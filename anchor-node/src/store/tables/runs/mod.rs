@@ -4,6 +4,7 @@ mod event_index;
 mod events;
 mod filter;
 mod in_order;
+mod listed_reads;
 mod reads;
 
 pub(crate) use event_index::Role;
