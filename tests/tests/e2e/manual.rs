@@ -33,6 +33,7 @@ pages! {
     keys: "docs/operate/keys.md" => without_a_chain,
     mirrors: "docs/audit/mirrors.md" => run_document,
     opentelemetry: "docs/record/opentelemetry.md" => run_document,
+    packs: "docs/audit/packs.md" => run_document,
     postgresql: "docs/operate/postgresql.md" => with_a_database,
     provenance: "docs/audit/provenance.md" => without_a_chain,
     runs: "docs/record/runs.md" => run_document,

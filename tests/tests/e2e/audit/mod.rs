@@ -3,6 +3,8 @@
 mod completeness;
 mod history;
 pub mod hubs;
+mod packs;
+mod replay;
 
 use peaklog_tests::{Anvil, Outcome, Workspace, wait_until};
 use serde_json::{Value, json};

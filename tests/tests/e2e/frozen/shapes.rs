@@ -172,6 +172,9 @@ impl Tour {
             0 export -o log.peaklog.jsonl --runs runs
             0 audit log.peaklog.jsonl --runs runs
             1 audit log.peaklog.jsonl --runs none
+            0 export --pack pack
+            0 audit pack
+            0 run show r --pack pack
             0 archive write vault
             0 archive get vault -o got
             0 audit --archive vault
