@@ -1,5 +1,5 @@
 /** Why a record is not proven, in plain words. Each cause has its own sentence, which names its file or field. */
-import { CutShort } from "../src/fault.js";
+import { CutShort, IsLogFile } from "../src/fault.js";
 import type { Code } from "../src/index.js";
 import type { Check } from "./check.js";
 import { damageInWords, type Diagnosis } from "./damage.js";
@@ -56,6 +56,10 @@ function unreadable(check: Check): Wording {
   const { fault, evidence, file } = check;
   if (fault instanceof Unopened) return unopened(fault.file);
   const name = nameOf(evidence);
+  if (fault instanceof IsLogFile) {
+    const how = "To audit it, choose it without any receipt, and under a name that ends in .peaklog.jsonl.";
+    return unchecked([name, " is a whole log, not a receipt or a run file."], [how]);
+  }
   let headline: Child[] = [name, " is damaged, or is no receipt or run file."];
   let advice = `A mail program or an editor may have changed it. ${FRESH_COPY}`;
   if (fault instanceof UnfitFile && file) {

@@ -44,6 +44,9 @@ export class CutShort extends Fault {
   }
 }
 
+/** A log file was given in place of a receipt or a run file. */
+export class IsLogFile extends Fault {}
+
 export const malformed = (message: string): Fault => new Fault("malformed", message);
 
 /** Spells out the characters that could hide or reorder the text around them. */

@@ -1,7 +1,7 @@
 /** The shape of a receipt, and the log entry that its subject stands for. */
 import { bigEndian, hash, type Hex } from "./bytes.js";
 import { readEvent, readSalts, type RunEvent, type Salts } from "./event.js";
-import { quote } from "./fault.js";
+import { IsLogFile, quote } from "./fault.js";
 import type { Field } from "./shape.js";
 import {
   type Capsule,
@@ -93,7 +93,7 @@ export function readFormat(document: Field): "receipt" | "run" {
   const format = field.string();
   const [, kind, version] = /^peaklog-(receipt|run|log)\/(\d+)$/.exec(format) ?? [];
   if (kind === "log")
-    throw field.fault("says that this is a log file: check it with `audit`, or with `peaklog audit`");
+    throw new IsLogFile("malformed", "this is a log file: check it with `audit`, or with `peaklog audit`");
   if (kind === undefined) throw field.fault(`is ${quote(format)}, which is no Peaklog receipt or run file`);
   if (version !== "1") {
     throw field.fault(`is ${quote(format)}, which needs a newer verifier`, "unsupported_version");

@@ -231,5 +231,7 @@ test(
       await words(reader, "#verdict"),
       /The log is whole, as far as it is anchored\..*No run files were given/,
     );
+    assert.equal(await reader.choose({ "acme.peaklog (1).jsonl": bytesOf(hub.logFile()) }), "Not checked");
+    assert.match(await words(reader, "#verdict"), /is a whole log.*ends in \.peaklog\.jsonl/);
   },
 );

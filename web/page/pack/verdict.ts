@@ -143,7 +143,7 @@ export function auditCard(audited: Audited): HTMLElement {
     ...LOOKS[verdict ?? "unreadable"],
     headline: [headline],
     paragraphs: [
-      [detail(file ? message.replace(`${file}: `, "") : message, file)],
+      [code !== "run_missing" && detail(file ? message.replace(`${file}: `, "") : message, file)],
       [
         code === "event_count_mismatch" &&
           first_bad_event !== null &&
