@@ -51,6 +51,8 @@ impl Node {
         }
         log.store.read(Db::expect_store_secret).await?;
         let hosts_tenants = log.store.read(Db::is_marked_as_hub).await?;
+        let now = log.now().await?;
+        log.serving_since.get_or_init(|| now);
         Ok(Self { log, settings, address: listener.local_addr().map_err(failed)?, listener, hosts_tenants })
     }
 
@@ -62,7 +64,6 @@ impl Node {
     /// Serves until `stop`, then lets the requests under way finish.
     pub async fn run(self, stop: impl Future<Output = ()>) {
         tracing::info!(origin = %self.log.origin(), address = %self.address, "serving");
-        self.log.serving_since.get_or_init(jiff::Timestamp::now);
         let stop = stop.shared();
         let Self { log, settings, listener, hosts_tenants, .. } = self;
         let tenants = Arc::new(Tenants::of(log.clone()));

@@ -111,43 +111,61 @@ impl Serialize for Event {
     }
 }
 
-/// An event in canonical form but for `prev`, `run` and `seq`, which only the log's writer knows. So
-/// the costly part of recording can happen outside the writer.
+/// An event in canonical form but for `prev`, `recorded`, `run` and `seq`, which only the log's writer knows.
+/// So the costly part of recording can happen outside the writer.
 #[derive(Clone, Debug)]
 pub struct EventDraft {
     text: Box<str>,
-    /// Where the values of those three stand, each as a `0`.
-    holes: [usize; 3],
+    /// Where the values of those four stand, each as a `0`.
+    holes: [usize; 4],
 }
 
 impl EventDraft {
     /// Canonicalises an event. `nonce` is 16 unpredictable bytes, and `body` an object.
-    pub fn new(nonce: Hex<16>, recorded: &str, source: &str, kind: &str, body: &Json) -> Self {
+    pub fn new(nonce: Hex<16>, source: &str, kind: &str, body: &Json) -> Self {
         #[derive(Serialize)]
         struct Fields<'a> {
             body: &'a Json,
             kind: &'a str,
             nonce: Hex<16>,
             prev: u8,
-            recorded: &'a str,
+            recorded: u8,
             run: u8,
             seq: u8,
             source: &'a str,
             v: u8,
         }
-        let text =
-            json::canonical(&Fields { body, kind, nonce, prev: 0, recorded, run: 0, seq: 0, source, v: 1 });
+        let text = json::canonical(&Fields {
+            body,
+            kind,
+            nonce,
+            prev: 0,
+            recorded: 0,
+            run: 0,
+            seq: 0,
+            source,
+            v: 1,
+        });
         // Nothing after `body` is nested, and a quote inside a string is escaped, so the last match is the field.
         let after = |key: &str| text.rfind(key).expect("the field was just written") + key.len();
-        Self { holes: [",\"prev\":", ",\"run\":", ",\"seq\":"].map(after), text: text.into() }
+        Self {
+            holes: [",\"prev\":", ",\"recorded\":", ",\"run\":", ",\"seq\":"].map(after),
+            text: text.into(),
+        }
     }
 
-    /// The canonical JSON of the event at `seq` of `run`, after the leaf `prev`.
-    pub fn place(&self, run: &str, seq: u64, prev: &Hash) -> String {
-        let (text, [a, b, c], run) = (&self.text, self.holes, json::canonical(&run));
-        let prev = format!("\"{prev}\"");
-        let seq = seq.to_string();
-        [&text[..a], &prev, &text[a + 1..b], &run, &text[b + 1..c], &seq, &text[c + 1..]].concat()
+    /// The canonical JSON of the event at `seq` of `run`, after the leaf `prev`, with the time `recorded`.
+    pub fn place(&self, run: &str, seq: u64, prev: &Hash, recorded: &str) -> String {
+        let values =
+            [format!("\"{prev}\""), json::canonical(&recorded), json::canonical(&run), seq.to_string()];
+        let mut text = String::with_capacity(self.text.len() + values.iter().map(String::len).sum::<usize>());
+        let mut copied = 0;
+        for (hole, value) in self.holes.into_iter().zip(&values) {
+            text += &self.text[copied..hole];
+            text += value;
+            copied = hole + 1;
+        }
+        text + &self.text[copied..]
     }
 }
 

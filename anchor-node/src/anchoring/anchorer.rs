@@ -9,7 +9,7 @@ use peaklog_prover::Registration;
 
 use super::{
     connection::Connection,
-    ledger::StoreLedger,
+    ledger::{StoreLedger, backlog},
     machine::{Ledger, Machine, StepError, StepOutcome},
     target::Target,
     wallet::Wallet,
@@ -79,7 +79,7 @@ impl Anchorer {
     /// Takes one step and stores how it ended. Without a wallet it only reads the chain. A [`Stop`] is not
     /// returned as an error, but left in `state`.
     pub async fn advance(&mut self, wallet: Option<&Wallet>) -> Result<()> {
-        let started = UnixMillis::now();
+        let started = self.ledger.now().await?;
         // An old copy must not be anchored on its other chains either: a later backup would then be behind.
         let is_behind = self.ledger.log.behind().await?.is_some();
         self.state.has_compared = false;
@@ -146,8 +146,8 @@ impl Anchorer {
             self.track_former(Connection { registration, ..chain }).await?;
         }
         self.state.read_after_leaving = false;
-        let machine =
-            Machine { chain: &chain, ledger: &self.ledger, policy: &self.policy, now: UnixMillis::now() };
+        let now = self.ledger.now().await?;
+        let machine = Machine { chain: &chain, ledger: &self.ledger, policy: &self.policy, now };
         machine.step(&mut self.state, wallet).await
     }
 
@@ -161,8 +161,8 @@ impl Anchorer {
         {
             return Ok(());
         }
-        let machine =
-            Machine { chain: &chain, ledger: &ledger, policy: &self.policy, now: UnixMillis::now() };
+        let now = self.ledger.now().await?;
+        let machine = Machine { chain: &chain, ledger: &ledger, policy: &self.policy, now };
         machine.track_only(&mut state).await?;
         state.read_after_leaving = true;
         Ok(ledger.commit(Vec::new(), &state).await?)
@@ -174,18 +174,18 @@ impl Anchorer {
         let is_idle = self.polls_to_wait == IDLE_POLLS && self.state.stop.is_none();
         while tokio::time::Instant::now() < until {
             tokio::time::sleep(self.policy.poll.min(STORE_POLL)).await;
-            let request = self.ledger.read(|db, log_id| db.anchor_request(log_id)).await?;
-            let is_requested = (self.state.tried_at..=UnixMillis::now()).contains(&request.at);
-            if is_requested || is_idle && self.is_due().await? {
+            let anchored = self.state.anchored;
+            let read = move |db: &Db, log_id| {
+                let backlog = is_idle.then(|| backlog(db, log_id, anchored)).transpose()?;
+                Ok((db.anchor_request(log_id)?, backlog, UnixMillis::of(db.now())))
+            };
+            let (request, backlog, now) = self.ledger.read(read).await?;
+            let is_requested = (self.state.tried_at..=now).contains(&request.at);
+            if is_requested || backlog.is_some_and(|backlog| self.state.is_due(&backlog, &self.policy, now)) {
                 break;
             }
         }
         Ok(())
-    }
-
-    async fn is_due(&self) -> Result<bool> {
-        let backlog = self.ledger.backlog(self.state.anchored).await?;
-        Ok(self.state.is_due(&backlog, &self.policy, UnixMillis::now()))
     }
 }
 

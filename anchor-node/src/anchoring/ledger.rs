@@ -50,6 +50,11 @@ impl StoreLedger {
         Self { queue, ..Self::new(log, registration) }
     }
 
+    /// The time by the store's clock.
+    pub async fn now(&self) -> Result<UnixMillis> {
+        self.log.now().await.map(UnixMillis::of)
+    }
+
     /// Runs `query` on a snapshot of the store, and passes it the log id.
     pub async fn read<T: Send + 'static>(
         &self,

@@ -169,7 +169,7 @@ async fn anchor_on(
     let default_timeout = (!until.is_final).then_some(policy.bump_after);
     let timeout = until.timeout.map(|period| period.0).or(default_timeout);
     let before = ledger.read(|db, log_id| db.last_anchor(log_id, Stage::Seen)).await?;
-    let asked_at = UnixMillis::now();
+    let asked_at = ledger.now().await?;
     let size = log.store.write(move |db| db.request_anchor(registration, origin, asked_at)).await?;
     let request = Request { size, asked_at, must_be_final: until.is_final };
 
@@ -187,7 +187,7 @@ async fn anchor_on(
             anchorer.advance(Some(wallet)).await?;
         }
         let (state, found) = ledger.read(move |db, log_id| covering(db, log_id, size)).await?;
-        if request.is_met(&state, found.as_ref(), &policy)? {
+        if request.is_met(&state, found.as_ref(), &policy, ledger.now().await?)? {
             return Ok(found.map(|anchor| anchored(&anchor, before, state)));
         }
         let waiting = Waiting::of(&ledger, &state, found.as_ref()).await?;
@@ -211,7 +211,13 @@ struct Request {
 impl Request {
     /// Whether the wait is over, given the anchor that was `found` to cover the size. It is an error if
     /// waiting longer would not help.
-    fn is_met(&self, state: &State, found: Option<&Tracked>, policy: &Policy) -> Result<bool> {
+    fn is_met(
+        &self,
+        state: &State,
+        found: Option<&Tracked>,
+        policy: &Policy,
+        now: UnixMillis,
+    ) -> Result<bool> {
         // Only a step that began after the request, and had a wallet, says anything about it.
         if state.tried_at < self.asked_at || state.was_read_only {
             return Ok(false);
@@ -221,7 +227,7 @@ impl Request {
             // reported at once.
             Some(stop) if stop.is_of_rpc() => {
                 let never_answered = state.seen_at < Some(self.asked_at);
-                let has_lasted = UnixMillis::now().has_waited(state.stopped_at, policy.bump_after);
+                let has_lasted = now.has_waited(state.stopped_at, policy.bump_after);
                 return if never_answered || has_lasted { Err(stop.clone().into()) } else { Ok(false) };
             }
             Some(stop) if found.is_none() || matches!(stop, Stop::Forked { .. }) => {

@@ -207,7 +207,7 @@ fn chain_status(db: &Db, origin: Hash, name: String, settings: &ChainSettings) -
     let at = settings.registration();
     let policy = settings.policy();
     let log_id = at.log_id(origin);
-    let now = UnixMillis::now();
+    let now = UnixMillis::of(db.now());
     let seconds_since = |start: Option<UnixMillis>| start.map_or(0, |start| now.since(start).as_secs());
     let state = db.anchorer_state(log_id)?;
     let last = db.last_anchor(log_id, Stage::Seen)?;

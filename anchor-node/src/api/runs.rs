@@ -95,10 +95,8 @@ async fn record_today(
     State(log): State<Log>,
     upload: Upload,
 ) -> Result<Json<Recorded>> {
-    let (mut steps, permit) = event_steps(sender.name.clone(), &upload).await?;
-    let (today, seal) = Target::today_for(sender)?;
-    steps.push(seal);
-    log.record(today, steps, permit).await.map(Json)
+    let (steps, permit) = event_steps(sender.name.clone(), &upload).await?;
+    log.record_today(sender, steps, permit).await.map(Json)
 }
 
 /// Record events and reads in a run that is opened on first use, and carried on if it has ended.

@@ -116,7 +116,7 @@ fn whole_millis(length: Duration) -> u64 {
     length.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
-/// A moment by this machine's clock, in milliseconds since 1970.
+/// A moment by the store's clock, in milliseconds since 1970.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct UnixMillis(pub u64);
@@ -124,8 +124,8 @@ pub(crate) struct UnixMillis(pub u64);
 impl UnixMillis {
     pub const EPOCH: Self = Self(0);
 
-    pub fn now() -> Self {
-        Self(jiff::Timestamp::now().as_millisecond().try_into().unwrap_or(0))
+    pub fn of(time: jiff::Timestamp) -> Self {
+        Self(time.as_millisecond().try_into().unwrap_or(0))
     }
 
     pub fn from_secs(seconds: u64) -> Self {

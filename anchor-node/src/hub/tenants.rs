@@ -3,8 +3,6 @@
 
 use std::path::PathBuf;
 
-use jiff::Timestamp;
-
 use super::Tenant;
 use crate::{
     Error, ErrorKind, Log, NewLog, Result,
@@ -80,7 +78,7 @@ impl Log {
         let tenant = Tenant {
             name: name.into(),
             origin: log.origin(),
-            created: claimed(Timestamp::now()),
+            created: claimed(self.now().await?),
             disabled: None,
             trouble: None,
         };
@@ -104,7 +102,7 @@ impl Log {
         if tenant.disabled.is_some() {
             return Ok(tenant);
         }
-        tenant.disabled = Some(claimed(Timestamp::now()));
+        tenant.disabled = Some(claimed(self.now().await?));
         let mut tenant = self.save_whether_disabled(tenant).await?;
         // A tenant whose folder is lost or damaged can still be disabled.
         let last_head = async { self.anchor_tenant(&self.open_tenant(&tenant)?).await }.await;

@@ -98,6 +98,11 @@ impl Log {
         Settings::load(&self.dir)
     }
 
+    /// The time by the store's clock, on which all nodes of a log agree. Inside a job, use [`Db::now`].
+    pub(crate) async fn now(&self) -> Result<Timestamp> {
+        self.store.read(|db| Ok(db.now())).await
+    }
+
     /// Its genesis and changes of keys.
     #[doc(hidden)]
     pub async fn keys(&self) -> Result<KeyHistory> {

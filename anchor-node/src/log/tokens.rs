@@ -1,6 +1,5 @@
 //! API tokens.
 
-use jiff::Timestamp;
 use peaklog_prover::{Algorithm, Hash};
 
 use super::{Log, claimed};
@@ -91,7 +90,7 @@ impl Log {
         let token = Token {
             name: name.into(),
             scopes: scopes.into(),
-            created: claimed(Timestamp::now()),
+            created: claimed(self.now().await?),
             revoked: None,
             replaces,
             origin,
@@ -113,7 +112,7 @@ impl Log {
     /// Revokes a token. A running node refuses it from the next request on.
     pub async fn revoke_token(&self, name: &str) -> Result<()> {
         let owned_name = name.to_owned();
-        let now = claimed(Timestamp::now());
+        let now = claimed(self.now().await?);
         if self.store.write(move |db| db.revoke_token(&owned_name, &now)).await? {
             return Ok(());
         }

@@ -170,7 +170,7 @@ impl Forgetting {
         for (position, digest) in stamps {
             db.destroy_stamp(position, digest.as_ref())?;
         }
-        db.note_unscrubbed(Timestamp::now())?;
+        db.note_unscrubbed(db.now())?;
         outcome.recorded_in = Some(self.record(db, keyring, &outcome)?);
         Ok(outcome)
     }
@@ -189,7 +189,7 @@ impl Forgetting {
             }
             steps.push(NewStep::Event(intake.of_kind("forget", body)?));
         }
-        let (today, seal) = Target::today()?;
+        let (today, seal) = Target::today(db)?;
         Ok(today.write(db, keyring, steps.into_iter().chain([seal]))?.run)
     }
 

@@ -8,7 +8,6 @@ use std::{
     time::Duration,
 };
 
-use jiff::Timestamp;
 use peaklog_prover::{KeyAlgorithm, KeyHistory, Keys, PublicKey, Receipt, SecretKey, Signed};
 
 use crate::{
@@ -220,7 +219,7 @@ fn log_change(db: &Db, keyring: &Keyring, change: KeyChange, authority: Authorit
         origin: keys.origin(),
         index: db.size()?,
         previous: before.envelope.hash_of(),
-        time: claimed(Timestamp::now()),
+        time: claimed(db.now()),
         reason: change.reason,
         signing: new_keys.iter().map(|key| key.public().clone()).collect(),
         recovery: match &successor {

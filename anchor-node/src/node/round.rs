@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tokio::time::Instant;
 
 use crate::{Log, Result, Settings, store::Db};
@@ -86,8 +85,9 @@ impl Schedule {
             return Ok(());
         }
         log.end_due_runs(&settings.runs).await?;
+        let now = log.now().await?;
         self.end_runs_at = log.next_run_due(&settings.runs).await?.map(|due| {
-            let pause = Duration::try_from(due.duration_since(Timestamp::now())).unwrap_or_default();
+            let pause = Duration::try_from(due.duration_since(now)).unwrap_or_default();
             Instant::now() + pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
         });
         Ok(())

@@ -8,7 +8,6 @@ use std::{
 };
 
 use axum::Router;
-use jiff::Timestamp;
 use peaklog_prover::Hash;
 use tokio::{
     sync::{Mutex as AsyncMutex, OwnedSemaphorePermit, Semaphore},
@@ -275,8 +274,9 @@ impl Hosted {
     fn read_folder(&self) -> Result<Log> {
         let log = self.hub.open_tenant(&self.row)?;
         log.store.use_less_memory()?;
-        log.serving_since
-            .get_or_init(|| self.hub.serving_since.get().copied().unwrap_or_else(Timestamp::now));
+        if let Some(since) = self.hub.serving_since.get() {
+            log.serving_since.get_or_init(|| *since);
+        }
         Ok(log)
     }
 

@@ -16,7 +16,7 @@ use crate::{
 const ADDED_TO_COMMITS: [&str; 5] = ["principal", "on_behalf_of", "lease", "purpose", "read_manifest"];
 const CONTENT_FIELDS: [&str; 3] = ["input", "output", "private"];
 
-/// An event that lacks only its place in a run.
+/// An event that lacks only its time and its place in a run.
 pub(crate) struct NewEvent {
     pub kind: Box<str>,
     pub draft: EventDraft,
@@ -45,7 +45,7 @@ pub(super) fn object(json: Json) -> Result<Object> {
 impl NewEvent {
     /// The event with an empty place in an unnamed run, so that its fields can be read.
     pub fn unplaced(&self) -> Result<Event> {
-        Ok(Event::parse(&self.draft.place("", 0, &Hash::ZERO))?)
+        Ok(Event::parse(&self.draft.place("", 0, &Hash::ZERO, ""))?)
     }
 
     /// Gives the body each of these fields that it lacks.
@@ -68,7 +68,7 @@ impl NewEvent {
         let event = self.unplaced()?;
         let mut body = object(event.body().clone())?;
         edit(&mut body);
-        self.draft = EventDraft::new(self.nonce, event.recorded(), event.source(), &self.kind, &body.into());
+        self.draft = EventDraft::new(self.nonce, event.source(), &self.kind, &body.into());
         Ok(())
     }
 
@@ -104,8 +104,8 @@ impl NewEvent {
     }
 
     /// Its canonical JSON at a place in a run, if that is within the limit.
-    pub fn place(&self, run: &str, seq: u64, prev: &Hash) -> Result<String> {
-        let text = self.draft.place(run, seq, prev);
+    pub fn place(&self, run: &str, seq: u64, prev: &Hash, recorded: &str) -> Result<String> {
+        let text = self.draft.place(run, seq, prev, recorded);
         if text.len() > Event::MAX_BYTES {
             return Err(self.refusal(RecordError::EventTooLarge { bytes: text.len() }));
         }

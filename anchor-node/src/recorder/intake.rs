@@ -1,7 +1,6 @@
 //! Turns what a caller sent into events that hold no content. This is most of the work of recording, and
 //! it is done before the transaction begins, so that it holds up no other request.
 
-use jiff::Timestamp;
 use peaklog_prover::{
     EventDraft, Fault, Json,
     json::{Document, Documents, MAX_DEPTH, Object},
@@ -16,12 +15,7 @@ use super::{
     limits::{MAX_PARTS, check_values, fits_a_request},
     url::without_secrets,
 };
-use crate::{
-    Error, Result,
-    error::Position,
-    log::{claimed, export::json_line},
-    sys::random::Random,
-};
+use crate::{Error, Result, error::Position, log::export::json_line, sys::random::Random};
 
 /// A request is worked on in batches of at most this many documents and about this many bytes, so that one
 /// that passes a limit is refused before it takes much memory.
@@ -34,14 +28,12 @@ const DOCUMENTS_PER_TASK: usize = 128;
 pub(crate) struct Intake {
     /// The name of the token that sent them, or `local`.
     source: String,
-    /// The time that they all claim.
-    recorded: String,
     random: Random,
 }
 
 impl Intake {
     pub fn new(source: &str) -> Result<Self> {
-        Ok(Self { source: source.into(), recorded: claimed(Timestamp::now()), random: Random::new()? })
+        Ok(Self { source: source.into(), random: Random::new()? })
     }
 
     /// Reads events as JSON Lines, an array or one object, in any layout.
@@ -77,8 +69,7 @@ impl Intake {
 
     fn events_of(&self, documents: &[Result<Document, Fault>]) -> Result<Vec<NewEvent>> {
         // Each thread needs its own stream of random bytes.
-        let mut intake =
-            Self { source: self.source.clone(), recorded: self.recorded.clone(), random: Random::new()? };
+        let mut intake = Self::new(&self.source)?;
         let mut events = Vec::with_capacity(documents.len());
         for document in documents {
             let document = document.as_ref().map_err(Fault::clone)?;
@@ -124,7 +115,7 @@ impl Intake {
         Ok(NewEvent {
             kind: kind.into(),
             parts: digests.len() + rewritten_commits,
-            draft: EventDraft::new(nonce, &self.recorded, &self.source, kind, &body),
+            draft: EventDraft::new(nonce, &self.source, kind, &body),
             nonce,
             salts: (!digests.is_empty()).then(|| json_line(&salts).trim_end().into()),
             digests: if may_be_repeated { digests.into() } else { Box::default() },

@@ -196,6 +196,23 @@ impl Log {
             .await
     }
 
+    /// As [`Log::record`], in the run of the day on which they are stored.
+    pub(crate) async fn record_today(
+        &self,
+        sender: Sender,
+        steps: Vec<NewStep>,
+        permit: WorkPermit,
+    ) -> Result<Recorded> {
+        let keyring = self.keyring.clone();
+        self.store
+            .write(move |db| {
+                let _permit = permit;
+                let (today, seal) = Target::today_for(db, sender)?;
+                today.write(db, &keyring, steps.into_iter().chain([seal]))
+            })
+            .await
+    }
+
     /// Ends a run. Ending it again in the same way is harmless.
     pub(crate) async fn end_run(
         &self,

@@ -1,6 +1,6 @@
 //! The run that a request's steps go to, and storing them there if their sender may.
 
-use jiff::{Timestamp, ToSpan, tz::TimeZone};
+use jiff::{ToSpan, tz::TimeZone};
 use peaklog_prover::{Json, RunState, json::Object};
 
 use super::{
@@ -57,13 +57,13 @@ impl Target {
     }
 
     /// The same as [`Target::today_for`], with the log's folder as the sender.
-    pub fn today() -> Result<(Self, NewStep)> {
-        Self::today_for(Sender::local())
+    pub fn today(db: &Db) -> Result<(Self, NewStep)> {
+        Self::today_for(db, Sender::local())
     }
 
     /// Today's run, by UTC, and the step that has it sealed when the day ends.
-    pub fn today_for(sender: Sender) -> Result<(Self, NewStep)> {
-        let today = Timestamp::now().to_zoned_datetime(TimeZone::UTC);
+    pub fn today_for(db: &Db, sender: Sender) -> Result<(Self, NewStep)> {
+        let today = db.now().to_zoned_datetime(TimeZone::UTC);
         let tomorrow =
             today.start_of_day().and_then(|start| start.checked_add(1.day())).map_err(Error::damaged)?;
         let opening = Intake::new(LOCAL)?.of_kind("run_open", Object::default())?;

@@ -56,7 +56,7 @@ impl Log {
 
     /// Seals the runs whose time has come, and abandons those that have been idle too long.
     pub(crate) async fn end_due_runs(&self, settings: &RunSettings) -> Result<()> {
-        let now = Timestamp::now();
+        let now = self.now().await?;
         let abandon_after = settings.abandon_after;
         // While the node was down nobody could write, so that time is not held against a run.
         let idle = now

@@ -28,6 +28,8 @@ pub(crate) struct RunWriter<'a> {
     /// The first run of its series, under which retry keys are kept.
     series: TreeId,
     now: Timestamp,
+    /// `now`, as events and capsules state it.
+    claimed_time: String,
 }
 
 /// The capsule that is entry `position`.
@@ -42,7 +44,9 @@ impl<'a> RunWriter<'a> {
     /// Starts writing to a run that is stored already.
     pub fn resume(db: &'a Db, keyring: &'a Keyring, run: Run) -> Result<Self> {
         let first = if run.series == run.name { None } else { db.run(&run.series)? };
-        Ok(Self { db, keyring, series: first.map_or(run.id, |first| first.id), run, now: Timestamp::now() })
+        let series = first.map_or(run.id, |first| first.id);
+        let now = db.now();
+        Ok(Self { db, keyring, series, run, now, claimed_time: claimed(now) })
     }
 
     /// Starts a run with its `run_open`, and logs its first capsule.
@@ -54,7 +58,7 @@ impl<'a> RunWriter<'a> {
         opening: &NewEvent,
     ) -> Result<Self> {
         let opener = Opener::of(opening.unplaced()?.body());
-        let run = db.add_run(name, series, db.entry(0)?.0.commitment, &opener, Timestamp::now())?;
+        let run = db.add_run(name, series, db.entry(0)?.0.commitment, &opener, db.now())?;
         let mut writer = Self::resume(db, keyring, run)?;
         writer.store(opening)?;
         writer.log_capsule(None)?;
@@ -154,7 +158,7 @@ impl<'a> RunWriter<'a> {
     fn store(&mut self, event: &NewEvent) -> Result<u64> {
         let run = self.run.id;
         let seq = self.run.count;
-        let text = event.place(&self.run.name, seq, &self.run.head)?;
+        let text = event.place(&self.run.name, seq, &self.run.head, &self.claimed_time)?;
         let stored =
             StoredEvent { seq, leaf: RunHash::STANDARD.leaf_of(&text), text, salts: event.salts.clone() };
         self.db.add_event(run, &stored, event.retry_key.as_deref().map(|key| (self.series, key)))?;
@@ -236,7 +240,7 @@ impl<'a> RunWriter<'a> {
             count: run.count,
             head: run.head,
             root: head.root,
-            time: claimed(self.now),
+            time: self.claimed_time.clone(),
             previous,
             consistency,
             reason: run.reason.clone(),

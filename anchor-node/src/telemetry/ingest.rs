@@ -247,7 +247,7 @@ impl Log {
 
         let keyring = self.keyring.clone();
         let write = move |db: &Db| {
-            let seal_at = Timestamp::now().checked_add(seal_delay).unwrap_or(Timestamp::MAX);
+            let seal_at = db.now().checked_add(seal_delay).unwrap_or(Timestamp::MAX);
             for trace in traces {
                 let id = trace.id.clone();
                 let items = trace.item_count();

@@ -20,10 +20,7 @@ use crate::{
         registry::Abi,
         rpc::{Block, Rpc, RpcError},
     },
-    config::{
-        chain::Policy,
-        units::{UnixMillis, Wei},
-    },
+    config::{chain::Policy, units::Wei},
     store::anchoring::{Job, State, Stop},
 };
 
@@ -208,7 +205,8 @@ impl AdminTx {
             let step = async {
                 let latest = &rpc.block(BlockNumberOrTag::Latest).await?;
                 let account = rpc.account(wallet.address(), latest.number).await?;
-                let machine = &Machine { chain: &chain, ledger: &ledger, policy, now: UnixMillis::now() };
+                let now = ledger.now().await?;
+                let machine = &Machine { chain: &chain, ledger: &ledger, policy, now };
                 let sender = TxSender { machine, latest, account };
                 let state = &mut State::default();
                 let awaits_receipt = sender.settle(state).await?;

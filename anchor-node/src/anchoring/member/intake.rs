@@ -107,7 +107,7 @@ impl Intake<'_> {
         } else if anchor.registry != Release::current().address && Some(anchor.registry) != settings.registry
         {
             format!("is in {}, which is not the released registry", anchor.registry)
-        } else if anchor.time > UnixMillis::now().as_secs() + MAX_SECONDS_AHEAD {
+        } else if anchor.time > UnixMillis::of(self.db.now()).as_secs() + MAX_SECONDS_AHEAD {
             "has a time that has not come yet".into()
         } else if anchor.evidence.as_ref().is_some_and(|evidence| weight(evidence) > MAX_EVIDENCE_BYTES) {
             "has far more evidence than any chain gives".into()

@@ -101,7 +101,7 @@ async fn anchor_at(
         return link.map(|_| None);
     }
     let before = covering(log, membership, size).await?;
-    let asked_at = UnixMillis::now();
+    let asked_at = UnixMillis::of(log.now().await?);
     let started = Instant::now();
     let mut step = Step { log, membership, access, sending: Sending::ToCover(size), look_again: true };
     let mut chain_failures = 0;
@@ -109,7 +109,8 @@ async fn anchor_at(
         let progress = step.take(link.as_ref().map_err(Clone::clone)).await?;
         step.look_again = false;
         let state = &progress.state;
-        if let Some(error) = obstacle(membership, &progress, asked_at) {
+        let now = UnixMillis::of(log.now().await?);
+        if let Some(error) = obstacle(membership, &progress, asked_at, now) {
             return Err(error);
         }
         if size == 1 {
@@ -141,13 +142,18 @@ async fn anchor_at(
 }
 
 /// Why waiting longer would not help, if it would not.
-fn obstacle(membership: &Membership, progress: &Progress, asked_at: UnixMillis) -> Option<Error> {
+fn obstacle(
+    membership: &Membership,
+    progress: &Progress,
+    asked_at: UnixMillis,
+    now: UnixMillis,
+) -> Option<Error> {
     let state = &progress.state;
     if let Some((since, trouble)) = &state.trouble {
         // A hub that has answered since the request may fail for a while. One that never did is reported at once.
         let may_pass = matches!(trouble, HubTrouble::Unreachable(_))
             && state.seen_at >= Some(asked_at)
-            && !UnixMillis::now().has_waited(*since, membership.pace(state).patience);
+            && !now.has_waited(*since, membership.pace(state).patience);
         if !may_pass {
             return Some(membership.trouble(trouble));
         }

@@ -70,6 +70,8 @@ pub struct HubAnchors {
 impl HubStatus {
     pub(crate) fn read(db: &Db, membership: &Membership) -> Result<Self> {
         let state = membership.state(db)?;
+        let now = UnixMillis::of(db.now());
+        let age = |since: Option<UnixMillis>| since.map_or(Duration::ZERO, |since| now.since(since));
         let mut logs = Vec::new();
         for log in membership.logs(db)? {
             let Some(last) = db.last_vias(log.log_id, ViaStage::Unconfirmed, 1)?.pop() else { continue };
@@ -99,25 +101,25 @@ impl HubStatus {
             alarms: Vec::new(),
             warnings: Vec::new(),
         };
-        status.raise_stored(membership, &state);
+        status.raise_stored(membership, &state, now);
         let unsent = backlog(db, membership.hub(), state.sent.max(final_size))?;
         status.raise_lag(membership, &membership.pace(&state), age(waiting.since), age(unsent.since));
         status.warn_of_disputes(db, membership)?;
         Ok(status)
     }
 
-    fn raise_stored(&mut self, membership: &Membership, state: &MemberState) {
+    fn raise_stored(&mut self, membership: &Membership, state: &MemberState, now: UnixMillis) {
         let patience = membership.pace(state).patience;
         self.alarms.extend(state.disagreement.map(|what| membership.disagreement(what).into()));
         self.alarms.extend(state.incident.as_ref().map(|what| membership.incident(what).into()));
         // Hubs and RPCs fail now and then, so that is only a warning until it has lasted.
         if let Some((since, trouble)) = &state.trouble {
-            let may_pass = matches!(trouble, HubTrouble::Unreachable(_)) && age(Some(*since)) <= patience;
+            let may_pass = matches!(trouble, HubTrouble::Unreachable(_)) && now.since(*since) <= patience;
             let list = if may_pass { &mut self.warnings } else { &mut self.alarms };
             list.push(membership.trouble(trouble).into());
         }
         if let Some((since, why)) = &state.chain_trouble {
-            let list = if age(Some(*since)) <= patience { &mut self.warnings } else { &mut self.alarms };
+            let list = if now.since(*since) <= patience { &mut self.warnings } else { &mut self.alarms };
             list.push(membership.chain_trouble(why).into());
         }
     }
@@ -147,10 +149,6 @@ impl HubStatus {
         }
         Ok(())
     }
-}
-
-fn age(since: Option<UnixMillis>) -> Duration {
-    since.map_or(Duration::ZERO, |since| UnixMillis::now().since(since))
 }
 
 /// The words for what can go wrong. A command fails with the same ones that an alarm shows.

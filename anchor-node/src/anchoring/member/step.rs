@@ -119,7 +119,8 @@ pub(super) fn is_due(db: &Db, membership: &Membership, sent: u64) -> Result<bool
     let backlog = backlog(db, membership.hub(), sent)?;
     let waiting = backlog.entries + backlog.events;
     let interval = membership.pace(&membership.state(db)?).interval;
-    let is_old_enough = backlog.since.is_none_or(|since| UnixMillis::now().has_waited(since, interval));
+    let is_old_enough =
+        backlog.since.is_none_or(|since| UnixMillis::of(db.now()).has_waited(since, interval));
     Ok(waiting > 0 && (is_old_enough || membership.settings.max_waiting.is_some_and(|most| waiting >= most)))
 }
 
@@ -164,7 +165,8 @@ impl Step<'_> {
 
         let membership = self.membership.clone();
         let save = move |db: &Db| {
-            let update = |state: &mut MemberState| heard.update(state, trouble, confirmed.trouble);
+            let now = UnixMillis::of(db.now());
+            let update = |state: &mut MemberState| heard.update(state, now, trouble, confirmed.trouble);
             let state = db.update_member_state(membership.hub(), membership.settings.generation, update)?;
             let is_busy = heard.is_busy(db, &membership, state.sent)?;
             Ok(Progress { state, incident: heard.incident, is_busy, has_more: heard.has_more })
@@ -301,8 +303,13 @@ impl Step<'_> {
 }
 
 impl Heard {
-    fn update(&self, state: &mut MemberState, trouble: Option<HubTrouble>, chain_trouble: Option<String>) {
-        let now = UnixMillis::now();
+    fn update(
+        &self,
+        state: &mut MemberState,
+        now: UnixMillis,
+        trouble: Option<HubTrouble>,
+        chain_trouble: Option<String>,
+    ) {
         if let Some(reply) = &self.reply {
             state.hub_interval = hub_interval(reply);
             state.seen_at = Some(now);
@@ -330,7 +337,8 @@ impl Heard {
                 return Ok(true);
             };
             let anchor = &via.anchor.anchor;
-            let is_recent = UnixMillis::now().since(UnixMillis::from_secs(anchor.time)) < EVIDENCE_WAIT;
+            let is_recent =
+                UnixMillis::of(db.now()).since(UnixMillis::from_secs(anchor.time)) < EVIDENCE_WAIT;
             if via.size < sent || (anchor.evidence.is_none() && is_recent) {
                 return Ok(true);
             }
