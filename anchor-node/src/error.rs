@@ -77,6 +77,8 @@ causes! {
     DiskFull = "disk_full",
     /// An earlier event has the same `id` and other content.
     IdConflict = "id_conflict",
+    /// Another process has taken over a lock that this one held.
+    LockLost = "lock_lost",
     /// The input is not in the expected format.
     Malformed = "malformed",
     /// No chain, or no RPC for a chain, is configured.

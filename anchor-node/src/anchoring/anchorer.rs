@@ -1,9 +1,6 @@
 //! Runs the machine for one chain: holds its lock, picks an RPC, and stores how each step ended.
 
-use std::{
-    fs::{File, TryLockError},
-    time::Duration,
-};
+use std::time::Duration;
 
 use peaklog_prover::Registration;
 
@@ -19,7 +16,7 @@ use crate::{
     chain::rpc::Rpc,
     config::{chain::Policy, units::UnixMillis},
     store::{
-        Db,
+        Db, Lock,
         anchoring::{Select, State, Stop},
     },
 };
@@ -31,7 +28,8 @@ const KEEP_FALLBACK: Duration = Duration::from_secs(10 * 60);
 /// How often, at least, a waiting anchorer checks the store for work.
 const STORE_POLL: Duration = Duration::from_millis(500);
 
-/// The one process that may act for a log on a chain. The system frees its lock however the process ends.
+/// The one process that may act for a log on a chain. If another takes over its lock, its next
+/// write fails with [`LockLost`](crate::Cause::LockLost).
 pub(super) struct Anchorer {
     pub state: State,
     pub policy: Policy,
@@ -46,26 +44,29 @@ pub(super) struct Anchorer {
     preferred_since: UnixMillis,
     /// How many polls to let pass before the next step.
     polls_to_wait: u32,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Anchorer {
     /// Becomes the chain's anchorer. Returns `None` while another holds the lock.
     pub async fn claim(log: &Log, target: &Target) -> Result<Option<Self>> {
         let registration = target.settings.registration();
-        let Some(lock) = try_lock(log, registration.chain_id)? else { return Ok(None) };
+        let Some(lock) = log.try_lock(&format!("anchorer-{}", registration.chain_id)).await? else {
+            return Ok(None);
+        };
         let rpcs = target.rpcs()?;
         let origin = log.origin();
+        let ledger = StoreLedger::new(log, registration).under(lock.fence());
         let load = move |db: &Db| {
-            db.make_current(registration, origin)?;
+            db.follow_settings(registration, origin)?;
             Ok((db.anchorer_state(registration.log_id(origin))?, db.registrations()?))
         };
-        let (state, mut former) = log.store.write(load).await?;
+        let (state, mut former) = ledger.write(load).await?;
         former.retain(|other| other.chain_id == registration.chain_id && *other != registration);
         Ok(Some(Self {
             state,
             policy: target.settings.policy(),
-            ledger: StoreLedger::new(log, registration),
+            ledger,
             registration,
             former,
             rpcs,
@@ -153,7 +154,7 @@ impl Anchorer {
 
     /// Tracks the anchors of an earlier registration, until all of them are final.
     async fn track_former(&self, chain: Connection<'_>) -> Result<(), StepError> {
-        let ledger = StoreLedger::new(&self.ledger.log, chain.registration);
+        let ledger = self.ledger.of_other(chain.registration);
         let mut state = ledger.read(|db, log_id| db.anchorer_state(log_id)).await?;
         if state.read_after_leaving
             && state.gaps.is_empty()
@@ -168,9 +169,10 @@ impl Anchorer {
         Ok(ledger.commit(Vec::new(), &state).await?)
     }
 
-    /// Returns when the next step should be taken. Meanwhile it reads only the store, and not the chain.
-    pub async fn wait(&self) -> Result<()> {
-        let until = tokio::time::Instant::now() + self.policy.poll.saturating_mul(self.polls_to_wait);
+    /// Returns when the next step should be taken, or after `longest`. Meanwhile it reads only the store.
+    pub async fn wait(&self, longest: Duration) -> Result<()> {
+        let until =
+            tokio::time::Instant::now() + self.policy.poll.saturating_mul(self.polls_to_wait).min(longest);
         let is_idle = self.polls_to_wait == IDLE_POLLS && self.state.stop.is_none();
         while tokio::time::Instant::now() < until {
             tokio::time::sleep(self.policy.poll.min(STORE_POLL)).await;
@@ -195,18 +197,6 @@ fn back_off(last_wait: u32, stop: &Stop, policy: &Policy) -> u32 {
     let polls_per_resend = policy.resend_after.div_duration_f64(policy.poll) as u32;
     let limit = if stop.is_of_rpc() { polls_per_resend.clamp(1, IDLE_POLLS) } else { IDLE_POLLS };
     (2 * last_wait).clamp(1, limit)
-}
-
-/// Takes the lock of a chain's anchorer, unless another holds it.
-fn try_lock(log: &Log, chain_id: u64) -> Result<Option<File>> {
-    let path = log.dir().join(format!("anchorer-{chain_id}.lock"));
-    let file =
-        File::options().create(true).append(true).open(&path).map_err(|error| Error::io(&path, &error))?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => Err(Error::io(&path, &error)),
-    }
 }
 
 /// Logs a stop when it begins and when it ends, and not at each step.

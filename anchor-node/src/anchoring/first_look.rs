@@ -1,6 +1,10 @@
 //! Tells a log that was behind its chain when a node started from a fork that appeared later.
 
-use std::{collections::HashSet, sync::Mutex, sync::PoisonError, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use peaklog_prover::Hash;
 use tokio::sync::watch;
@@ -8,6 +12,7 @@ use tokio::sync::watch;
 use super::target::Target;
 use crate::{
     Error, Log, Result,
+    config::units::UnixMillis,
     store::{
         Db, Fork,
         anchoring::{State, Stop},
@@ -43,6 +48,25 @@ impl FirstLooks {
         self.untried.send_if_modified(|untried| untried.remove(&log_id));
     }
 
+    /// For a node that waits for the lock: once the holder has found the chain in agreement, a fork that this
+    /// node finds on taking over is one that appeared later.
+    pub async fn note_others_steps(&self, log: &Log, log_id: Hash) -> Result<()> {
+        let Some(since) = log.serving_since.get().copied().map(UnixMillis::of) else { return Ok(()) };
+        if !self.uncompared().contains(&log_id) {
+            return Ok(());
+        }
+        let state = log.store.read(move |db| db.anchorer_state(log_id)).await?;
+        let has_agreed = state.fork.is_none() && !state.stop.is_some_and(|stop| stop.is_of_rpc());
+        if has_agreed && state.seen_at >= Some(since) {
+            self.uncompared().remove(&log_id);
+        }
+        Ok(())
+    }
+
+    fn uncompared(&self) -> MutexGuard<'_, HashSet<Hash>> {
+        self.uncompared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Stores what the anchorer's last step, which left `state`, has shown of a fork.
     pub async fn note_step(&self, log: &Log, target: &Target, state: &State) -> Result<()> {
         if !state.has_compared {
@@ -50,7 +74,7 @@ impl FirstLooks {
         }
         let registration = target.settings.registration();
         let log_id = registration.log_id(log.origin());
-        let is_first = self.uncompared.lock().unwrap_or_else(PoisonError::into_inner).contains(&log_id);
+        let is_first = self.uncompared().contains(&log_id);
         let is_known = log.store.read(move |db| db.knows_fork(log_id)).await?;
         match state.fork {
             Some(Stop::Forked { chain_size, .. }) if !is_known => {
@@ -69,7 +93,7 @@ impl FirstLooks {
             }
             _ => {}
         }
-        self.uncompared.lock().unwrap_or_else(PoisonError::into_inner).remove(&log_id);
+        self.uncompared().remove(&log_id);
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     Log, Result,
     config::units::UnixMillis,
     store::{
-        Db, TreeId,
+        Db, Fence, TreeId,
         anchoring::{Change, PendingTx, Select, State, Tracked, TxQueue},
     },
 };
@@ -18,6 +18,8 @@ pub(super) struct StoreLedger {
     pub log: Log,
     log_id: Hash,
     queue: TxQueue,
+    /// Of the lock under which it is written.
+    fence: Fence,
 }
 
 /// The log's head at `size`, if the log is that large.
@@ -41,13 +43,32 @@ impl StoreLedger {
     /// The ledger whose transactions are anchors.
     pub fn new(log: &Log, registration: Registration) -> Self {
         let queue = TxQueue { chain_id: registration.chain_id, is_admin: false };
-        Self { log: log.clone(), log_id: registration.log_id(log.origin()), queue }
+        Self { log: log.clone(), log_id: registration.log_id(log.origin()), queue, fence: Fence::default() }
     }
 
     /// The ledger whose transactions register the log or change its roles.
     pub fn for_admin(log: &Log, registration: Registration) -> Self {
         let queue = TxQueue { chain_id: registration.chain_id, is_admin: true };
         Self { queue, ..Self::new(log, registration) }
+    }
+
+    /// The same ledger, whose writes are refused once another process has taken the lock.
+    pub fn under(self, fence: Fence) -> Self {
+        Self { fence, ..self }
+    }
+
+    /// The ledger of another registration, under the same lock.
+    pub fn of_other(&self, registration: Registration) -> Self {
+        Self::new(&self.log, registration).under(self.fence.clone())
+    }
+
+    /// Runs `job` as a write, if the lock is still held.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let fence = self.fence.clone();
+        self.log.store.write(move |db| fence.check(db).and_then(|()| job(db))).await
     }
 
     /// The time by the store's clock.
@@ -94,7 +115,7 @@ impl Ledger for StoreLedger {
             changes.iter().try_for_each(|change| db.change_anchor(log_id, change))?;
             db.save_anchorer_state(log_id, &state)
         };
-        self.log.store.write(write).await
+        self.write(write).await
     }
 
     async fn pending_tx(&self, sender: Address, nonce: u64) -> Result<Option<PendingTx>> {
@@ -115,6 +136,10 @@ impl Ledger for StoreLedger {
     async fn save_tx(&self, tx: &PendingTx) -> Result<()> {
         let queue = self.queue;
         let tx = tx.clone();
-        self.log.store.write(move |db| db.save_tx(queue, &tx)).await
+        self.write(move |db| db.save_tx(queue, &tx)).await
+    }
+
+    async fn before_sending(&self, tx: &PendingTx) -> Result<()> {
+        if self.fence.is_of_lease() { self.save_tx(tx).await } else { Ok(()) }
     }
 }

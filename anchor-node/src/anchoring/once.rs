@@ -13,7 +13,7 @@ use super::{
     Access, anchorer::Anchorer, ledger::StoreLedger, machine::Ledger, target::Target, wallet::Wallets,
 };
 use crate::{
-    Error, ErrorKind, Log, Result,
+    Cause, Error, ErrorKind, Log, Result,
     config::{
         chain::Policy,
         units::{Period, UnixMillis},
@@ -170,7 +170,11 @@ async fn anchor_on(
     let timeout = until.timeout.map(|period| period.0).or(default_timeout);
     let before = ledger.read(|db, log_id| db.last_anchor(log_id, Stage::Seen)).await?;
     let asked_at = ledger.now().await?;
-    let size = log.store.write(move |db| db.request_anchor(registration, origin, asked_at)).await?;
+    let ask = move |db: &Db| {
+        db.follow_settings(registration, origin)?;
+        db.request_anchor(registration, origin, asked_at)
+    };
+    let size = log.store.write(ask).await?;
     let request = Request { size, asked_at, must_be_final: until.is_final };
 
     // This process becomes the anchorer as soon as no other is. Until then it only watches the store.
@@ -184,7 +188,10 @@ async fn anchor_on(
             started = Instant::now();
         }
         if let Some((anchorer, wallet)) = &mut own {
-            anchorer.advance(Some(wallet)).await?;
+            match anchorer.advance(Some(wallet)).await {
+                Err(error) if error.is(Cause::LockLost) => own = None,
+                outcome => outcome?,
+            }
         }
         let (state, found) = ledger.read(move |db, log_id| covering(db, log_id, size)).await?;
         if request.is_met(&state, found.as_ref(), &policy, ledger.now().await?)? {
@@ -303,5 +310,7 @@ pub(crate) async fn refresh_chains(log: &Log, access: &Access) -> Result<()> {
     let targets = access.targets(log)?.into_iter().filter(|target| !target.urls.is_empty());
     let outcomes =
         join_all(targets.map(|target| tokio::time::timeout(REFRESH_TIMEOUT, refresh_one(target)))).await;
-    outcomes.into_iter().flatten().collect()
+    // A process that has taken over does the same work.
+    let is_taken_over = |outcome: &Result<()>| outcome.as_ref().is_err_and(|error| error.is(Cause::LockLost));
+    outcomes.into_iter().flatten().filter(|outcome| !is_taken_over(outcome)).collect()
 }

@@ -2,16 +2,21 @@
 
 use std::{collections::BTreeMap, convert::Infallible, sync::Arc, time::Duration};
 
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::{
+    task::{AbortHandle, JoinSet},
+    time::Instant,
+};
 use tracing::Instrument;
 
 use super::{Access, anchorer::Anchorer, first_look::FirstLooks, member, target::Target, wallet::Wallets};
-use crate::{Log, Result, config::units::Period, sys::blocking};
+use crate::{
+    Log, Result, config::units::Period, log::locks::LOCK_POLL, store::anchoring::Stop, sys::blocking,
+};
 
-/// How often the settings are read again, and a lock that another process holds is tried.
+/// How often the settings are read again.
 const RECHECK: Duration = Duration::from_secs(1);
-/// The pause after a failure of the store, the wallet or the settings.
-const RETRY: Duration = Duration::from_secs(10);
+/// For how long a node that cannot anchor leaves the lock to others.
+const GIVE_WAY: Duration = LOCK_POLL.saturating_mul(4);
 
 /// An anchorer for each of a log's chains and hubs. Each is its own task, so none delays another.
 pub struct Anchorers {
@@ -67,7 +72,8 @@ impl Anchorers {
             );
         }
         loop {
-            match this.targets() {
+            let reader = this.clone();
+            match blocking(move || reader.targets()).await {
                 Ok(targets) => {
                     last_error = None;
                     let is_stale = |_: &String, (old, task): &mut (Target, AbortHandle)| {
@@ -105,36 +111,54 @@ impl Anchorers {
     }
 
     async fn anchor_with_retries(self: Arc<Self>, target: Target) {
+        let mut last_error = None;
         loop {
-            let Err(error) = self.clone().anchor(&target).await;
-            tracing::error!(code = %error.code, hint = error.hint, "{error}");
-            self.first_looks.note_tried(target.settings.registration().log_id(self.log.origin()));
-            tokio::time::sleep(RETRY).await;
+            match self.clone().anchor(&target).await {
+                Ok(()) => tokio::time::sleep(GIVE_WAY).await,
+                Err(error) => {
+                    self.first_looks.note_tried(target.settings.registration().log_id(self.log.origin()));
+                    self.log.pause_after(error, &mut last_error).await;
+                }
+            }
         }
     }
 
-    async fn anchor(self: Arc<Self>, target: &Target) -> Result<Infallible> {
+    /// Becomes the chain's anchorer as soon as no other is. Returns when another node should have a try.
+    async fn anchor(self: Arc<Self>, target: &Target) -> Result<()> {
         let this = self.clone();
         let for_wallet = target.clone();
         let wallet = blocking(move || this.wallets.open(&this.access, &for_wallet, this.log.dir())).await?;
         let log_id = target.settings.registration().log_id(self.log.origin());
         let mut anchorer = loop {
-            match Anchorer::claim(&self.log, target).await? {
-                Some(anchorer) => break anchorer,
-                None => self.first_looks.note_tried(log_id),
+            if let Some(anchorer) = Anchorer::claim(&self.log, target).await? {
+                break anchorer;
             }
-            tokio::time::sleep(RECHECK).await;
+            self.first_looks.note_tried(log_id);
+            self.first_looks.note_others_steps(&self.log, log_id).await?;
+            tokio::time::sleep(LOCK_POLL).await;
         };
         let interval = anchorer.policy.interval;
         tracing::info!(chain_id = target.settings.chain_id, interval = %Period(interval), "anchoring");
         anchorer.state.interval = self.interval.map(|_| interval);
-        // Forgetting the last process's stop makes this one log it again, if it still applies.
-        anchorer.state.stop = None;
+        let is_shared = self.log.store.is_shared();
+        // Forgetting the last process's stop makes this one log it again, if it still applies. Nodes that take
+        // turns keep it, or it would never have lasted long enough for an alarm.
+        if !is_shared {
+            anchorer.state.stop = None;
+        }
+        let patience = self.log.lease();
+        let mut stuck_since = None;
         loop {
             anchorer.advance(Some(&wallet)).await?;
             self.first_looks.note_step(&self.log, target, &anchorer.state).await?;
             self.first_looks.note_tried(log_id);
-            anchorer.wait().await?;
+            let is_stuck = is_shared && anchorer.state.stop.as_ref().is_some_and(Stop::may_be_local);
+            stuck_since = is_stuck.then(|| stuck_since.unwrap_or_else(Instant::now));
+            if stuck_since.is_some_and(|since| since.elapsed() >= patience) {
+                tracing::warn!("this node cannot anchor, so it lets another try");
+                return Ok(());
+            }
+            anchorer.wait(if is_stuck { patience } else { Duration::MAX }).await?;
         }
     }
 }

@@ -21,6 +21,7 @@ use crate::{
         Db, TreeId,
         anchoring::{Select, Stage, TxQueue},
     },
+    sys::blocking,
 };
 
 /// The largest integer that every JSON reader holds exactly.
@@ -165,9 +166,9 @@ impl Log {
     /// a health check does not need them.
     pub(crate) async fn status_without_totals(&self) -> Result<Status> {
         let origin = self.origin();
-        let chains = configured(self)?;
+        let log = self.clone();
+        let (chains, memberships) = blocking(move || Ok((configured(&log)?, Membership::all(&log)?))).await?;
         let mut warnings = Vec::new();
-        let memberships = Membership::all(self)?;
         if chains.is_empty() && memberships.is_empty() {
             warnings.push(Alarm::new(
                 "no_chain",

@@ -1,7 +1,7 @@
 //! Which chains a command means, and how it reaches them.
 
 use std::{
-    env, io,
+    env,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -9,12 +9,14 @@ use std::{
 use peaklog_prover::Address;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::wallet::read_secret;
 use crate::{
     Cause, Error, ErrorKind, Log, Result, Settings,
     chain::rpc::Rpc,
     config::chain::{ANVIL, ChainSettings},
-    log::tokens,
+    log::{
+        settings::{RPC_FILE, SIGNER_FILE},
+        tokens,
+    },
 };
 
 /// Where Anvil listens.
@@ -75,30 +77,17 @@ pub(super) fn check_name(name: &str) -> Result<()> {
     tokens::is_name(name).then_some(()).ok_or_else(bad)
 }
 
-/// The file that holds a chain's RPC URLs, one a line. They are secrets, so they are not in the settings.
-pub(super) fn rpc_file(dir: &Path, name: &str) -> PathBuf {
-    dir.join(format!("{name}.rpc"))
-}
-
-/// The file that holds the URL of a chain's remote signer, which may have a password in it.
-pub(super) fn signer_file(dir: &Path, name: &str) -> PathBuf {
-    dir.join(format!("{name}.signer"))
-}
-
-/// The URLs in a file, one a line. A file that does not exist has none.
-pub(super) fn read_urls(path: &Path) -> Result<Vec<SecretString>> {
-    let file = match read_secret(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        text => text.map_err(|error| Error::io(path, &error))?,
-    };
+/// The URLs in the log's file `NAME.ending`, one a line. A file that does not exist has none.
+pub(super) fn read_urls(log: &Log, name: &str, ending: &str) -> Result<Vec<SecretString>> {
+    let Some(file) = log.secret_file(&format!("{name}.{ending}"))? else { return Ok(Vec::new()) };
     let lines = file.expose_secret().lines().map(str::trim);
     Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(SecretString::from).collect())
 }
 
 /// The URLs in the chain's `rpc_env` variable, and then those in its file.
-pub(super) fn saved_urls(dir: &Path, name: &str, settings: &ChainSettings) -> Result<Vec<SecretString>> {
+pub(super) fn saved_urls(log: &Log, name: &str, settings: &ChainSettings) -> Result<Vec<SecretString>> {
     let variable = settings.rpc_env.as_ref().and_then(|name| env::var(name).ok()).unwrap_or_default();
-    Ok(variable.split_whitespace().map(SecretString::from).chain(read_urls(&rpc_file(dir, name))?).collect())
+    Ok(variable.split_whitespace().map(SecretString::from).chain(read_urls(log, name, RPC_FILE)?).collect())
 }
 
 pub(super) fn no_chain() -> Error {
@@ -122,7 +111,7 @@ impl Access {
         let is_alone = chains.len() == 1 && (hubs.is_empty() || self.chain.is_some());
         let replace = is_alone && !self.rpc_urls.is_empty();
         let target = |(name, settings): (String, ChainSettings)| {
-            let saved = if replace { Vec::new() } else { saved_urls(log.dir(), &name, &settings)? };
+            let saved = if replace { Vec::new() } else { saved_urls(log, &name, &settings)? };
             let mut urls = [self.rpc_urls.clone(), saved].concat();
             if urls.is_empty() && settings.chain_id == ANVIL && settings.rpc_env.is_none() {
                 urls.push(DEFAULT_RPC_URL.into());
@@ -140,7 +129,7 @@ impl Access {
 
 impl Target {
     pub fn new(log: &Log, name: String, settings: ChainSettings, urls: Vec<SecretString>) -> Result<Self> {
-        let signer_url = read_urls(&signer_file(log.dir(), &name))?.into_iter().next();
+        let signer_url = read_urls(log, &name, SIGNER_FILE)?.into_iter().next();
         Ok(Self { name, settings, urls, signer_url })
     }
 

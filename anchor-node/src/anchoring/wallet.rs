@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    fs, io,
+    fs,
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
@@ -18,7 +18,7 @@ use alloy::{
 };
 use eth_keystore::KeystoreError;
 use peaklog_prover::{Address, Hash, HexBytes, Registration};
-use secrecy::{ExposeSecret, SecretString, zeroize::Zeroizing};
+use secrecy::ExposeSecret;
 
 use super::{
     Access,
@@ -30,6 +30,7 @@ use crate::{
     Error, ErrorKind, Result,
     config::chain::ANVIL,
     store::anchoring::{Fees, Job},
+    sys::fs::read_secret,
 };
 
 /// The first account of every Anvil. Everyone knows it, so it is the default on no other chain.
@@ -146,14 +147,6 @@ fn unlock(keystore: &Path, password_file: Option<&Path>, access: &Access) -> Res
             .hint("check the file that --password-file or ETH_PASSWORD names"),
         _ => ErrorKind::Usage.error("bad_keystore", format!("{name} is not a keystore that can be read")),
     })
-}
-
-/// The text of a file, however an editor saved it.
-pub(super) fn read_secret(path: &Path) -> io::Result<SecretString> {
-    match encoding_rs::UTF_8.decode(&Zeroizing::new(fs::read(path)?)) {
-        (text, _, false) => Ok(text.into_owned().into()),
-        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not valid text; save it as UTF-8")),
-    }
 }
 
 impl Wallet {

@@ -38,7 +38,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 pub(crate) use self::document::PAGE;
 use self::error::RequestError;
-use crate::{Error, Log, hub::Quotas};
+use crate::{Error, Log, Settings, hub::Quotas};
 
 pub(crate) type Routes = OpenApiRouter<Log>;
 
@@ -62,7 +62,7 @@ fn guarded() -> Routes {
 /// Every route, answering from `log`.
 pub(crate) fn router(log: Log) -> Router {
     // A node has refused to start on settings that cannot be read.
-    let quotas = Quotas::new(&log.settings().unwrap_or_default().hub);
+    let quotas = Quotas::new(&Settings::load(log.dir()).unwrap_or_default().hub);
     let gate = middleware::from_fn_with_state(auth::Gate::new(log.clone()), auth::authenticate);
     let guarded = guarded().route_layer((gate, Extension(quotas)));
     let no_route = async || Error::from(RequestError::NoRoute);

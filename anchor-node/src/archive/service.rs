@@ -1,7 +1,8 @@
 //! Writing the archive at intervals, while a node runs. It shares only the store with requests.
 
-use std::time::Duration;
+use std::{convert::Infallible, time::Duration};
 
+use futures_util::FutureExt;
 use tokio::time;
 
 use super::{Archive, ArchiveSettings, Archived};
@@ -26,9 +27,13 @@ pub(crate) async fn keep_archiving(log: &Log, settings: &Settings, stop: impl Fu
             return stop.await;
         }
     };
+    let mut is_writer = false;
     tokio::select! {
-        never = keep_writing(&mut archive, log, settings) => match never {},
+        never = write_in_turn(&mut archive, log, settings, &mut is_writer) => match never {},
         () = stop => {}
+    }
+    if !is_writer {
+        return;
     }
     if !matches!(time::timeout(LAST_WRITE, archive.write_and_record(log)).await, Ok(Ok(_))) {
         tracing::warn!("the archive may lack the newest entries; peaklog archive write adds them");
@@ -45,11 +50,29 @@ pub(crate) async fn archive_once(log: &Log, settings: &ArchiveSettings) -> bool 
     outcome.is_ok()
 }
 
-async fn keep_writing(
+/// Writes whenever no other node does. Writers may race, so the lock only keeps them from doing the work twice.
+async fn write_in_turn(
     archive: &mut Archive,
     log: &Log,
     settings: &ArchiveSettings,
-) -> std::convert::Infallible {
+    is_writer: &mut bool,
+) -> Infallible {
+    let mut last_error = None;
+    loop {
+        let Err(error) = async {
+            let lock = log.lock("archive").await?;
+            *is_writer = true;
+            // Another node may have written meanwhile.
+            archive.latest = None;
+            lock.during(keep_writing(archive, log, settings).map(Ok)).await
+        }
+        .await;
+        *is_writer = false;
+        log.pause_after(error, &mut last_error).await;
+    }
+}
+
+async fn keep_writing(archive: &mut Archive, log: &Log, settings: &ArchiveSettings) -> Infallible {
     if archive.is_unlocked_bucket().await {
         tracing::warn!("{archive} does not lock new objects; set lock_days, or a default retention");
     }

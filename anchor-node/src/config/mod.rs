@@ -9,6 +9,7 @@ use std::{
     fs, io,
     net::{Ipv4Addr, SocketAddr, SocketAddrV4},
     num::NonZeroU32,
+    ops::RangeInclusive,
     path::Path,
     time::Duration,
 };
@@ -23,6 +24,11 @@ pub use self::{
 };
 use crate::{Error, ErrorKind, Result};
 
+/// With the time that another node needs to notice, a takeover stays within ten seconds.
+const DEFAULT_LEASE: Duration = Duration::from_secs(5);
+/// A shorter lease would be lost to any slow commit, and a longer one is surely a slip.
+const LEASES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(1);
+
 /// A log's settings. An unknown key is an error.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -30,6 +36,11 @@ use crate::{Error, ErrorKind, Result};
 pub struct Settings {
     /// Where the node listens, if not on the default address.
     pub listen: Option<SocketAddr>,
+    /// For how long a node on a shared store may be silent before another takes over its work.
+    #[serde(deserialize_with = "units::parsed")]
+    lease: Option<Period>,
+    /// On a shared store, the last change by a command that the folder has taken in.
+    pub(crate) revision: i64,
     /// `[runs]`
     pub runs: RunSettings,
     /// `[hub]`
@@ -135,18 +146,29 @@ impl Settings {
     /// The file's name.
     pub const FILE: &str = "peaklog.toml";
 
-    /// Reads the settings of the log in `dir`. Without a file they are the defaults.
+    /// Reads the settings in the folder `dir`. Without a file they are the defaults.
     pub fn load(dir: &Path) -> Result<Self> {
-        let text = Self::text(dir)?;
+        Self::parse(dir, &Self::text(dir)?)
+    }
+
+    /// Reads `text` as the settings of the log in `dir`.
+    pub(crate) fn parse(dir: &Path, text: &str) -> Result<Self> {
         // The parser's own message quotes the line, which may hold an RPC URL.
-        let settings: Self = toml::from_str(&text).map_err(|error| {
+        let settings: Self = toml::from_str(text).map_err(|error| {
             let line = 1 + text[..error.span().map_or(0, |span| span.start)].matches('\n').count();
             invalid(dir, format_args!("line {line}: {}", without_strings(error.message())))
         })?;
         if settings.runs.abandon_after.is_zero() {
             return Err(invalid(dir, "abandon_after must be above zero"));
         }
+        if !LEASES.contains(&settings.lease()) {
+            return Err(invalid(dir, "lease is from 1s to 1h"));
+        }
         Ok(settings)
+    }
+
+    pub(crate) fn lease(&self) -> Duration {
+        self.lease.map_or(DEFAULT_LEASE, |period| period.0)
     }
 
     /// The file's text, or nothing if there is no file.

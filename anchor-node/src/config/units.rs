@@ -136,6 +136,11 @@ impl UnixMillis {
         self.0 / 1_000
     }
 
+    /// The moment `length` after this one.
+    pub fn plus(self, length: Duration) -> Self {
+        Self(self.0.saturating_add(whole_millis(length)))
+    }
+
     /// The moment `length` before this one.
     pub fn minus(self, length: Duration) -> Self {
         Self(self.0.saturating_sub(whole_millis(length)))

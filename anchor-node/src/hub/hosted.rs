@@ -45,8 +45,8 @@ impl HubLink for InProcess<'_> {
 
 impl Log {
     /// Names this hub in a tenant's settings.
-    pub(super) fn host(&self, tenant: &Log) -> Result<()> {
-        join_hosted(tenant, self.origin())
+    pub(super) async fn host(&self, tenant: &Log) -> Result<()> {
+        join_hosted(tenant, self.origin()).await
     }
 
     /// Logs a tenant's present head in this hub, and gives the tenant its new vias.

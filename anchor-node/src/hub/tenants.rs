@@ -74,7 +74,7 @@ impl Log {
             blocking(move || relocate(&folder, Some(&hub_dir), StoreKind::Postgres)).await?;
             log = Self::open(&dir)?;
         }
-        self.host(&log)?;
+        self.host(&log).await?;
         let tenant = Tenant {
             name: name.into(),
             origin: log.origin(),
@@ -125,7 +125,7 @@ impl Log {
             create_private_dir(&dir)?;
             gitignore::hide_secrets(&dir)?;
             Store::attach(&dir, tenant.origin, Some(self.dir()))?;
-            self.host(&Self::open(&dir)?)?;
+            Self::open(&dir)?.update_folder()?;
         }
         Ok(dir)
     }

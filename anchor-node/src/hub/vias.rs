@@ -6,9 +6,10 @@ use peaklog_prover::{AnchorProof, Hash, Via};
 
 use super::{HubChain, ViasReply, ViasRequest, admission::last_head};
 use crate::{
-    Error, Log, Result,
+    Error, ErrorKind, Log, Result,
     config::ChainSettings,
     store::{Db, TreeId, anchoring::Stage},
+    sys::blocking,
 };
 
 /// One generation of one member, in a snapshot of its hub.
@@ -23,7 +24,7 @@ impl Log {
     /// How the member with this origin stands at this hub.
     pub(crate) async fn vias_of_member(&self, origin: Hash, request: ViasRequest) -> Result<ViasReply> {
         let hub = self.origin();
-        let chains = self.chains_of_hub();
+        let chains = self.chains_of_hub().await?;
         let read = move |db: &Db| {
             Member { db, hub, origin, generation: request.generation }.reply(&request.after, chains)
         };
@@ -33,15 +34,20 @@ impl Log {
     /// The shortest time for which any of the hub's chains lets a head wait.
     pub(super) async fn shortest_interval(&self) -> Result<Option<Duration>> {
         let hub = self.origin();
-        let chains = self.chains_of_hub();
+        let chains = self.chains_of_hub().await?;
         let read = move |db: &Db| chains.values().map(|chain| interval(db, hub, chain)).collect();
         let intervals: Vec<Duration> = self.store.read(read).await?;
         Ok(intervals.into_iter().min())
     }
 
-    fn chains_of_hub(&self) -> BTreeMap<String, ChainSettings> {
-        // A mistake in the settings stops no anchorer that runs, so it must not keep vias from members.
-        self.settings().map(|settings| settings.chains).unwrap_or_default()
+    async fn chains_of_hub(&self) -> Result<BTreeMap<String, ChainSettings>> {
+        let hub = self.clone();
+        match blocking(move || hub.settings()).await {
+            Ok(settings) => Ok(settings.chains),
+            // A mistake in the settings stops no anchorer that runs, so it must not keep vias from members.
+            Err(error) if error.kind == ErrorKind::Usage => Ok(BTreeMap::new()),
+            Err(error) => Err(error),
+        }
     }
 }
 

@@ -25,8 +25,10 @@ pub(crate) mod export;
 pub(crate) mod gitignore;
 pub(crate) mod heads;
 pub(crate) mod keyring;
+pub(crate) mod locks;
 mod receipts;
 pub(crate) mod relocate;
+pub(crate) mod settings;
 mod stamp;
 pub(crate) mod tokens;
 pub(crate) mod upgrade;
@@ -44,7 +46,7 @@ pub(crate) use receipts::Receipts;
 pub use stamp::Digest;
 
 use crate::{
-    Cause, ErrorKind, Result, Settings,
+    Cause, ErrorKind, Result,
     store::{Db, Store, TreeId},
 };
 
@@ -92,15 +94,9 @@ impl Log {
         self.origin
     }
 
-    /// Its `peaklog.toml`, as it is now.
-    #[doc(hidden)]
-    pub fn settings(&self) -> Result<Settings> {
-        Settings::load(&self.dir)
-    }
-
     /// The time by the store's clock, on which all nodes of a log agree. Inside a job, use [`Db::now`].
     pub(crate) async fn now(&self) -> Result<Timestamp> {
-        self.store.read(|db| Ok(db.now())).await
+        self.store.read_briefly(None, |db| Ok(db.now())).await
     }
 
     /// Its genesis and changes of keys.

@@ -1,4 +1,4 @@
-//! Moving one log between the stores, with its signing keys: files in SQLite's case, and wrapped in PostgreSQL's.
+//! Moving one log between the stores, with its signing keys and saved settings: files in SQLite's case, and wrapped in PostgreSQL's.
 
 use std::{fs, io, path::Path};
 
@@ -7,6 +7,7 @@ use peaklog_prover::SecretKey;
 use super::{
     gitignore,
     keyring::{self, Keyring},
+    settings::Journal,
 };
 use crate::{
     Error, ErrorKind, Result,
@@ -20,11 +21,19 @@ pub(crate) fn relocate(dir: &Path, hub_dir: Option<&Path>, to: StoreKind) -> Res
     gitignore::hide_secrets(dir)?;
     match to {
         StoreKind::Postgres => {
-            Store::move_to_postgres(dir, hub_dir, |db| signing_keys(db, &keyring))?;
+            Store::move_to_postgres(dir, hub_dir, |db| {
+                let mut secrets = signing_keys(db, &keyring)?;
+                secrets.push(Journal::of_folder(dir, db.now())?.to_secret()?);
+                Ok(secrets)
+            })?;
             let Some(store) = Store::open_in(dir)? else { return Ok(()) };
+            store.read_now(Journal::read)?.update_folder(dir)?;
             store.read_now(|db| remove_key_files(db, &keyring, dir))
         }
-        StoreKind::Sqlite => Store::move_to_sqlite(dir, |db| write_key_files(db, &keyring)),
+        StoreKind::Sqlite => Store::move_to_sqlite(dir, |db| {
+            Journal::read(db)?.update_folder(dir)?;
+            write_key_files(db, &keyring)
+        }),
     }
 }
 

@@ -114,6 +114,7 @@ impl Log {
         let mut checked = check_store(&copy)?;
         let extent = copy.inspect(Db::extent)?;
         let mut files = settings_files(self.dir()).map_err(|error| Error::io(self.dir(), &error))?;
+        self.update_files(&mut files)?;
         for key in copy.inspect(Db::key_history)?.latest().signing {
             match self.store.inspect(|db| self.keyring.secret(db, key)) {
                 Ok(secret) => {

@@ -181,13 +181,32 @@ impl Hosted {
         state.changes.at_hub |= news == Some(News::ForAll) || (news.is_some() && state.is_waiting);
     }
 
-    pub fn is_due(&self) -> bool {
+    /// Makes it due for a full round, since another node may have left any work undone. `trouble` is what the
+    /// hub's store has.
+    pub fn take_over(&self, trouble: Option<String>) {
+        let mut state = self.state();
+        state.changes = Changes { at_hub: true, in_folder: true };
+        state.trouble = trouble;
+    }
+
+    pub fn is_due(&self, is_in_charge: bool) -> bool {
         let state = self.state();
-        state.open.is_some() || state.changes != Changes::default() || state.wake_at <= Instant::now()
+        let has_work = state.changes != Changes::default() || state.wake_at <= Instant::now();
+        state.open.is_some() || (is_in_charge && has_work)
     }
 
     /// Does all that is due, and closes the log if it is idle. A closed log waits for one of `woken` first.
-    pub async fn round(self: Arc<Self>, woken: Arc<Semaphore>) {
+    pub async fn round(self: Arc<Self>, woken: Arc<Semaphore>, is_in_charge: bool) {
+        if !is_in_charge {
+            let idle = self.take_if_idle(&mut self.state());
+            // Closing a store waits for its writer.
+            let _ = blocking(move || {
+                drop(idle);
+                Ok(())
+            })
+            .await;
+            return;
+        }
         let mut permit = None;
         if self.open_log().is_none() {
             permit = woken.acquire().await.ok();
@@ -224,10 +243,7 @@ impl Hosted {
             state.wake_at = schedule.next();
             state.is_waiting = schedule.is_waiting();
             state.schedule = schedule;
-            let is_unused = self.requests.available_permits() == MAX_REQUESTS;
-            let is_wanted = self.open_places.available_permits() == 0;
-            let idle =
-                state.open.take_if(|open| is_unused && (is_wanted || open.last_request.elapsed() >= IDLE));
+            let idle = self.take_if_idle(&mut state);
             if state.open.is_some() {
                 return outcome;
             }
@@ -242,6 +258,13 @@ impl Hosted {
         let summary = self.summarise().await?;
         self.state().changes.in_folder |= outcome.is_ok() && Some(summary.activity) != worked_on;
         outcome
+    }
+
+    /// Takes the open log out of `state`, if it should be closed.
+    fn take_if_idle(&self, state: &mut State) -> Option<Open> {
+        let is_unused = self.requests.available_permits() == MAX_REQUESTS;
+        let is_wanted = self.open_places.available_permits() == 0;
+        state.open.take_if(|open| is_unused && (is_wanted || open.last_request.elapsed() >= IDLE))
     }
 
     /// Reads the log anew, and writes nothing to it.

@@ -9,11 +9,18 @@
 //!   closed ─────────────────────────────────► open ─► a round at every tick ─► idle ─► closed
 //!      └─► one round, when something falls due, the hub has news, or another process has changed its files
 //! ```
+//!
+//! Every node of a hub opens tenants for requests. Only the one that is *in charge*, by holding the lock
+//! `tenants`, does the work of their rounds.
 
 use std::{
     collections::HashMap,
     convert::Infallible,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    future,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -45,6 +52,7 @@ pub(super) struct Tenants {
     hub: Log,
     by_name: Mutex<HashMap<String, Arc<Hosted>>>,
     open_places: Arc<Semaphore>,
+    is_in_charge: AtomicBool,
 }
 
 /// What tenants need to know of the hub's anchors, reduced to values that change when there is news.
@@ -79,11 +87,44 @@ impl Anchors {
 
 impl Tenants {
     pub fn of(hub: Log) -> Self {
-        Self { hub, by_name: Mutex::default(), open_places: Arc::new(Semaphore::new(MAX_OPEN)) }
+        Self {
+            hub,
+            by_name: Mutex::default(),
+            open_places: Arc::new(Semaphore::new(MAX_OPEN)),
+            is_in_charge: false.into(),
+        }
     }
 
     /// Gives each tenant its rounds, for as long as the node serves.
     pub async fn keep_up(&self) -> Infallible {
+        tokio::select! {
+            never = self.take_charge() => never,
+            never = self.give_rounds() => never,
+        }
+    }
+
+    /// Rounds of two nodes may overlap without harm, so a round checks no fence.
+    async fn take_charge(&self) -> Infallible {
+        let mut last_error = None;
+        loop {
+            let Err::<Infallible, _>(error) = async {
+                let lock = self.hub.lock("tenants").await?;
+                let rows = self.hub.tenants().await?;
+                self.is_in_charge.store(true, Ordering::Relaxed);
+                for row in rows {
+                    if let Some(tenant) = self.by_name().get(&row.name) {
+                        tenant.take_over(row.trouble);
+                    }
+                }
+                lock.during(future::pending()).await
+            }
+            .await;
+            self.is_in_charge.store(false, Ordering::Relaxed);
+            self.hub.pause_after(error, &mut last_error).await;
+        }
+    }
+
+    async fn give_rounds(&self) -> Infallible {
         let woken = Arc::new(Semaphore::new(MAX_WOKEN));
         let mut rounds = JoinSet::new();
         let mut in_round = HashMap::<String, Id>::new();
@@ -94,15 +135,16 @@ impl Tenants {
                 let ended = ended.map_or_else(|panic| panic.id(), |(id, ())| id);
                 in_round.retain(|_, round| *round != ended);
             }
+            let is_in_charge = self.is_in_charge.load(Ordering::Relaxed);
             if tick % TICKS_PER_SWEEP == 0
                 && let Err(error) = self.sweep(&mut anchors).await
             {
                 tracing::error!(%error, "cannot read the hub's tenants");
             }
             for tenant in self.all() {
-                if tenant.is_due() && !in_round.contains_key(tenant.name()) {
+                if tenant.is_due(is_in_charge) && !in_round.contains_key(tenant.name()) {
                     let name = tenant.name().to_owned();
-                    in_round.insert(name, rounds.spawn(tenant.round(woken.clone())).id());
+                    in_round.insert(name, rounds.spawn(tenant.round(woken.clone(), is_in_charge)).id());
                 }
             }
             tick += 1;
@@ -121,6 +163,9 @@ impl Tenants {
             } else {
                 self.hosted(row)?;
             }
+        }
+        if !self.is_in_charge.load(Ordering::Relaxed) {
+            return Ok(());
         }
         let news = anchors.news_since(known);
         *known = anchors;

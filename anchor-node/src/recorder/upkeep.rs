@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use peaklog_prover::RunState;
 
 use super::writer::RunWriter;
-use crate::{ErrorKind, Log, Result, RunSettings, store::runs::Run};
+use crate::{ErrorKind, Log, Result, RunSettings, Settings, store::runs::Run};
 
 /// How many runs one pass reads.
 const PAGE: u64 = 512;
@@ -21,7 +21,7 @@ impl Log {
         if self.behind().await?.is_some() {
             return Ok(());
         }
-        self.end_due_runs(&self.settings()?.runs).await?;
+        self.end_due_runs(&Settings::load(self.dir())?.runs).await?;
         let mut after = None;
         loop {
             let grown = self.store.read(move |db| db.runs_grown(after, PAGE)).await?;

@@ -28,6 +28,7 @@ mod cache;
 mod connection;
 mod copy;
 mod dated;
+mod lock;
 mod moving;
 mod postgres;
 mod revision;
@@ -48,6 +49,7 @@ use std::{
 pub(crate) use cache::Need;
 pub(crate) use connection::Db;
 use connection::Params;
+pub(crate) use lock::{Fence, Lock};
 pub(crate) use postgres::StoreSecret;
 use postgres::{Database, Mode};
 pub(crate) use revision::Revision;

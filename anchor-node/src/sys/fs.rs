@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use secrecy::{SecretString, zeroize::Zeroizing};
 use tempfile::TempPath;
 
 use crate::{Error, Result};
@@ -170,6 +171,14 @@ pub(crate) fn create_dir(builder: &mut fs::DirBuilder, path: &Path) -> io::Resul
         sync_parent(folder)?;
     }
     Ok(())
+}
+
+/// The text of a file, however an editor saved it.
+pub(crate) fn read_secret(path: &Path) -> io::Result<SecretString> {
+    match encoding_rs::UTF_8.decode(&Zeroizing::new(fs::read(path)?)) {
+        (text, _, false) => Ok(text.into_owned().into()),
+        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not valid text; save it as UTF-8")),
+    }
 }
 
 /// The folder that holds `path`, which is `.` for a bare name.

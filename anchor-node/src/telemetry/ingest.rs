@@ -12,7 +12,7 @@ use super::{
     prepare::{NewMessages, NewSpan, NewTrace, Prepared, conflict, prepare},
 };
 use crate::{
-    Error, ErrorKind, Log, Result,
+    Error, ErrorKind, Log, Result, Settings,
     log::{keyring::Keyring, tokens::LOCAL},
     recorder::{Access, Intake, NewStep, Sender, Target, access::TRACE_PREFIX, end_user, writer::RunWriter},
     store::{Db, Need, runs::StoredEvent},
@@ -269,6 +269,6 @@ impl Log {
     fn seal_trace_after(&self) -> Result<SignedDuration> {
         // Settings that cannot be read are not the sender's fault, so the sender is told to try again.
         let unreadable = |error: Error| ErrorKind::Unavailable.error("bad_settings", error.message);
-        Ok(self.settings().map_err(unreadable)?.runs.seal_trace_after)
+        Ok(Settings::load(self.dir()).map_err(unreadable)?.runs.seal_trace_after)
     }
 }

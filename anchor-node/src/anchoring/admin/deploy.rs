@@ -6,8 +6,9 @@ use peaklog_prover::{Address, KnownChain, Release};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::{
-    Plan, Planner, SettingsUpdate, first_serving,
+    Plan, Planner, first_serving,
     readiness::derive_limits,
+    save::registered,
     transaction::{AdminAction, AdminTx, DEPLOYER},
 };
 use crate::{
@@ -24,6 +25,7 @@ use crate::{
         chain::{ChainSettings, Finality},
         units::{Period, Wei},
     },
+    log::settings::{RPC_FILE, SIGNER_FILE, SettingsChange},
 };
 
 /// Choices for `peaklog deploy`. What is not given stays as it is saved, or takes its default.
@@ -170,8 +172,8 @@ impl Deployment {
         target: &Target,
         is_new: bool,
         is_writer: bool,
-    ) -> Result<SettingsUpdate> {
-        let mut update = SettingsUpdate::of(target.settings.registration())?;
+    ) -> Result<SettingsChange> {
+        let mut update = registered(&target.name, target.settings.registration())?;
         // Only the writer's wallet is saved. The node has no need to use an owner's.
         let is_remote = access.signer_url.is_some() || access.signer_account.is_some();
         let path = |path: &Option<std::path::PathBuf>| {
@@ -181,10 +183,13 @@ impl Deployment {
         let password_file =
             path(&access.password_file)?.filter(|_| keystore.is_some() || target.settings.keystore.is_some());
         if is_writer && is_remote {
-            update.removed = vec!["keystore", "password_file"];
-            update.signer_url = access.signer_url.clone().filter(|_| self.rpc_env.is_none());
+            update.unset("keystore");
+            update.unset("password_file");
+            if let Some(url) = access.signer_url.clone().filter(|_| self.rpc_env.is_none()) {
+                update.set_secrets(SIGNER_FILE, &[url]);
+            }
         } else if keystore.is_some() {
-            update.removed = vec!["signer_account"];
+            update.unset("signer_account");
         }
         // A new chain's settings hold only what was given or derived, and all of that is saved.
         let amount = |given: Option<Wei>, setting: Option<Wei>| {
@@ -204,12 +209,16 @@ impl Deployment {
             ("keystore", keystore),
             ("password_file", password_file),
         ];
-        update.values.extend(texts.into_iter().filter_map(|(key, text)| Some((key, text?.into()))));
-        let saved = saved_urls(log.dir(), &target.name, &target.settings)?;
+        for (key, text) in texts {
+            if let Some(text) = text {
+                update.set(key, text);
+            }
+        }
+        let saved = saved_urls(log, &target.name, &target.settings)?;
         let is_saved =
             |url: &SecretString| saved.iter().any(|old| old.expose_secret() == url.expose_secret().trim());
         if self.rpc_env.is_none() && !target.urls.iter().all(is_saved) {
-            update.urls = target.urls.clone();
+            update.set_secrets(RPC_FILE, &target.urls);
         }
         Ok(update)
     }

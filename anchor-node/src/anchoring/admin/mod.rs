@@ -11,7 +11,6 @@ pub use deploy::Deployment;
 pub use owner::{OwnerAction, Sender, roles};
 use peaklog_prover::{Address, Hash, Registration};
 pub use readiness::{Check, CheckOutcome, Readiness};
-use save::SettingsUpdate;
 use serde::Serialize;
 use transaction::AdminTx;
 pub use transaction::Transaction;
@@ -21,7 +20,8 @@ use crate::{
     Error, Log, Result,
     chain::rpc::{Block, Rpc},
     config::{chain::Policy, units::Wei},
-    store::anchoring::Stop,
+    log::settings::SettingsChange,
+    store::{Db, anchoring::Stop},
 };
 
 /// Transactions that are simulated and priced, and settings to save after them. What the chain shows to be
@@ -50,7 +50,7 @@ pub struct Plan {
     #[serde(skip)]
     planner: Planner,
     #[serde(skip)]
-    update: Option<SettingsUpdate>,
+    update: Option<SettingsChange>,
 }
 
 /// What a plan is made and sent with: an RPC that serves the chain, and the block that it is planned at.
@@ -58,6 +58,8 @@ struct Planner {
     log: Log,
     rpc: Rpc,
     block: Block,
+    /// The registration that the settings named.
+    from: Registration,
     policy: Policy,
     wallet: Option<Wallet>,
 }
@@ -67,7 +69,8 @@ impl Planner {
     async fn connect(log: &Log, target: &Target) -> Result<Self> {
         let (rpc, _) = first_serving(target.rpcs()?, Some(target.settings.chain_id)).await?;
         let block = rpc.block(BlockNumberOrTag::Latest).await?;
-        Ok(Self { log: log.clone(), rpc, block, policy: target.settings.policy(), wallet: None })
+        let from = target.settings.registration();
+        Ok(Self { log: log.clone(), rpc, block, from, policy: target.settings.policy(), wallet: None })
     }
 
     /// Plans each transaction that is still needed, as sent by the account that it is paired with.
@@ -76,7 +79,7 @@ impl Planner {
         chain: String,
         at: Registration,
         wanted: Vec<(Address, AdminTx)>,
-        update: Option<SettingsUpdate>,
+        update: Option<SettingsChange>,
     ) -> Result<Plan> {
         let mut admin_txs = Vec::new();
         let mut transactions = Vec::new();
@@ -145,15 +148,20 @@ impl Plan {
         self.check_ready()?;
         self.check_funds()?;
         let Planner { log, rpc, policy, wallet, .. } = &self.planner;
+        let at = self.registration;
+        // Two commands at once would replace each other's transactions.
+        let lock = log.lock(&format!("admin-{}", at.chain_id)).await?;
+        let from = self.planner.from;
+        let origin = log.origin();
+        log.store.read(move |db| db.expect_not_left(from, origin)).await?;
         for (admin_tx, transaction) in self.admin_txs.iter().zip(&mut self.transactions) {
             if let Some(wallet) = wallet.as_ref().filter(|wallet| wallet.address() == transaction.from) {
-                admin_tx.run(transaction, rpc, log, policy, wallet).await?;
+                admin_tx.run(transaction, rpc, log, policy, wallet, lock.fence()).await?;
             }
         }
         let Some(update) = &self.update else { return Ok(()) };
-        update.save(log.dir(), &self.chain)?;
-        let at = self.registration;
-        let origin = log.origin();
-        log.store.write(move |db| db.make_current(at, origin)).await
+        let fence = lock.fence();
+        let make_current = move |db: &Db| fence.check(db).and_then(|()| db.make_current(at, origin));
+        log.change_settings(update.clone(), make_current).await
     }
 }

@@ -3,7 +3,8 @@
 use peaklog_prover::{Address, Hash, Registration};
 
 use super::{
-    Plan, Planner, SettingsUpdate,
+    Plan, Planner,
+    save::registered,
     transaction::{AdminAction, AdminTx},
 };
 use crate::{
@@ -90,7 +91,8 @@ impl OwnerAction {
                     (from, AdminTx { at: next, action: create }),
                     (roles.owner, AdminTx { at, action: retire }),
                 ];
-                let update = (sender == Sender::Wallet).then(|| SettingsUpdate::of(next)).transpose()?;
+                let update =
+                    (sender == Sender::Wallet).then(|| registered(&target.name, next)).transpose()?;
                 return planner.plan(target.name, next, admin_txs, update).await;
             }
         };

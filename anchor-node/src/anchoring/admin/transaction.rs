@@ -21,7 +21,10 @@ use crate::{
         rpc::{Block, Rpc, RpcError},
     },
     config::{chain::Policy, units::Wei},
-    store::anchoring::{Job, State, Stop},
+    store::{
+        Fence,
+        anchoring::{Job, State, Stop},
+    },
 };
 
 /// The standard CREATE2 deployer. Its calldata is the salt, then the creation code.
@@ -192,10 +195,11 @@ impl AdminTx {
         log: &Log,
         policy: &Policy,
         wallet: &Wallet,
+        fence: Fence,
     ) -> Result<()> {
         let policy = &Policy { daily_budget: u128::MAX, ..policy.clone() };
         let chain = self.connection(rpc, log);
-        let ledger = StoreLedger::for_admin(log, self.at);
+        let ledger = StoreLedger::for_admin(log, self.at).under(fence);
         let job = Job::Call { to: planned.to, data: planned.data.clone() };
         let started = Instant::now();
         let mut answered = started;

@@ -93,6 +93,8 @@ pub(super) trait Ledger {
     /// The sum of [`PendingTx::charge`] over all transactions.
     async fn charged(&self, since: UnixMillis) -> Result<u128>;
     async fn save_tx(&self, tx: &PendingTx) -> Result<()>;
+    /// Where another process can take over, stores `tx` again, which fails if one has.
+    async fn before_sending(&self, tx: &PendingTx) -> Result<()>;
 }
 
 /// Signs transactions for one account.

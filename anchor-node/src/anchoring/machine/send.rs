@@ -183,6 +183,9 @@ impl<C: Chain, L: Ledger> TxSender<'_, C, L> {
     /// Sends the last attempt. The reply only sets timers: whether it was mined is for the chain to say.
     async fn broadcast(&self, tx: &mut PendingTx) -> Result<(), StepError> {
         let Machine { chain, ledger, now, .. } = *self.machine;
+        // A sender that is paused just here may wake without its lock. All it can do is repeat an attempt that
+        // its successor knows of, and at most one attempt at a nonce is ever mined.
+        ledger.before_sending(tx).await?;
         let text = match chain.send(&tx.raw).await {
             Ok(()) => None,
             Err(RpcError::Refused(text)) => Some(text),

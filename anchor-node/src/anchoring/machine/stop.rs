@@ -18,6 +18,12 @@ impl Stop {
         matches!(self, Self::Unreachable(_) | Self::WrongChain { .. } | Self::Lagging { .. })
     }
 
+    /// Whether another node might not meet it, since that has its own wallet and its own way to the network.
+    pub fn may_be_local(&self) -> bool {
+        self.is_of_rpc()
+            || matches!(self, Self::NotWriter { .. } | Self::SignerFailed(_) | Self::SignerMismatch(_))
+    }
+
     /// Whether it tends to go away by itself.
     pub fn is_passing(&self) -> bool {
         matches!(self, Self::Unreachable(_) | Self::Lagging { .. })

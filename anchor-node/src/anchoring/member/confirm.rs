@@ -56,7 +56,7 @@ impl Chains {
         let saved = membership.map(|membership| membership.saved_rpcs(log)).transpose()?.unwrap_or_default();
         let mut own = Vec::new();
         for (name, chain) in configured(log)? {
-            own.push((chain.chain_id, saved_urls(log.dir(), &name, &chain)?, chain.policy().finality));
+            own.push((chain.chain_id, saved_urls(log, &name, &chain)?, chain.policy().finality));
         }
         Ok(Self {
             is_strict: !saved.is_empty(),

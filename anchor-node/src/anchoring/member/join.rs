@@ -1,29 +1,25 @@
-//! Joining a hub and leaving it. Both change only the log's folder, and leave the rest of its settings as written.
-
-use std::{fs, io, path::Path};
+//! Joining a hub and leaving it. Both change only the log's settings.
 
 use peaklog_prover::{Hash, member_log_id};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
-use toml_edit::{DocumentMut, Item, Table, Value};
 
 use super::{
     HubLink, HubStatus, Membership, Sending,
     link::{HttpLink, parse_url},
-    membership::{MAX_GENERATION, TIMEOUT, check_name, token_file},
+    membership::{MAX_GENERATION, TIMEOUT, check_name},
     refresh,
     step::{hub_interval, is_ours},
 };
 use crate::{
     Error, ErrorKind, Log, Observer, Result, Settings,
-    anchoring::{Access, target::rpc_file},
+    anchoring::Access,
     config::units::Period,
     log::{
-        gitignore,
         heads::{HubChain, ViasReply, ViasRequest},
+        settings::{RPC_FILE, Setting, SettingsChange, TOKEN_FILE},
     },
     store::{Db, anchoring::MemberState},
-    sys::fs::WriteOptions,
 };
 
 /// Choices for [`join`].
@@ -120,17 +116,17 @@ pub async fn join(log: &Log, options: &Join) -> Result<Joined> {
     let generation = choose_generation(log, &link, options, known, &first).await?;
     check_rpcs(&options.rpc_urls, &first.chains).await?;
 
-    let mut values: Vec<(&str, Value)> = vec![
-        ("url", link.url().into()),
-        ("origin", first.hub.to_string().into()),
-        ("generation", (generation as i64).into()),
-    ];
+    let mut change = SettingsChange::of_hub(&name);
+    change.set("url", link.url().to_owned());
+    change.set("origin", first.hub.to_string());
+    change.set("generation", Setting::Number(generation as i64));
     if let Some(interval) = hub_interval(&first) {
-        values.push(("hub_interval", Period(interval).to_string().into()));
+        change.set("hub_interval", Period(interval).to_string());
     }
-    save_secrets(log.dir(), &name, &token, &options.rpc_urls)?;
-    // The commit point. Until now the folder only has files that nothing reads.
-    save(log.dir(), &name, values)?;
+    change.set_secrets(TOKEN_FILE, &[token]);
+    if !options.rpc_urls.is_empty() {
+        change.set_secrets(RPC_FILE, &options.rpc_urls);
+    }
 
     let hub = first.hub;
     let start_afresh = |state: &mut MemberState| {
@@ -138,7 +134,8 @@ pub async fn join(log: &Log, options: &Join) -> Result<Joined> {
         state.disagreement = None;
         state.incident = None;
     };
-    log.store.write(move |db| db.update_member_state(hub, generation, start_afresh)).await?;
+    log.change_settings(change, move |db| db.update_member_state(hub, generation, start_afresh).map(|_| ()))
+        .await?;
     let place = |chain: &HubChain| JoinedLog {
         chain_id: chain.chain_id,
         log_id: member_log_id(chain.log_id, log.origin(), generation),
@@ -282,11 +279,13 @@ async fn check_rpcs(urls: &[SecretString], chains: &[HubChain]) -> Result<()> {
 }
 
 /// Makes the log a member of the hub that hosts it, which needs no address and no token.
-pub(crate) fn join_hosted(log: &Log, hub: Hash) -> Result<()> {
+pub(crate) async fn join_hosted(log: &Log, hub: Hash) -> Result<()> {
     if Membership::all(log)?.iter().any(|membership| membership.hub() == hub) {
         return Ok(());
     }
-    save(log.dir(), &free_name(&log.settings()?), vec![("origin", hub.to_string().into())])
+    let mut change = SettingsChange::of_hub(&free_name(&log.settings()?));
+    change.set("origin", hub.to_string());
+    log.change_settings(change, |_| Ok(())).await
 }
 
 /// Collects what a hub still has for the log, if it answers, and takes it out of the settings. Its anchors stay
@@ -302,16 +301,9 @@ pub async fn leave(log: &Log, name: &str) -> Result<Left> {
     };
     refresh(log, &Access { chain: Some(name.into()), ..Access::default() }, Sending::Never).await?;
     let status = log.store.read(move |db| HubStatus::read(db, &membership)).await?;
-    edit_hubs(log.dir(), |hubs| {
-        hubs.remove(name);
-        Some(())
-    })?;
-    for path in [token_file(log.dir(), name), rpc_file(log.dir(), name)] {
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(Error::io(&path, &error)),
-            _ => {}
-        }
-    }
+    let mut change = SettingsChange::of_hub(name);
+    change.remove(&[TOKEN_FILE, RPC_FILE]);
+    log.change_settings(change, |_| Ok(())).await?;
     let settings = log.settings()?;
     Ok(Left {
         name: status.name,
@@ -319,46 +311,4 @@ pub async fn leave(log: &Log, name: &str) -> Result<Left> {
         waiting_entries: status.waiting_entries,
         is_still_anchored: !settings.hubs.is_empty() || !settings.chains.is_empty(),
     })
-}
-
-fn save_secrets(dir: &Path, name: &str, token: &SecretString, rpc_urls: &[SecretString]) -> Result<()> {
-    gitignore::hide_secrets(dir)?;
-    let write = |path: &Path, secrets: &[SecretString]| {
-        let lines: String = secrets.iter().flat_map(|secret| [secret.expose_secret().trim(), "\n"]).collect();
-        let options = WriteOptions::default().replace(true).private();
-        options.write(path, lines.as_bytes()).map_err(|error| Error::io(path, &error))
-    };
-    write(&token_file(dir, name), std::slice::from_ref(token))?;
-    if rpc_urls.is_empty() { Ok(()) } else { write(&rpc_file(dir, name), rpc_urls) }
-}
-
-/// Sets keys of `[hubs.NAME]`, and keeps the comments beside them.
-fn save(dir: &Path, name: &str, values: Vec<(&str, Value)>) -> Result<()> {
-    edit_hubs(dir, |hubs| {
-        let hub = hubs.entry(name).or_insert(toml_edit::table()).as_table_like_mut()?;
-        for (key, mut value) in values {
-            let decor = hub.get(key).and_then(Item::as_value).map(|old| old.decor().clone());
-            *value.decor_mut() = decor.unwrap_or_default();
-            *hub.entry(key).or_insert(Item::None) = Item::Value(value);
-        }
-        Some(())
-    })
-}
-
-/// Rewrites the settings' table of hubs. `edit` returns `None` if that is not as it should be.
-fn edit_hubs(dir: &Path, edit: impl FnOnce(&mut Table) -> Option<()>) -> Result<()> {
-    // Two commands at once must not lose each other's change.
-    let folder = fs::File::open(dir).and_then(|folder| folder.lock().map(|()| folder));
-    let _lock = folder.map_err(|error| Error::io(dir, &error))?;
-    let unreadable = || ErrorKind::Usage.error("bad_settings", format!("{} is not valid", Settings::FILE));
-    let mut document: DocumentMut = Settings::text(dir)?.parse().map_err(|_| unreadable())?;
-    let hubs = document.entry("hubs").or_insert(toml_edit::table());
-    // An inline table becomes an ordinary one, which can hold a table for each hub.
-    let mut table = std::mem::take(hubs).into_table().map_err(|_| unreadable())?;
-    table.set_implicit(true);
-    edit(&mut table).ok_or_else(unreadable)?;
-    *hubs = Item::Table(table);
-    let path = dir.join(Settings::FILE);
-    let written = WriteOptions::default().replace(true).write(&path, document.to_string().as_bytes());
-    written.map_err(|error| Error::io(&path, &error))
 }

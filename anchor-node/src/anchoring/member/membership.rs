@@ -1,24 +1,19 @@
 //! The hubs in a log's settings, and the secrets that lie beside those.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::time::Duration;
 
 use peaklog_prover::Hash;
 use secrecy::SecretString;
 
 use super::link::HttpLink;
 use crate::{
-    Error, ErrorKind, Log, Result, Settings,
-    anchoring::{
-        Access,
-        target::{read_urls, rpc_file},
-        wallet::read_secret,
-    },
+    ErrorKind, Log, Result, Settings,
+    anchoring::{Access, target::read_urls},
     config::membership::{MembershipSettings, Pace},
-    log::tokens,
+    log::{
+        settings::{RPC_FILE, TOKEN_FILE},
+        tokens,
+    },
     store::{
         Db,
         anchoring::{MemberState, ViaLog},
@@ -36,11 +31,6 @@ pub(crate) struct Membership {
     /// The hub's name in the settings.
     pub name: String,
     pub settings: MembershipSettings,
-}
-
-/// The file that holds the token for a hub.
-pub(super) fn token_file(dir: &Path, name: &str) -> PathBuf {
-    dir.join(format!("{name}.token"))
 }
 
 /// Refuses a name that cannot be a file's, or that one of the log's chains has.
@@ -118,17 +108,12 @@ impl Membership {
     }
 
     pub(super) fn saved_token(&self, log: &Log) -> Result<Option<SecretString>> {
-        let path = token_file(log.dir(), &self.name);
-        match read_secret(&path) {
-            Ok(token) => Ok(Some(token)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(Error::io(&path, &error)),
-        }
+        log.secret_file(&format!("{}.{TOKEN_FILE}", self.name))
     }
 
     /// The URLs in the hub's `.rpc` file.
     pub(super) fn saved_rpcs(&self, log: &Log) -> Result<Vec<SecretString>> {
-        read_urls(&rpc_file(log.dir(), &self.name))
+        read_urls(log, &self.name, RPC_FILE)
     }
 
     /// A link with the saved address and token. `timeout` holds unless the settings name another.

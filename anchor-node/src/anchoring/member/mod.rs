@@ -11,7 +11,7 @@
 //! ```
 //!
 //! The hub is not trusted. Nothing that it says stops recording, and no via that was once handed out is ever
-//! deleted. Steps take no lock, so any number of processes may take them at once.
+//! deleted. Any number of processes may take steps at once, but of the nodes that serve a log only one does.
 
 mod check;
 mod confirm;

@@ -20,7 +20,7 @@ use crate::{
     anchoring::{Access, Until, Waiting},
     config::units::UnixMillis,
     store::{
-        Db,
+        Db, Fence,
         anchoring::{Disagreement, HubTrouble, Incident},
     },
 };
@@ -103,7 +103,14 @@ async fn anchor_at(
     let before = covering(log, membership, size).await?;
     let asked_at = UnixMillis::of(log.now().await?);
     let started = Instant::now();
-    let mut step = Step { log, membership, access, sending: Sending::ToCover(size), look_again: true };
+    let mut step = Step {
+        log,
+        membership,
+        access,
+        sending: Sending::ToCover(size),
+        look_again: true,
+        fence: Fence::default(),
+    };
     let mut chain_failures = 0;
     loop {
         let progress = step.take(link.as_ref().map_err(Clone::clone)).await?;
@@ -205,7 +212,8 @@ pub(crate) async fn refresh(log: &Log, access: &Access, sending: Sending) -> Res
     }
     let refresh_one = async |membership: &Membership| {
         let link = membership.link(log, REFRESH_TIMEOUT / 3);
-        let step = Step { log, membership, access, sending, look_again: sending == Sending::Never };
+        let look_again = sending == Sending::Never;
+        let step = Step { log, membership, access, sending, look_again, fence: Fence::default() };
         while step.take(link.as_ref().map_err(Clone::clone)).await?.has_more {}
         Ok(())
     };

@@ -17,13 +17,12 @@ use crate::{
     Error, Log, Result,
     anchoring::Access,
     config::units::Period,
-    store::{Db, anchoring::MemberState},
+    store::{Db, Fence, anchoring::MemberState},
+    sys::blocking,
 };
 
 /// How often the settings are read again.
 const RECHECK: Duration = Duration::from_secs(1);
-/// The pause after a failure of the store or the settings.
-const RETRY: Duration = Duration::from_secs(10);
 /// A member with nothing under way asks its hub once in this many polls.
 const IDLE_POLLS: u32 = 20;
 /// How often, at least, a waiting member checks the store for work.
@@ -41,7 +40,8 @@ pub(in crate::anchoring) async fn serve(
     let mut running = BTreeMap::<String, (Membership, AbortHandle)>::new();
     loop {
         // While the settings cannot be read the last good ones hold, and the log's health says why.
-        if let Ok(mut memberships) = Membership::chosen(&log, &access) {
+        let reader = (log.clone(), access.clone());
+        if let Ok(mut memberships) = blocking(move || Membership::chosen(&reader.0, &reader.1)).await {
             memberships.retain(|membership| membership.settings.url.is_some());
             for Membership { settings, .. } in &mut memberships {
                 settings.max_waiting = max_waiting.or(settings.max_waiting);
@@ -64,10 +64,16 @@ pub(in crate::anchoring) async fn serve(
 }
 
 async fn work_with_retries(log: Log, access: Access, membership: Membership, interval: Option<Period>) {
+    let mut last_error = None;
     loop {
-        let Err(error) = work(&log, &access, &membership, interval).await;
-        tracing::error!(code = %error.code, hint = error.hint, "{error}");
-        sleep(RETRY).await;
+        // One node asks the hub for all, so that more nodes take no more of the member's allowance.
+        let Err(error) = async {
+            let lock = log.lock(&format!("member-{}", membership.name)).await?;
+            let fence = lock.fence();
+            lock.during(work(&log, &access, &membership, interval, fence)).await
+        }
+        .await;
+        log.pause_after(error, &mut last_error).await;
     }
 }
 
@@ -76,6 +82,7 @@ async fn work(
     access: &Access,
     membership: &Membership,
     interval: Option<Period>,
+    fence: Fence,
 ) -> Result<Infallible> {
     let hub = membership.hub();
     let generation = membership.settings.generation;
@@ -83,7 +90,7 @@ async fn work(
     let state = log.store.write(move |db| db.update_member_state(hub, generation, note_flag)).await?;
     tracing::info!(generation, interval = %Period(membership.pace(&state).interval), "sending heads");
 
-    let step = Step { log, membership, access, sending: Sending::IfDue, look_again: false };
+    let step = Step { log, membership, access, sending: Sending::IfDue, look_again: false, fence };
     let mut link = membership.link(log, TIMEOUT);
     let mut last = MemberState::default();
     let mut polls: u32 = 1;

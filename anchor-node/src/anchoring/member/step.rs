@@ -18,7 +18,7 @@ use crate::{
     config::units::UnixMillis,
     log::heads::{Admission, LastHead, NewHead, ViasReply, ViasRequest},
     store::{
-        Db,
+        Db, Fence,
         anchoring::{Disagreement, HubTrouble, Incident, MemberState, StoredVia, ViaStage},
     },
 };
@@ -50,6 +50,8 @@ pub(super) struct Step<'a> {
     pub sending: Sending,
     /// Whether to ask the chain again about the latest vias that it has confirmed.
     pub look_again: bool,
+    /// Keeps a node that has lost its lock from storing what it heard before that.
+    pub fence: Fence,
 }
 
 /// How a step ended.
@@ -138,6 +140,7 @@ pub(crate) async fn step_hosted(log: &Log, hub: Hash, link: &impl HubLink) -> Re
         access: &access,
         sending: Sending::ToCover(u64::MAX),
         look_again: false,
+        fence: Fence::default(),
     };
     let Progress { state, is_busy, has_more, .. } = step.take(Ok(link)).await?;
     Ok(!is_busy && !has_more && state.trouble.is_none())
@@ -164,7 +167,9 @@ impl Step<'_> {
         heard.incident = confirmed.incident.or(heard.incident);
 
         let membership = self.membership.clone();
+        let fence = self.fence.clone();
         let save = move |db: &Db| {
+            fence.check(db)?;
             let now = UnixMillis::of(db.now());
             let update = |state: &mut MemberState| heard.update(state, now, trouble, confirmed.trouble);
             let state = db.update_member_state(membership.hub(), membership.settings.generation, update)?;
@@ -231,7 +236,9 @@ impl Step<'_> {
         }
         let membership = self.membership.clone();
         let origin = self.log.origin();
+        let fence = self.fence.clone();
         let write = move |db: &Db| {
+            fence.check(db)?;
             let intake =
                 Intake { db, membership: &membership, origin, has_other_heads, taken: Taken::default() };
             let taken = intake.take(&reply.vias, &reply.withdrawn)?;

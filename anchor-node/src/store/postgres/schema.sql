@@ -11,6 +11,16 @@ CREATE TABLE secrets (
     wrapped bytea NOT NULL
 );
 
+-- Locks, for work that one node does for all. `holder` is empty once it has let go, `epoch` rises whenever the
+-- lock is taken, and the times are Unix milliseconds.
+CREATE TABLE locks (
+    name    bytea PRIMARY KEY,
+    holder  bytea NOT NULL,
+    epoch   bigint NOT NULL,
+    renewed bigint NOT NULL,
+    expires bigint NOT NULL
+) WITH (fillfactor = 20);
+
 -- The log
 
 CREATE TABLE entries (

@@ -103,6 +103,10 @@ impl Ledger for Memory<'_> {
         Ok(self.tables.borrow().txs.values().map(|tx| tx.charge(since)).sum())
     }
 
+    async fn before_sending(&self, _: &PendingTx) -> Result<()> {
+        Ok(())
+    }
+
     async fn save_tx(&self, tx: &PendingTx) -> Result<()> {
         self.write(|tables| {
             self.world.0.borrow_mut().stored.extend(tx.attempts.last());

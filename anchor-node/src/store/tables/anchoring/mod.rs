@@ -1,6 +1,7 @@
 //! A log's registrations, and for each its anchors, its transactions and the anchorer's state.
 
 mod anchors;
+mod current;
 mod memberships;
 mod state;
 mod tracked;
