@@ -1,6 +1,7 @@
 //! What only PostgreSQL has. Each test starts servers of its own.
 
 mod batches;
+mod cluster;
 mod connecting;
 mod moving;
 mod upkeep;
