@@ -4,7 +4,7 @@ use std::{
     env,
     fs::{self, File},
     path::Path,
-    process::Command,
+    process::{Command, Stdio},
     time::Instant,
 };
 
@@ -50,41 +50,58 @@ async fn client(address: String, request: String) -> Result<Vec<f64>> {
     Ok(times)
 }
 
-pub fn events(dir: &Path) -> Result<Vec<Row>> {
-    let log = Client::local(new_log(&dir.join(".peaklog"))?);
-    let runs: Vec<String> = (0..CLIENTS).map(|_| wait(log.open_run(&json!({})))).collect::<Result<_, _>>()?;
-    let token = peaklog(dir, &["token", "create", "agent", "--scope", "write"])
-        .stdout(std::process::Stdio::piped())
-        .output()?;
-    let token = String::from_utf8(token.stdout)?;
-    let node = Server::start(&mut peaklog(dir, &["serve", "--listen", "127.0.0.1:0"]))?;
+/// A running node, and a client for each of its runs.
+pub struct Load {
+    node: Server,
+    token: String,
+    runs: Vec<String>,
+    /// The 99th percentile of each round, in milliseconds.
+    p99: Vec<f64>,
+}
 
-    let mut p99 = Vec::new();
-    let load = async |times: &mut Vec<f64>| {
+impl Load {
+    /// `peaklog` makes a command on the log, from its arguments.
+    pub fn on(peaklog: impl Fn(&[&str]) -> Command) -> Result<Self> {
+        let printed = |args: &[&str]| -> Result<String> {
+            let output = peaklog(args).stdout(Stdio::piped()).output()?;
+            ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+            Ok(String::from_utf8(output.stdout)?.trim().into())
+        };
+        Ok(Self {
+            runs: (0..CLIENTS).map(|_| printed(&["run", "open"])).collect::<Result<_>>()?,
+            token: printed(&["token", "create", "agent", "--scope", "write"])?,
+            node: Server::start(&mut peaklog(&["serve", "--listen", "127.0.0.1:0"]))?,
+            p99: Vec::new(),
+        })
+    }
+
+    /// Has every client send its requests. Returns the rate.
+    pub fn rate(&mut self) -> Result<f64> {
         let request = |run| {
             format!(
                 "POST /v1/runs/{run}/events HTTP/1.1\r\nhost: node\r\nauthorization: Bearer {}\r\ncontent-length: 400\r\n\r\n{}",
-                token.trim(),
+                self.token,
                 event(0)
             )
         };
-        let clients: JoinSet<_> = runs.iter().map(|run| client(node.address.clone(), request(run))).collect();
-        clients.join_all().await.into_iter().try_for_each(|taken| taken.map(|taken| times.extend(taken)))
-    };
-    let [ours, bare] = side_by_side(
-        "/s",
-        [
-            &mut || {
-                let mut times = Vec::new();
-                let rate = rate(CLIENTS * REQUESTS, || wait(load(&mut times)))?;
-                times.sort_by(f64::total_cmp);
-                p99.push(times[times.len() * 99 / 100]);
-                Ok(rate)
-            },
-            &mut || bare_commits(dir, 3000),
-        ],
-    )?;
-    let stored = wait(log.run(runs.first().context("no run")?))?.summary.count;
+        let mut times = Vec::new();
+        let load = async {
+            let clients: JoinSet<_> =
+                self.runs.iter().map(|run| client(self.node.address.clone(), request(run))).collect();
+            clients.join_all().await.into_iter().try_for_each(|taken| taken.map(|taken| times.extend(taken)))
+        };
+        let rate = rate(CLIENTS * REQUESTS, || wait(load))?;
+        times.sort_by(f64::total_cmp);
+        self.p99.push(times[times.len() * 99 / 100]);
+        Ok(rate)
+    }
+}
+
+pub fn events(dir: &Path) -> Result<Vec<Row>> {
+    let log = Client::local(new_log(&dir.join(".peaklog"))?);
+    let mut load = Load::on(|args| peaklog(dir, args))?;
+    let [ours, bare] = side_by_side("/s", [&mut || load.rate(), &mut || bare_commits(dir, 3000)])?;
+    let stored = wait(log.run(load.runs.first().context("no run")?))?.summary.count;
     ensure!(stored as usize == 1 + (ROUNDS + 1) * REQUESTS, "the node stored {stored} events of a run");
     Ok(vec![
         Row::new(
@@ -94,7 +111,7 @@ pub fn events(dir: &Path) -> Result<Vec<Row>> {
             bare,
             Target::AtLeast(4.0),
         ),
-        Row::alone("Their 99th percentile", Figure::of("ms", p99.split_off(1)), Target::AtMost(50.0)),
+        Row::alone("Their 99th percentile", Figure::of("ms", load.p99.split_off(1)), Target::AtMost(50.0)),
     ])
 }
 

@@ -9,6 +9,7 @@ mod http;
 mod hubs;
 mod measure;
 mod member;
+mod postgres;
 mod process;
 mod python;
 mod stamps;
@@ -30,11 +31,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Scenario = fn(&Path) -> Result<Vec<Row>>;
 
-const SCENARIOS: [(&str, Scenario); 14] = [
+const SCENARIOS: [(&str, Scenario); 15] = [
     ("tree", tree::run),
     ("stamps", stamps::run),
     ("events", events::record),
     ("http", http::events),
+    ("postgres", postgres::events),
     ("hook", http::hook),
     ("python", python::run),
     ("long-run", events::long_run),

@@ -173,7 +173,7 @@ fn repair_store(store: &Store) -> Result<Checked> {
 fn rebuild(store: &Store) -> Result<Vec<Damage>> {
     let mut obstacles = Vec::new();
     store.write_alone(|db| {
-        // PostgreSQL needs no second connection, and would take the lock from a writer that is silent for long.
+        // PostgreSQL needs no second connection, and would take the lock from one that is unused for long.
         obstacles = if db.is_shared() {
             Walk::rebuild(db, db)?
         } else {

@@ -28,6 +28,8 @@ impl Connection {
         match *self.0 {}
     }
 
+    pub fn keep_alive(&mut self) {}
+
     pub fn roll_back(&mut self) {}
 
     pub fn discard(&mut self) {}

@@ -101,6 +101,9 @@ impl Session {
             return Ok(Vec::new());
         }
         let mut results = progress.connection.run(all, self.timeout)?;
+        if self.mode == Mode::Write {
+            progress.connection.keep_alive();
+        }
         if let Some(opening) = opening {
             progress.began = Some(opening.accept(&results[opening_length - 1])?);
         }

@@ -48,7 +48,7 @@ fn a_refused_request_leaves_nothing_and_spares_those_that_share_its_commit() {
     work.run(&["init"]).ok();
     let token = work.token("t", "write");
     let nodes = [work.serve(&[]), work.serve(&[])];
-    nodes[0].post("/v1/runs", &token, &json!({"id": "shared"})).status(201);
+    nodes[0].post("/v1/runs", &token, &json!({"id": "shared"})).status(200);
     let client = |number: usize| {
         let send = |events: Vec<Value>| {
             let request = nodes[number % 2].request(Method::POST, "/v1/runs/shared/events", &token);

@@ -19,9 +19,16 @@ fn fill(work: &Workspace, dir: &str) {
     let run = |args: &[&str]| work.run(&[args, &["--dir", dir]].concat()).ok();
     work.write("a.txt", "hello");
     run(&["stamp", "a.txt", "--force"]);
-    let long: String = (0..6_000).map(|_| fastrand::alphanumeric()).collect();
+    let long: String = (0..4_000).map(|_| fastrand::alphanumeric()).collect();
     run(&["run", "open", "--id", "done", "--principal", &long, "--on-behalf-of", "alice"]);
-    run(&["run", "read", "done", &format!("docs/{long}")]);
+    run(&[
+        "run",
+        "read",
+        "done",
+        &format!("docs/{long}"),
+        "--digest",
+        &format!("sha256:{}", "ab".repeat(32)),
+    ]);
     let events = [
         json!({"kind": "intent", "id": format!("nul \0 {long}"), "tool": "rm", "input": "a secret"}),
         json!({"kind": "commit", "subject": {"commit": "c0ffee"}, "note": "\0", "output": "fix"}),

@@ -1,6 +1,6 @@
 //! One connection. All of this runs on the pool's thread.
 
-use std::{collections::HashMap, error::Error as StdError, pin::pin};
+use std::{collections::HashMap, error::Error as StdError, pin::pin, sync::Arc, time::Duration};
 
 use bytes::BytesMut;
 use futures_util::{
@@ -30,7 +30,7 @@ const SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; S
     SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '10min'; SET client_min_messages = error";
 
 pub(super) struct Client {
-    client: tokio_postgres::Client,
+    client: Arc<tokio_postgres::Client>,
     task: tokio::task::AbortHandle,
     /// The schema in which it looks for tables.
     pub schema: String,
@@ -49,7 +49,7 @@ impl Client {
     pub async fn connect(address: Address) -> Result<Self> {
         let (client, connection) = address.config.connect(address.tls).await.map_err(error::of_connecting)?;
         let task = tokio::spawn(connection).abort_handle();
-        let client = Self { client, task, schema: String::new(), prepared: HashMap::new() };
+        let client = Self { client: client.into(), task, schema: String::new(), prepared: HashMap::new() };
         client.run_script(SETTINGS).await?;
         Ok(client)
     }
@@ -60,6 +60,17 @@ impl Client {
 
     pub async fn run_script(&self, script: &str) -> Result<()> {
         self.client.batch_execute(script).await.map_err(error::of_statement)
+    }
+
+    /// Tells the server each second, for a minute, that this process is still running.
+    pub fn heartbeat(&self) -> impl Future<Output = ()> + use<> {
+        let client = self.client.clone();
+        async move {
+            for _ in 0..60 {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                let _ = client.batch_execute("").await;
+            }
+        }
     }
 
     /// Sends a rollback, and does not wait for the answer.

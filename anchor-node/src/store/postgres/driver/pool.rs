@@ -6,7 +6,10 @@ use std::{
     time::Duration,
 };
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::{
+    runtime::{Builder, Runtime},
+    task::AbortHandle,
+};
 
 use super::{client::Client, error::unreachable, url::Address};
 use crate::{
@@ -47,6 +50,7 @@ pub(in crate::store::postgres) struct Connection {
     share: usize,
     /// Missing once it has failed.
     client: Option<Client>,
+    heartbeat: Option<AbortHandle>,
 }
 
 impl Pool {
@@ -97,7 +101,7 @@ impl Pool {
         let idle = fitting.or(oldest).map(|position| connections.idle.remove(position));
         drop(connections);
 
-        let mut connection = Connection { pool: self.clone(), share, client: idle };
+        let mut connection = Connection { pool: self.clone(), share, client: idle, heartbeat: None };
         if connection.client.is_none() {
             connection.client =
                 Some(self.wait_for(connect(self.address.clone(), self.caught_up.clone()), WAIT)?);
@@ -174,6 +178,19 @@ impl Connection {
         Ok(())
     }
 
+    /// Until the next round trip, keeps the server from taking a job that computes for a process that has stopped.
+    pub fn keep_alive(&mut self) {
+        if let (Some(client), Some(runtime)) = (&self.client, &self.pool.runtime) {
+            self.heartbeat = Some(runtime.spawn(client.heartbeat()).abort_handle());
+        }
+    }
+
+    fn stop_heartbeat(&mut self) {
+        if let Some(heartbeat) = self.heartbeat.take() {
+            heartbeat.abort();
+        }
+    }
+
     pub fn roll_back(&mut self) {
         if let Some(client) = &self.client {
             client.roll_back();
@@ -185,12 +202,14 @@ impl Connection {
     }
 
     fn take_client(&mut self) -> Result<Client> {
+        self.stop_heartbeat();
         self.client.take().ok_or_else(|| unreachable("the connection was lost"))
     }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
+        self.stop_heartbeat();
         let mut connections = self.pool.connections();
         connections.in_use[self.share] -= 1;
         connections.idle.extend(self.client.take());
