@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use peaklog_tests::{Anvil, Outcome, Workspace, wait_until};
+use peaklog_tests::{Anvil, Outcome, Workspace, only_on_sqlite, wait_until};
 use serde_json::{Value, json};
 
 use crate::audit::{
@@ -172,6 +172,7 @@ fn a_reorg_or_a_new_generation_is_no_tampering() {
 
 #[test]
 fn writers_that_race_die_or_were_restored_make_one_history() {
+    only_on_sqlite!();
     let work = Workspace::with_log();
     let origin = origin(&work);
     let place = work.path("archive").display().to_string();

@@ -33,7 +33,7 @@ fn the_statements_for_a_request_grow_only_with_its_tiles() {
     let node = work.serve(&[]);
     let digests: Vec<Value> = (0..COUNT).map(|n| json!({"digest": format!("{n:064x}")})).collect();
     let before = server.log().matches("LOG:  execute").count();
-    node.post("/v1/stamps", &token, &json!({"digests": digests})).status(200);
+    node.post("/v1/stamps", &token, &json!({"stamps": digests, "receipts": true})).status(200);
     let stamped = server.log().matches("LOG:  execute").count() - before;
     assert!((TILES..200 + TILES).contains(&stamped), "{stamped}");
     assert_eq!(super::checked(&work, ".peaklog")[3], COUNT + 1);

@@ -55,6 +55,11 @@ fn a_hub_and_its_tenant_go_there_and_back_with_the_same_evidence_and_no_second_h
     work.run(&["store", "move", "--to", "postgres"]).ok();
     drop(on_sqlite);
 
+    work.run(&["backup", "-o", "copy"]).ok().says("1 tenant");
+    work.run_with_env(&["restore", "copy", "--dir", "restored"], &[("PEAKLOG_DATABASE_SCHEMA", "restored")])
+        .ok();
+    assert_eq!(evidence(&work, "restored/logs/acme"), before.0);
+
     // A node that lacks the tenant's folder can take it back too.
     let on_postgres = serve_tenant("second/logs/acme");
     work.shell(&format!("rm -r {TENANT}")).ok();
