@@ -28,7 +28,8 @@ const LOCK_FILE: &str = "log.sqlite-shm";
 
 impl Store {
     /// The lines of a `.gitignore` in the log's folder that match all of the store's files.
-    pub const GITIGNORE_PATTERNS: [&str; 4] = ["/log.sqlite*", "/new-*.sqlite*", "/store.key", "/store.seen"];
+    pub const GITIGNORE_PATTERNS: [&str; 5] =
+        ["/log.sqlite*", "/new-*.sqlite*", "/store.key", "/store.seen", "/store.toml"];
 
     /// The main file of the store in `dir`, whether or not it exists.
     pub fn path_in(dir: &Path) -> PathBuf {

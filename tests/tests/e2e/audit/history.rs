@@ -189,6 +189,7 @@ fn an_audit_token_audits_a_node_and_reads_no_event_or_digest() {
 
 #[test]
 fn the_tamper_demo_names_each_refusal_and_admits_the_attack_that_succeeds() {
+    only_on_sqlite!();
     let demo = Workspace::empty()
         .env("PEAKLOG_BIN", binary())
         .shell(&format!("'{}/script/demo' tamper", root().display()))

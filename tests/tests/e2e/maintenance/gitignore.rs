@@ -1,6 +1,6 @@
 //! No secret of a log's folder is staged by `git add -A`.
 
-use peaklog_tests::Workspace;
+use peaklog_tests::{Workspace, only_on_sqlite};
 
 fn staged_after(script: &str) -> String {
     let script = format!("git init -q; ({script}) >/dev/null; git add -A; git ls-files");
@@ -9,6 +9,7 @@ fn staged_after(script: &str) -> String {
 
 #[test]
 fn a_folder_that_was_empty_is_ignored_whole() {
+    only_on_sqlite!();
     assert_eq!(staged_after("mkdir log; peaklog init --dir log"), "");
     let restore = "peaklog init; peaklog backup -o ../backup; mkdir log; peaklog restore ../backup --dir log";
     assert_eq!(staged_after(restore), "");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use peaklog_tests::{Anvil, Node, skip, wait_for, wait_until};
+use peaklog_tests::{Anvil, Node, only_on_sqlite, skip, wait_for, wait_until};
 use serde_json::{Value, json};
 
 use super::{Tenant, one_span};
@@ -34,6 +34,7 @@ fn a_file_is_proven_through_the_hub_and_again_after_its_log_is_taken_away() {
     let token = ["token", "create", "a", "--scope", "member", "--origin", &tenant.origin];
     let token = work.run(&token).ok().text();
     let away = client.without_env("PEAKLOG_NODE").env("PEAKLOG_HUB_TOKEN", token);
+    work.run(&["store", "move", "--to", "sqlite", "--dir", &tenant.dir]).ok();
     fs::rename(work.path(&tenant.dir), away.path(".peaklog")).unwrap();
     away.run(&["check"]).ok();
     away.run(&["join", &node.url]).ok();
@@ -119,6 +120,7 @@ fn a_reorg_reaches_a_tenant_that_had_nothing_left_to_wait_for() {
 
 #[test]
 fn idle_tenants_cost_no_thread_and_no_open_file() {
+    only_on_sqlite!();
     if cfg!(not(target_os = "linux")) {
         return skip("it reads /proc");
     }

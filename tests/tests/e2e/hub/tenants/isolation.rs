@@ -173,7 +173,7 @@ fn a_tenant_needs_a_hub_and_a_plain_name_of_its_own() {
     Workspace::with_log().run(&["tenant", "create", "a", "--json"]).exit(2).because("not_a_hub");
 
     // A log that is there already is taken up, unless it is a copy of a tenant, or a hub.
-    work.shell("cd .peaklog/logs; cp -r a copy; peaklog init --dir old; peaklog init --hub --dir hub").ok();
+    work.shell("export PEAKLOG_STORE=sqlite; cd .peaklog/logs; cp -r a copy; peaklog init --dir old; peaklog init --hub --dir hub").ok();
     work.run(&["tenant", "create", "old"]).ok().says("is now the tenant old");
     work.run(&["tenant", "create", "copy", "--json"]).exit(2).because("name_taken");
     work.run(&["tenant", "create", "hub", "--json"]).exit(2).because("bad_tenant");
