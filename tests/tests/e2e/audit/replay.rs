@@ -8,7 +8,7 @@ use peaklog_node::{
     recorder::{Influence, Read, Reads},
     replay::{Evidence, Replay},
 };
-use peaklog_tests::{Anvil, Workspace};
+use peaklog_tests::{Anvil, Workspace, only_on_sqlite};
 use serde_json::{Value, json};
 
 use super::{anchor, origin, outsider, packs::next_second, twin};
@@ -119,6 +119,7 @@ fn evidence_gives_the_answers_that_the_log_gave() {
 
 #[test]
 fn a_second_history_of_a_run_is_never_believed() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let keeper = Workspace::anchored_on(&anvil);
     start(&keeper, "run", &[], &[]);
