@@ -140,7 +140,7 @@ def audit(
     until: datetime | None = None,
     **pins: Unpack[Pins],
 ) -> AuditReport:
-    """Audits a pack or a log file, and returns only if its history is proven whole. It raises as `verify` does.
+    """Audits a pack or a log file, and returns only if it is proven whole. It raises as `verify` does.
 
     Args:
         log_file: A file from `Log.export` or `peaklog export`, or the folder of a pack. A pack brings its

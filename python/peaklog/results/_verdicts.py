@@ -90,7 +90,7 @@ class Period:
 
 @dataclass(frozen=True)
 class AuditReport(Report):
-    """A report on a whole log. Only that on a pack has the `period` that it is about, and the `claimed_period`."""
+    """A report on a whole log. Only that on a pack has a `period`, and the pack's `claimed_period`."""
 
     size: int | None
     root: str | None
