@@ -75,6 +75,7 @@ impl Node {
         tokio::select! {
             _ = join(serving, keep_archiving(&log, &settings, stop)) => {}
             never = log.keep_ending_runs(&settings.runs) => match never {},
+            never = log.keep_retaining() => match never {},
             never = tenants.keep_up(), if hosts_tenants => match never {},
         }
         tracing::info!("stopped");

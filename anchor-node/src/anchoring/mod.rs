@@ -37,5 +37,5 @@ pub(crate) use check::check_store;
 pub(crate) use once::refresh_chains;
 pub use once::{Anchored, PerChain, Until, Waiting, anchor, refresh};
 pub use service::Anchorers;
-pub use status::{ChainStatus, Pending, Served, Status};
+pub use status::{ChainStatus, NextDue, Pending, RetentionStatus, Served, Status};
 pub use target::{Access, DEFAULT_RPC_URL};

@@ -52,6 +52,38 @@ pub struct Status {
     /// Only if the log is a hub itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub as_hub: Option<Served>,
+    /// Only if the log has a retention period or a hold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retention: Option<RetentionStatus>,
+}
+
+/// Retention and legal holds. Times are Unix seconds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RetentionStatus {
+    /// How long after a run's end its salts are destroyed. Without it retention is off.
+    pub period_seconds: Option<u64>,
+    /// Whether a restore has stopped it until the period is set again.
+    pub paused: bool,
+    /// How many holds are in force.
+    pub holds: u64,
+    /// How many runs have fallen due and are kept, whole or in part.
+    pub kept_runs: u64,
+    /// What falls due next, of the runs that have ended and are not held.
+    pub next: Option<NextDue>,
+    /// If stale copies of what was destroyed may lie in the files, when they are to be wiped.
+    pub wipe_at: Option<u64>,
+}
+
+/// The next run to lose its salts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NextDue {
+    /// When it falls due.
+    pub at: u64,
+    /// Its id. That is left out for a caller who may not list runs. It is also left out if many runs that
+    /// lose nothing come first, and then nothing falls due before `at`.
+    pub run: Option<String>,
 }
 
 /// Whom a hub serves.
@@ -198,7 +230,18 @@ impl Log {
             let healthy = alarms.is_empty()
                 && chains.iter().all(|chain| chain.alarms.is_empty())
                 && hubs.iter().all(|hub| hub.alarms.is_empty());
-            Ok(Status { origin, size, root, healthy, alarms, warnings, chains, hubs, as_hub: None })
+            Ok(Status {
+                origin,
+                size,
+                root,
+                healthy,
+                alarms,
+                warnings,
+                chains,
+                hubs,
+                as_hub: None,
+                retention: None,
+            })
         };
         self.store.read(read).await
     }

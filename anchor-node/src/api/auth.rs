@@ -54,6 +54,11 @@ impl Caller {
         Self { name: LOCAL.into(), scopes: WRITE | APPROVE | AUDIT | READ, origin: None }
     }
 
+    /// Whether it may learn the ids of others' runs, which an auditor finds in the capsules.
+    pub fn may_know_runs(&self) -> bool {
+        self.scopes & (AUDIT | READ) != 0
+    }
+
     /// Anyone who reads a hub's log.
     fn public() -> Self {
         Self { name: String::new(), scopes: AUDIT, origin: None }

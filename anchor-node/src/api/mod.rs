@@ -38,7 +38,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 pub(crate) use self::document::PAGE;
 use self::error::RequestError;
-use crate::{Error, Log, Settings, hub::Quotas};
+use crate::{Error, Log, Settings, hub::Quotas, maintenance::Readiness};
 
 pub(crate) type Routes = OpenApiRouter<Log>;
 
@@ -66,7 +66,8 @@ pub(crate) fn router(log: Log) -> Router {
     let gate = middleware::from_fn_with_state(auth::Gate::new(log.clone()), auth::authenticate);
     let guarded = guarded().route_layer((gate, Extension(quotas)));
     let no_route = async || Error::from(RequestError::NoRoute);
-    Router::from(open().merge(guarded)).merge(document::routes()).fallback(no_route).with_state(log)
+    let open = open().route_layer(Extension(Readiness::default()));
+    Router::from(open.merge(guarded)).merge(document::routes()).fallback(no_route).with_state(log)
 }
 
 /// The same routes as [`router`], for calls within the process.

@@ -1,9 +1,9 @@
-//! Health, status and metrics.
+//! Health, readiness, status and metrics.
 
 use std::sync::atomic::AtomicU64;
 
 use axum::{
-    Json,
+    Extension, Json,
     extract::State,
     http::{StatusCode, header},
     response::IntoResponse,
@@ -21,17 +21,22 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Routes, auth::AnyToken, problem::Problem};
+use super::{
+    Routes,
+    auth::{AnyToken, Caller},
+    problem::Problem,
+};
 use crate::{
     Log, Result,
     anchoring::{ChainStatus, Status, member::HubStatus},
     config::Wei,
+    maintenance::Readiness,
 };
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub(super) fn open() -> Routes {
-    Routes::new().routes(routes!(health))
+    Routes::new().routes(routes!(health)).routes(routes!(ready))
 }
 
 pub(super) fn guarded() -> Routes {
@@ -45,7 +50,7 @@ struct Health {
     alarms: Vec<String>,
 }
 
-/// Whether the log needs someone. Recording goes on under every alarm but `log_behind`, so this is no readiness probe.
+/// Whether the log needs someone. Recording goes on under every alarm but `log_behind`, so a load balancer asks `/v1/ready`.
 #[utoipa::path(get, path = "/v1/health",
     responses((status = OK, body = Health), (status = SERVICE_UNAVAILABLE, body = Health)))]
 async fn health(State(log): State<Log>) -> (StatusCode, Json<Health>) {
@@ -67,11 +72,42 @@ async fn health(State(log): State<Log>) -> (StatusCode, Json<Health>) {
     (code, Json(Health { healthy: alarms.is_empty(), alarms }))
 }
 
+#[derive(Serialize, ToSchema)]
+struct Ready {
+    ready: bool,
+    /// The code of the error that a record would meet.
+    code: Option<String>,
+}
+
+/// Whether this node can record: its store takes a write, and it can sign. An answer is reused for a second.
+#[utoipa::path(get, path = "/v1/ready",
+    responses((status = OK, body = Ready), (status = SERVICE_UNAVAILABLE, body = Ready)))]
+async fn ready(
+    Extension(readiness): Extension<Readiness>,
+    State(log): State<Log>,
+) -> (StatusCode, Json<Ready>) {
+    match readiness.check(log).await {
+        Ok(()) => (StatusCode::OK, Json(Ready { ready: true, code: None })),
+        // Anyone may ask, so the message, which can name a path, is left out.
+        Err(error) => {
+            (StatusCode::SERVICE_UNAVAILABLE, Json(Ready { ready: false, code: Some(error.code.into()) }))
+        }
+    }
+}
+
 /// The log's size, and for each chain its lag, money and alarms.
 #[utoipa::path(get, path = "/v1/status", security(("token" = ["write"]), ("token" = ["read"]), ("token" = ["audit"])),
     responses((status = OK, description = "As `peaklog status --json`", body = Object), (status = "default", body = Problem)))]
-async fn status(_: AnyToken, State(log): State<Log>) -> Result<Json<Status>> {
-    log.status().await.map(Json)
+async fn status(
+    Extension(caller): Extension<Caller>,
+    _: AnyToken,
+    State(log): State<Log>,
+) -> Result<Json<Status>> {
+    let mut status = log.status_with_retention().await?;
+    if let Some(next) = status.retention.as_mut().and_then(|retention| retention.next.as_mut()) {
+        next.run.take_if(|_| !caller.may_know_runs());
+    }
+    Ok(Json(status))
 }
 
 /// The same figures, for Prometheus.
@@ -79,7 +115,8 @@ async fn status(_: AnyToken, State(log): State<Log>) -> Result<Json<Status>> {
     responses((status = OK, body = String, content_type = "application/openmetrics-text"), (status = "default", body = Problem)))]
 async fn metrics(_: AnyToken, State(log): State<Log>) -> Result<impl IntoResponse> {
     let mut page = String::new();
-    text::encode(&mut page, &registry(&log.status().await?)).expect("a String takes all that is written");
+    let status = log.status_with_retention().await?;
+    text::encode(&mut page, &registry(&status)).expect("a String takes all that is written");
     Ok(([(header::CONTENT_TYPE, OPEN_METRICS)], page))
 }
 
@@ -140,6 +177,13 @@ fn registry(status: &Status) -> Registry {
             ConstGauge::new(served.members),
         );
         registry.register("tenants", "Enabled tenants of this hub", ConstGauge::new(served.tenants));
+    }
+    if let Some(retention) = &status.retention {
+        registry.register("holds", "Legal holds in force", ConstGauge::new(retention.holds));
+        if let Some(next) = &retention.next {
+            let help = "When the next run's salts fall due";
+            registry.register("retention_next_timestamp_seconds", help, ConstGauge::new(next.at));
+        }
     }
     for (name, help, read) in PER_CHAIN {
         let gauges = Gauges::default();

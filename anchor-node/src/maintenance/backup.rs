@@ -128,6 +128,7 @@ impl Log {
         copy.write_alone(|db| {
             db.drop_draft(&draft_path.to_string_lossy())?;
             db.note_backup(&path.to_string_lossy(), made, extent)?;
+            db.pause_retention()?;
             db.pack(&files)?;
             Ok(true)
         })?;

@@ -6,12 +6,13 @@ use jiff::Timestamp;
 use peaklog_prover::{Hash, Json, RunState, json::Object};
 use serde::Serialize;
 
+use super::retention::Coverage;
 use crate::{
     Error, ErrorKind, Log, Result,
     log::{claimed, keyring::Keyring, tokens::LOCAL},
     recorder::{Intake, NewStep, RunFilter, Target, end_user::Party, find_run},
     store::{
-        Db, TreeId,
+        Db, Record, TreeId,
         runs::{ReadKey, Run},
     },
     sys::blocking,
@@ -36,6 +37,8 @@ pub struct Forgetting {
     pub entries: Vec<u64>,
     /// For the `forget` event, where it stays readable.
     pub reason: Option<String>,
+    /// Whether to pass over what is under a legal hold. Otherwise that makes the whole call fail.
+    pub except_held: bool,
     /// Whether only to tell what would be destroyed.
     pub dry_run: bool,
 }
@@ -56,6 +59,10 @@ pub struct Forgotten {
     pub related_runs: Vec<String>,
     /// The runs whose reads name one of the digests. A read is not salted, so it stays readable.
     pub read_by: Vec<String>,
+    /// The chosen runs that are kept whole, since a hold covers them or one of their events.
+    pub held_runs: Vec<String>,
+    /// The positions of the chosen stamps that are kept, since a held run read their digest.
+    pub held_entries: Vec<u64>,
     /// The backups that still hold some of it.
     pub backups: Vec<BackupMade>,
     /// The run that has the `forget` event.
@@ -95,6 +102,7 @@ struct Plan {
     first_event: Option<i64>,
     /// The position of each stamp, and its digest if the caller gave that.
     stamps: BTreeMap<u64, Option<Hash>>,
+    coverage: Coverage,
     outcome: Forgotten,
 }
 
@@ -196,9 +204,10 @@ impl Forgetting {
     /// Works out what would be destroyed, and changes nothing.
     fn plan(&self, db: &Db) -> Result<Plan> {
         let unscrubbed = db.last_unscrubbed()?;
-        let mut plan = Plan::default();
+        let mut plan = Plan { coverage: Coverage::read(db)?, ..Plan::default() };
         let has_chosen_runs = self.plan_runs(db, &mut plan)?;
         let unknown_digest = self.plan_stamps(db, &mut plan)?;
+        self.spare_held_stamps(db, &mut plan)?;
 
         // Finding nothing is a mistake, unless an earlier call destroyed it and was then cut short.
         if unscrubbed.is_none() {
@@ -239,6 +248,39 @@ impl Forgetting {
         Ok(unknown)
     }
 
+    fn spare_held_stamps(&self, db: &Db, plan: &mut Plan) -> Result<()> {
+        if plan.coverage.is_empty() {
+            return Ok(());
+        }
+        for position in Vec::from_iter(plan.stamps.keys().copied()) {
+            let (_, Record::Stamp(stamp)) = db.entry(position)? else { continue };
+            if let Some(hold) = plan.coverage.of_digest(db, &stamp.digest)? {
+                self.spare(hold, &format!("a run that read the digest of entry {position}"))?;
+                plan.stamps.remove(&position);
+                plan.outcome.held_entries.push(position);
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails because of a hold, unless what is held is to be passed over.
+    fn spare(&self, hold: u64, what: &str) -> Result<()> {
+        if self.except_held {
+            return Ok(());
+        }
+        let error = ErrorKind::Conflict
+            .error("on_hold", format!("nothing was destroyed, since hold {hold} covers {what}"));
+        Err(error.hint("peaklog hold list; or forget the rest with --except-held"))
+    }
+
+    /// A hold on any of those events of a run.
+    fn hold_on(&self, db: &Db, coverage: &mut Coverage, run: &Run, events: Events) -> Result<Option<u64>> {
+        match self.party_for(events) {
+            Some(party) => Ok(coverage.of_run(db, run)?.or(coverage.of_party(party))),
+            None => coverage.of_anything_in(db, run),
+        }
+    }
+
     fn runs_reading_digests(&self, db: &Db) -> Result<Vec<String>> {
         let mut readers = BTreeSet::new();
         for digest in &self.digests {
@@ -263,8 +305,16 @@ impl Forgetting {
             }
         }
         for (&id, &events) in &chosen {
-            let Run { name, state, .. } = db.run_by_id(id)?;
+            let run = db.run_by_id(id)?;
             let salted = db.salted_events(id, self.party_for(events))?;
+            if salted.count > 0
+                && let Some(hold) = self.hold_on(db, &mut plan.coverage, &run, events)?
+            {
+                self.spare(hold, &format!("salts of the run {}", run.name))?;
+                plan.outcome.held_runs.push(run.name);
+                continue;
+            }
+            let Run { name, state, .. } = run;
             if events == Events::All && state == RunState::Open {
                 plan.outcome.open_runs.push(name.clone());
             }

@@ -1,5 +1,5 @@
-//! Keeping a log for years: checking and repairing its store, changing its keys, forgetting, and backups.
-//! The calls are on [`Log`](crate::Log).
+//! Keeping a log for years: checking and repairing its store, changing its keys, forgetting, retention and
+//! backups. The calls are on [`Log`](crate::Log).
 
 mod backup;
 mod behind;
@@ -7,6 +7,9 @@ mod check;
 mod forget;
 mod keys;
 mod moving;
+mod readiness;
+mod retention;
+mod setup;
 mod tenants;
 
 pub use backup::Backup;
@@ -14,6 +17,9 @@ pub use behind::Resumed;
 pub use check::{ChainChecked, Checked, Conclusion, Damage, Remedy};
 pub use forget::{BackupMade, Forgetting, Forgotten};
 pub use keys::{KeyChange, PostQuantum};
+pub(crate) use readiness::Readiness;
+pub use retention::{Hold, HoldChange, HoldOn, Removed, RetentionPeriod};
+pub use setup::{AnchorSetup, FirstToken, SettingsText, Setup};
 
 pub use crate::store::Behind;
 pub use moving::{Moved, Rekeyed};

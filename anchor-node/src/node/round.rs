@@ -44,6 +44,7 @@ pub(super) struct Schedule {
     /// The earliest time for a new head, so that a busy tenant does not fill the hub's log.
     next_head_at: Option<Instant>,
     archive_at: Option<Instant>,
+    retain_at: Option<Instant>,
 }
 
 impl Schedule {
@@ -52,6 +53,7 @@ impl Schedule {
         let settings = log.settings()?;
         // A run that cannot be ended must not keep the others from their anchor.
         let ended = self.end_runs(log, &settings).await;
+        let retained = self.retain(log).await;
 
         let activity = Some(log.store.read(Activity::of).await?);
         let has_changed = changes.in_folder || activity != self.activity;
@@ -76,7 +78,14 @@ impl Schedule {
         if self.archive_at.take_if(|planned| *planned <= now).is_some() {
             self.archive_at = archive(log, &settings).await.map(|pause| Instant::now() + pause);
         }
-        ended
+        ended.and(retained)
+    }
+
+    async fn retain(&mut self, log: &Log) -> Result<()> {
+        self.retain_at = None;
+        let pause = log.retention_round().await?;
+        self.retain_at = pause.map(|pause| Instant::now() + pause.min(LONGEST_PAUSE));
+        Ok(())
     }
 
     async fn end_runs(&mut self, log: &Log, settings: &Settings) -> Result<()> {
@@ -104,7 +113,7 @@ impl Schedule {
 
     /// When the next round is needed, if nothing changes.
     pub fn next(&self) -> Instant {
-        let planned = [self.end_runs_at, self.anchor_at, self.archive_at];
+        let planned = [self.end_runs_at, self.anchor_at, self.archive_at, self.retain_at];
         planned.into_iter().flatten().fold(Instant::now() + LONGEST_PAUSE, Instant::min)
     }
 }

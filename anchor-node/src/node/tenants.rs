@@ -1,8 +1,9 @@
 //! Hosting a hub's tenants, so that an idle one costs no thread and no open file.
 //!
 //! A tenant's log is *open* from a request until it has been idle for a moment. Otherwise the node keeps only a
-//! *summary* of it. A *round* does for a tenant what its own node would: it ends the runs that are due, hands
-//! the head to the hub, fetches vias and writes the archive. An open tenant has a round at every tick.
+//! *summary* of it. A *round* does for a tenant what its own node would: it ends the runs that are due, applies
+//! retention, hands the head to the hub, fetches vias and writes the archive. An open tenant has a round at every
+//! tick.
 //!
 //! ```text
 //!            a request with one of its tokens

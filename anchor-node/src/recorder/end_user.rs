@@ -33,26 +33,39 @@ pub(crate) fn event(source: &str, name: &str) -> Result<NewEvent> {
 
 /// Whether one of the latest `end_user` events of `run` is for this name.
 pub(crate) fn was_named_lately(db: &Db, run: &Run, name: &str) -> Result<bool> {
-    is_named(db, run.id, name, LATEST_NAMES)
+    Ok(named_among(db, run.id, &[name], LATEST_NAMES)?.is_some())
 }
 
-/// Whether one of the last `limit` such events of a run is for this name.
-fn is_named(db: &Db, run: TreeId, name: &str, limit: usize) -> Result<bool> {
+/// The first of `names` that a series has as an end user, if it is a trace.
+pub(crate) fn of_trace_among<'a>(db: &Db, series: &str, names: &[&'a str]) -> Result<Option<&'a str>> {
+    if !may_be_trace(series) {
+        return Ok(None);
+    }
+    for run in db.runs_in_series(series)? {
+        if let Some(name) = named_among(db, run, names, usize::MAX)? {
+            return Ok(Some(name));
+        }
+    }
+    Ok(None)
+}
+
+/// One of `names` that one of the last `limit` such events of a run is for.
+fn named_among<'a>(db: &Db, run: TreeId, names: &[&'a str], limit: usize) -> Result<Option<&'a str>> {
     let field = Field::Private(END_USER.into());
     let every_seq = 0..i64::MAX.unsigned_abs();
     for mark in db.indexed_in_run(run, Role::EndUser, every_seq)?.iter().rev().take(limit) {
         let stored = db.event(run, mark.seq)?;
         let Some(salt) = stored.salts()?.and_then(|salts| salts.get(&field)) else { continue };
-        if stored.event()?.content(&field).is_some_and(|content| content.is_opened_by(&salt, name.as_bytes()))
-        {
-            return Ok(true);
+        let Some(content) = stored.event()?.content(&field) else { continue };
+        if let Some(name) = names.iter().copied().find(|name| content.is_opened_by(&salt, name.as_bytes())) {
+            return Ok(Some(name));
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
 /// Up to `limit` of the runs after `after` that pass the filter. Its `on_behalf_of` may be an end user.
-pub(super) fn list_runs(
+pub(crate) fn list_runs(
     db: &Db,
     filter: &RunFilter,
     mut after: Option<TreeId>,
@@ -105,7 +118,7 @@ impl<'a> Party<'a> {
         let runs = db.runs_in_series(&run.series)?;
         let mut answer = false;
         for id in &runs {
-            answer = answer || is_named(db, *id, self.name, usize::MAX)?;
+            answer = answer || named_among(db, *id, &[self.name], usize::MAX)?.is_some();
         }
         if runs.len() > 1 {
             self.long_traces.insert(run.series.clone(), answer);

@@ -110,6 +110,9 @@ impl From<RecordError> for Error {
             | BadPrivate
             | RunIdNotText
             | BadWriters => Usage.error("bad_event", message),
+            ReservedKind { ref kind } if kind.starts_with("peaklog_") => {
+                Usage.error("bad_event", message).hint("peaklog hold, peaklog retention")
+            }
             ReservedKind { .. } => {
                 Usage.error("bad_event", message).hint("peaklog run open, peaklog run read")
             }

@@ -24,6 +24,12 @@ const BATCH_BYTES: usize = 2 << 20;
 /// How many documents a thread takes at a time.
 const DOCUMENTS_PER_TASK: usize = 128;
 
+/// The kinds of event that record a legal hold, its release, and a change of the retention period. `check`
+/// believes them, so no caller may send one.
+pub(crate) const HOLD_KIND: &str = "peaklog_hold";
+pub(crate) const RELEASE_KIND: &str = "peaklog_release";
+pub(crate) const RETENTION_KIND: &str = "peaklog_retention";
+
 /// Takes in the events of one request.
 pub(crate) struct Intake {
     /// The name of the token that sent them, or `local`.
@@ -87,7 +93,7 @@ impl Intake {
         let mut body = object(json)?;
         match body.remove("kind").as_ref().and_then(Json::as_str) {
             None | Some("") => Err(RecordError::NoKind.into()),
-            Some(kind @ ("run_open" | "read_manifest")) => {
+            Some(kind @ ("run_open" | "read_manifest" | HOLD_KIND | RELEASE_KIND | RETENTION_KIND)) => {
                 Err(RecordError::ReservedKind { kind: kind.into() }.into())
             }
             Some(kind) => self.of_kind(kind, body),

@@ -38,7 +38,7 @@ pub(crate) mod writer;
 pub(crate) use access::{Access, Sender};
 use error::RecordError;
 pub(crate) use event::NewEvent;
-pub(crate) use intake::Intake;
+pub(crate) use intake::{HOLD_KIND, Intake, RELEASE_KIND, RETENTION_KIND};
 pub use manifest::Reads;
 pub use provenance::{
     Approver, ApproverKind, Beyond, CommitRecord, Explanation, Influence, InfluencedCommit, InfluencedRun,

@@ -61,6 +61,7 @@ pub(crate) use tables::{
     Derived, EntryRow, EventRow, Extent, Fork, LoggedHead, NewEntry, Record, RunFacts, Table, Tree, TreeId,
     anchoring, runs,
 };
+pub(crate) use tables::{HoldRow, QueuedRun, RetentionRow};
 use tokio::sync::Semaphore;
 use writer::Writer;
 
@@ -171,6 +172,11 @@ impl Store {
     /// Whether this process may change the store. If not, it can still read all of it.
     pub fn is_writable(&self) -> bool {
         self.file().is_none_or(sqlite::Source::is_writable)
+    }
+
+    /// Fails if the store has no room for more records. A database shows that only by refusing a write.
+    pub fn expect_room(&self) -> Result<()> {
+        self.file().map_or(Ok(()), sqlite::Source::expect_room)
     }
 
     /// Runs `job` whole or not at all, and returns once its commit is on disk. Jobs that wait together

@@ -12,7 +12,10 @@ use peaklog_node::anchoring::Access;
 use peaklog_prover::Address;
 use secrecy::SecretString;
 
-use crate::{args::variable, output::escape::escape};
+use crate::{
+    args::{secrets, variable},
+    output::escape::escape,
+};
 
 #[derive(Args)]
 pub struct ChainArgs {
@@ -51,7 +54,7 @@ impl ChainArgs {
         access.chain = self.chain.clone();
         access.rpc_urls = self.rpc_url.iter().map(|url| url.as_str().into()).collect();
         if access.rpc_urls.is_empty() {
-            access.rpc_urls.extend(secret("ETH_RPC_URL"));
+            access.rpc_urls.extend(secrets::RPC_URL.read_or_warn());
         }
         access
     }
@@ -61,12 +64,12 @@ impl WalletArgs {
     /// A flag overrides the environment, in which Peaklog's own variable overrides Foundry's.
     pub fn access(&self) -> Access {
         let mut access = self.chain.access();
-        access.private_key = secret("PEAKLOG_PRIVATE_KEY");
+        access.private_key = secrets::PRIVATE_KEY.read_or_warn();
         access.keystore = keystore(self.keystore.clone(), self.account.clone());
         access.signer_account = self.signer_account;
         if access.keystore.is_none() {
             access.signer_url =
-                self.signer_url.as_deref().map(SecretString::from).or(secret("PEAKLOG_SIGNER_URL"));
+                self.signer_url.as_deref().map(SecretString::from).or(secrets::SIGNER_URL.read_or_warn());
         }
         if access.keystore.is_none() && access.private_key.is_none() {
             let path = variable("ETH_KEYSTORE").map(PathBuf::from);
@@ -88,10 +91,6 @@ fn keystore(path: Option<PathBuf>, account: Option<OsString>) -> Option<PathBuf>
 
 fn ask_password(keystore: &Path) -> Option<SecretString> {
     rpassword::prompt_password(format!("Password for {}: ", escape(keystore.display()))).ok().map(Into::into)
-}
-
-fn secret(name: &str) -> Option<SecretString> {
-    variable(name).map(|value| value.to_string_lossy().as_ref().into())
 }
 
 // Which chains a check asks.

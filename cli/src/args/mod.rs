@@ -11,6 +11,8 @@ pub mod hubs;
 pub mod log;
 pub mod node;
 pub mod pins;
+pub mod secrets;
+pub mod setup;
 pub mod times;
 
 use std::{env, ffi::OsString};

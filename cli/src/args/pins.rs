@@ -1,7 +1,5 @@
 //! What a verifier knows from elsewhere: its pins, and where it gets the time.
 
-use std::env;
-
 use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
@@ -63,11 +61,8 @@ fn finality_parser() -> impl TypedValueParser<Value = Finality> {
 /// The RPCs of `--rpc-url`, or else that of `ETH_RPC_URL`.
 pub fn rpcs(urls: &[SecretString], finality: Option<Finality>) -> Rpcs {
     let mut urls = urls.to_vec();
-    if urls.is_empty()
-        && let Ok(url) = env::var("ETH_RPC_URL")
-        && !url.is_empty()
-    {
-        urls.push(url.into());
+    if urls.is_empty() {
+        urls.extend(super::secrets::RPC_URL.read_or_warn());
     }
     Rpcs { urls, finality }
 }

@@ -56,6 +56,9 @@ pub struct Forget {
     /// For the record, such as a ticket's number; it stays readable for good
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
+    /// Pass over what is under a legal hold, instead of refusing
+    #[arg(long)]
+    except_held: bool,
     /// Tell what would be destroyed, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -89,6 +92,7 @@ impl Forget {
         what.digests = self.digest;
         what.entries = self.entry;
         what.reason = self.reason;
+        what.except_held = self.except_held;
         what.dry_run = self.dry_run;
         if self.on_behalf_of.is_some() || self.principal.is_some() || self.before.is_some() {
             let filter = what.filter.insert(RunFilter::default());
@@ -136,7 +140,13 @@ fn show(out: Output, forgotten: &Forgotten, dry_run: bool) {
         (true, true) => out.say("would finish an earlier forget, which was cut short"),
         (true, false) => out.say("finished an earlier forget, which was cut short"),
         _ if runs.is_empty() && entries.is_empty() => {
-            return show_what_remains(out, forgotten, "no salt is left to destroy");
+            let is_held = !forgotten.held_runs.is_empty() || !forgotten.held_entries.is_empty();
+            let why = if is_held {
+                "nothing can be destroyed, since it is held"
+            } else {
+                "no salt is left to destroy"
+            };
+            return show_what_remains(out, forgotten, why);
         }
         _ => {}
     }
@@ -166,9 +176,16 @@ fn show_what_remains(out: Output, forgotten: &Forgotten, last_line: &str) {
     let remaining = [
         (&forgotten.open_runs, "still open, so later events get new salts"),
         (&forgotten.related_runs, "spawned by these runs or carrying them on, and kept without --related"),
+        (&forgotten.held_runs, "kept whole, because of a legal hold"),
         (&forgotten.read_by, "the digest stays readable among the reads of"),
     ];
     for (runs, what) in remaining.into_iter().filter(|(runs, _)| !runs.is_empty()) {
         out.warn(format_args!("{what}: {}", some_of(runs)));
+    }
+    if !forgotten.held_entries.is_empty() {
+        out.warn(format_args!(
+            "kept, because a held run read the digest: entry {}",
+            some_of(&forgotten.held_entries)
+        ));
     }
 }

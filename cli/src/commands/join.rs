@@ -6,7 +6,7 @@ use peaklog_prover::{Hash, KnownChain};
 use secrecy::SecretString;
 
 use crate::{
-    args::{log::FolderArgs, variable},
+    args::{log::FolderArgs, secrets},
     output::{Exit, Output, count},
 };
 
@@ -39,7 +39,7 @@ impl Join {
         let log = self.folder.log()?;
         let mut options = member::Join::default();
         options.url = self.url;
-        options.token = variable("PEAKLOG_HUB_TOKEN").map(|token| token.to_string_lossy().as_ref().into());
+        options.token = secrets::HUB_TOKEN.read()?;
         options.name = self.name;
         options.origin = self.origin;
         options.rpc_urls = self.rpc_url;

@@ -17,6 +17,7 @@ mod explain;
 mod export;
 mod forget;
 mod git;
+mod hold;
 mod hook;
 mod import;
 mod influenced;
@@ -30,6 +31,7 @@ mod owner;
 mod prove;
 mod restore;
 mod resume;
+mod retention;
 mod run;
 mod serve;
 mod stamp;
@@ -114,6 +116,10 @@ pub enum Command {
     Store(store::Store),
     /// Destroy the salts that link content to its record; every proof still holds
     Forget(forget::Forget),
+    /// Have salts destroyed a set time after their run has ended
+    Retention(retention::Retention),
+    /// Place, list and release legal holds, which stop retention and forget
+    Hold(hold::Hold),
     /// Write a pack or the log file for an auditor or, with --format, events for another system
     Export(Box<export::Export>),
     /// Check that a log's history is whole: from a pack, a log file, a folder, a node or an archive
@@ -164,6 +170,8 @@ impl Command {
             Self::Resume(command) => command.run(out).await,
             Self::Store(command) => command.run(out).await,
             Self::Forget(command) => command.run(out).await,
+            Self::Retention(command) => command.run(out).await,
+            Self::Hold(command) => command.run(out).await,
             Self::Export(command) => command.run(out).await,
             Self::Audit(command) => command.run(out).await,
             Self::Mirror(command) => command.run(out).await,

@@ -69,6 +69,10 @@ impl Restore {
         let restored = Restored { checked: &checked, live_tokens: &live_tokens };
         let exit = check_report::show(out, &checked, &restored, false);
         tokens::show_live(out, &live_tokens);
+        if log.is_retention_paused().await == Ok(true) {
+            out.warn("retention is paused, since a backup lacks any hold that was placed after it");
+            out.hint("place those holds again, and then: peaklog retention set PERIOD");
+        }
         Ok(exit)
     }
 }

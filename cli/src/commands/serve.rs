@@ -1,11 +1,14 @@
 //! `peaklog serve`
 
 use clap::Args;
-use peaklog_node::{ErrorKind, Node, Result, anchoring::Anchorers};
+use peaklog_node::{
+    ErrorKind, Log, Node, Result,
+    anchoring::{Access, Anchorers},
+};
 use serde_json::json;
 
 use crate::{
-    args::{chain::WalletArgs, log::FolderArgs, node::NodeArgs},
+    args::{chain::WalletArgs, log::FolderArgs, node::NodeArgs, secrets, setup},
     output::{Exit, Output},
 };
 
@@ -13,6 +16,10 @@ const HUB_OPEN_FILES: u64 = 4096;
 
 #[derive(Args)]
 pub struct Serve {
+    /// First set the log up from variables and secret files, as a container does. It is created only if the folder
+    /// PEAKLOG_SETUP_DIR holds a file named new-log
+    #[arg(long)]
+    init: bool,
     #[command(flatten)]
     node: NodeArgs,
     #[command(flatten)]
@@ -23,10 +30,13 @@ pub struct Serve {
 
 impl Serve {
     pub async fn run(self, out: Output) -> Result<Exit> {
-        let log = self.folder.log()?;
-        let anchorers =
-            Anchorers::new(log.clone(), self.wallet.access(), self.node.interval, self.node.max_waiting)?;
         self.node.start_logging()?;
+        for secret in [&secrets::RPC_URL, &secrets::PRIVATE_KEY, &secrets::SIGNER_URL] {
+            secret.read()?;
+        }
+        let mut access = self.wallet.access();
+        let log = if self.init { self.set_up(&mut access).await? } else { self.folder.log()? };
+        let anchorers = Anchorers::new(log.clone(), access, self.node.interval, self.node.max_waiting)?;
         if log.is_hub().await? {
             prepare_for_tenants();
         }
@@ -37,6 +47,14 @@ impl Serve {
         out.json(&json!({"url": url, "origin": log.origin()}));
         run(node, anchorers, stop).await;
         Ok(Exit::DONE)
+    }
+
+    async fn set_up(&self, access: &mut Access) -> Result<Log> {
+        access.signer_account = access.signer_account.or(setup::parsed("PEAKLOG_SIGNER_ACCOUNT")?);
+        let setup = setup::from_environment(access)?;
+        let log = setup.open(&self.folder.dir()?).await?;
+        setup.anchor.start(&log).await?;
+        Ok(log)
     }
 }
 

@@ -5,8 +5,9 @@ use std::time::Duration;
 use clap::Args;
 use peaklog_node::{
     ErrorKind, Log, Result, anchoring,
-    anchoring::{Alarm, ChainStatus, member::HubStatus},
+    anchoring::{Alarm, ChainStatus, NextDue, RetentionStatus, member::HubStatus},
     config::Period,
+    maintenance::RetentionPeriod,
 };
 use peaklog_prover::KnownChain;
 use serde_json::json;
@@ -52,6 +53,7 @@ impl Status {
                 format!("{} and {}", count(served.members, "member"), count(served.tenants, "tenant")),
             ));
         }
+        log.extend(status.retention.iter().flat_map(retention_rows));
         out.table(&[], log.into_iter().map(|(name, value)| vec![name.into(), value]));
         for alarm in &status.alarms {
             out.say(format_args!("ALARM {}: {}", alarm.code, alarm.message));
@@ -98,6 +100,29 @@ fn describe_lag(seconds: u64, entries: u64, events: u64) -> String {
         (_, 0) => format!("{lag}, with {} waiting", count(entries, "entry")),
         _ => format!("{lag}, with {} and {} waiting", count(entries, "entry"), count(events, "event")),
     }
+}
+
+fn retention_rows(retention: &RetentionStatus) -> Vec<Row> {
+    let mut rows = Vec::new();
+    if let Some(period) = retention.period_seconds.map(RetentionPeriod::from_seconds) {
+        let paused = if retention.paused { ", but paused" } else { "" };
+        rows.push(("retention", format!("{period} after a run ends{paused}")));
+        let next = match &retention.next {
+            Some(NextDue { at, run: Some(run), .. }) => format!("the run {run}, at {}", output::time(*at)),
+            Some(NextDue { at, .. }) => format!("nothing before {}", output::time(*at)),
+            None => "nothing, of the runs that have ended".into(),
+        };
+        rows.push(("due next", next));
+    }
+    match (retention.holds, retention.kept_runs) {
+        (0, 0) => {}
+        (holds, 0) => rows.push(("holds", holds.to_string())),
+        (holds, kept) => {
+            rows.push(("holds", format!("{holds}, with {} kept past the period", count(kept, "run"))))
+        }
+    }
+    rows.extend(retention.wipe_at.map(|at| ("next wipe", output::time(at))));
+    rows
 }
 
 fn hub_rows(hub: &HubStatus) -> Vec<Row> {

@@ -7,6 +7,7 @@ mod agents;
 mod anchoring;
 mod archive;
 mod audit;
+mod containers;
 mod evidence;
 mod frozen;
 mod hub;

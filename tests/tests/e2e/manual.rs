@@ -22,6 +22,7 @@ pages! {
     backups: "docs/operate/backups.md" => run_document,
     cli: "docs/reference/cli.md" => without_a_chain,
     coding_agents: "docs/record/coding-agents.md" => without_a_chain,
+    containers: "docs/operate/containers.md" => in_sqlite,
     contracts: "docs/reference/contracts.md" => with_a_delivery,
     counterparty: "docs/start/counterparty.md" => with_a_delivery,
     exporting: "docs/record/exporting.md" => without_a_chain,
@@ -36,6 +37,8 @@ pages! {
     packs: "docs/audit/packs.md" => run_document,
     postgresql: "docs/operate/postgresql.md" => with_a_database,
     provenance: "docs/audit/provenance.md" => without_a_chain,
+    retention: "docs/operate/retention.md" => without_a_chain,
+    runbook: "docs/operate/runbook.md" => with_a_database_and_a_chain,
     runs: "docs/record/runs.md" => run_document,
     stamping: "docs/start/stamping.md" => run_document,
 }
@@ -47,6 +50,20 @@ fn without_a_chain(page: &str) {
 fn with_a_database(page: &str) {
     let Some(server) = Postgres::start() else { return };
     run_document_in(page, &server.workspace());
+}
+
+fn in_sqlite(page: &str) {
+    peaklog_tests::only_on_sqlite!();
+    run_document(page);
+}
+
+fn with_a_database_and_a_chain(page: &str) {
+    // It names its store itself, so a second pass would add nothing.
+    peaklog_tests::only_on_sqlite!();
+    let Some(database) = peaklog_tests::Postgres::start() else { return };
+    let anvil = Anvil::start();
+    let work = Workspace::empty().env("ETH_RPC_URL", anvil.url());
+    run_document_in(page, &work.env("PEAKLOG_DATABASE_URL", database.url()));
 }
 
 fn with_a_node(page: &str) {

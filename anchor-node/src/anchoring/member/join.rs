@@ -151,6 +151,26 @@ pub async fn join(log: &Log, options: &Join) -> Result<Joined> {
     })
 }
 
+/// Whether the log is a member at that address already, with the same token if one is given.
+pub(crate) fn has_joined(log: &Log, options: &Join) -> Result<bool> {
+    let url = parse_url(&options.url)?;
+    for membership in Membership::all(log)? {
+        if membership
+            .settings
+            .url
+            .as_deref()
+            .is_some_and(|saved| parse_url(saved).is_ok_and(|saved| saved == url))
+        {
+            let Some(token) = &options.token else { return Ok(true) };
+            let saved = membership.saved_token(log)?;
+            return Ok(
+                saved.is_some_and(|saved| saved.expose_secret().trim() == token.expose_secret().trim())
+            );
+        }
+    }
+    Ok(false)
+}
+
 fn token_for(log: &Log, options: &Join, at_that_url: Option<&Membership>) -> Result<SecretString> {
     let token = match (&options.token, at_that_url) {
         (Some(token), _) => Some(token.clone()),

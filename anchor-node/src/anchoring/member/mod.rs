@@ -25,8 +25,8 @@ mod status;
 mod step;
 
 pub(crate) use check::{agreement, check_store};
-pub(crate) use join::join_hosted;
 pub use join::{Join, Joined, JoinedLog, Left, join, leave};
+pub(crate) use join::{has_joined, join_hosted};
 pub(crate) use link::HubLink;
 pub(crate) use membership::{Membership, check_settings};
 pub(crate) use once::refresh;

@@ -15,6 +15,7 @@
 mod conclusion;
 mod entries;
 mod heads;
+mod retention;
 mod runs;
 mod tiler;
 mod walk;

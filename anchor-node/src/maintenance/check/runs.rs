@@ -124,6 +124,7 @@ impl<'w, 'a> RunWalk<'w, 'a> {
         self.facts.head = leaf;
         self.walk.found.events += 1;
         self.derive(&event, row.id)?;
+        self.walk.retention.note(self.id, row.id, &event);
         while let Some((_, position)) = self.capsules.next_if(|(count, _)| *count <= seq + 1) {
             self.capsule(position)?;
         }

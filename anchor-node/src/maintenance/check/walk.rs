@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use peaklog_prover::Hash;
 
-use super::{Checked, Damage, Remedy};
+use super::{Checked, Damage, Remedy, retention::Recorded};
 use crate::{
     Cause, Error, ErrorKind, Result, anchoring,
     store::{Db, Derived, Store, Table},
@@ -21,6 +21,8 @@ pub(super) struct Walk<'a> {
     /// Takes the rows that follow from the records, to compare them or to write them.
     pub derived: Derived<'a>,
     pub found: Checked,
+    /// What the events say of holds and of the retention period.
+    pub retention: Recorded,
     broken_tables: Vec<Damage>,
     /// Whether the schema is damaged.
     is_misdefined: bool,
@@ -46,6 +48,7 @@ impl<'a> Walk<'a> {
             db,
             derived: Derived::new(db),
             found: Checked::default(),
+            retention: Recorded::default(),
             broken_tables: Vec::new(),
             is_misdefined: false,
         }
@@ -173,6 +176,12 @@ impl<'a> Walk<'a> {
         }
         for table in [Table::Tiles, Table::Digests, Table::RetryKeys, Table::EventIndex, Table::Reads] {
             self.compare(table)?;
+        }
+        // These read the runs' rows and indexes, so damage there would be reported as damaged holds.
+        let is_sound = self.found.damage.iter().all(|damage| damage.remedy == Remedy::Forget);
+        if is_sound || (self.derived.writes() && !self.has_damaged_records()) {
+            self.attempt("holds", Remedy::Restore, Self::holds)?;
+            self.attempt("retention", Remedy::Restore, Self::retention)?;
         }
         Ok(())
     }

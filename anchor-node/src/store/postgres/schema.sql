@@ -296,3 +296,40 @@ CREATE TABLE backup_drafts (
 CREATE TABLE unscrubbed (
     since bigint NOT NULL
 );
+
+-- Retention, holds and readiness
+
+CREATE TABLE retention (
+    id        bigint PRIMARY KEY CHECK (id = 0),
+    period    bigint,
+    paused    bigint NOT NULL,
+    queued_to bigint NOT NULL,
+    removals  bigint NOT NULL,
+    wiped     bigint NOT NULL,
+    wipe_at   bigint NOT NULL
+);
+
+CREATE TABLE retention_queue (
+    run      bigint PRIMARY KEY,
+    ended    bigint,
+    next_seq bigint,
+    kept_in  bigint NOT NULL
+);
+CREATE INDEX retention_queue_waiting ON retention_queue (ended, run) WHERE next_seq IS NOT NULL;
+CREATE INDEX retention_queue_held ON retention_queue (kept_in) WHERE next_seq IS NULL;
+
+CREATE TABLE holds (
+    id        bigint PRIMARY KEY,
+    series    bytea,
+    party     bytea,
+    reason    bytea,
+    placed    bigint NOT NULL,
+    released  bigint,
+    event_run bigint NOT NULL,
+    event_seq bigint NOT NULL
+);
+
+CREATE TABLE write_probe (
+    id   bigint PRIMARY KEY CHECK (id = 0),
+    flip bigint NOT NULL
+);

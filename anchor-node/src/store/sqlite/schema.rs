@@ -25,6 +25,8 @@ const STEP_2: &str = concat!(
     include_str!("step2/member.sql"),
     include_str!("step2/provenance.sql"),
     include_str!("step2/copies.sql"),
+    include_str!("step2/retention.sql"),
+    include_str!("step2/probe.sql"),
     include_str!("step2/maintenance.sql")
 );
 

@@ -5,7 +5,7 @@
 
 use std::{
     fs::{self, File},
-    io,
+    io::{self, Write},
     path::{self, Path, PathBuf},
     thread,
     time::{Duration, SystemTime},
@@ -18,7 +18,7 @@ use super::{files::MAIN_FILE, schema};
 use crate::{
     Cause, Error, ErrorKind, Result,
     store::{Db, connection::Backend},
-    sys::fs::create_private_file,
+    sys::fs::{create_private_file, folder_of},
 };
 
 /// How long to wait for another process's write, in steps of a millisecond.
@@ -26,6 +26,8 @@ const BUSY_STEPS: i32 = 60_000;
 /// A WAL grows while a long read holds it back, and SQLite would keep it at that size while a node runs.
 /// It is cut back to this, which ordinary work does not reach.
 const KEPT_WAL_BYTES: i64 = 256 << 20;
+/// With less free space than this, the disk counts as full.
+const MIN_FREE_BYTES: usize = 1 << 20;
 
 /// The length and the time of last change of the main file and of the WAL, if they exist.
 pub(in crate::store) type FileStates = [Option<(u64, SystemTime)>; 2];
@@ -83,6 +85,20 @@ impl Source {
         }
         let message = format!("{} or its folder is read-only for this user", self.path.display());
         Err(ErrorKind::Usage.error("read_only", message).hint("run this as the log's owner, or on a copy"))
+    }
+
+    /// Fails if the store's disk is full. A write of one row may still fit into the WAL when no record does.
+    pub fn expect_room(&self) -> Result<()> {
+        let folder = folder_of(&self.path);
+        // The file has no name and is never synced, so its bytes do not reach the disk.
+        let written =
+            tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(&vec![0; MIN_FREE_BYTES]));
+        written.map_err(|error| match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                ErrorKind::Unavailable.error(Cause::DiskFull, "the disk that holds the log is full")
+            }
+            _ => Error::io(folder, &error),
+        })
     }
 
     /// Fails if what was read without locks may be stale, or a mix of two moments.

@@ -259,6 +259,15 @@ impl Tour {
             0 key recover
             0 key list
             0 key export
+            0 hold add --run r --reason case-1
+            2 forget --run r
+            0 hold list
+            2 retention set 1h
+            0 retention set 90d
+            0 status
+            0 hold release 1
+            0 retention apply
+            0 retention off
             0 forget --run r --file a"
         ));
         wait_until("a lag", || self.work.run(&["status", "--max-lag", "1ms"]).code == Some(3));

@@ -83,7 +83,7 @@ fn a_members_token_sends_its_own_heads_and_does_nothing_else() {
     hub.post("/v1/heads", &keeper, &head).status(403);
     hub.post("/v1/heads", "", &head).status(401);
 
-    let public = ["/v1/checkpoint", "/v1/health", "/v1/log", "/v1/consistency", "/v1/anchors"];
+    let public = ["/v1/checkpoint", "/v1/health", "/v1/ready", "/v1/log", "/v1/consistency", "/v1/anchors"];
     for (method, path) in every_route(&hub) {
         let status = |token| Reply::to(hub.request(method.clone(), &path, token)).status;
         if public.contains(&path.as_str()) {

@@ -32,7 +32,7 @@ pub fn traces(work: &Workspace, secrets: &[Hash]) -> Vec<String> {
     found.map(|secret| secret.to_string()).collect::<HashSet<_>>().into_iter().collect()
 }
 
-fn salts_of(work: &Workspace, party: &str) -> Vec<Hash> {
+pub fn salts_of(work: &Workspace, party: &str) -> Vec<Hash> {
     let query =
         "SELECT salts ->> 'input' FROM salts s JOIN events e ON e.id = s.event JOIN runs r ON r.id = run
                  WHERE on_behalf_of = ? AND salts ->> 'input' IS NOT NULL";

@@ -9,6 +9,7 @@ mod key_limit;
 mod keys;
 mod kills;
 mod promises;
+mod retention;
 mod sqlite;
 
 use std::sync::LazyLock;

@@ -52,7 +52,7 @@ fn every_route_takes_its_scopes_and_no_other() {
     };
     assert_eq!(
         with(|_, scopes| scopes.is_empty()),
-        ["GET /", "GET /openapi.json", "GET /v1/checkpoint", "GET /v1/health"]
+        ["GET /", "GET /openapi.json", "GET /v1/checkpoint", "GET /v1/health", "GET /v1/ready"]
     );
     let writers_read = with(|route, scopes| route.starts_with("GET") && scopes.contains("write"));
     assert_eq!(writers_read, ["GET /metrics", "GET /v1/consistency", "GET /v1/status"]);

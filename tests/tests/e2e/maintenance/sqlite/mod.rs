@@ -3,4 +3,6 @@
 mod faults;
 mod flips;
 mod read_only;
+mod readiness;
+mod retention;
 mod storage;
