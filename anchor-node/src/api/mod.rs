@@ -23,6 +23,7 @@ pub(crate) mod log;
 pub(crate) mod operations;
 mod otlp;
 pub(crate) mod problem;
+mod review;
 pub(crate) mod runs;
 #[cfg(feature = "server")]
 pub(crate) mod server;
@@ -51,6 +52,7 @@ fn open() -> Routes {
 fn guarded() -> Routes {
     log::guarded()
         .merge(runs::guarded())
+        .merge(review::guarded())
         .merge(otlp::guarded())
         .merge(telemetry::guarded())
         .merge(operations::guarded())

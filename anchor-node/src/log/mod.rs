@@ -28,6 +28,7 @@ pub(crate) mod keyring;
 pub(crate) mod locks;
 mod receipts;
 pub(crate) mod relocate;
+pub(crate) mod search;
 pub(crate) mod settings;
 mod stamp;
 pub(crate) mod tokens;

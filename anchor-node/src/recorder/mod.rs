@@ -30,6 +30,8 @@ mod provenance;
 mod query;
 mod record;
 pub(crate) mod replayer;
+pub(crate) mod review;
+pub(crate) mod search;
 mod target;
 mod upkeep;
 pub(crate) mod url;

@@ -56,6 +56,7 @@ pub(crate) use revision::Revision;
 use row::{Row, hash, optional_time, time};
 use serde::Serialize;
 pub(crate) use sqlite::BackupFiles;
+pub(crate) use tables::stamps::StampRow;
 pub use tables::{Behind, Scope, Tenant, Token};
 pub(crate) use tables::{
     Derived, EntryRow, EventRow, Extent, Fork, LoggedHead, NewEntry, Record, RunFacts, Table, Tree, TreeId,

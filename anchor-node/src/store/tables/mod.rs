@@ -18,6 +18,7 @@ mod probe;
 mod raw;
 mod retention;
 pub(crate) mod runs;
+pub(crate) mod stamps;
 mod tenants;
 mod tiles;
 mod tokens;

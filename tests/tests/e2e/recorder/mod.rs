@@ -7,6 +7,7 @@ mod provenance;
 mod provenance_edits;
 mod provenance_links;
 mod recording;
+mod review;
 mod secrets;
 mod streams;
 
