@@ -171,6 +171,6 @@ form.addEventListener("input", ({ target }) => {
 showModeInputs();
 offerInputs({});
 byId("served", HTMLElement).hidden = location.protocol === "file:";
-void offerConsole((file) => {
-  change(() => [{ path: file.name, file }]);
+void offerConsole((files) => {
+  change(() => files.map((file) => ({ path: file.name, file })));
 });

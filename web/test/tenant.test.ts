@@ -40,8 +40,12 @@ test("a tenant of a hub", needsPeaklog(), async (t) => {
     await page.keyboard.press("Enter");
     await page.getByRole("link", { name: run, exact: true }).click();
     await page.locator("#console").getByText("support-bot").first().waitFor();
-    await page.getByRole("link", { name: "Anchoring", exact: true }).click();
+    await page.getByRole("link", { name: "Anchoring" }).click();
     await page.locator("#console").getByText("3 of 3 entries").waitFor();
     assert.doesNotMatch(await page.innerText("#console"), /on no chain/);
+    assert.match(
+      await page.innerText("#view"),
+      /Through the hub[^]*Hub last answered\s+\d{4}-[^]*UTC on Anvil/,
+    );
   });
 });

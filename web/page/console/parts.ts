@@ -1,6 +1,7 @@
 /** What the console's views are built from. A view's address is `#VIEW?NAME=VALUE`. */
-import { ClientError } from "../../src/index.js";
-import { button, type Child, el, foreign, plural, sentence } from "../dom.js";
+import { visible } from "../../src/fault.js";
+import { button, type Child, el, foreign, plural, type Tone } from "../dom.js";
+import type { StatusWatch } from "./watch.js";
 
 const LIST_STEP = 50;
 
@@ -10,12 +11,27 @@ export type Query = Record<string, string>;
 export interface Session {
   get: <Reply>(path: string, query?: Query) => Promise<Reply>;
   file: (path: string, query: Query, name: string) => Promise<File>;
-  /** Hands a file to the verifier. */
-  check: (evidence: File) => void;
+  /** Hands files to the verifier. */
+  check: (files: File[]) => void;
+  watch: StatusWatch;
+  /** Aborted when the reader leaves the view. */
+  left: AbortSignal;
 }
 
-/** A view shows `head` at once, and what `load` gives when the node has answered. */
-export type View = (query: Query, session: Session) => { head: Child[]; load?: () => Promise<Child[]> };
+/**
+ * A view shows `head` at once, and what `load` gives when the node has answered. The reader is then taken to the
+ * element with `data-wanted`, if there is one. A view that `isLive` keeps itself up to date.
+ */
+export type View = (
+  query: Query,
+  session: Session,
+) => { head: Child[]; load?: () => Promise<Child[]>; isLive?: boolean };
+
+/** The event by which a form asks for the address that is on show already. */
+export const ASK_AGAIN = "ask-again";
+
+export const present = (children: Child[]): (Node | string)[] =>
+  children.flatMap((child) => (child ? [child] : []));
 
 export function withQuery(path: string, query: Query): string {
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
@@ -34,20 +50,28 @@ export const runLink = (id: string | null): Child => id && link("run", { id }, f
 export const eventLink = (id: string, seq: number): HTMLElement =>
   link("run", { id, seq: String(seq) }, `event ${seq} of `, foreign(id));
 
-export function problem(error: unknown): HTMLElement {
-  const text = error instanceof ClientError ? error.message : "the page could not make sense of the reply";
-  return el("p", { class: "notice", "data-tone": "bad", role: "alert" }, foreign(sentence(text), 600));
+export const badge = (tone: Tone, words: string): HTMLElement =>
+  el("span", { class: "badge", "data-tone": tone }, words);
+
+/** Marks a link that rests on the word of a token which may not write to its target. */
+export function claim(token: string | null): Child {
+  return token !== null && el("strong", {}, " (only a claim by ", foreign(token), ")");
 }
+
+/** The parts that are present, with `separator` between them. */
+export const joined = (parts: Child[], separator = " · "): Child[] =>
+  present(parts).flatMap((part, at) => (at > 0 ? [separator, part] : [part]));
 
 /** Builds its items a few at a time, since a run can have read a million files. */
 export function list<Item>(
   items: Item[],
   row: (item: Item) => HTMLElement,
   holder: HTMLElement = el("ul", { class: "rows" }),
+  firstStep = LIST_STEP,
 ): HTMLElement {
   if (items.length === 0) return help("None recorded.");
-  const extend = (): HTMLElement[] => {
-    const rows = items.slice(holder.children.length, holder.children.length + LIST_STEP).map(row);
+  const extend = (step: number): HTMLElement[] => {
+    const rows = items.slice(holder.children.length, holder.children.length + step).map(row);
     holder.append(...rows);
     const left = items.length - holder.children.length;
     more.textContent = `Show more (${plural(left, "item")} left)`;
@@ -55,11 +79,11 @@ export function list<Item>(
     return rows;
   };
   const more = button("", () => {
-    const [first] = extend();
+    const [first] = extend(LIST_STEP);
     first?.setAttribute("tabindex", "-1");
     first?.focus();
   });
-  extend();
+  extend(firstStep);
   return el("div", {}, holder, more);
 }
 
@@ -79,8 +103,24 @@ export const input = (name: string, query: Query, type = "text"): HTMLInputEleme
     spellcheck: "false",
   });
 
+export const hidden = (name: string, value: string): HTMLElement =>
+  el("input", { type: "hidden", name, value });
+
+/** A list to choose from. A value in the address that it lacks is added, so that no filter is at work unseen. */
+export function choice(
+  name: string,
+  query: Query,
+  options: [value: string, label: string][],
+): HTMLSelectElement {
+  const chosen = query[name] ?? "";
+  const all = options.some(([value]) => value === chosen) ? options : [...options, [chosen, chosen] as const];
+  const option = ([value, label]: readonly [string, string]): HTMLElement =>
+    el("option", value === chosen ? { value, selected: "" } : { value }, visible(label));
+  return el("select", { name }, ...all.map(option));
+}
+
 /** A form whose answer is a view, so that Back and Forward work. */
-export function question(view: string, verb: string, ...fields: HTMLElement[]): HTMLElement {
+export function question(view: string, verb: string, ...fields: Child[]): HTMLElement {
   const form = el(
     "form",
     { class: "question screen-only" },
@@ -90,8 +130,13 @@ export function question(view: string, verb: string, ...fields: HTMLElement[]): 
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const address = withQuery(`#${view}`, Object.fromEntries(new FormData(form)) as Query);
-    if (address === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
-    else location.hash = address;
+    if (address === location.hash) {
+      form.dispatchEvent(new Event(ASK_AGAIN, { bubbles: true }));
+    } else {
+      // Back returns to this very form, which must then show the question that its view answers.
+      form.reset();
+      location.hash = address;
+    }
   });
   return form;
 }

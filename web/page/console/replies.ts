@@ -21,7 +21,86 @@ export interface RunDetail extends RunSummary {
   opened_by: string;
   ended_by: string | null;
   claimed_links: string[];
-  intents_without_outcome: number[];
+}
+
+export interface FoundRuns {
+  runs: RunSummary[];
+  total: number;
+  stopped_at: string | null;
+  exact: RunSummary | null;
+}
+
+export type Flag = "denial" | "despite_denial" | "failure" | "no_outcome" | "taint" | "approval";
+
+export interface Flagged {
+  flag: Flag;
+  count: number;
+  first: { seq: number; kind: string; tool: string | null }[];
+}
+
+export interface NameCount {
+  name: string;
+  count: number;
+}
+
+export type LinkedRun = RunSummary & { claimed_by: string | null };
+
+export interface Overview {
+  count: number;
+  flags: Flagged[];
+  kinds: NameCount[];
+  tools: NameCount[];
+  agents: (NameCount & { agent_type: string | null; flags: Flag[] })[];
+  agent_count: number;
+  spawned: { count: number; runs: LinkedRun[] };
+  continued_by: { count: number; runs: LinkedRun[] };
+}
+
+export interface TimelineEvent {
+  event: RunEvent;
+  flags: Flag[];
+  tool: string | null;
+  agent: string | null;
+  intent: number | null;
+  outcome: number | null;
+  denied_by: number | null;
+}
+
+export interface Timeline {
+  total: number;
+  skipped: number;
+  previous: number | null;
+  next: number | null;
+  last: number | null;
+  events: TimelineEvent[];
+}
+
+export interface AnchorTime {
+  chain_id: number;
+  time: number;
+}
+
+export interface FoundStamp {
+  index: number;
+  kind: string;
+  digest: string;
+  stamped: string | null;
+  anchors: AnchorTime[];
+}
+
+export interface FoundStamps {
+  stamps: FoundStamp[];
+  total: number;
+  stopped_at: number | null;
+}
+
+export interface RelatedRun {
+  run: string;
+  relation: "earlier" | "later" | "parent" | "subagent";
+  of_run: string;
+  claimed_by: string | null;
+  lends_approvals: boolean;
+  reads: [number, number];
 }
 
 export interface CommitRecord extends Pick<
@@ -41,11 +120,11 @@ export interface CommitRecord extends Pick<
   decisions: RunEvent[];
   approvals: RunEvent[];
   approvers: { source: string; kind: "own_token" | "self_reported" | "other_sender" }[];
-  related: { run: string; claimed_by: string | null; lends_approvals: boolean; reads: [number, number] }[];
+  related: RelatedRun[];
   taint: RunEvent[];
   manifest: { coverage: string[]; reads: SentRead[] };
   writes: Read[];
-  anchors: { chain_id: number; time: number }[];
+  anchors: AnchorTime[];
   not_checked: { code: string; text: string }[];
 }
 
@@ -62,6 +141,7 @@ export interface InfluencedRun {
   read: SentRead | null;
   claimed_by: string | null;
   from_seq: number;
+  earlier_from_run: string | null;
 }
 
 export interface Influence {
@@ -111,7 +191,8 @@ export interface HubStatus {
   waiting_entries: number;
   waiting_events: number;
   lag_seconds: number;
-  logs: { chain_id: number; log_id: string; anchored_at: number }[];
+  checked_at: number | null;
+  logs: { chain_id: number; log_id: string; anchored_at: number; unconfirmed: number }[];
   alarms: Alarm[];
   warnings: Alarm[];
 }
@@ -123,4 +204,6 @@ export interface Status {
   warnings: Alarm[];
   chains: ChainStatus[];
   hubs: HubStatus[];
+  /** Only if the log is a hub itself. */
+  as_hub?: { members: number; tenants: number };
 }

@@ -1,145 +1,123 @@
-/** The list of runs, and one run's timeline. */
-import { runPath } from "../../src/client/connection.js";
-import type { RunEvent, SeenEvent } from "../../src/index.js";
-import { type Child, el, facts, foreign, plural, section } from "../dom.js";
-import { eventStop, PAGE_SIZE, timeline } from "../timeline.js";
-import { evidenceButtons } from "./evidence.js";
-import { field, help, input, link, list, optional, question, runLink, title } from "./parts.js";
-import type { Session, View } from "./parts.js";
-import type { RunDetail, RunSummary } from "./replies.js";
+/** Finding runs. */
+import { type Child, el, foreign, plural } from "../dom.js";
+import { choice, field, help, hidden, input, joined, link, question, runLink, title } from "./parts.js";
+import type { Query, Session, View } from "./parts.js";
+import type { FoundRuns, RunSummary } from "./replies.js";
+import { countWords, dayFields, dayWords, gather, hasMore, PAGE_ROWS, timesOf } from "./search.js";
+import { claimedTime, STATES, stateWords } from "./words.js";
 
-const RUNS_AT_ONCE = 50;
-const STATES = ["open", "sealed", "abandoned"];
+const FURTHER_FILTERS = ["principal", "on_behalf_of", "state", "from", "to"];
 
-function runRow({ run, state, count, opened, principal, on_behalf_of }: RunSummary): HTMLElement {
+/** Who ran a run, and for whom. */
+export function actorWords({ principal, on_behalf_of }: RunSummary): Child {
+  const by = principal && el("span", {}, "by ", foreign(principal, 80));
+  const party = on_behalf_of && el("span", {}, "for ", foreign(on_behalf_of, 80));
+  return (by ?? party) && el("span", {}, ...joined([by, party], " "));
+}
+
+function runRow(run: RunSummary): HTMLElement {
   return el(
     "li",
     {},
     el(
       "p",
       { class: "spread" },
-      runLink(run),
-      el("span", { class: "help" }, foreign(state), `, ${plural(count, "event")}`),
+      runLink(run.run),
+      el("span", { class: "help" }, stateWords(run.state), ` · ${plural(run.count, "event")}`),
     ),
     help(
-      "Opened ",
-      foreign(opened, 40),
-      principal && el("span", {}, " by ", foreign(principal, 80)),
-      on_behalf_of && el("span", {}, " for ", foreign(on_behalf_of, 80)),
+      ...joined([
+        claimedTime(run.opened),
+        actorWords(run),
+        run.parent_run && el("span", {}, "sub-agent of ", foreign(run.parent_run)),
+      ]),
     ),
   );
 }
 
-export const runsView: View = (query, session) => {
-  const { principal = "", on_behalf_of = "", state = "", from = "", to = "", after = "" } = query;
-  const states = el(
-    "select",
-    { name: "state" },
-    el("option", { value: "" }, "any"),
-    ...STATES.map((name) => el("option", name === state ? { selected: "" } : {}, name)),
+function searchForm(query: Query): HTMLElement {
+  const further = el(
+    "details",
+    FURTHER_FILTERS.some((name) => query[name]) ? { open: "" } : {},
+    el("summary", {}, "Filter by day, name or state"),
+    el(
+      "div",
+      { class: "fields" },
+      ...dayFields("Active on", query),
+      field("State", choice("state", query, [["", "Any"], ...STATES])),
+      field("Run by (principal)", input("principal", query)),
+      field("On behalf of", input("on_behalf_of", query)),
+      el("button", {}, "Apply the filters"),
+    ),
   );
-  const filters = question(
+  const form = question(
     "runs",
-    "Filter",
-    field("Principal", input("principal", query)),
-    field("On behalf of", input("on_behalf_of", query)),
-    field("State", states),
-    field("Active since (UTC)", input("from", query, "date")),
-    field("Opened before (UTC)", input("to", query, "date")),
+    "Search",
+    field("Run id or name, or part of one", input("text", query, "search")),
+    hidden("parent_run", query.parent_run ?? ""),
   );
-  const filtered = [principal, on_behalf_of, state, from, to].some(Boolean);
-  const load = async (): Promise<Child[]> => {
-    const { runs } = await session.get<{ runs: RunSummary[] }>("/v1/runs", {
-      principal,
-      on_behalf_of,
-      state,
-      from: from && `${from}T00:00:00Z`,
-      to: to && `${to}T00:00:00Z`,
-      after,
-      newest_first: "true",
-      limit: String(RUNS_AT_ONCE + 1),
-    });
-    const shown = runs.slice(0, RUNS_AT_ONCE);
-    const last = shown.at(-1);
-    if (!last) return [el("p", {}, filtered || after ? "No run matches." : "This log has no runs yet.")];
-    return [
-      el("ul", { id: "run-list", class: "rows" }, ...shown.map(runRow)),
-      el(
-        "p",
-        { class: "spread" },
-        after && link("runs", { ...query, after: "" }, "Newest runs"),
-        runs.length > shown.length && link("runs", { ...query, after: last.run }, "Older runs"),
-      ),
-    ];
-  };
-  const summary = el("summary", {}, "Filters");
-  return { head: [title("Runs"), el("details", filtered ? { open: "" } : {}, summary, filters)], load };
-};
-
-function unansweredNotice({ run, intents_without_outcome: seqs }: RunDetail): Child {
-  if (seqs.length === 0) return null;
-  return el(
-    "div",
-    { class: "notice", "data-tone": "wait" },
-    el("p", {}, `${plural(seqs.length, "intent has", "intents have")} no outcome.`),
-    list(
-      seqs,
-      (seq) => el("li", {}, link("run", { id: run, seq: String(seq) }, `Event ${seq}`)),
-      el("ul", { class: "inline" }),
-    ),
-  );
+  form.append(further);
+  return form;
 }
 
-/** The run's timeline, open at its start and at the event `wanted`. */
-async function runBody(session: Session, id: string, wanted: number): Promise<Child[]> {
-  const run = await session.get<RunDetail>(runPath(id));
-  const load = async (from: number, to: number): Promise<SeenEvent[]> => {
-    const { events } = await session.get<{ events: RunEvent[] }>(runPath(id, "/events"), {
-      from: String(from),
-    });
-    return events.slice(0, to - from).map((event, at) => ({ position: from + at, event, broken: null }));
+async function results(query: Query, session: Session): Promise<Child[]> {
+  const { text = "", principal = "", on_behalf_of = "", parent_run = "", state = "", after = "" } = query;
+  const filters = {
+    text: text.trim(),
+    principal: principal.trim(),
+    on_behalf_of: on_behalf_of.trim(),
+    parent_run,
+    state,
+    ...timesOf(query),
   };
-  const pageFrom = (from: number): Promise<SeenEvent[]> => load(from, Math.min(run.count, from + PAGE_SIZE));
-  const events = await pageFrom(0);
-  if (wanted >= events.length && wanted < run.count) events.push(...(await pageFrom(wanted)));
+  const exact: RunSummary[] = [];
+  const found = await gather(after, async (from) => {
+    const asked = { ...filters, after: from, limit: String(PAGE_ROWS) };
+    const reply = await session.get<FoundRuns>("/v1/search/runs", asked);
+    if (reply.exact) exact[0] = reply.exact;
+    return { rows: reply.runs, total: reply.total, stoppedAt: reply.stopped_at };
+  });
 
-  const salts = el("input", { type: "checkbox" });
-  const unanswered = new Set(run.intents_without_outcome);
-  const draw = (seen: SeenEvent): HTMLLIElement => {
-    const seq = seen.position;
-    const warning = unanswered.has(seq) && "No outcome: this action may or may not have happened.";
-    const made = eventStop(seen, warning, evidenceButtons(session, { run: id, seq }, salts));
-    if (seq === wanted) Object.assign(made, { id: "wanted", tabIndex: -1 });
-    return made;
-  };
+  const isFiltered = Object.values(filters).some(Boolean);
+  const last = found.rows.at(-1);
+  const days = dayWords(query);
+  const count = last
+    ? countWords(found, "run", Boolean(after)) + (days && ` active${days}`)
+    : isFiltered || after
+      ? "No run matches."
+      : "This log has no runs yet.";
+  const isOnlyMatch = found.total === 1 && last?.run === exact[0]?.run;
   return [
-    facts([
-      ["State", foreign(run.state)],
-      ["Reason", optional(run.reason)],
-      ["Principal", optional(run.principal)],
-      ["On behalf of", optional(run.on_behalf_of)],
-      ["Opened (claimed)", foreign(run.opened)],
-      ["Last written (claimed)", foreign(run.updated)],
-      ["Spawned by", runLink(run.parent_run)],
-      ["Carries on", runLink(run.continues)],
-      ["Opened by", foreign(run.opened_by)],
-      ["Ended by", optional(run.ended_by)],
-    ]),
-    run.claimed_links.length > 0 &&
+    exact.length > 0 &&
+      !isOnlyMatch &&
       el(
-        "p",
-        { class: "problem" },
-        "Only a claim by its opener, who may not write to that run: ",
-        foreign(run.claimed_links.join(", ")),
+        "div",
+        { id: "exact-run" },
+        el("h4", {}, "The run with this id"),
+        el("ul", { class: "rows" }, ...exact.map(runRow)),
       ),
-    unansweredNotice(run),
-    evidenceButtons(session, { run: id }, salts),
-    field("Put the salts in files and receipts: whoever has them can check content, or guess at it", salts),
-    section("timeline", plural(run.count, "event"), timeline(events, run.count, load, draw)),
+    el(
+      "p",
+      { class: "spread count" },
+      el(
+        "strong",
+        { id: "run-count" },
+        count,
+        last && parent_run && el("span", {}, " started by ", runLink(parent_run)),
+      ),
+      isFiltered && link("runs", {}, "Show all runs"),
+    ),
+    el("ul", { id: "run-list", class: "rows" }, ...found.rows.map(runRow)),
+    el(
+      "p",
+      { class: "spread pager" },
+      after && link("runs", { ...query, after: "" }, "Newest runs"),
+      last && hasMore(found) && link("runs", { ...query, after: last.run }, "Older runs"),
+    ),
   ];
 }
 
-export const runView: View = ({ id = "", seq = "" }, session) => ({
-  head: [title("Run ", foreign(id, 128))],
-  load: () => runBody(session, id, /^\d+$/.test(seq) ? Number(seq) : -1),
+export const runsView: View = (query, session) => ({
+  head: [title("Runs"), searchForm(query)],
+  load: () => results(query, session),
 });

@@ -11,6 +11,8 @@ import { PEAKLOG, scratchFolder } from "./environment.js";
 export interface RunningNode {
   url: string;
   origin: string;
+  /** The folder that holds `.peaklog`, in which commands run. */
+  folder: string;
   tokens: Record<"read" | "write", string>;
   /** Runs a command on the node's folder, and returns what it printed. */
   command: (line: string) => Promise<string>;
@@ -77,5 +79,5 @@ export async function startNode(chain?: Anvil, tenant?: string): Promise<Running
     }
     assert.fail("the log was never anchored");
   };
-  return { url, origin, tokens, command, get, anchored, stop };
+  return { url, origin, folder: cwd, tokens, command, get, anchored, stop };
 }
