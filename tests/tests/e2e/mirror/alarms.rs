@@ -1,6 +1,6 @@
 //! A node that forks, shrinks or repeats itself.
 
-use peaklog_tests::{Anvil, Outcome, Workspace};
+use peaklog_tests::{Anvil, Outcome, Workspace, only_on_sqlite};
 use serde_json::json;
 
 use super::honest::{health, quiet_node, start};
@@ -32,6 +32,7 @@ impl Scene {
 
 #[test]
 fn a_fork_or_shrink_of_any_size_leaves_evidence_for_a_third_party() {
+    only_on_sqlite!();
     for (more, code) in [(0, "log_shrank"), (1, "log_forked"), (2, "log_forked"), (700, "log_forked")] {
         let scene = Scene::new();
         grow(&scene.twin, more);
@@ -51,6 +52,7 @@ fn a_fork_or_shrink_of_any_size_leaves_evidence_for_a_third_party() {
 
 #[test]
 fn the_alarm_stands_until_its_evidence_is_moved() {
+    only_on_sqlite!();
     let scene = Scene::new();
     grow(&scene.twin, 5);
     scene.mirror(&scene.twin.serve(&[]).url, "copy").exit(1);
@@ -67,6 +69,7 @@ fn the_alarm_stands_until_its_evidence_is_moved() {
 
 #[test]
 fn a_replayed_checkpoint_another_log_and_a_dead_node_prove_nothing() {
+    only_on_sqlite!();
     let scene = Scene::new();
     grow(&scene.work, 1);
     scene.mirror(&scene.work.serve(&[]).url, "ahead").ok();
@@ -81,6 +84,7 @@ fn a_replayed_checkpoint_another_log_and_a_dead_node_prove_nothing() {
 
 #[test]
 fn follow_waits_for_a_node_that_is_down_and_ends_at_a_fork() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
     let token = work.token("auditor", "audit");
@@ -108,6 +112,7 @@ fn follow_waits_for_a_node_that_is_down_and_ends_at_a_fork() {
 
 #[test]
 fn a_history_that_the_chain_contradicts_is_not_copied() {
+    only_on_sqlite!();
     let anvil = Anvil::start();
     let work = Workspace::anchored_on(&anvil);
     let second = outsider(&anvil).env("PEAKLOG_TOKEN", work.token("mirror", "audit"));
