@@ -82,9 +82,8 @@ fn an_anchor_of_the_last_generation_still_becomes_final() {
 #[test]
 fn old_settings_do_not_undo_a_new_generation_but_a_slip_can_be_mended() {
     let rig = Rig::new(&[]);
-    let old_settings = rig.work.read(".peaklog/peaklog.toml");
     rig.work.run(&["owner", "next-generation", "--broadcast"]).ok();
-    rig.work.write(".peaklog/peaklog.toml", old_settings);
+    configure(&rig.work, "anvil", &[("generation", "0")]);
     rig.stamp();
     let node = rig.serve();
     assert_eq!(rig.finalize(&node)["generation"], 1);
