@@ -74,8 +74,14 @@ fn only_what_has_ended_a_period_ago_loses_its_salts_and_a_slip_is_refused() {
     work.run(&["retention", "set", "1s", "--force"]).ok();
     assert_eq!(work.run(&["retention", "apply", "--json"]).ok().json()["runs"], json!(["first", "second"]));
     assert_eq!(["first", "second", "open"].map(|run| salted(&work, run)), [0, 0, 1]);
-    let removal = json!({"runs": ["first", "second"], "reason": "retention", "period_seconds": 1});
-    assert_eq!(recorded(&work, "forget")[0]["event"]["body"], removal);
+    // On a slow machine each run gets a sweep of its own.
+    let mut named: Vec<Value> = Vec::new();
+    for removal in recorded(&work, "forget") {
+        let body = &removal["event"]["body"];
+        assert_eq!((&body["reason"], &body["period_seconds"]), (&json!("retention"), &json!(1)));
+        named.extend(body["runs"].as_array().unwrap().clone());
+    }
+    assert_eq!(named, [json!("first"), json!("second")]);
 
     work.run(&["run", "abandon", "open"]).ok();
     work.run(&["retention", "off"]).ok();
