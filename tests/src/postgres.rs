@@ -35,6 +35,15 @@ fn programs() -> Option<&'static Path> {
     FOLDER.as_deref()
 }
 
+/// The rows of a workspace's log and its tenants, with their text readable.
+pub(crate) fn dump(work: &Workspace) -> String {
+    let place = work.read(".peaklog/store.toml");
+    let schema = place.split_once("home = \"").unwrap().1.split('"').next().unwrap();
+    let mut command = work.program(programs().unwrap().join("pg_dump"));
+    command.env("PGOPTIONS", "-c bytea_output=escape").arg(format!("--schema={schema}*")).arg("--data-only");
+    Running::start(command.arg(env::var("PEAKLOG_DATABASE_URL").unwrap()), b"").finish().ok().stdout
+}
+
 /// A server on a loopback port of its own, killed when dropped. Its user `peaklog` needs no password.
 pub struct Postgres {
     pub port: u16,

@@ -14,7 +14,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::net::TcpSocket;
 
-use crate::{Anvil, Outcome, Running, binary, is_on_postgres, root};
+use crate::{Anvil, Outcome, Running, binary, is_on_postgres, postgres, root};
 
 /// A temporary folder, and an environment that takes only `PATH` from the user's. The built `peaklog`
 /// and the pinned Foundry come first on it.
@@ -100,6 +100,15 @@ impl Workspace {
     #[track_caller]
     pub fn read_json(&self, name: impl AsRef<Path>) -> Value {
         serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// Whether these bytes are anywhere in the folder `.peaklog`, or in its tables in PostgreSQL.
+    pub fn stores(&self, needle: impl AsRef<[u8]>) -> bool {
+        let needle = needle.as_ref();
+        let files = walkdir::WalkDir::new(self.path(".peaklog")).into_iter();
+        let contents = files.filter_map(|file| fs::read(file.unwrap().path()).ok());
+        let dump = is_on_postgres().then(|| postgres::dump(self).into_bytes());
+        contents.chain(dump).any(|bytes| bytes.windows(needle.len()).any(|window| window == needle))
     }
 
     /// Any program, set up to run in the folder. Start it with [`Running::start`].

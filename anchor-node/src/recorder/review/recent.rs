@@ -58,7 +58,7 @@ impl Log {
         while (outline.rows.len() as u64) < run.count {
             let from = outline.rows.len() as u64;
             let page = self.events(run.name.clone(), from).await?;
-            if !page.first().is_some_and(|first| outline.head().is_none_or(|head| first.prev() == head)) {
+            if page.first().is_none_or(|first| outline.head().is_some_and(|head| first.prev() != head)) {
                 let name = &run.name;
                 return Err(Error::damaged(format_args!(
                     "event {from} of {name} does not follow the one before"

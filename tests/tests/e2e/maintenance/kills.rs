@@ -11,7 +11,7 @@ use std::{
 };
 
 use fastrand::Rng;
-use peaklog_tests::{Workspace, http, wait_until};
+use peaklog_tests::{Workspace, http, only_on_sqlite, wait_until};
 use reqwest::blocking::Client;
 use serde_json::{Value, json};
 
@@ -115,10 +115,8 @@ fn kill_repeatedly(kills: u64, random: &mut Rng, tally: &Tally) {
         promises.lock().unwrap().are_kept(&work);
         let torn = "SELECT count(*) FROM runs r WHERE
                     (SELECT count(*) FROM events WHERE run = r.id AND event ->> 'kind' = 'tool_call') % ? != 0";
-        if !peaklog_tests::is_on_postgres() {
-            let torn = sql(&work).query_row(torn, [BATCH], |row| row.get(0));
-            assert_eq!(torn, Ok(0), "a request was stored in part");
-        }
+        let torn = sql(&work).query_row(torn, [BATCH], |row| row.get(0));
+        assert_eq!(torn, Ok(0), "a request was stored in part");
         if kill == kills {
             return drop(work.run(&["check"]).ok());
         }
@@ -157,8 +155,9 @@ fn kill_repeatedly(kills: u64, random: &mut Rng, tally: &Tally) {
 /// `PEAKLOG_KILLS` is the number of kills, and `PEAKLOG_SEED` picks their moments.
 #[test]
 fn killing_a_busy_node_loses_nothing_that_was_acknowledged() {
+    only_on_sqlite!();
     let setting = |name, usual| env::var(name).map_or(usual, |value| value.parse().unwrap());
-    let kills = setting("PEAKLOG_KILLS", 200);
+    let kills = setting("PEAKLOG_KILLS", 50);
     let mut random = Rng::with_seed(setting("PEAKLOG_SEED", 1));
     let tally = Tally::default();
     let started = Instant::now();

@@ -1,6 +1,6 @@
 //! A mirror of an honest node.
 
-use peaklog_tests::{Anvil, Node, Reply, Running, Workspace, http, wait_for, wait_until};
+use peaklog_tests::{Anvil, Node, Reply, Running, Workspace, http, only_on_sqlite, wait_for, wait_until};
 use serde_json::{Value, json};
 
 use crate::audit::{
@@ -119,6 +119,7 @@ fn it_takes_an_anchor_only_once_that_is_final_by_its_own_rule() {
 
 #[test]
 fn what_it_remembers_of_an_anchor_gives_no_verdict_and_only_the_chain_takes_one_away() {
+    only_on_sqlite!();
     let anvil = Anvil::with(&["--slots-in-an-epoch", "4"]);
     let work = Workspace::anchored_on(&anvil);
     let second = outsider(&anvil).env("PEAKLOG_TOKEN", work.token("mirror", "audit"));

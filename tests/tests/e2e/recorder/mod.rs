@@ -59,8 +59,5 @@ fn store(work: &Workspace) -> rusqlite::Connection {
 }
 
 pub fn origin(work: &Workspace) -> String {
-    let hash: [u8; 32] = store(work)
-        .query_one("SELECT commitment FROM entries WHERE position = 0", [], |row| row.get(0))
-        .unwrap();
-    peaklog_prover::Hex(hash).to_string()
+    peaklog_node::Log::open(work.path(".peaklog")).unwrap().origin().to_string()
 }

@@ -58,11 +58,7 @@ fn content_reaches_neither_the_folder_nor_the_nodes_output() {
     agent.run(&["exec", "--run", "r1", "--", "true", MARKER]).ok();
 
     let digest = blake3::hash(MARKER.as_bytes());
-    let files = walkdir::WalkDir::new(work.path(".peaklog"))
-        .into_iter()
-        .filter_map(|file| fs::read(file.unwrap().path()).ok());
-    let bytes = files.collect::<Vec<_>>().concat();
-    let holds = |needle: &[u8]| bytes.windows(needle.len()).any(|window| window == needle);
+    let holds = |needle: &[u8]| work.stores(needle);
     assert!(holds(b"readable-model"));
     assert!(!holds(MARKER.as_bytes()) && !holds(digest.as_bytes()) && !holds(digest.to_hex().as_bytes()));
     node.process.stop().ok().hides(MARKER);

@@ -9,13 +9,8 @@ const URL: &str = "https://me:SECRET@hooks.example/v2/SECRET0a1b2c3d4e5f6a7b/run
 
 #[track_caller]
 fn assert_holds_no_secret(work: &Workspace) {
-    let files_with = |text: &str| {
-        let files = walkdir::WalkDir::new(work.path(".peaklog")).into_iter();
-        let contents = files.filter_map(|file| std::fs::read(file.unwrap().path()).ok());
-        contents.filter(|bytes| String::from_utf8_lossy(bytes).contains(text)).count()
-    };
-    assert!(files_with("run_open") > 0, "the search cannot see what is stored");
-    assert_eq!(files_with("SECRET"), 0);
+    assert!(work.stores("run_open"), "the search cannot see what is stored");
+    assert!(!work.stores("SECRET"));
 }
 
 #[test]

@@ -66,14 +66,8 @@ impl Served {
     #[track_caller]
     fn keeps_no(&mut self, marker: &str) {
         self.node.process.so_far().notes("request").hides(marker).hides(&self.write);
-        assert_eq!(self.files_with(marker), 0);
-        assert!(self.files_with("run_open") > 0, "the search cannot see what is stored");
-    }
-
-    fn files_with(&self, text: &str) -> usize {
-        let files = walkdir::WalkDir::new(self.work.path(".peaklog")).into_iter();
-        let contents = files.filter_map(|entry| std::fs::read(entry.unwrap().path()).ok());
-        contents.filter(|bytes| String::from_utf8_lossy(bytes).contains(text)).count()
+        assert!(!self.work.stores(marker));
+        assert!(self.work.stores("run_open"), "the search cannot see what is stored");
     }
 }
 
