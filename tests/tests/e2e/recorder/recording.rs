@@ -1,7 +1,5 @@
 //! What a run holds after each command.
 
-use std::fs;
-
 use peaklog_tests::{Workspace, only_on_sqlite, wait_until};
 use serde_json::{Value, json};
 

@@ -74,7 +74,7 @@ fn a_document_is_found_by_its_source_and_a_user_by_a_name_that_is_not_stored() {
         assert_eq!(listed("customer-42").as_array().unwrap().len(), 1);
         assert_eq!(listed("customer-42")[0]["run"], run);
         assert_eq!(of_kind(&events, "end_user").len(), 1);
-        assert_eq!(served.files_with("customer-42"), 0);
+        assert!(!served.work.stores("customer-42"));
 
         work.run(&["forget", "--on-behalf-of", "customer-42"]).ok().says(run);
         work.write("prompt", PROMPT);
