@@ -99,6 +99,17 @@ CREATE TABLE heads (
 ) STRICT;
 CREATE INDEX heads_by_position ON heads (origin, generation, position);
 CREATE INDEX heads_by_size ON heads (origin, generation, size);
+CREATE TABLE holds (
+    id        INTEGER PRIMARY KEY,
+    series    TEXT,
+    party     TEXT,
+    reason    TEXT,
+    placed    INTEGER NOT NULL,
+    released  INTEGER,
+    event_run INTEGER NOT NULL,  -- these two name the event that records its placing
+    event_seq INTEGER NOT NULL
+) STRICT;
+CREATE INDEX holds_twin ON holds (series, party, reason, placed, released, event_run, event_seq);
 CREATE TABLE hub (
     id INTEGER PRIMARY KEY CHECK (id = 0)
 ) STRICT;
@@ -155,6 +166,25 @@ CREATE TABLE registrations (
     state        TEXT NOT NULL DEFAULT '{}'
 ) STRICT;
 CREATE INDEX registrations_twin ON registrations (is_current, requested, requested_at, state);
+CREATE TABLE retention (
+    id        INTEGER PRIMARY KEY CHECK (id = 0),
+    period    INTEGER,           -- in microseconds; NULL while retention is off
+    paused    INTEGER NOT NULL,  -- 1 in a backup, and so after a restore
+    queued_to INTEGER NOT NULL,  -- the id of the last run that was put into the queue
+    removals  INTEGER NOT NULL,  -- how many writes have destroyed something
+    wiped     INTEGER NOT NULL,  -- how many of those have left no stale copy in the files
+    wipe_at   INTEGER NOT NULL   -- the earliest time for the next wipe
+) STRICT;
+CREATE INDEX retention_twin ON retention (period, paused, queued_to, removals, wiped, wipe_at);
+CREATE TABLE retention_queue (
+    run      INTEGER PRIMARY KEY,
+    ended    INTEGER,           -- NULL until the run is seen to have ended
+    next_seq INTEGER,           -- the first event not yet dealt with; NULL once only held salts are left
+    kept_in  INTEGER NOT NULL   -- the epoch of the holds in which a salt was first kept, or 0
+) STRICT;
+CREATE INDEX retention_queue_held ON retention_queue (kept_in) WHERE next_seq IS NULL;
+CREATE INDEX retention_queue_twin ON retention_queue (next_seq, kept_in);
+CREATE INDEX retention_queue_waiting ON retention_queue (ended, run) WHERE next_seq IS NOT NULL;
 CREATE TABLE retry_keys (
     series INTEGER NOT NULL,
     key    TEXT NOT NULL,
@@ -249,3 +279,7 @@ CREATE TABLE withdrawn_anchors (
     PRIMARY KEY (log_id, size, time)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX withdrawn_anchors_twin ON withdrawn_anchors (root);
+CREATE TABLE write_probe (
+    id   INTEGER PRIMARY KEY CHECK (id = 0),
+    flip INTEGER NOT NULL
+) STRICT;
