@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use peaklog_tests::{Anvil, Outcome, Workspace, needs, wait_until};
+use peaklog_tests::{Anvil, Outcome, Postgres, Workspace, needs, wait_until};
 use serde_json::Value;
 
 use super::{help_texts, snapshot, words};
@@ -289,6 +289,7 @@ impl Tour {
 #[test]
 fn json() {
     needs!("git");
+    let Some(server) = Postgres::start() else { return };
     let anvil = Anvil::start();
     let help = help_texts();
     let work = Workspace::empty().env("ETH_RPC_URL", anvil.url()).env("GIT_CONFIG_NOSYSTEM", "1");
@@ -296,6 +297,14 @@ fn json() {
     for part in [Tour::stamps, Tour::runs, Tour::hooks, Tour::copies, Tour::hub, Tour::member, Tour::upkeep] {
         part(&mut tour);
     }
+    tour.work = server.workspace();
+    tour.run(
+        "0 init --store sqlite
+        0 store move
+        0 store attach --dir second
+        0 store rekey
+        0 store move",
+    );
     for (command, _) in help.iter().filter(|(_, text)| !text.contains("\nCommands")) {
         let succeeded = |(name, ending): &(String, String)| name == command && ending.starts_with("exit 0");
         assert!(tour.seen.keys().any(succeeded), "add `peaklog {command}` to this tour");
