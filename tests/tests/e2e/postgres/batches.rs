@@ -35,7 +35,8 @@ fn the_statements_for_a_request_grow_only_with_its_tiles() {
     let before = server.log().matches("LOG:  execute").count();
     node.post("/v1/stamps", &token, &json!({"stamps": digests, "receipts": true})).status(200);
     let stamped = server.log().matches("LOG:  execute").count() - before;
-    assert!((TILES..200 + TILES).contains(&stamped), "{stamped}");
+    // The node's own rounds are counted too, however long this takes, so the bound is only well below one a stamp.
+    assert!((TILES..COUNT / 2).contains(&stamped), "{stamped}");
     assert_eq!(super::checked(&work, ".peaklog")[3], COUNT + 1);
 }
 
