@@ -1,8 +1,8 @@
 //! All that needs the crates of the feature `postgres`: connections, TLS, and the cipher for secrets.
 
 pub(super) mod cipher;
-mod client;
 mod error;
+mod link;
 mod pool;
 mod url;
 

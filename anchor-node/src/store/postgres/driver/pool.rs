@@ -11,7 +11,7 @@ use tokio::{
     task::AbortHandle,
 };
 
-use super::{client::Client, error::unreachable, url::Address};
+use super::{error::unreachable, link::Link, url::Address};
 use crate::{
     Cause, ErrorKind, Result,
     store::postgres::value::{Rows, Statement},
@@ -40,7 +40,7 @@ pub(in crate::store::postgres) struct Pool {
 
 #[derive(Default)]
 struct Connections {
-    idle: Vec<Client>,
+    idle: Vec<Link>,
     in_use: [usize; 2],
 }
 
@@ -49,7 +49,7 @@ pub(in crate::store::postgres) struct Connection {
     pool: Arc<Pool>,
     share: usize,
     /// Missing once it has failed.
-    client: Option<Client>,
+    link: Option<Link>,
     heartbeat: Option<AbortHandle>,
 }
 
@@ -93,21 +93,21 @@ impl Pool {
             return Err(error.hint("try again shortly"));
         }
         connections.in_use[share] += 1;
-        connections.idle.retain(|client| !client.is_closed());
+        connections.idle.retain(|link| !link.is_closed());
         // Changing a connection's schema has its statements planned again, so a few more are opened first.
-        let fitting = connections.idle.iter().rposition(|client| client.schema == schema);
+        let fitting = connections.idle.iter().rposition(|link| link.schema == schema);
         let open = connections.idle.len() + connections.in_use.iter().sum::<usize>();
         let oldest = (open > SHARES[0] && !connections.idle.is_empty()).then_some(0);
         let idle = fitting.or(oldest).map(|position| connections.idle.remove(position));
         drop(connections);
 
-        let mut connection = Connection { pool: self.clone(), share, client: idle, heartbeat: None };
-        if connection.client.is_none() {
-            connection.client =
+        let mut connection = Connection { pool: self.clone(), share, link: idle, heartbeat: None };
+        if connection.link.is_none() {
+            connection.link =
                 Some(self.wait_for(connect(self.address.clone(), self.caught_up.clone()), WAIT)?);
         }
-        if let Some(client) = connection.client.as_mut().filter(|client| client.schema != schema) {
-            client.schema = schema.into();
+        if let Some(link) = connection.link.as_mut().filter(|link| link.schema != schema) {
+            link.schema = schema.into();
             connection.run_script(format!("SET search_path = \"{schema}\""), WAIT)?;
         }
         Ok(connection)
@@ -141,15 +141,15 @@ impl Pool {
 
 /// A primary that has restarted shows commits which its standby may lack. Signing over those, and then failing
 /// over, would fork the log. So the first connection to such a server waits until the standby has them.
-async fn connect(address: Address, caught_up: Arc<Mutex<Option<String>>>) -> Result<Client> {
-    let mut client = Client::connect(address).await?;
-    let rows = client.run(vec![Statement::plain(STARTED)]).await?.remove(0);
+async fn connect(address: Address, caught_up: Arc<Mutex<Option<String>>>) -> Result<Link> {
+    let mut link = Link::connect(address).await?;
+    let rows = link.run(vec![Statement::plain(STARTED)]).await?.remove(0);
     let started: Option<String> = rows.iter().next().map(|row| row.get(0)).transpose()?;
     if started.is_some() && started != *caught_up.lock().unwrap_or_else(PoisonError::into_inner) {
-        client.run_script(EMPTY_COMMIT).await?;
+        link.run_script(EMPTY_COMMIT).await?;
         *caught_up.lock().unwrap_or_else(PoisonError::into_inner) = started;
     }
-    Ok(client)
+    Ok(link)
 }
 
 impl Drop for Pool {
@@ -164,24 +164,24 @@ impl Drop for Pool {
 impl Connection {
     /// Runs `statements` in order, in one round trip. After any error the connection is closed.
     pub fn run(&mut self, statements: Vec<Statement>, timeout: Duration) -> Result<Vec<Rows>> {
-        let mut client = self.take_client()?;
-        let work = async move { Ok((client.run(statements).await?, client)) };
-        let (results, client) = self.pool.wait_for(work, timeout)?;
-        self.client = Some(client);
+        let mut link = self.take_link()?;
+        let work = async move { Ok((link.run(statements).await?, link)) };
+        let (results, link) = self.pool.wait_for(work, timeout)?;
+        self.link = Some(link);
         Ok(results)
     }
 
     pub fn run_script(&mut self, script: String, timeout: Duration) -> Result<()> {
-        let client = self.take_client()?;
-        let work = async move { client.run_script(&script).await.map(|()| client) };
-        self.client = Some(self.pool.wait_for(work, timeout)?);
+        let link = self.take_link()?;
+        let work = async move { link.run_script(&script).await.map(|()| link) };
+        self.link = Some(self.pool.wait_for(work, timeout)?);
         Ok(())
     }
 
     /// Until the next round trip, keeps the server from taking a job that computes for a process that has stopped.
     pub fn keep_alive(&mut self) {
-        if let (Some(client), Some(runtime)) = (&self.client, &self.pool.runtime) {
-            self.heartbeat = Some(runtime.spawn(client.heartbeat()).abort_handle());
+        if let (Some(link), Some(runtime)) = (&self.link, &self.pool.runtime) {
+            self.heartbeat = Some(runtime.spawn(link.heartbeat()).abort_handle());
         }
     }
 
@@ -192,18 +192,18 @@ impl Connection {
     }
 
     pub fn roll_back(&mut self) {
-        if let Some(client) = &self.client {
-            client.roll_back();
+        if let Some(link) = &self.link {
+            link.roll_back();
         }
     }
 
     pub fn discard(&mut self) {
-        self.client = None;
+        self.link = None;
     }
 
-    fn take_client(&mut self) -> Result<Client> {
+    fn take_link(&mut self) -> Result<Link> {
         self.stop_heartbeat();
-        self.client.take().ok_or_else(|| unreachable("the connection was lost"))
+        self.link.take().ok_or_else(|| unreachable("the connection was lost"))
     }
 }
 
@@ -212,7 +212,7 @@ impl Drop for Connection {
         self.stop_heartbeat();
         let mut connections = self.pool.connections();
         connections.in_use[self.share] -= 1;
-        connections.idle.extend(self.client.take());
+        connections.idle.extend(self.link.take());
         self.pool.returned.notify_all();
     }
 }

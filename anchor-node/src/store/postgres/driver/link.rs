@@ -1,4 +1,4 @@
-//! One connection. All of this runs on the pool's thread.
+//! A *link* is one open connection to the server. All of this runs on the pool's thread.
 
 use std::{collections::HashMap, error::Error as StdError, pin::pin, sync::Arc, time::Duration};
 
@@ -29,7 +29,7 @@ const SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; S
     SET enable_mergejoin = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
     SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '10min'; SET client_min_messages = error";
 
-pub(super) struct Client {
+pub(super) struct Link {
     client: Arc<tokio_postgres::Client>,
     task: tokio::task::AbortHandle,
     /// The schema in which it looks for tables.
@@ -38,14 +38,14 @@ pub(super) struct Client {
     prepared: HashMap<(String, Vec<Type>), tokio_postgres::Statement>,
 }
 
-impl Drop for Client {
+impl Drop for Link {
     /// Closing the socket ends any transaction, also when the server has stopped answering.
     fn drop(&mut self) {
         self.task.abort();
     }
 }
 
-impl Client {
+impl Link {
     pub async fn connect(address: Address) -> Result<Self> {
         let (client, connection) = address.config.connect(address.tls).await.map_err(error::of_connecting)?;
         let task = tokio::spawn(connection).abort_handle();
