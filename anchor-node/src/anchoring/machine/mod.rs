@@ -177,6 +177,11 @@ impl<C: Chain, L: Ledger> Machine<'_, C, L> {
         let job = match &pending {
             Some(tx) if tx.job.extends(log_id, head) => tx.job.clone(),
             _ => match self.due(state, head).await? {
+                // The block with that number may have changed between the two reads. A nonce from after an
+                // anchor with the head from before it would send that anchor twice.
+                Some(_) if self.chain.head(block).await? != Some(head) => {
+                    return Ok(StepOutcome { is_busy: true, ..progress });
+                }
                 Some((to, proof)) => Job::Anchor { log_id, from: head, to, proof },
                 None => return Ok(progress),
             },
