@@ -115,57 +115,51 @@ impl Serialize for Event {
 /// So the costly part of recording can happen outside the writer.
 #[derive(Clone, Debug)]
 pub struct EventDraft {
+    /// The canonical JSON, with those four members left out.
     text: Box<str>,
-    /// Where the values of those four stand, each as a `0`.
-    holes: [usize; 4],
+    /// Where they belong. In canonical order they stand together, between `nonce` and `source`.
+    gap: usize,
 }
 
 impl EventDraft {
     /// Canonicalises an event. `nonce` is 16 unpredictable bytes, and `body` an object.
+    ///
+    /// Every event has the same members, so their names are written here in canonical order. Only their values
+    /// go through the canonicaliser, which would otherwise sort those names again for each event.
     pub fn new(nonce: Hex<16>, source: &str, kind: &str, body: &Json) -> Self {
-        #[derive(Serialize)]
-        struct Fields<'a> {
-            body: &'a Json,
-            kind: &'a str,
-            nonce: Hex<16>,
-            prev: u8,
-            recorded: u8,
-            run: u8,
-            seq: u8,
-            source: &'a str,
-            v: u8,
-        }
-        let text = json::canonical(&Fields {
-            body,
-            kind,
-            nonce,
-            prev: 0,
-            recorded: 0,
-            run: 0,
-            seq: 0,
-            source,
-            v: 1,
-        });
-        // Nothing after `body` is nested, and a quote inside a string is escaped, so the last match is the field.
-        let after = |key: &str| text.rfind(key).expect("the field was just written") + key.len();
+        let body = body.canonical();
+        let kind = json::canonical(&kind);
+        let source = json::canonical(&source);
+        let nonce = nonce.to_string();
+        let start = [r#"{"body":"#, &body, r#","kind":"#, &kind, r#","nonce":""#, &nonce, r#"","#];
+        let end = [r#""source":"#, &source, r#","v":1}"#];
         Self {
-            holes: [",\"prev\":", ",\"recorded\":", ",\"run\":", ",\"seq\":"].map(after),
-            text: text.into(),
+            gap: start.iter().map(|part| part.len()).sum(),
+            text: [&start[..], &end].concat().concat().into(),
         }
     }
 
     /// The canonical JSON of the event at `seq` of `run`, after the leaf `prev`, with the time `recorded`.
     pub fn place(&self, run: &str, seq: u64, prev: &Hash, recorded: &str) -> String {
-        let values =
-            [format!("\"{prev}\""), json::canonical(&recorded), json::canonical(&run), seq.to_string()];
-        let mut text = String::with_capacity(self.text.len() + values.iter().map(String::len).sum::<usize>());
-        let mut copied = 0;
-        for (hole, value) in self.holes.into_iter().zip(&values) {
-            text += &self.text[copied..hole];
-            text += value;
-            copied = hole + 1;
-        }
-        text + &self.text[copied..]
+        let (start, end) = self.text.split_at(self.gap);
+        let prev = prev.to_string();
+        let recorded = json::canonical(&recorded);
+        let run = json::canonical(&run);
+        let seq = seq.to_string();
+        [
+            start,
+            r#""prev":""#,
+            &prev,
+            r#"","recorded":"#,
+            &recorded,
+            r#","run":"#,
+            &run,
+            r#","seq":"#,
+            &seq,
+            ",",
+            end,
+        ]
+        .concat()
     }
 }
 
@@ -272,3 +266,24 @@ impl Shape for Salts {
 }
 
 deserialize_by_shape!(Event, Salts);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_placed_draft_is_what_the_canonicaliser_makes_of_the_whole_event() {
+        let body =
+            Json::parse(r#"{"z": 1e21, "\u20ac": [0.10], "source": ",\"prev\":"}"#.as_bytes()).unwrap();
+        for text in ["", "plain", "\"\\/\n\u{1}\u{7f}\u{1f600}", r#","seq":0"#] {
+            for seq in [0, 7, json::MAX_COUNT] {
+                let placed =
+                    EventDraft::new(Hex([1; 16]), text, text, &body).place(text, seq, &Hex([2; 32]), text);
+                let event = Event::parse(&placed).unwrap();
+                assert_eq!(event.canonical(), placed);
+                assert_eq!([event.source(), event.kind(), event.run(), event.recorded()], [text; 4]);
+                assert_eq!((event.seq(), event.prev(), event.body()), (seq, Hex([2; 32]), &body));
+            }
+        }
+    }
+}
