@@ -82,9 +82,12 @@ fn a_move_that_is_killed_at_any_sync_is_completed_by_the_next_and_never_leaves_t
     let mut kills = 0;
     for sync in 1.. {
         let kills_before = kills;
-        for to in ["postgres", "sqlite"] {
+        // strace counts each call by itself. SQLite syncs with the second, and Peaklog's own files with the first.
+        for (call, to) in
+            ["fsync", "fdatasync"].into_iter().flat_map(|call| [(call, "postgres"), (call, "sqlite")])
+        {
             let killed = work.shell(&format!(
-                "strace -f -o /dev/null -e trace=fsync -e inject=fsync:signal=KILL:when={sync} peaklog store move --to {to}"
+                "strace -f -o /dev/null -e trace={call} -e inject={call}:signal=KILL:when={sync} peaklog store move --to {to}"
             ));
             kills += usize::from(killed.code != Some(0));
             // What a process would find that still had the file open, and what another node would.
