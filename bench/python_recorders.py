@@ -1,7 +1,9 @@
 """Records one durable event at a time, with 200 bytes in and 200 out, in the way that the arguments name.
 
 Each line of stdin is a number of events. It is answered with the microseconds of CPU that each took, over all
-of the process's threads. Each peer is called at its store, in this process, and contacts nothing.
+of the process's threads, and with the events a second.
+
+Each peer is called at its store, in this process, and contacts nothing.
 """
 
 import os
@@ -71,10 +73,13 @@ def main(name: str, folder: str) -> None:
         events = [
             (os.urandom(100).hex(), os.urandom(100).hex()) for _ in range(int(line))
         ]
-        started = time.process_time()
+        cpu_before = time.process_time()
+        started = time.perf_counter()
         for prompt, reply in events:
             record(prompt, reply)
-        print(1e6 * (time.process_time() - started) / len(events), flush=True)
+        rate = len(events) / (time.perf_counter() - started)
+        cpu = 1e6 * (time.process_time() - cpu_before) / len(events)
+        print(cpu, rate, flush=True)
 
 
 if __name__ == "__main__":

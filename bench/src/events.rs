@@ -20,7 +20,7 @@ use crate::{
 };
 
 const BATCH: usize = 10_000;
-const SAMPLE: usize = 100_000;
+pub const SAMPLE: usize = 100_000;
 const MILLION: usize = 1_000_000;
 
 /// An event of 400 bytes, all readable.
@@ -33,7 +33,7 @@ pub fn event(n: usize) -> String {
 }
 
 /// An event of 400 bytes with a retry key, and with content to salt and commit to.
-fn event_with_content(n: usize) -> String {
+pub fn event_with_content(n: usize) -> String {
     padded(json!({
         "kind": "llm_call", "model": "model-large-2", "id": format!("call-{n}"), "temperature": 0.7,
         "usage": {"input_tokens": 1000 + n % 977, "output_tokens": n % 311}, "note": "",
@@ -58,7 +58,7 @@ fn parse_and_canonicalise(lines: impl BufRead) -> Result<()> {
 }
 
 /// Records events in batches, one request at a time. Returns the rate.
-fn fill(log: &Client, run: &str, numbers: Range<usize>, event: fn(usize) -> String) -> Result<f64> {
+pub fn fill(log: &Client, run: &str, numbers: Range<usize>, event: fn(usize) -> String) -> Result<f64> {
     let batch = |start: usize| lines(start..numbers.end.min(start + BATCH), event);
     // The writer makes its checkpoint after it answers, and an empty last batch waits for that.
     let batches: Vec<_> = numbers.clone().step_by(BATCH).map(batch).chain([String::new()]).collect();

@@ -21,6 +21,7 @@ use crate::{
     events::event,
     measure::{Figure, ROUNDS, Row, Target, micros_each, rate, side_by_side},
     process::{self, Server, new_log, peaklog, wait},
+    released::released,
 };
 
 const CLIENTS: usize = 64;
@@ -75,6 +76,18 @@ impl Load {
         })
     }
 
+    /// A client with the load's token.
+    pub fn client(&self) -> Result<Client> {
+        Ok(Client::remote(&format!("http://{}", self.node.address), Some(&self.token))?)
+    }
+
+    /// Starts the node again with an empty write-ahead log. The last process to close a log removes that.
+    pub fn restarted(self, peaklog: impl Fn(&[&str]) -> Command) -> Result<Self> {
+        drop(self.node);
+        process::run(&mut peaklog(&["token", "list"]))?;
+        Ok(Self { node: Server::start(&mut peaklog(&["serve", "--listen", "127.0.0.1:0"]))?, ..self })
+    }
+
     /// Has every client send its requests. Returns the rate.
     pub fn rate(&mut self) -> Result<f64> {
         let request = |run| {
@@ -100,18 +113,21 @@ impl Load {
 pub fn events(dir: &Path) -> Result<Vec<Row>> {
     let log = Client::local(new_log(&dir.join(".peaklog"))?);
     let mut load = Load::on(|args| peaklog(dir, args))?;
-    let [ours, bare] = side_by_side("/s", [&mut || load.rate(), &mut || bare_commits(dir, 3000)])?;
+    let mut earlier = Load::on(released(&dir.join("released"))?)?;
+    let [ours, by_release, bare] =
+        side_by_side("/s", [&mut || load.rate(), &mut || earlier.rate(), &mut || bare_commits(dir, 3000)])?;
     let stored = wait(log.run(load.runs.first().context("no run")?))?.summary.count;
     ensure!(stored as usize == 1 + (ROUNDS + 1) * REQUESTS, "the node stored {stored} events of a run");
     Ok(vec![
         Row::new(
             "Durable events over HTTP, one a request, 64 clients with a run each",
-            ours,
-            "bare SQLite, one commit a row",
-            bare,
-            Target::AtLeast(4.0),
+            ours.clone(),
+            "0.1.0",
+            by_release,
+            Target::AtLeast(1.7),
         ),
-        Row::alone("Their 99th percentile", Figure::of("ms", load.p99.split_off(1)), Target::AtMost(50.0)),
+        Row::new("The same", ours, "bare SQLite, one commit a row", bare, Target::None),
+        Row::alone("Their 99th percentile", Figure::of("ms", load.p99.split_off(1)), Target::AtMost(20.0)),
     ])
 }
 

@@ -12,6 +12,7 @@ mod member;
 mod postgres;
 mod process;
 mod python;
+mod released;
 mod stamps;
 mod tree;
 
@@ -31,10 +32,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Scenario = fn(&Path) -> Result<Vec<Row>>;
 
-const SCENARIOS: [(&str, Scenario); 15] = [
+const SCENARIOS: [(&str, Scenario); 17] = [
     ("tree", tree::run),
     ("stamps", stamps::run),
     ("events", events::record),
+    ("batches", released::batches),
+    ("write-ahead", released::write_ahead_log),
     ("http", http::events),
     ("postgres", postgres::events),
     ("hook", http::hook),

@@ -17,6 +17,7 @@ use crate::{
     http::Load,
     measure::{Row, Target, side_by_side},
     process::{self, peaklog},
+    released::released,
 };
 
 const URL: &str = "PEAKLOG_DATABASE_URL";
@@ -27,7 +28,7 @@ pub fn events(dir: &Path) -> Result<Vec<Row>> {
     let url = env::var(URL).context("run this through script/bench")?;
     let server = url.split_once('@').and_then(|(_, rest)| rest.split_once('/')).context("no host")?.0;
     let far_url = url.replace(server, &delaying_relay(server)?);
-    let node = |name: &str, store: &str, url: &str| {
+    let node = |name: &str, url: &str| {
         let dir = dir.join(name);
         fs::create_dir(&dir)?;
         let command = |args: &[&str]| {
@@ -35,12 +36,12 @@ pub fn events(dir: &Path) -> Result<Vec<Row>> {
             command.env(URL, url).env("PEAKLOG_DATABASE_SCHEMA", name);
             command
         };
-        process::run(command(&["init", "--store", store]).stderr(Stdio::null()))?;
+        process::run(command(&["init", "--store", "postgres"]).stderr(Stdio::null()))?;
         Load::on(command)
     };
-    let mut on_sqlite = node("local", "sqlite", &url)?;
-    let mut near = node("near", "postgres", &url)?;
-    let mut far = node("far", "postgres", &far_url)?;
+    let mut on_sqlite = Load::on(released(&dir.join("released"))?)?;
+    let mut near = node("near", &url)?;
+    let mut far = node("far", &far_url)?;
 
     let script = dir.join("insert.sql");
     fs::write(&script, format!("INSERT INTO bare VALUES ('{}')", "x".repeat(400)))?;
@@ -58,7 +59,7 @@ pub fn events(dir: &Path) -> Result<Vec<Row>> {
     )?;
     let work = "Durable events over HTTP on PostgreSQL, one a request, 64 clients with a run each";
     Ok(vec![
-        Row::new(work, near.clone(), "on SQLite", on_sqlite, Target::AtLeast(0.5)),
+        Row::new(work, near.clone(), "0.1.0 on SQLite", on_sqlite, Target::AtLeast(0.5)),
         Row::new("The same", near.clone(), "bare PostgreSQL, one commit a row", bare, Target::AtLeast(1.0)),
         Row::new("The same with 1 ms of delay to the database", far, "without", near, Target::AtLeast(0.5)),
     ])

@@ -1,7 +1,9 @@
 //! The programs and the logs that scenarios share.
 
 use std::{
-    env, fs,
+    env,
+    ffi::OsStr,
+    fs,
     io::{BufRead, BufReader},
     path::Path,
     process::{Child, Command, Stdio},
@@ -26,7 +28,12 @@ pub fn new_log(dir: &Path) -> Result<Log> {
 
 /// The built `peaklog`, in `dir` and on the log `dir/.peaklog`, whatever the user's environment names.
 pub fn peaklog(dir: &Path, args: &[&str]) -> Command {
-    let mut command = Command::new(env::var_os("PEAKLOG_BIN").unwrap_or("peaklog".into()));
+    command(&env::var_os("PEAKLOG_BIN").unwrap_or("peaklog".into()), dir, args)
+}
+
+/// The same for any build of it.
+pub fn command(binary: &OsStr, dir: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(binary);
     command.args(args).current_dir(dir).env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
     command.stdout(Stdio::null());
     command

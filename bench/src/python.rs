@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 
 use crate::{
-    measure::{Row, Target, side_by_side},
+    measure::{Figure, Row, Target, side_by_side},
     process,
 };
 
@@ -20,6 +20,8 @@ const SAMPLE: usize = 2000;
 struct Recorder {
     child: Child,
     answers: Lines<BufReader<ChildStdout>>,
+    /// The events a second in each sample.
+    rates: Vec<f64>,
 }
 
 impl Recorder {
@@ -28,13 +30,16 @@ impl Recorder {
         python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/python_recorders.py")).arg(name).arg(dir.join(name));
         let mut child = python.current_dir(dir).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(child.stdout.take().context("no pipe")?).lines();
-        Ok(Self { child, answers })
+        Ok(Self { child, answers, rates: Vec::new() })
     }
 
     /// Takes a sample, and returns the microseconds of CPU for each event.
     fn sample(&mut self) -> Result<f64> {
         writeln!(self.child.stdin.as_mut().context("no pipe")?, "{SAMPLE}")?;
-        Ok(self.answers.next().context("the recorder failed")??.parse()?)
+        let answer = self.answers.next().context("the recorder failed")??;
+        let (cpu, rate) = answer.split_once(' ').context("the recorder gave one figure")?;
+        self.rates.push(rate.parse()?);
+        Ok(cpu.parse()?)
     }
 
     fn finish(mut self) -> Result<()> {
@@ -52,13 +57,24 @@ pub fn run(dir: &Path) -> Result<Vec<Row>> {
         "µs",
         [&mut || peaklog.sample(), &mut || aegis.sample(), &mut || noirebox.sample(), &mut || bare.sample()],
     )?;
+    // The first sample only warmed up.
+    let [our_rate, aegis_rate, bare_rate] =
+        [&peaklog, &aegis, &bare].map(|recorder| Figure::of("/s", recorder.rates[1..].into()));
     for recorder in [peaklog, aegis, noirebox, bare] {
         recorder.finish()?;
     }
     let work = "CPU for one durable event at a time from Python, 200 bytes in and 200 out";
     Ok(vec![
         Row::new(work, ours.clone(), "aegis-latent-core", by_aegis, Target::AtMost(1.0)),
-        Row::new("The same", ours.clone(), "noirebox", by_noirebox, Target::AtMost(1.0)),
+        Row::new("The same", ours.clone(), "noirebox", by_noirebox, Target::AtMost(0.7)),
         Row::new("The same", ours, "a bare write with `fsync`", by_bare, Target::None),
+        Row::new(
+            "The rate of such events",
+            our_rate.clone(),
+            "aegis-latent-core",
+            aegis_rate,
+            Target::AtLeast(2.0),
+        ),
+        Row::new("The same", our_rate, "a bare write with `fsync`", bare_rate, Target::None),
     ])
 }
