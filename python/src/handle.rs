@@ -31,6 +31,7 @@ impl Place {
             (Err(error), Some(new)) if error.is(Cause::NoLog) => Log::create(dir, &new).await?,
             (opened, _) => opened?,
         };
+        log.write_on_calling_thread();
         self.0.get_or_init(|| (LogHandle::local(log.clone()), Some(log)));
         Ok(())
     }

@@ -95,6 +95,12 @@ impl Log {
         self.origin
     }
 
+    /// For a program whose threads each wait for their own record: lets such a thread do the writing itself.
+    #[doc(hidden)]
+    pub fn write_on_calling_thread(&self) {
+        self.store.write_on_calling_thread();
+    }
+
     /// The time by the store's clock, on which all nodes of a log agree. Inside a job, use [`Db::now`].
     pub(crate) async fn now(&self) -> Result<Timestamp> {
         self.store.read_briefly(None, |db| Ok(db.now())).await

@@ -101,7 +101,10 @@ impl Target {
                 retry_keys: retry_keys(&steps),
             })?;
         }
-        let access = latest.as_ref().map(|run| Access::of_run(db, run)).transpose()?;
+        // The folder may record anything, so it needs the run's access only to carry a series on.
+        let needs_access = self.sender.name != LOCAL || self.opening.is_some();
+        let access =
+            latest.as_ref().filter(|_| needs_access).map(|run| Access::of_run(db, run)).transpose()?;
         let permission = match &access {
             Some(access) => access.permission(db, &self.sender)?,
             None => self.sender.permission_in_new_run(&self.name),

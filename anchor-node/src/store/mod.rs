@@ -101,10 +101,14 @@ pub(crate) struct Store {
     readers: Semaphore,
     /// Whether its connections keep small caches.
     is_one_of_many: AtomicBool,
-    /// Started by the first write.
+    /// Whether a caller's own thread may run its job.
+    writes_on_calling_thread: AtomicBool,
+    /// Started by the first write that is not run so.
     writer: OnceLock<Writer>,
     /// Started by the first brief read of PostgreSQL.
     brief_reader: OnceLock<Writer>,
+    /// Connected by the first write to SQLite.
+    writing: OnceLock<Arc<Mutex<sqlite::Writing>>>,
     /// Dropped last, since it may own the files that the connections use.
     source: Source,
 }
@@ -145,6 +149,8 @@ impl Store {
             idle: Mutex::new(idle),
             readers: Semaphore::new(READERS),
             is_one_of_many: AtomicBool::new(false),
+            writes_on_calling_thread: AtomicBool::new(false),
+            writing: OnceLock::new(),
             writer: OnceLock::new(),
             brief_reader: OnceLock::new(),
         })
@@ -195,7 +201,38 @@ impl Store {
         need: Option<Need>,
         job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.writer()?.run(need, job).await
+        match self.write_here(job) {
+            Ok(outcome) => outcome,
+            Err(job) => self.writer()?.run(need, job).await,
+        }
+    }
+
+    /// Lets a job that would wait for no other run on its caller's thread, which then blocks until the commit.
+    /// That saves waking the writer's thread and being woken by it.
+    pub fn write_on_calling_thread(&self) {
+        self.writes_on_calling_thread.store(true, Ordering::Relaxed);
+    }
+
+    /// Runs `job` on this thread, or gives it back.
+    fn write_here<T, F: FnOnce(&Db) -> Result<T>>(&self, job: F) -> Result<Result<T>, F> {
+        if self.writes_on_calling_thread.load(Ordering::Relaxed)
+            && let Some(file) = self.file()
+            && let Ok(writing) = self.writing(file)
+            && let Ok(mut writing) = writing.try_lock()
+        {
+            return writing.run_now(job);
+        }
+        Err(job)
+    }
+
+    fn writing(&self, file: &sqlite::Source) -> Result<&Arc<Mutex<sqlite::Writing>>> {
+        if let Some(writing) = self.writing.get() {
+            return Ok(writing);
+        }
+        file.expect_writable()?;
+        let writing =
+            sqlite::Writing::new(self.connection(file)?, self.is_one_of_many.load(Ordering::Relaxed));
+        Ok(self.writing.get_or_init(|| Arc::new(Mutex::new(writing))))
     }
 
     fn writer(&self) -> Result<&Writer> {
@@ -204,10 +241,8 @@ impl Store {
         }
         match &self.source {
             Source::Sqlite(file) => {
-                file.expect_writable()?;
-                let db = self.connection(file)?;
-                let is_small = self.is_one_of_many.load(Ordering::Relaxed);
-                Ok(self.writer.get_or_init(|| Writer::start(move |jobs| sqlite::serve(&db, is_small, jobs))))
+                let writing = self.writing(file)?.clone();
+                Ok(self.writer.get_or_init(|| Writer::start(move |jobs| sqlite::serve(&writing, jobs))))
             }
             Source::Postgres(database) => {
                 Ok(self.writer.get_or_init(|| start_batches(database, Mode::Write)))

@@ -46,8 +46,7 @@ impl<F: FnOnce(&Db) -> Result<T> + Send, T: Send> Job for Call<F, T> {
 
     fn run(&mut self, db: &Db) -> Result<()> {
         let work = self.work.take().ok_or_else(interrupted)?;
-        let outcome =
-            panic::catch_unwind(AssertUnwindSafe(|| work(db))).unwrap_or_else(|_| Err(interrupted()));
+        let outcome = without_panic(|| work(db));
         let status = match &outcome {
             Ok(_) => Ok(()),
             Err(error) => Err(error.clone()),
@@ -103,6 +102,11 @@ impl Drop for Writer {
             let _ = writer.join();
         }
     }
+}
+
+/// Turns a panic in a job into its error.
+pub(super) fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(interrupted()))
 }
 
 fn interrupted() -> Error {

@@ -159,9 +159,9 @@ fn repair_store(store: &Store) -> Result<Checked> {
     after.repaired = before.damage.into_iter().filter(|was| !after.damage.contains(was)).collect();
     for damage in &broken_tables {
         let table = &damage.table;
-        if after.repaired.contains(damage) && Store::has_twin_index(table)? {
+        if after.repaired.contains(damage) && Store::has_unbound_columns(table)? {
             after.warnings.push(format!(
-                "the table {table} and an index of it differed, and no hash shows which was right: \
+                "the table {table} differed from an index or a checksum of it, and no hash shows which was right: \
                  the table was kept"
             ));
         }

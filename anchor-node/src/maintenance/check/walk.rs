@@ -31,7 +31,7 @@ pub(super) struct Walk<'a> {
 /// What a whole walk found.
 pub(super) struct Findings {
     pub checked: Checked,
-    /// The part of the damage that the store's own integrity check reported.
+    /// The part of the damage that the store's own integrity check or a checksum showed.
     pub broken_tables: Vec<Damage>,
 }
 
@@ -62,6 +62,7 @@ impl<'a> Walk<'a> {
             self.is_misdefined = !self.found.damage.is_empty();
             self.attempt("file", Remedy::Restore, Self::structure)?;
         }
+        self.attempt("file", Remedy::Repair, Self::checksums)?;
         self.records()?;
         // Checking the anchors reads the tiles, and checking the heads reads their indexes. So damage there would
         // be reported as damaged anchors or heads.
@@ -90,6 +91,7 @@ impl<'a> Walk<'a> {
                 walk.derived = Derived::writing(db)?;
                 walk.records()?;
                 walk.derived.finish_writing()?;
+                db.renew_checksums()?;
                 for (table, problem) in db.integrity_problems_by_table()? {
                     walk.note(&table, Remedy::Restore, problem);
                 }
@@ -149,6 +151,15 @@ impl<'a> Walk<'a> {
             self.note(&table, Remedy::Repair, format_args!("{} reports: {problem}", Store::ENGINE));
         }
         self.broken_tables = self.found.damage[known..].to_vec();
+        Ok(())
+    }
+
+    fn checksums(&mut self) -> Result<()> {
+        let known = self.found.damage.len();
+        for table in self.db.tables_with_wrong_checksums()? {
+            self.note(table, Remedy::Repair, "a row does not match its checksum");
+        }
+        self.broken_tables.extend_from_slice(&self.found.damage[known..]);
         Ok(())
     }
 

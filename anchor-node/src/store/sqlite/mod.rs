@@ -14,7 +14,7 @@ mod structure;
 mod wal;
 
 pub(crate) use backup_file::BackupFiles;
-pub(super) use batch::serve;
+pub(super) use batch::{Writing, serve};
 pub(super) use files::is_moved;
 pub(super) use source::{FileStates, Source, file_states};
 pub(super) use structure::shapes;

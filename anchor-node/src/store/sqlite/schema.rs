@@ -1,7 +1,6 @@
 //! The store's tables, as a list of *steps*. Opening a store takes the steps that it has not taken yet.
 
-use rusqlite::{Connection, TransactionBehavior};
-use rusqlite_migration::{M, Migrations};
+use rusqlite::Connection;
 
 use crate::{
     Error, ErrorKind, Result,
@@ -27,15 +26,19 @@ const STEP_2: &str = concat!(
     include_str!("step2/copies.sql"),
     include_str!("step2/retention.sql"),
     include_str!("step2/probe.sql"),
-    include_str!("step2/maintenance.sql")
+    include_str!("step2/maintenance.sql"),
+    include_str!("step2/checksums.sql")
 );
 
 /// A released step never changes: add another. A new store takes every step too, so its definitions are
 /// the same, letter for letter, as those of a migrated one. `check` relies on that.
-const STEPS: &[M<'static>] = &[M::up(STEP_1), M::up(STEP_2)];
+const STEPS: &[&str] = &[STEP_1, STEP_2];
 
 /// The version of a store that has taken every step.
 pub(super) const LATEST: usize = STEPS.len();
+
+/// The first version whose rows have checksums.
+const CHECKSUMS_SINCE: usize = 2;
 
 /// The version of a store whose log has moved to PostgreSQL. Every release refuses it, in each transaction.
 pub(super) const MOVED: usize = 1_000_000;
@@ -73,19 +76,26 @@ impl Db {
     }
 }
 
-/// Takes the missing steps, all in one transaction.
-pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
+/// Takes the missing steps, all in one transaction. After an error the caller must drop the connection.
+pub(super) fn migrate(db: &Db) -> Result<()> {
+    let connection = db.sqlite()?;
     let found = version(connection)?;
     expect_known(found)?;
     if found == LATEST {
         return Ok(());
     }
     connection.pragma_update(None, "journal_mode", "WAL")?;
-    connection.set_transaction_behavior(TransactionBehavior::Immediate);
-    match Migrations::from_slice(STEPS).to_latest(connection) {
-        // Another process may have got there first.
-        Err(_) if version(connection) == Ok(LATEST) => Ok(()),
-        Err(rusqlite_migration::Error::RusqliteError { err, .. }) => Err(err.into()),
-        outcome => outcome.map_err(Error::damaged),
+    db.execute("BEGIN IMMEDIATE", [])?;
+    // Another process may have got there first.
+    let found = version(connection)?;
+    expect_known(found)?;
+    for step in &STEPS[found..] {
+        connection.execute_batch(step)?;
     }
+    if found < CHECKSUMS_SINCE {
+        db.renew_checksums()?;
+    }
+    connection.pragma_update(None, "user_version", LATEST)?;
+    // The commit point. A crash before it leaves the store as the earlier release had it.
+    db.commit()
 }

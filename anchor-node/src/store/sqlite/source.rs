@@ -53,10 +53,8 @@ impl Source {
     pub fn open(path: &Path) -> Result<(Self, Db)> {
         let mode = if can_write(path)? { Mode::Writable } else { read_only_mode(path)? };
         let source = Self { path: path.into(), mode };
-        let mut db = source.connect()?;
-        if let Backend::Sqlite(connection) = &mut db.0 {
-            schema::migrate(connection)?;
-        }
+        let db = source.connect()?;
+        schema::migrate(&db)?;
         Ok((source, db))
     }
 
@@ -213,11 +211,14 @@ impl Db {
     /// Opens the file without reading it.
     fn open_file(path: &Path, flags: OpenFlags) -> Result<Connection> {
         let mut connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-        // SQLite's own handler backs off to 100 ms, and so loses every race against a busy node.
-        connection.busy_handler(Some(|step| {
-            thread::sleep(Duration::from_millis(1));
-            step < BUSY_STEPS
-        }))?;
+        connection.busy_handler(Some(wait_when_busy))?;
         Ok(connection)
     }
+}
+
+/// Waits for another process's write, and says whether to try again. SQLite's own handler backs off to
+/// 100 ms, and so loses every race against a busy node.
+pub(super) fn wait_when_busy(step: i32) -> bool {
+    thread::sleep(Duration::from_millis(1));
+    step < BUSY_STEPS
 }

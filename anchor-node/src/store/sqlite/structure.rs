@@ -5,7 +5,7 @@ use rusqlite::{Connection, ErrorCode};
 use super::schema;
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, Store, Table, connection::Backend, copy::Shape},
+    store::{Db, Store, Table, connection::Backend, copy::Shape, tables::has_checksums},
 };
 
 /// A row of `sqlite_schema`. An index that a constraint brings has no `sql`.
@@ -18,9 +18,9 @@ struct Definition {
 }
 
 fn new_store() -> Result<Db> {
-    let mut fresh = Connection::open_in_memory()?;
-    schema::migrate(&mut fresh)?;
-    Ok(Db(Backend::Sqlite(fresh)))
+    let fresh = Db(Backend::Sqlite(Connection::open_in_memory()?));
+    schema::migrate(&fresh)?;
+    Ok(fresh)
 }
 
 /// The definitions of a new store, each table before its indexes.
@@ -44,10 +44,11 @@ impl Store {
     /// The database's name, for messages that quote it.
     pub const ENGINE: &str = "SQLite";
 
-    /// Whether a table has a *twin index*: a second copy of the columns that no hash binds. The integrity
-    /// check compares the two, so that damage to those columns shows too.
-    pub fn has_twin_index(table: &str) -> Result<bool> {
-        Ok(expected()?.iter().any(|index| index.table == table && index.name.ends_with("_twin")))
+    /// Whether a table has columns that no hash binds. Damage to those shows in a checksum, or in a *twin
+    /// index*, which is a second copy that the integrity check compares. Neither tells what the value was.
+    pub fn has_unbound_columns(table: &str) -> Result<bool> {
+        let is_twin = |index: &Definition| index.table == table && index.name.ends_with("_twin");
+        Ok(has_checksums(table) || expected()?.iter().any(is_twin))
     }
 
     /// Writes every page anew from the live rows alone.

@@ -70,7 +70,7 @@ impl Table {
             Self::EventIndex => "INSERT INTO marks VALUES (?, ?, ?, ?)",
             // A row that is lost gets the widest bounds, so that `influenced` leaves nothing out.
             Self::Reads => {
-                "INSERT INTO reads SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0, opened, touched, 1, NULL, NULL
+                "INSERT INTO reads SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0, opened, touched, 1, NULL, NULL, NULL, NULL
                  FROM runs WHERE id = ?1
                  ON CONFLICT (run, fingerprint)
                  DO UPDATE SET read = ?3, path = ?4, commit_name = ?5, digest = ?6, listed = 1"

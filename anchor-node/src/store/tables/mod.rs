@@ -5,6 +5,7 @@
 
 pub(crate) mod anchoring;
 mod backups;
+mod checksums;
 mod copies;
 mod derived;
 mod digests;
@@ -24,6 +25,7 @@ mod tiles;
 mod tokens;
 
 pub(crate) use backups::Extent;
+pub(super) use checksums::has_checksums;
 pub(crate) use derived::{Derived, Table};
 pub(crate) use entries::{NewEntry, Record};
 pub use forks::Behind;

@@ -71,6 +71,25 @@ fn what_can_be_derived_is_rebuilt_when_asked() {
 }
 
 #[test]
+fn a_changed_value_that_no_hash_binds_is_found_also_after_its_run_has_gone_on() {
+    only_on_sqlite!();
+    let work = filled(3, 3);
+    let edits = [
+        ("UPDATE runs SET opened = opened + 1 WHERE name = 'going'", "runs"),
+        ("UPDATE runs SET seal_at = 4000000000000000 WHERE name = 'going'", "runs"),
+        ("UPDATE runs SET touched = 0 WHERE name = 'done'", "runs"),
+        ("UPDATE reads SET after = after + 1", "reads"),
+        ("UPDATE reads SET last_moment = NULL", "reads"),
+    ];
+    after_each(&work, &edits, |table| {
+        with(&work, async |_, client| client.record(Some("going"), r#"{"kind": "note"}"#).await);
+        work.run(&["check"]).exit(1).says(&format!("{table}: a row does not match its checksum"));
+        work.run(&["check", "--repair"]).ok().notes("no hash shows which was right");
+        work.run(&["check"]).ok();
+    });
+}
+
+#[test]
 fn a_changed_or_lost_record_is_named_and_never_papered_over() {
     only_on_sqlite!();
     let work = filled(600, 300);

@@ -52,6 +52,7 @@ fn damage_is_found_and_repaired_and_a_backup_restores_into_either_store() {
         ("DELETE FROM marks", "marks"),
         ("DELETE FROM capsules", "capsules"),
         ("UPDATE reads SET path = 'other'", "reads"),
+        ("UPDATE reads SET checksum = checksum + 1", "reads: a row does not match its checksum"),
         ("UPDATE runs SET name = 'other' WHERE name = 'done'", "capsules"),
     ] {
         server.sql(&format!("SET search_path = peaklog; {damage}"));

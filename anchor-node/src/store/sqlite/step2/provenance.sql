@@ -4,7 +4,6 @@
 -- a read against other runs' events without a clock. NULL if that is unknown, as in a row of release 0.1.0.
 ALTER TABLE reads ADD COLUMN first_moment INTEGER;
 ALTER TABLE reads ADD COLUMN last_moment INTEGER;
-CREATE INDEX reads_moments_twin ON reads (first_moment, last_moment);
 
 -- Revocations, by the JSON of the lease that they name. SQLite derives this from the events themselves, so
 -- there is no row whose loss could hide one.

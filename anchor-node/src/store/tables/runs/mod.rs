@@ -18,6 +18,7 @@ pub(crate) use reads::{NewRead, ReadKey, StoredRead};
 pub use reads::{Read, RepositoryId};
 use rusqlite::params;
 
+use super::checksums::{checksum, number};
 use crate::{
     Error, Result,
     store::{Db, Params, Row, TreeId, cache::Number, hash, optional_time, time},
@@ -54,6 +55,9 @@ pub(crate) struct Run {
     /// Why it ended.
     pub reason: Option<String>,
     pub opener: Opener,
+    /// The bits in which the row's checksum was wrong. They are saved again, so that `check` still finds the
+    /// damage while the run goes on.
+    checksum_error: i32,
 }
 
 /// The fields of a run's `run_open` event by which runs are looked up.
@@ -83,6 +87,8 @@ fn micros(time: Option<Timestamp>) -> Option<i64> {
 }
 
 pub(in crate::store) fn run_of(row: &Row) -> Result<Run> {
+    let guarded: Result<Vec<_>, _> = (8..=13).map(|column: usize| row.get_ref(column)).collect();
+    let stored_checksum: Option<i32> = row.get(19).ok();
     Ok(Run {
         id: TreeId(row.get(0)?),
         name: row.get(1)?,
@@ -105,6 +111,7 @@ pub(in crate::store) fn run_of(row: &Row) -> Result<Run> {
             parent_run: row.get(17)?,
             continues: row.get(18)?,
         },
+        checksum_error: checksum(&guarded?) ^ stored_checksum.unwrap_or_default(),
     })
 }
 
@@ -120,9 +127,11 @@ impl Db {
     ) -> Result<Run> {
         let Opener { principal, on_behalf_of, parent_run, continues } = opener;
         let id = self.next_id(Number::LastRun, "SELECT id FROM runs ORDER BY id DESC LIMIT 1")?;
+        let now = now.as_microsecond();
+        let sum = checksum(&["[]".into(), number(0), number(now), number(now), number(None), number(None)]);
         self.insert(
-            "INSERT INTO runs VALUES (?1, ?2, ?3, 'open', 0, ?4, 0, NULL, '[]', 0, ?5, ?5, NULL, NULL, NULL, ?6, ?7, ?8, ?9)",
-            params![id, name, series, origin.0, now.as_microsecond(), principal, on_behalf_of, parent_run, continues],
+            "INSERT INTO runs VALUES (?1, ?2, ?3, 'open', 0, ?4, 0, NULL, '[]', 0, ?5, ?5, NULL, NULL, NULL, ?6, ?7, ?8, ?9, ?10)",
+            params![id, name, series, origin.0, now, principal, on_behalf_of, parent_run, continues, sum],
         )?;
         let id = TreeId(self.inserted_id(id)?);
         self.with_cache(|cache| {
@@ -142,8 +151,17 @@ impl Db {
         let waiting_since = micros(run.waiting_since);
         let seal_at = micros(run.seal_at);
         let sql = "UPDATE runs SET count = ?2, head = ?3, covered = ?4, manifest = ?5, coverage = ?6, unlisted = ?7,
-                                   touched = ?8, waiting_since = ?9, seal_at = ?10 WHERE id = ?1";
+                                   touched = ?8, waiting_since = ?9, seal_at = ?10, checksum = ?11 WHERE id = ?1";
         let Run { id, count, head, covered, unlisted, .. } = run;
+        let sum = run.checksum_error
+            ^ checksum(&[
+                coverage.as_str().into(),
+                number(i64::from(*unlisted)),
+                number(run.opened.as_microsecond()),
+                number(touched),
+                number(waiting_since),
+                number(seal_at),
+            ]);
         let values = params![
             id.0,
             count,
@@ -154,7 +172,8 @@ impl Db {
             unlisted,
             touched,
             waiting_since,
-            seal_at
+            seal_at,
+            sum
         ];
         self.replace(sql, 1, values)?;
         // This is a statement of its own, since setting `state` rewrites an index even if it is unchanged.
@@ -190,8 +209,9 @@ impl Db {
             Some(None) => return Ok(None),
             None => {}
         }
-        let sql = "SELECT *, (SELECT count(*) FROM runs WHERE series = ?1) FROM runs WHERE series = ?1 ORDER BY id DESC";
-        self.first(sql, [series], |row| Ok((run_of(row)?, row.get(19)?)))
+        let sql = "SELECT *, (SELECT count(*) FROM runs WHERE series = ?1) AS length
+                   FROM runs WHERE series = ?1 ORDER BY id DESC";
+        self.first(sql, [series], |row| Ok((run_of(row)?, row.get("length")?)))
     }
 
     /// The runs that name `parent` as their `parent_run`.

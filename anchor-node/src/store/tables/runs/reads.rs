@@ -11,7 +11,11 @@ use utoipa::ToSchema;
 use super::events::LAST_EVENT;
 use crate::{
     Error, Result,
-    store::{Db, Row, TreeId, cache::Number},
+    store::{
+        Db, Row, TreeId,
+        cache::Number,
+        tables::checksums::{checksum, number},
+    },
 };
 
 /// Something that a run read. All of it stays readable for good.
@@ -105,16 +109,30 @@ impl Db {
     pub fn add_reads(&self, run: TreeId, reads: &[NewRead], after: u64, now: Timestamp) -> Result<u64> {
         let now = now.as_microsecond();
         let moment = self.cached_number(Number::LastEvent, LAST_EVENT)?;
-        let mut rows: Vec<[&dyn ToSql; 9]> = Vec::with_capacity(reads.len());
+        let signed_moment = number(moment.map(u64::cast_signed));
+        let first_sum = checksum(&[number(after.cast_signed()), number(now), signed_moment]);
+        let last_sum = checksum(&[number(now), signed_moment]);
+        let mut rows: Vec<[&dyn ToSql; 11]> = Vec::with_capacity(reads.len());
         for NewRead { fingerprint, text, path, commit, digest } in reads {
-            rows.push([&run.0, &fingerprint.0, text, path, commit, digest, &after, &now, &moment]);
+            rows.push([
+                &run.0,
+                &fingerprint.0,
+                text,
+                path,
+                commit,
+                digest,
+                &after,
+                &now,
+                &moment,
+                &first_sum,
+                &last_sum,
+            ]);
         }
-        let sql =
-            "INSERT INTO reads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 0, ?9, ?9) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO reads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 0, ?9, ?9, ?10, ?11) ON CONFLICT DO NOTHING";
         let inserted = self.execute_each(sql, &rows.iter().map(|row| row.as_slice()).collect::<Vec<_>>())?;
         for (read, _) in reads.iter().zip(&inserted).filter(|(_, inserted)| **inserted == 0) {
-            let sql = "UPDATE reads SET last = ?3, last_moment = ?4 WHERE run = ?1 AND fingerprint = ?2";
-            self.replace(sql, 2, params![run.0, read.fingerprint.0, now, moment])?;
+            let sql = "UPDATE reads SET last = ?3, last_moment = ?4, last_checksum = ?5 WHERE run = ?1 AND fingerprint = ?2";
+            self.replace(sql, 2, params![run.0, read.fingerprint.0, now, moment, last_sum])?;
         }
         Ok(inserted.iter().sum::<usize>() as u64)
     }
