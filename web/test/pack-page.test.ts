@@ -217,6 +217,11 @@ test(
     await pick(reader, { ...files, "hub-1.peaklog.jsonl": hub.logFile() });
     assert.equal(await reader.checkWith({}), "Proven");
 
+    const ownLogId = await reader.page.inputValue("#log-ids");
+    assert.equal(await reader.checkWith({ "log-ids": hubLogId }), "Not checked");
+    assert.match(await words(reader, "#headline"), /log id that you entered is the hub's/);
+    assert.equal(await reader.checkWith({ "log-ids": ownLogId }), "Proven");
+
     assert.match(await words(reader, "#pack-runs"), /This list shows 100 of 101/);
     await reader.page.press("#pack-runs button", "Enter");
     assert.equal(await reader.page.locator("#pack-runs tbody tr").count(), 101);

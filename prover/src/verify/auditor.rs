@@ -112,6 +112,7 @@ impl Auditor {
                 self.keys().and(extended)
             }
             LogLine::Via(via) => {
+                self.refuse_pin_of_hub(via)?;
                 let outcome = self.compare(via.tree(), "the head sent to a hub");
                 self.fault.note(outcome);
                 self.add_via(via);
@@ -227,6 +228,16 @@ impl Auditor {
         let outcome = self.keys().and_then(|keys| via.check_path(keys.origin()));
         self.fault.note(outcome.map_err(|fault| fault.within(format_args!("the via of size {}", via.size))));
         self.insert(Dating::Via(via.clone()));
+    }
+
+    /// A hub's head contradicts the file of each of its members. So a pin of the hub's log id, which is an
+    /// easy mistake, would make an honest member look forked.
+    fn refuse_pin_of_hub(&self, via: &Via) -> Result<(), Fault> {
+        let is_other_log = self.keys.as_ref().is_some_and(|keys| keys.origin() != via.hub);
+        let is_pinned = is_other_log && self.trust.log_ids.contains(&via.hub_log_id());
+        require(!is_pinned, Code::Malformed, || {
+            "a pinned log id is that of this log's hub: a member or a tenant has a log id of its own".into()
+        })
     }
 
     /// Keeps the anchors in the order of their sizes.

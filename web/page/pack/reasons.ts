@@ -1,5 +1,5 @@
 /** Why an audit did not pass, in an auditor's words, and what to do about it. */
-import { type AuditCode, AuditFault, OtherLog } from "../../src/audit/fault.js";
+import { type AuditCode, AuditFault, HubIsPinned, OtherLog } from "../../src/audit/fault.js";
 import { doubtsAbout } from "../../src/audit/generations.js";
 import { plural } from "../dom.js";
 import { type Audited, isBeyondClaim } from "./audited.js";
@@ -98,6 +98,12 @@ function ofSettings({ report, found, fault, settings, handover, isOffline }: Aud
     return [
       "This is another log than the one that you expect.",
       "Check the expected origin. If it is right, ask the keeper for that log.",
+    ];
+  }
+  if (fault instanceof HubIsPinned) {
+    return [
+      "The log id that you entered is the hub's, and not this log's.",
+      "Enter the id that was agreed for this member or tenant. If this is that id, ask the keeper for the log that it names.",
     ];
   }
   if (!found || verdict === "invalid" || found.files.some(({ outcome }) => outcome instanceof AuditFault))

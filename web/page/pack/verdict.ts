@@ -1,5 +1,5 @@
 /** The card at the top of an audit's report: whole or not, and for which period. */
-import { type AuditFault, verdictFor } from "../../src/audit/fault.js";
+import { type AuditFault, HubIsPinned, verdictFor } from "../../src/audit/fault.js";
 import { UnreadableHub } from "../../src/audit/hubs.js";
 import { isBounded } from "../../src/audit/period.js";
 import { datingAnchor } from "../../src/audit/verdict.js";
@@ -140,7 +140,7 @@ export function auditCard(audited: Audited): HTMLElement {
   const [headline, advice] = reasonOf(audited, code);
   const file = faultyFile(audited) ?? fileNamedBy(audited);
   return verdictCard({
-    ...LOOKS[verdict ?? "unreadable"],
+    ...LOOKS[verdict ?? (audited.fault instanceof HubIsPinned ? "unchecked" : "unreadable")],
     headline: [headline],
     paragraphs: [
       [code !== "run_missing" && detail(file ? message.replace(`${file}: `, "") : message, file)],

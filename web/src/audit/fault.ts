@@ -36,6 +36,9 @@ export class AuditFault extends Error {
 /** The file is of another log than the pinned one. That shares its code with a wrong signature. */
 export class OtherLog extends AuditFault {}
 
+/** A pinned log id is that of the log's hub. That shares its code with a file that cannot be read. */
+export class HubIsPinned extends AuditFault {}
+
 /** The fault that was thrown. Anything else, such as a failed read, is thrown on. */
 export function faultOf(error: unknown): AuditFault {
   if (error instanceof AuditFault) return error;

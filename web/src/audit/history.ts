@@ -12,7 +12,7 @@ import { Peaks, rootFromPath } from "../tree.js";
 import { type Dating, datingOfAnchor, datingOfVia, isTrusted } from "./anchors.js";
 import type { Chains, LogAt } from "./chains.js";
 import type { Head } from "./consistency.js";
-import { attempt, AuditFault, firstOf, OtherLog } from "./fault.js";
+import { attempt, AuditFault, firstOf, HubIsPinned, OtherLog } from "./fault.js";
 import type { HeadWatcher } from "./heads.js";
 import { type Entry, type Line, readLine, type ViaLine } from "./lines.js";
 import { Runs } from "./runs.js";
@@ -177,6 +177,11 @@ class Reader {
       this.note(new AuditFault("inclusion_invalid", message));
     }
     this.keep(datingOfVia(via, origin));
+    // The hub's head contradicts every member's file, so this mistake would otherwise look like a fork.
+    if (via.hub !== origin && this.trust.logIds?.includes(datingOfAnchor(via.anchor, via.hub).logId)) {
+      const why = "a member or a tenant has a log id of its own";
+      throw new HubIsPinned("malformed", `an expected log id is that of this log's hub: ${why}`);
+    }
   }
 
   /** Evidence is most of an anchor's size, and only an offline audit reads it. */
