@@ -43,10 +43,11 @@ fn influenced(
 ) -> Result<Influence> {
     let mut readers = Readers::new(store.db);
     let (apart, here): (Vec<_>, Vec<_>) = readers
-        .of_path(of)?
+        .of_question(of)?
         .into_iter()
         .partition(|row| RepositoryId::are_apart(repository, row.read.repository.as_ref()));
-    let has_unnamed = repository.is_some() && here.iter().any(|row| row.read.repository.is_none());
+    let has_unnamed = repository.is_some()
+        && here.iter().any(|row| row.read.repository.is_none() && !row.read.path.contains("://"));
     let mut starts = Vec::new();
     for row in here.into_iter().chain(readers.of_digest(of)?) {
         let arrival = Arrival {

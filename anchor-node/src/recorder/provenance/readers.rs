@@ -1,7 +1,7 @@
 //! Finding who read a path, a URL or a digest, however it was spelled. The rows that are found are not
 //! checked yet against their runs' manifests.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use peaklog_prover::Code;
 use reqwest::Url;
@@ -27,6 +27,15 @@ pub(super) fn location(path: &str) -> String {
     url.as_ref().map_or(path_key(&stripped), Url::as_str).trim_end_matches('/').into()
 }
 
+/// What follows the scheme of a web address, or all of a text that starts like a host's name.
+fn web_address(typed: &str) -> Option<&str> {
+    if let Some((scheme, address)) = typed.split_once("://") {
+        return ["http", "https"].contains(&scheme.to_ascii_lowercase().as_str()).then_some(address);
+    }
+    let host = typed.split('/').next()?;
+    (host.contains('.') && !host.starts_with('.')).then_some(typed)
+}
+
 /// The algorithm that a digest names.
 pub(super) fn algorithm(digest: Option<&str>) -> Option<String> {
     split_digest(digest?)?.0
@@ -41,6 +50,31 @@ pub(super) struct Readers<'a> {
 impl<'a> Readers<'a> {
     pub fn new(db: &'a Db) -> Self {
         Self { db, hosts: HashMap::new() }
+    }
+
+    /// The reads of what a person has typed. Missing one would be a false all-clear, so a web address is
+    /// taken widely: under `http` and `https`, with its scheme left out, and as all of a site if it has no path.
+    pub fn of_question(&mut self, typed: &str) -> Result<Vec<StoredRead>> {
+        let mut reads = self.of_path(typed)?;
+        let Some(address) = web_address(typed).filter(|_| typed.contains("://") || reads.is_empty()) else {
+            return Ok(reads);
+        };
+        let mut pages = BTreeSet::new();
+        for scheme in ["https", "http"] {
+            let page = location(&format!("{scheme}://{address}"));
+            let Ok(url) = Url::parse(&page) else { continue };
+            if let Some(host) = url.host_str().filter(|_| url.path() == "/") {
+                let under_it = format!("{page}/");
+                let stored = self.db.read_urls(scheme, host)?;
+                pages.extend(stored.iter().map(|url| location(url)).filter(|url| url.starts_with(&under_it)));
+            }
+            pages.insert(page);
+        }
+        pages.remove(&location(typed));
+        for page in pages {
+            reads.extend(self.of_path(&page)?);
+        }
+        Ok(reads)
     }
 
     /// The reads of a path or a URL. Release 0.1.0 stored URLs with their passwords, queries and fragments.
