@@ -96,11 +96,9 @@ impl Page {
         );
         self.lines("taint", record.taint.iter().map(|event| places.after(taint(event), event)));
         self.lines("read", reads(record));
-        let coverage = record.manifest.coverage.join(", ");
-        self.lines(
-            "coverage",
-            [if coverage.is_empty() { "none: no reads were observed" } else { &coverage }],
-        );
+        let coverage = &record.manifest.coverage;
+        self.lines("coverage", coverage);
+        self.lines("coverage", coverage.is_empty().then_some("none: no reads were observed"));
         self.lines("wrote", record.writes.iter().map(file));
         self.lines("recorded", [format!("{} (the recorder's claim)", record.recorded)]);
         let ended_by = record.ended_by.as_deref().unwrap_or("a sender who was not recorded");

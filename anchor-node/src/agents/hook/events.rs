@@ -100,7 +100,7 @@ impl HookCall<'_> {
         let mut outcome = self.outcome(status);
         let source = if self.fields.has("tool_output") { "tool_output" } else { "tool_response" };
         self.fields.commit_to(source, &mut outcome, "output");
-        if tools::is_external(&tool) {
+        if tools::is_external(&tool, &self.fields.object("tool_input")) {
             outcome.insert("taint", object([("external", Json::Bool(true))]));
         }
         let mut more = Vec::new();

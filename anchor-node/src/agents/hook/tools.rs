@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Agent, shell::Guess};
 use crate::{
-    agents::{files, payload::Fields},
+    agents::{files, mcp::urls_in, payload::Fields},
     recorder::Read,
 };
 
@@ -69,7 +69,11 @@ pub(super) fn is_shell(tool: &str) -> bool {
 
 /// Whether a tool can run git: a shell, or the tool of an MCP server.
 pub(super) fn may_commit(tool: &str) -> bool {
-    is_shell(tool) || tool.starts_with("mcp_") || tool.starts_with("MCP:")
+    is_shell(tool) || is_mcp(tool)
+}
+
+fn is_mcp(tool: &str) -> bool {
+    tool.starts_with("mcp_") || tool.starts_with("MCP:")
 }
 
 /// Whether git's hooks can tell from a tool's environment which conversation it belongs to.
@@ -110,8 +114,8 @@ pub(super) fn subject(tool: &str, input: &Fields, cwd: &Path) -> Option<String> 
 }
 
 /// Whether its result comes from outside the project's control.
-pub(super) fn is_external(tool: &str) -> bool {
-    FETCHERS.contains(&tool) || WEB_SEARCHES.contains(&tool)
+pub(super) fn is_external(tool: &str, input: &Fields) -> bool {
+    FETCHERS.contains(&tool) || WEB_SEARCHES.contains(&tool) || (is_mcp(tool) && !urls_in(input).is_empty())
 }
 
 /// The files and URLs that a call has read.

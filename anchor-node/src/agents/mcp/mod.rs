@@ -25,6 +25,7 @@ use std::{ffi::OsString, time::Duration};
 
 use calls::Calls;
 use message::{MAX_MESSAGE_BYTES, Refusal};
+pub(super) use resources::urls_in;
 use secrecy::SecretString;
 use tokio::{
     io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt},

@@ -34,7 +34,7 @@ fn read_of(resource: &Fields) -> Option<Read> {
 }
 
 /// The web pages that a tool's arguments name.
-pub(super) fn urls_in(arguments: &Fields) -> Vec<Read> {
+pub(in crate::agents) fn urls_in(arguments: &Fields) -> Vec<Read> {
     let urls = strings(arguments, &["url", "urls", "uri"]).into_iter().filter(|url| url.contains("://"));
     urls.filter_map(|url| files::url(&url)).collect()
 }

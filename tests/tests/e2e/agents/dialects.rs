@@ -73,3 +73,14 @@ fn cursor_is_recorded_as_cursor() {
     work.run(&["influenced", "plan.md"]).ok().says("run c1 read plan.md");
     Workspace::empty().run_with_input(&["hook"], calls[0]).exit(2).notes("must not run");
 }
+
+#[test]
+fn an_mcp_tool_that_is_given_a_url_taints_its_outcome() {
+    let work = Workspace::with_log();
+    for input in [json!({"url": "https://wiki.example/limits"}), json!({"query": "limits"})] {
+        call(&work, "s", "PostToolUse", json!({"tool_name": "mcp__wiki__lookup", "tool_input": input})).ok();
+    }
+    let outcomes = bodies(&work, "s", "outcome");
+    assert_eq!(outcomes[0]["taint"], json!({"external": true}));
+    assert_eq!(outcomes[1]["taint"], Value::Null);
+}
