@@ -62,8 +62,11 @@ pub struct RunDetail {
     /// Those of `parent_run` and `continues` that are only its opener's claim, since that token may not write
     /// to the run which they name.
     pub claimed_links: Vec<String>,
-    /// The `seq` of each intent that has no outcome. Its action may or may not have happened.
+    /// The `seq` of each intent that has no outcome and was not denied. Its action may or may not have happened.
     pub intents_without_outcome: Vec<u64>,
+    /// The `seq` of each intent that has a denial in place of an outcome.
+    #[serde(default)]
+    pub denied_intents: Vec<u64>,
 }
 
 impl From<Run> for RunSummary {
@@ -127,6 +130,7 @@ fn detail(db: &Db, run: Run) -> Result<RunDetail> {
         ended_by: capsule.and_then(|capsule| capsule.ended_by.clone()),
         claimed_links,
         intents_without_outcome: intents_without_outcome(db, &run)?,
+        denied_intents: Vec::new(),
         summary: run.into(),
     })
 }
@@ -143,6 +147,13 @@ impl Log {
     }
 
     pub(crate) async fn run(&self, id: String) -> Result<RunDetail> {
-        self.store.read(move |db| detail(db, find_run(db, &id)?)).await
+        let mut detail = self.store.read(move |db| detail(db, find_run(db, &id)?)).await?;
+        // Denials are not indexed, so the events are read only if one could follow an unanswered intent.
+        if detail.intents_without_outcome.first().is_some_and(|first| first + 1 < detail.summary.count) {
+            let unanswered = std::mem::take(&mut detail.intents_without_outcome);
+            (detail.denied_intents, detail.intents_without_outcome) =
+                self.split_off_denied(detail.summary.run.clone(), unanswered).await?;
+        }
+        Ok(detail)
     }
 }

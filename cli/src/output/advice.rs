@@ -30,7 +30,8 @@ fn hint(remedy: &Remedy) -> String {
             shell_word(file)
         ),
         Remedy::VerifyAlone(evidence) => {
-            format!("to check it alone: peaklog verify --receipt {}", shell_word(evidence))
+            let alone = format!("to check it alone: peaklog verify --receipt {}", shell_word(evidence));
+            alone + "; for an event, --content FILE compares a prompt or an output"
         }
         Remedy::RestoreFile(receipt) => {
             format!("put the file back; to check its digest alone: peaklog verify {}", shell_word(receipt))

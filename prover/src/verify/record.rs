@@ -174,11 +174,12 @@ fn check_event(
         require(is_readable, Code::Malformed, || {
             format!("the JSON given as {field} is larger than the limit of {} MiB", MAX_BYTES >> 20)
         })?;
-        rule(
-            content.is_opened_by(&salt, file),
-            Code::ContentMismatch,
-            &format!("committed to another {field}"),
-        )?;
+        if !content.is_opened_by(&salt, file) {
+            let cause =
+                near_miss(file, field, proof).map(|difference| format!(": the given one {difference}"));
+            let what = format!("committed to another {field}{}", cause.unwrap_or_default());
+            rule(false, Code::ContentMismatch, &what)?;
+        }
     }
 
     let mut opened: Vec<Field> = shown.content.iter().map(|(field, _)| field.clone()).collect();
@@ -188,6 +189,14 @@ fn check_event(
     let hidden: Vec<Field>;
     (*matched, hidden) = event.content_fields().into_iter().partition(|field| opened.contains(field));
     Ok((!hidden.is_empty()).then_some((Gap::Content, "content of the event that was not shown")))
+}
+
+/// How `file` differs from the content of `field`, if it was only saved in another way.
+fn near_miss(file: &[u8], field: &Field, proof: &EventProof) -> Option<String> {
+    let salts = proof.salts.as_ref()?;
+    let mut variants = Candidate::near_misses(file).into_iter();
+    let (_, difference) = variants.find(|(variant, _)| variant.opens(&proof.event, salts).contains(field))?;
+    Some(difference)
 }
 
 /// The fields that have both a commitment and a salt. Content cannot be checked without any.

@@ -109,6 +109,7 @@ class RunDetail(RunSummary):
     ended_by: str | None
     claimed_links: tuple[str, ...]
     intents_without_outcome: tuple[int, ...]
+    denied_intents: tuple[int, ...]
 
 
 @dataclass(frozen=True)

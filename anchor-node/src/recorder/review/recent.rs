@@ -39,6 +39,18 @@ fn kept_outline(origin: Hash, run: &str) -> SharedOutline {
 }
 
 impl Log {
+    /// Divides some intents of a run into those that stand denied and the others.
+    pub(in crate::recorder) async fn split_off_denied(
+        &self,
+        run: String,
+        intents: Vec<u64>,
+    ) -> Result<(Vec<u64>, Vec<u64>)> {
+        let (_, outline) = self.outline(run).await?;
+        let is_denied =
+            |seq: &u64| outline.answers.get(&(*seq as usize)).is_some_and(|answers| answers.denial.is_some());
+        Ok(intents.into_iter().partition(is_denied))
+    }
+
     /// A run, and its outline up to at least the events that it had when this was called.
     pub(super) async fn outline(&self, id: String) -> Result<(Run, OwnedMutexGuard<Outline>)> {
         let run = self.store.read(move |db| find_run(db, &id)).await?;

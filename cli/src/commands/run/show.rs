@@ -42,6 +42,7 @@ impl Show {
         let RunDetail {
             summary: RunSummary { run, state, reason, count: all, .. },
             intents_without_outcome,
+            denied_intents,
             ..
         } = &detail;
         let wanted = all.saturating_sub(self.seq).min(self.limit) as usize;
@@ -61,8 +62,14 @@ impl Show {
             out.say(line);
         }
         let row = |event: &Event| {
-            let unanswered = intents_without_outcome.binary_search(&event.seq()).is_ok();
-            let kind = if unanswered { "intent (no outcome)" } else { event.kind() };
+            let is_among = |intents: &[u64]| intents.binary_search(&event.seq()).is_ok();
+            let kind = if is_among(intents_without_outcome) {
+                "intent (no outcome)"
+            } else if is_among(denied_intents) {
+                "intent (denied)"
+            } else {
+                event.kind()
+            };
             vec![
                 event.seq().to_string(),
                 event.recorded().into(),

@@ -220,8 +220,55 @@ fn one_event_is_proven_alone_by_the_cli_and_on_chain() {
 
     prove("1", &["--disclose"]).ok();
     verify(&["--input", "prompt", "--output", "answer"]).ok();
-    verify(&["--input", "other"]).exit(1).because("content_mismatch");
+    verify(&["--input", "other"]).exit(1).because("content_mismatch").says("ends in an extra line break");
+    verify(&["--output", "other"]).exit(1).because("content_mismatch").hides("line break");
     verify(&["--output", "prompt"]).exit(1).because("content_mismatch");
     prove("2", &["--disclose"]).ok();
     verify(&["--input", "prompt"]).ok();
+}
+
+#[test]
+fn a_page_is_found_however_its_address_is_typed() {
+    let work = Workspace::with_log();
+    let pages = [
+        ("secure", PAGE),
+        ("plain", "http://example.com/page?v=2"),
+        ("sibling", "https://example.com/other/page"),
+        ("lookalike", "https://example.com.test/page"),
+    ];
+    for (run, page) in pages {
+        start(&work, run, &[], &[]);
+        read(&work, run, page, "sha256:aa");
+    }
+    let readers = |typed: &str| {
+        let answer = work.run(&["influenced", typed, "--json"]).ok().json();
+        let runs = answer["runs"].as_array().unwrap().iter().map(|run| run["run"].as_str().unwrap());
+        let mut runs = Vec::from_iter(runs);
+        runs.sort_unstable();
+        runs.join(" ")
+    };
+    for typed in [PAGE, "http://example.com/page", "Example.com/page/"] {
+        assert_eq!(readers(typed), "plain secure", "{typed}");
+    }
+    for typed in ["https://example.com", "example.com/"] {
+        assert_eq!(readers(typed), "plain secure sibling", "{typed}");
+    }
+    for typed in ["https://example.com/other", "ftp://example.com/page", "page"] {
+        assert_eq!(readers(typed), "", "{typed}");
+    }
+}
+
+#[test]
+fn an_intent_that_stands_denied_is_not_in_doubt() {
+    let work = Workspace::with_log();
+    let decision =
+        |intent, effect| json!({"kind": "gate_decision", "intent": intent, "decision": {"effect": effect}});
+    let [denied, overruled, unanswered] = ["a", "b", "c"].map(|id| json!({"kind": "intent", "id": id}));
+    let events =
+        [denied, overruled, unanswered, decision("a", "deny"), decision("b", "deny"), decision("b", "allow")];
+    start(&work, "r", &[], &events);
+    let shown = work.run(&["run", "show", "r", "--json"]).ok().json();
+    assert_eq!(shown["denied_intents"], json!([1]));
+    assert_eq!(shown["intents_without_outcome"], json!([2, 3]));
+    work.run(&["run", "show", "r"]).ok().says("intent (denied)").says("2 intents with no outcome");
 }
