@@ -32,6 +32,7 @@ pub fn from_environment(access: &Access) -> Result<Setup> {
         _ => parsed("PEAKLOG_RETENTION")?.map(Some),
     };
     setup.anchor.chain = deployment(access)?.map(|deployment| (deployment, access.clone()));
+    setup.anchor.hub_token_file = variable("PEAKLOG_HUB_TOKEN_FILE").map(PathBuf::from);
     setup.anchor.hub = hub()?;
     Ok(setup)
 }
@@ -92,7 +93,10 @@ fn deployment(access: &Access) -> Result<Option<Deployment>> {
 }
 
 fn hub() -> Result<Option<Join>> {
-    let token = secrets::HUB_TOKEN.read()?;
+    let has_url = variable("PEAKLOG_HUB_URL").is_some();
+    // A token's file may be filled later, so the set-up reads that itself.
+    let is_in_file = has_url && variable("PEAKLOG_HUB_TOKEN").is_none();
+    let token = if is_in_file { None } else { secrets::HUB_TOKEN.read()? };
     let Some(url) = parsed("PEAKLOG_HUB_URL")? else {
         return if token.is_some() {
             Err(usage("a hub's token is set, but not PEAKLOG_HUB_URL"))

@@ -99,16 +99,21 @@ fn a_start_joins_a_hub_and_records_while_a_chain_is_down() {
     hub_node.process.wait_for_line("cannot register the log");
     hub_node.get("/v1/ready", "").status(200);
 
-    let member = container().env("PEAKLOG_HUB_URL", &hub_node.url);
+    let member = container().env("PEAKLOG_HUB_URL", &hub_node.url).env("PEAKLOG_HUB_TOKEN_FILE", "hub-token");
     let command = member.serve(&["--init"]).process.wait_for_line("makes it with: ");
-    member.write("hub-token", hub.shell(&command.replace("NAME", "member")).ok().text());
+    member.write("made-token", hub.shell(&command.replace("NAME", "member")).ok().text());
     refuses(
         &member,
-        &[("PEAKLOG_HUB_TOKEN_FILE", "hub-token"), ("PEAKLOG_HUB_ORIGIN", &"11".repeat(32))],
+        &[("PEAKLOG_HUB_TOKEN_FILE", "made-token"), ("PEAKLOG_HUB_ORIGIN", &"11".repeat(32))],
         "hub_changed",
     );
-    let member = member.env("PEAKLOG_HUB_TOKEN_FILE", "hub-token");
-    member.serve(&["--init"]).process.wait_for_line("joined");
+    // The token comes while the node runs, first as an empty file.
+    member.write("hub-token", "");
+    let mut waiting = member.serve(&["--init"]);
+    waiting.process.wait_for_line("makes it with: ");
+    member.shell("mv made-token hub-token").ok();
+    waiting.process.wait_for_line("joined");
+    drop(waiting);
     member.serve(&["--init"]).process.stop().ok().hides("joined");
     assert_eq!(member.run(&["status", "--json"]).ok().json()["hubs"][0]["origin"], origin(&hub_node));
 }

@@ -1,16 +1,18 @@
 //! Registering on a chain and joining a hub. A chain or a hub that is down must not keep a node from recording,
 //! so this goes on beside the node until it has worked.
 
-use std::time::Duration;
+use std::{io, path::PathBuf, time::Duration};
 
+use secrecy::{ExposeSecret, SecretString};
 use tokio::{sync::oneshot, time::timeout};
 
 use crate::{
-    ErrorKind, Log, Result,
+    Error, ErrorKind, Log, Result,
     anchoring::{
         Access, Deployment,
         member::{self, Join},
     },
+    sys::secret,
 };
 
 /// How long a start waits for the first try, so that a wrong setting can stop it.
@@ -26,11 +28,22 @@ pub struct AnchorSetup {
     pub chain: Option<(Deployment, Access)>,
     /// The hub to join, unless the log has joined it at this address and with this token.
     pub hub: Option<Join>,
+    /// The file with the hub's token, if `hub` has none. A token is made for one origin, so at a first start
+    /// the file is still missing or empty. The node then joins as soon as it is filled.
+    pub hub_token_file: Option<PathBuf>,
 }
 
 impl AnchorSetup {
-    pub(super) fn has_hub_token(&self) -> bool {
-        self.hub.as_ref().is_some_and(|hub| hub.token.is_some())
+    /// The hub's token, as it is given now.
+    pub(super) fn hub_token(&self) -> Result<Option<SecretString>> {
+        let given = self.hub.as_ref().and_then(|hub| hub.token.clone());
+        let Some(path) = self.hub_token_file.as_ref().filter(|_| given.is_none()) else { return Ok(given) };
+        match secret::read(path) {
+            Ok(token) => Ok(Some(token).filter(|token| !token.expose_secret().is_empty())),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            // The path is not quoted, since it may be the token itself, put into the wrong variable.
+            Err(error) => Err(Error::io("PEAKLOG_HUB_TOKEN_FILE".as_ref(), &error)),
+        }
     }
 
     /// Starts a task that tries until it has worked. It fails only if the first try shows at once that a setting
@@ -56,7 +69,12 @@ impl AnchorSetup {
                 // The start may have stopped waiting.
                 let _ = tell.send(outcome.clone());
             }
-            let Err(error) = outcome else { return };
+            let Err(error) = outcome else {
+                if self.wait_for_hub_token(&log).await {
+                    continue;
+                }
+                return;
+            };
             tracing::error!(code = %error.code, hint = error.hint, "{error}");
             tokio::time::sleep(pause).await;
             pause = LONGEST_PAUSE.min(pause * 2);
@@ -74,21 +92,41 @@ impl AnchorSetup {
         Ok(())
     }
 
-    async fn join(&self, log: &Log) -> Result<()> {
-        let Some(hub) = &self.hub else { return Ok(()) };
+    /// The hub with its present token, unless there is none or the log has joined it so.
+    fn hub_to_join(&self, log: &Log) -> Result<Option<Join>> {
+        let Some(mut hub) = self.hub.clone() else { return Ok(None) };
+        hub.token = self.hub_token()?;
         // Joining again would clear the alarm for whatever the hub has done.
-        if member::has_joined(log, hub)? {
-            return Ok(());
-        }
+        let has_joined = member::has_joined(log, &hub)?;
+        Ok(Some(hub).filter(|_| !has_joined))
+    }
+
+    async fn join(&self, log: &Log) -> Result<()> {
+        let Some(hub) = self.hub_to_join(log)? else { return Ok(()) };
         if hub.token.is_none() {
+            let lacking = match self.hub_token_file {
+                Some(_) => "the file that PEAKLOG_HUB_TOKEN_FILE names has a token",
+                None => "PEAKLOG_HUB_TOKEN is set",
+            };
             let command = format!("peaklog token create NAME --scope member --origin {}", log.origin());
-            tracing::warn!(
-                "nothing is anchored until PEAKLOG_HUB_TOKEN is set; the hub's keeper makes it with: {command}"
-            );
+            tracing::warn!("nothing is anchored until {lacking}; the hub's keeper makes it with: {command}");
             return Ok(());
         }
-        let joined = member::join(log, hub).await?;
+        let joined = member::join(log, &hub).await?;
         tracing::info!(hub = %joined.hub, "joined");
         Ok(())
+    }
+
+    /// If joining lacks only the token in its file, waits for that. Says whether to try again.
+    async fn wait_for_hub_token(&self, log: &Log) -> bool {
+        if self.hub_token_file.is_none() || matches!(self.hub_to_join(log), Ok(None)) {
+            return false;
+        }
+        loop {
+            tokio::time::sleep(FIRST_PAUSE).await;
+            if !matches!(self.hub_token(), Ok(None)) {
+                return true;
+            }
+        }
     }
 }

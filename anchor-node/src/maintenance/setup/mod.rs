@@ -86,7 +86,7 @@ impl Setup {
         if let Some(origin) = self.origin.or(noted) {
             return Err(log_missing(&place, &format!("the log {origin} should be there")));
         }
-        if self.anchor.has_hub_token() {
+        if self.anchor.hub_token()?.is_some() {
             return Err(log_missing(&place, "the hub's token was made for a log that exists"));
         }
         if folder.is_some_and(SetupFolder::has_recovery_key) {
