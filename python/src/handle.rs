@@ -27,7 +27,7 @@ pub struct Place(OnceLock<(LogHandle, Option<Log>)>);
 
 impl Place {
     pub async fn open(&self, dir: &Path, create: Option<NewLog>) -> Result<()> {
-        let log = match (Log::open(dir), create) {
+        let log = match (Log::open_or_attach(dir), create) {
             (Err(error), Some(new)) if error.is(Cause::NoLog) => Log::create(dir, &new).await?,
             (opened, _) => opened?,
         };

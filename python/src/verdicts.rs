@@ -207,7 +207,7 @@ impl Audit {
         }
         reply(&match &self.file {
             Some(path) => inquiry.of_file(evidence::open(path)?).await?,
-            None => inquiry.of_log(place.client()?).await?,
+            None => inquiry.of_log_and_its_hubs(place.log()?).await?,
         })
     }
 }

@@ -68,7 +68,7 @@ impl Anchorers {
         tasks.spawn(member::serve(this.log.clone(), this.access.clone(), this.interval, this.max_waiting));
         if this.log.settings().is_ok_and(|settings| settings.chains.is_empty() && settings.hubs.is_empty()) {
             tracing::warn!(
-                "this log has no chain, so nothing is anchored until `peaklog deploy --broadcast`"
+                "this log has no chain, so nothing is anchored until `peaklog deploy --broadcast` or `peaklog join`"
             );
         }
         loop {

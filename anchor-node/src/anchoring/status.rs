@@ -205,7 +205,7 @@ impl Log {
             warnings.push(Alarm::new(
                 "no_chain",
                 "this log has no chain, so nothing is anchored",
-                "peaklog deploy --broadcast",
+                "peaklog deploy --broadcast, or with no wallet: peaklog join URL",
             ));
         }
         if self.dir().join(RECOVERY_FILE).exists() {

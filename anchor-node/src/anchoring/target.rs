@@ -91,7 +91,9 @@ pub(super) fn saved_urls(log: &Log, name: &str, settings: &ChainSettings) -> Res
 }
 
 pub(super) fn no_chain() -> Error {
-    ErrorKind::Usage.error(Cause::NoChain, "this log has no chain yet").hint("peaklog deploy --broadcast")
+    ErrorKind::Usage
+        .error(Cause::NoChain, "this log has no chain yet")
+        .hint("peaklog deploy --broadcast, or with no wallet: peaklog join URL")
 }
 
 impl Access {

@@ -14,7 +14,7 @@ use super::{
     HubSource, Inquiry, handover,
     spool::{rewound, spool, spool_failed},
 };
-use crate::{Client, ErrorKind, Result, recorder::RunFilter};
+use crate::{Client, ErrorKind, Log, Result, evidence::LogHandle, recorder::RunFilter};
 
 /// How often a live log is fetched again because an anchor landed during its audit.
 const RETRIES: usize = 2;
@@ -30,6 +30,40 @@ impl Inquiry<'_> {
             }
         }
     }
+
+    /// As [`Inquiry::of_log`]. If the log turns out to be a member and no hub was given, its own hubs are read.
+    pub async fn of_log_and_its_hubs(&self, log: &LogHandle) -> Result<AuditReport> {
+        let first = self.of_file(download(log.client(), 0).await?).await?;
+        if first.report.code != Some(Code::LogIncomplete) {
+            return Ok(first);
+        }
+        let mut inquiry = self.clone();
+        let is_member = first.report.anchors.iter().any(|anchor| anchor.via.is_some());
+        if is_member && self.hubs.is_empty() && self.chains.is_some() {
+            inquiry.hubs = own_hubs(log)?.into_iter().map(HubSource::Node).collect();
+        }
+        inquiry.of_log(log.client()).await
+    }
+}
+
+/// The hubs in a folder's settings, and the hub that hosts a tenant. An address that a node gives is never
+/// followed, since its auditor does not trust it.
+fn own_hubs(log: &LogHandle) -> Result<Vec<Client>> {
+    let Some(folder) = log.folder() else { return Ok(Vec::from_iter(host_of(log)?)) };
+    let mut hubs = Vec::new();
+    for hub in folder.settings()?.hubs.values() {
+        match &hub.url {
+            Some(url) => hubs.push(Client::remote(url, None)?),
+            None => hubs.extend(host_of(log)?),
+        }
+    }
+    Ok(hubs)
+}
+
+/// The hub that hosts a tenant, by where the tenant's folder or address lies.
+pub(super) fn host_of(tenant: &LogHandle) -> Result<Option<Client>> {
+    let Some(folder) = tenant.folder() else { return tenant.client().host() };
+    Ok(Log::open(folder.dir().join("../..")).ok().map(Client::local))
 }
 
 /// Writes the log file, and returns the runs whose files an audit of it will ask for in `period`. A

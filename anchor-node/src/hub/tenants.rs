@@ -1,7 +1,7 @@
 //! Making, listing and disabling a hub's tenants. Each is an ordinary log, in the folder `logs/NAME` of the
 //! hub's own. The node serves those that the hub's store lists.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Tenant;
 use crate::{
@@ -128,6 +128,25 @@ impl Log {
             Self::open(&dir)?.update_folder()?;
         }
         Ok(dir)
+    }
+
+    /// As [`Log::open`]. If `dir` is the place of a tenant that was created on another node, its folder is
+    /// made first.
+    pub fn open_or_attach(dir: impl AsRef<Path>) -> Result<Self> {
+        let dir = dir.as_ref();
+        if !Store::exists_in(dir)
+            && let Some(name) = dir.file_name().and_then(|name| name.to_str())
+            && let Some(hub_dir) = dir.parent().filter(|logs| logs.ends_with(FOLDER)).and_then(Path::parent)
+            && Store::is_shared_in(hub_dir)
+        {
+            let hub = Self::open(Path::new(".").join(hub_dir))?;
+            let tenant = hub.store.read_now(|db| db.tenant(name))?;
+            // A disabled tenant's folder may have been taken away on purpose.
+            if let Some(tenant) = tenant.filter(|tenant| tenant.disabled.is_none()) {
+                hub.tenant_folder(&tenant)?;
+            }
+        }
+        Self::open(dir)
     }
 
     /// Opens a tenant's log. Another log in its place is refused.

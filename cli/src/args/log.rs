@@ -52,7 +52,7 @@ impl LogArgs {
     pub fn client(&self) -> Result<Client> {
         match self.node() {
             Some(url) => remote(&url),
-            None => Log::open(self.dir()).map(Client::local),
+            None => Log::open_or_attach(self.dir()).map(Client::local),
         }
     }
 
@@ -60,7 +60,7 @@ impl LogArgs {
     pub fn handle(&self) -> Result<LogHandle> {
         match self.node() {
             Some(url) => remote(&url).map(LogHandle::remote),
-            None => Log::open(self.dir()).map(LogHandle::local),
+            None => Log::open_or_attach(self.dir()).map(LogHandle::local),
         }
     }
 
@@ -87,7 +87,7 @@ impl FolderArgs {
     /// Opens the log.
     pub fn log(&self) -> Result<Log> {
         let node_was_meant = self.dir.is_none() && variable("PEAKLOG_NODE").is_some();
-        Log::open(self.dir()?).map_err(|error| match error.cause() {
+        Log::open_or_attach(self.dir()?).map_err(|error| match error.cause() {
             Some(Cause::NoLog) if node_was_meant => needs_folder(),
             Some(Cause::NoLog) => error.hint("peaklog init, or name a log with --dir"),
             _ => error,

@@ -24,10 +24,10 @@ use super::{
     summary::summary,
 };
 use crate::{
-    Client, Error, ErrorKind, Log, Result,
+    Client, Error, ErrorKind, Result,
     anchoring::{Access, member::HubStatus},
     api,
-    audit::{HubSource, handover},
+    audit::{HubSource, handover, live::host_of},
     evidence::{LogHandle, RunFileNames},
 };
 
@@ -199,8 +199,7 @@ impl<'a> Export<'a> {
         if let Some(url) = &hub.url {
             return Client::remote(url, None).map(Some);
         }
-        let Some(tenant) = self.log.folder() else { return self.log.client().host() };
-        Ok(Log::open(tenant.dir().join("../..")).ok().map(Client::local))
+        host_of(self.log)
     }
 
     /// Adds all the other files, and checks the pack once more as a whole.

@@ -124,7 +124,7 @@ impl Audit {
                 hidden = contents.hidden().to_vec();
                 contents.audit(&inquiry).await?
             }
-            _ => inquiry.of_log(&self.log.client()?).await?,
+            _ => inquiry.of_log_and_its_hubs(&self.log.handle()?).await?,
         };
         drop(spinner);
         if !hidden.is_empty() {

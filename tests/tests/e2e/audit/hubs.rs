@@ -83,6 +83,17 @@ fn a_member_is_proven_whole_only_with_its_hubs_log() {
         .ok()
         .says("one whole history of 5 entries")
         .says("through a hub");
+    let hubs_log_id = alone.json()["anchors"][0]["via"]["log_id"].as_str().unwrap().to_owned();
+    audit(&["whole", "--hub", "hub", "--log-id", &hubs_log_id]).exit(2).says("is that of this log's hub");
+    // A member's folder knows its hub. The address that a node gives is not followed.
+    member.run(&["audit", "--log-id", &log_id]).ok().says("one whole history");
+    let token = member.token("auditor", "audit");
+    let node = member.serve(&[]);
+    auditor
+        .run_with_env(&["audit", "--node", &node.url], &[("PEAKLOG_TOKEN", &token)])
+        .exit(4)
+        .notes("--hub");
+    drop(node);
     // The hub's own file must reach the chain's head, or both could stop early together.
     audit(&["early", "--hub", "early-hub"]).exit(4).because("log_incomplete");
 

@@ -150,6 +150,13 @@ fn tenants_and_members_are_looked_after_by_whichever_node_is_left() {
     wait_until("the first node to be in charge", || is_held_by(&database, "tenants", &leaving));
     let node = other.serve(&[]);
 
+    // A command needs no more of a tenant than a node does.
+    let idle = another_machine(&database, &hub);
+    hub.run(&["tenant", "create", "b"]).ok();
+    idle.run(&["token", "create", "late", "--scope", "write", "--dir", ".peaklog/logs/b"]).ok();
+    hub.run(&["token", "list", "--dir", ".peaklog/logs/b"]).ok().says("late");
+    idle.run(&["status", "--dir", ".peaklog/logs/nobody"]).exit(2).notes("there is no log");
+
     // The node that takes the record is not the one that anchors it, and has never had the tenant's folder.
     hub.run(&["tenant", "create", "a"]).ok();
     let token = ["token", "create", "all", "--scope", "write,read", "--dir", ".peaklog/logs/a"];
