@@ -96,10 +96,11 @@ _HINTS: dict[str, str | None] = {
     "forbidden": "connect with a token that has that scope",
     "hub_unconfirmed": "check rpc_url= and ETH_RPC_URL",
     "log_exists": "move that folder aside, or give peaklog.open() another",
-    "no_chain": "to verify, pass rpc_url= for the anchor's chain; to anchor, first run peaklog deploy",
+    "no_chain": "first run the command peaklog deploy, or with no wallet peaklog join URL",
     "no_event": "log.events(run) lists the run's events",
     "no_log": "peaklog.open(path, create=True) makes one, and peaklog.connect(url) reaches a node",
     "no_password": "pass password_file=, or set ETH_PASSWORD to that file's path",
+    "no_route": "give peaklog.connect() the node's own URL, or a tenant's URL/logs/NAME",
     "no_rpc": "pass rpc_url=, or put it in the chain's .rpc file in the log's folder",
     "no_run": "log.runs() lists the runs, and log.run() opens one",
     "no_signer": "set PEAKLOG_SIGNER_URL",
@@ -113,11 +114,19 @@ _HINTS: dict[str, str | None] = {
     "run_closed": "carry it on in a new run, with log.run(continues=ID)",
     "run_open": "export the run again once it has ended",
     "too_large": "keep large values out of public=, since all others are hashed and not stored",
-    "unauthorized": "pass token= to peaklog.connect(), or set PEAKLOG_TOKEN",
+    "unauthorized": "check token= or PEAKLOG_TOKEN; a tenant's token works only at URL/logs/NAME",
     "unknown_key": "pin origin=, which no change of keys affects",
     "untrusted_registry": "pass registry= only if you know how that contract was deployed",
     "wrong_chain": "correct rpc_url=, ETH_RPC_URL or the chain's .rpc file",
     "wrong_password": "check the file that password_file= or ETH_PASSWORD names",
+}
+
+
+# A verifier has no log, so for a verdict these codes mean something else.
+_VERDICT_HINTS = {
+    **_HINTS,
+    "log_incomplete": "pass rpc_url= and, for a member, hub=; or else get a newer log file",
+    "no_chain": "pass rpc_url= for the anchor's chain, or set ETH_RPC_URL",
 }
 
 
@@ -139,7 +148,7 @@ def from_report(report: Report) -> Error | None:
     by_verdict: dict[str | None, type[Error]] = {"invalid": Invalid, "pending": Pending, None: UsageError}
     code = report.code or "malformed"
     message = f"{report.path}: {report.message}" if report.path else report.message
-    return by_verdict.get(report.verdict, Unchecked)(code, message, _HINTS.get(code), report)
+    return by_verdict.get(report.verdict, Unchecked)(code, message, _VERDICT_HINTS.get(code), report)
 
 
 def raise_gravest(errors: Iterable[Error]) -> None:

@@ -58,11 +58,9 @@ class Log:
         self.close()
 
     def close(self) -> None:
-        """Sends any outcome that still waits, and lets go of the log. All else is on disk already."""
+        """Lets go of the log. It first sends any waiting outcome, and raises if one is not recorded."""
         try:
-            self._writer.flush()
-        except Error as error:
-            raise not_recorded("an outcome was not recorded", error) from error
+            self._writer.settle()
         finally:
             self._link.close()
 

@@ -179,11 +179,17 @@ class Run:
         self._owner = None
 
     def _end_after(self, error: BaseException | None) -> None:
-        """Ends the run as its block ended, if that is this process's to do."""
-        if self._owner != os.getpid():
-            return
+        """Ends the run as its block ended, if that is this process's to do.
+
+        No block ends well with an action whose outcome is not recorded.
+        """
+        is_own = self._owner == os.getpid()
         if error is None or (isinstance(error, SystemExit) and error.code in (None, 0)):
-            self.seal()
+            if is_own:
+                self.seal()
+            self._writer.settle(self.id)
+            return
+        if not is_own:
             return
         try:
             # The exception's message may hold anything, so only its type is named.

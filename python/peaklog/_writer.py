@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import logging
 import os
@@ -34,6 +35,8 @@ class Writer:
     def __init__(self, link: Link) -> None:
         self.link = link
         self._unsent: list[tuple[str, dict[str, Any]]] = []
+        # For each run with an outcome that the log refused, why. An entry goes once it has been raised.
+        self._refused: dict[str, str] = {}
 
     def send(self, name: str, /, **arguments: object) -> Any:
         """Sends a request that is harmless to repeat, after any outcomes that still wait."""
@@ -52,7 +55,8 @@ class Writer:
         """As `record`, for the outcome of an action that has happened.
 
         An exception here would cost the caller the action's result, and might have it act again. So an
-        outcome that the log cannot take now is kept, and is sent before the next record.
+        outcome that the log cannot take now is kept, and is sent before the next record. `settle` raises for
+        one that is still missing when its run's block ends.
         """
         try:
             return self.record(run, event)
@@ -60,7 +64,7 @@ class Writer:
             self._keep(run, event)
             logger.warning("an outcome in the run %s is not recorded yet: %s", run, error.message)
         except Error as error:
-            _report_lost(run, error)
+            self._note_refusal(run, error)
         except (Abandoned, KeyboardInterrupt):
             self._keep(run, event)
             raise
@@ -75,13 +79,36 @@ class Writer:
             except Unavailable:
                 raise
             except Error as error:
-                _report_lost(run, error)
+                self._note_refusal(run, error)
             # Another thread may have sent it too.
             with contextlib.suppress(ValueError):
                 self._unsent.remove(waiting)
 
+    def settle(self, run: str | None = None) -> None:
+        """Raises `NotRecorded` unless the log has the outcome of every action, in one run or in all."""
+        if any(run in (None, waiting) for waiting, _ in list(self._unsent)):
+            try:
+                self.flush()
+            except Error as error:
+                raise not_recorded("an action happened, but its outcome was not recorded", error) from error
+        for refused in list(self._refused) if run is None else [run]:
+            if (why := self._refused.pop(refused, None)) is not None:
+                raise NotRecorded("outcome_lost", _lost(refused, why), "do not repeat the action")
+
     def _keep(self, run: str, event: dict[str, Any]) -> None:
         self._unsent.append((run, {"id": random_id(), **event}))
+        atexit.unregister(self._flush_at_exit)
+        atexit.register(self._flush_at_exit)
+
+    def _flush_at_exit(self) -> None:
+        try:
+            self.flush()
+        except Error as error:
+            logger.error("the program ends with an outcome that is not recorded: %s", error.message)
+
+    def _note_refusal(self, run: str, error: Error) -> None:
+        self._refused[run] = error.message
+        logger.error("%s", _lost(run, error.message))
 
     def _retrying(self, name: str, arguments: dict[str, object]) -> Any:
         if self.link.is_folder:
@@ -99,5 +126,5 @@ class Writer:
             pause = min(2 * pause, _LONGEST_PAUSE)
 
 
-def _report_lost(run: str, error: Error) -> None:
-    logger.error("an action in the run %s happened, but the log refused its outcome: %s", run, error.message)
+def _lost(run: str, why: str) -> str:
+    return f"an action in the run {run} happened, but the log refused its outcome: {why}"

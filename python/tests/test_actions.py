@@ -110,6 +110,40 @@ def test_an_outcome_waits_for_the_log_to_come_back(
     assert impatient.show(run.id).intents_without_outcome == ()
 
 
+def test_a_refused_outcome_costs_no_result_and_raises_at_the_end_of_the_block(log: peaklog.Log) -> None:
+    @log.tool
+    def pay(run: str) -> str:
+        log.join(run).seal()
+        return "paid"
+
+    results = []
+    with pytest.raises(peaklog.NotRecorded) as raised, log.run() as run:
+        results.append(pay(run.id))
+    assert (results, raised.value.code) == (["paid"], "outcome_lost")
+    log.close()
+
+
+def test_closing_raises_for_a_refused_outcome_outside_any_block(log: peaklog.Log) -> None:
+    run = log.run()
+    with run.act("pay"):
+        run.seal()
+    with pytest.raises(peaklog.NotRecorded, match="outcome_lost"):
+        log.close()
+
+
+def test_a_joined_block_raises_while_an_outcome_waits(impatient: peaklog.Log, proxy: Proxy) -> None:
+    run = impatient.run()
+    with (
+        pytest.raises(peaklog.NotRecorded, match="an action happened"),
+        impatient.join(run.id) as joined,
+        joined.act("pay"),
+    ):
+        proxy.is_down = True
+    proxy.is_down = False
+    run.seal()
+    assert kinds(impatient, run.id) == ["intent", "outcome"]
+
+
 def test_a_run_whose_end_is_not_recorded_raises(impatient: peaklog.Log, proxy: Proxy) -> None:
     with pytest.raises(peaklog.NotRecorded, match="the end of the run"), impatient.run():
         proxy.is_down = True

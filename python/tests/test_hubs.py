@@ -33,8 +33,11 @@ def record_and_prove(log: peaklog.Log, hub_url: str) -> None:
     assert proof.anchors[0].via is not None
     assert proof.anchors[0].via.hub == hub.origin
     assert log.audit(hub=hub_url, origin=log.origin).verdict == "proven"
-    with pytest.raises(peaklog.Unchecked):
-        log.audit(origin=log.origin)
+    assert log.audit(origin=log.origin).verdict == "proven"
+    with pytest.raises(peaklog.Unchecked, match="hub="):
+        peaklog.audit(log.export("log.peaklog.jsonl"), origin=log.origin)
+    assert str(proof).startswith("proven: ")
+    assert "\nnot checked: " in str(proof)
 
 
 def test_a_member_anchors_through_its_hub(

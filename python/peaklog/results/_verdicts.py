@@ -65,6 +65,11 @@ class Report:
     anchors: tuple[AnchorReport, ...]
     path: Path | None
 
+    def __str__(self) -> str:
+        """The answer in a line, and then each thing that it leaves open."""
+        answer = f"{self.verdict or self.code}: {self.message}"
+        return "\n".join([answer, *(f"not checked: {gap.text}" for gap in self.not_checked)])
+
 
 @dataclass(frozen=True)
 class Generation:
