@@ -7,6 +7,7 @@ mod install;
 mod managers;
 mod originals;
 mod reflog;
+mod reflog_entry;
 mod trailers;
 mod work;
 

@@ -1,6 +1,9 @@
 //! What the targets share.
 
-use std::sync::LazyLock;
+use std::{
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
 
 use peaklog_node::{Client, ErrorKind, Log, NewLog, Result};
 use tempfile::TempDir;
@@ -22,4 +25,19 @@ pub fn on_log<T>(work: impl AsyncFnOnce(&Client) -> Result<T>) -> Option<T> {
     wait(work(&LOG.0))
         .inspect_err(|e| assert!(!matches!(e.kind, ErrorKind::Invalid | ErrorKind::Unavailable), "{e:?}"))
         .ok()
+}
+
+/// A path in the repository.
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// The input as text, unless it could name a file outside the current folder. Hooks and the MCP proxy hash the
+/// files that their input names, and those of this machine are none of the fuzzer's business.
+pub fn without_paths(input: &[u8]) -> Option<&str> {
+    const HARMLESS: [&str; 7] =
+        ["https://", "notifications/", "prompts/", "resources/", "tasks/", "tools/", "modelcontextprotocol/"];
+    let text = str::from_utf8(input).ok()?;
+    let rest = HARMLESS.iter().fold(text.to_lowercase(), |rest, word| rest.replace(word, "_"));
+    ["/", "..", "file:", "\\u00"].iter().all(|sign| !rest.contains(sign)).then_some(text)
 }

@@ -1,10 +1,9 @@
 //! Whatever the recorder accepts, as events or as a batch, makes a run that verifies and can be explained.
-#![no_main]
 
-use peaklog_fuzz::on_log;
+use crate::shared::on_log;
 use peaklog_prover::verify::{self, Trust};
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+pub fn run(input: &[u8]) {
     on_log(async |log| {
         let run = log.open_run(&serde_json::json!({})).await?;
         match serde_json::from_slice(input) {
@@ -19,4 +18,4 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         log.influenced(&typed, true).await?;
         log.explain(&typed, None).await
     });
-});
+}

@@ -1,10 +1,9 @@
 //! The strict reader accepts only JSON, its canonical form is a fixed point, and a stream splits alike
 //! however it arrives.
-#![no_main]
 
 use std::io::Read;
 
-use peaklog_prover::{Json, json::Documents};
+use peaklog_prover::{Candidate, Json, json::Documents};
 
 struct Trickle<'a>(&'a [u8]);
 
@@ -18,7 +17,8 @@ fn split(input: impl Read) -> Vec<Option<Json>> {
     Documents::new(input).map(|document| document.and_then(|document| document.parse()).ok()).collect()
 }
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+pub fn run(input: &[u8]) {
+    Candidate::near_misses(input);
     let documents = split(input);
     assert_eq!(documents, split(Trickle(input)));
     let Ok(json) = Json::parse(input) else { return };
@@ -28,4 +28,4 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Ok(text) = str::from_utf8(input) {
         serde_json::from_str::<serde::de::IgnoredAny>(text.trim_start_matches('\u{feff}')).unwrap();
     }
-});
+}

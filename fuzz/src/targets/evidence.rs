@@ -1,9 +1,10 @@
 //! Block headers and trie nodes. The header is made to name the first node, so that the proof is followed.
-#![no_main]
 
+use libfuzzer_sys::arbitrary::{Arbitrary, Unstructured};
 use peaklog_prover::{Address, Algorithm, Evidence, Hash, HexBytes};
 
-libfuzzer_sys::fuzz_target!(|nodes: Vec<Vec<u8>>| {
+pub fn run(input: &[u8]) {
+    let Ok(nodes) = Vec::<Vec<u8>>::arbitrary_take_rest(Unstructured::new(input)) else { return };
     let Some(first) = nodes.first() else { return };
     let proof: Vec<HexBytes> = nodes.iter().cloned().map(HexBytes).collect();
     let state_root = Algorithm::Keccak256.hash(&[first]);
@@ -18,4 +19,4 @@ libfuzzer_sys::fuzz_target!(|nodes: Vec<Vec<u8>>| {
     for header in [header, first.clone()] {
         assert!(evidence(header).slot(Address::ZERO, Hash::ZERO).is_err());
     }
-});
+}

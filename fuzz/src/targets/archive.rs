@@ -1,13 +1,12 @@
 //! An archive's segment. Whatever passes an audit has the root that the frozen first segment has.
-#![no_main]
 
 use std::{fs, sync::LazyLock};
 
-use peaklog_fuzz::wait;
+use crate::shared::wait;
 use peaklog_node::{Result, archive::Archive, audit::Inquiry};
 use peaklog_prover::Hash;
 
-const KNOWN: &[u8] = include_bytes!("../../tests/releases/0.1.0/archive/log/000000000000.jsonl");
+const KNOWN: &[u8] = include_bytes!("../../../tests/releases/0.1.0/archive/log/000000000000.jsonl");
 
 async fn audited_root(segment: &[u8]) -> Result<Option<Hash>> {
     let folder = tempfile::tempdir().unwrap();
@@ -18,10 +17,10 @@ async fn audited_root(segment: &[u8]) -> Result<Option<Hash>> {
     Ok(contents.audit(&Inquiry::default()).await?.root)
 }
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+pub fn run(input: &[u8]) {
     static ROOT: LazyLock<Hash> = LazyLock::new(|| wait(audited_root(KNOWN)).unwrap().unwrap());
     let known = *ROOT;
     if let Ok(Some(root)) = wait(audited_root(input)) {
         assert_eq!(root, known);
     }
-});
+}

@@ -1,6 +1,5 @@
 //! Receipts, run files and log files. Under the pinned origin of the frozen files, nothing verifies but
 //! what those files hold.
-#![no_main]
 
 use peaklog_prover::{
     Hash, LogLine, Receipt,
@@ -8,10 +7,10 @@ use peaklog_prover::{
     verify::{self, Auditor, Facts, Period, Shown, Time, Trust},
 };
 
-const KNOWN: &str = include_str!("../../tests/vectors/peaklog-v1.json");
+const KNOWN: &str = include_str!("../../../tests/vectors/peaklog-v1.json");
 const ORIGIN: &str = "0xe187dd5eb1b6ee86c5f43363e8906055eaf18fe32486939ecaadea7f2dc72c5f";
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+pub fn run(input: &[u8]) {
     let mut trust = Trust::default();
     trust.origin = ORIGIN.parse().ok();
     let receipt =
@@ -33,4 +32,4 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let root = audit.conclude(Time::Unasked, Period::default()).root.unwrap();
         assert!(KNOWN.contains(&root.to_string()));
     }
-});
+}
