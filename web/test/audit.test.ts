@@ -45,7 +45,7 @@ function narrowed(now: unknown, then: unknown): unknown {
   return Object.fromEntries(fields);
 }
 
-test("every release's log file gets the answers that the release gave, on its chain and offline", async () => {
+test("every release's log file and pack get the answers that the release gave, on its chain and offline", async () => {
   const folders = readdirSync(inRepository("tests/releases"), { withFileTypes: true });
   for (const { name: release } of folders.filter((entry) => entry.isDirectory())) {
     const read = (name: string): Buffer => readFileSync(inRepository("tests/releases", release, name));
@@ -64,9 +64,8 @@ test("every release's log file gets the answers that the release gave, on its ch
     }
 
     const log = read("log.peaklog.jsonl");
-    const asked = (linesOf("answers.jsonl") as { args: string[]; answer: AuditReport }[]).filter(
-      ({ args }) => args[0] === "audit" && args[1] === "log.peaklog.jsonl",
-    );
+    const answers = linesOf("answers.jsonl") as { args: string[]; answer: AuditReport }[];
+    const asked = answers.filter(({ args }) => args[0] === "audit" && args[1] === "log.peaklog.jsonl");
     assert.equal(asked.length, 2);
     for (const { args, answer } of asked) {
       const after = (flag: string): string => args[args.indexOf(flag) + 1] ?? "";
@@ -85,6 +84,19 @@ test("every release's log file gets the answers that the release gave, on its ch
     const { code, missing_runs } = await audit(log, { rpcUrls: [chain.url], runFiles });
     assert.equal(code, "run_missing");
     assert.match(missing_runs.join(), /^day-[\d-]+$/);
+
+    // Release 0.1.0 had no packs.
+    if (release === "0.1.0") continue;
+    const packed = readdirSync(inRepository("tests/releases", release, "pack"), {
+      recursive: true,
+      encoding: "utf8",
+    });
+    const pack = packed
+      .filter((name) => name !== "runs")
+      .map((name) => [name, read(`pack/${name}`)] as const);
+    const frozen = answers.find(({ args }) => args.join(" ") === "audit pack")?.answer;
+    assert.equal(frozen?.verdict, "proven");
+    assert.deepEqual(narrowed(await auditPack(pack, { rpcUrls: [chain.url] }), frozen), frozen);
   }
 });
 

@@ -1,9 +1,13 @@
 //! The promises of `docs/reference/compatibility.md`.
 
+mod hubs;
+mod migration;
 mod newer;
+mod postgres;
 mod releases;
 mod shapes;
 mod snapshots;
+mod stored;
 
 use std::{collections::BTreeMap, env, fs, path::Path};
 
@@ -13,7 +17,17 @@ use peaklog_tests::{Workspace, root};
 fn copy_of(release: &str) -> Workspace {
     let work = Workspace::empty().env("FROM", root().join("tests/releases").join(release));
     work.shell(r#"cp -R "$FROM/." . && chmod -R u+w,go= ."#).ok();
+    if work.path("member").exists() {
+        set_hub_address(&work, &Workspace::dead_url());
+    }
     work
+}
+
+/// Tells the frozen member where its hub is now.
+fn set_hub_address(work: &Workspace, url: &str) {
+    let settings = work.read("member/peaklog.toml");
+    let old = settings.lines().find(|line| line.starts_with("url = ")).unwrap();
+    work.write("member/peaklog.toml", settings.replace(old, &format!("url = {url:?}")));
 }
 
 /// Compares with `tests/snapshots/NAME`, or writes that file if `script/snapshots` asks for it.

@@ -1,52 +1,16 @@
 //! What each release stored, as `script/freeze` wrote it, against today's code. Nothing here depends on the date.
 
-use std::{collections::BTreeSet, fs};
+use std::collections::BTreeSet;
 
-use peaklog_tests::{Anvil, Workspace, root};
+use peaklog_tests::Workspace;
 use serde_json::{Value, json};
+use walkdir::WalkDir;
 
-use super::{column, copy_of, open_store, words};
-
-fn releases() -> Vec<String> {
-    let entries = fs::read_dir(root().join("tests/releases")).unwrap().map(Result::unwrap);
-    let folders = entries.filter(|entry| entry.path().is_dir());
-    let releases: Vec<_> = folders.map(|folder| folder.file_name().into_string().unwrap()).collect();
-    assert!(releases.iter().any(|release| release == env!("CARGO_PKG_VERSION")), "run script/freeze");
-    releases
-}
-
-fn lines(work: &Workspace, file: &str) -> Vec<Value> {
-    work.read(file).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
-/// A release's files, beside the chain that it anchored them on.
-fn on_its_chain(release: &str) -> (Workspace, Anvil) {
-    let work = copy_of(release);
-    let blocks = lines(&work, "chain.jsonl");
-    let anvil = Anvil::with(&["--no-mining", "--timestamp", &blocks[0]["time"].to_string()]);
-    for block in &blocks[1..] {
-        for transaction in block["transactions"].as_array().unwrap() {
-            anvil.rpc("eth_sendRawTransaction", json!([transaction]));
-        }
-        anvil.rpc("evm_mine", json!([block["time"]]));
-    }
-    anvil.rpc("evm_setAutomine", json!([true]));
-    (work.env("ETH_RPC_URL", anvil.url()), anvil)
-}
-
-/// Where `now` departs from `then`. An object may have gained fields.
-fn departure(then: &Value, now: &Value) -> Option<String> {
-    match (then, now) {
-        (Value::Object(then), Value::Object(now)) => then.iter().find_map(|(name, then)| {
-            let rest = now.get(name).map_or(Some(" is gone".into()), |now| departure(then, now))?;
-            Some(format!(".{name}{rest}"))
-        }),
-        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
-            (0..then.len()).find_map(|at| Some(format!("[{at}]{}", departure(&then[at], &now[at])?)))
-        }
-        _ => (then != now).then(|| format!(" was {then}, and is {now}")),
-    }
-}
+use super::{
+    column, copy_of, open_store,
+    stored::{expect_answer, lines, on_its_chain, releases},
+    words,
+};
 
 /// The answers that were wrong when they were frozen, each as its release and the source that was audited.
 /// `CHANGELOG.md` lists them too.
@@ -83,16 +47,10 @@ fn every_answer_is_the_same_today() {
     for release in releases() {
         let (work, _anvil) = on_its_chain(&release);
         let answers = lines(&work, "answers.jsonl");
-        let dead = Workspace::dead_url();
         assert!(answers.len() > 40);
         for mut asked in answers {
             corrected += usize::from(correct(&release, &mut asked));
-            let args = asked["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap());
-            let args: Vec<_> = args.chain(["--json"]).collect();
-            let offline = args.contains(&"--block-hash").then_some(("ETH_RPC_URL", dead.as_str()));
-            let now =
-                work.run_with_env(&args, offline.as_slice()).exit(asked["exit"].as_i64().unwrap() as i32);
-            assert_eq!(departure(&asked["answer"], &now.json()), None, "{release}: {args:?}");
+            expect_answer(&work, &release, &asked);
         }
     }
     assert_eq!(corrected, CORRECTED_OFFLINE_AUDITS.len());
@@ -102,7 +60,9 @@ fn every_answer_is_the_same_today() {
 fn every_table_has_rows_in_one_of_the_stores() {
     for release in releases() {
         let work = copy_of(&release);
-        let stores = ["log", "mirror", "crashed"].map(|log| open_store(work.path(log).join("log.sqlite")));
+        let files = WalkDir::new(work.path("")).into_iter().map(|entry| entry.unwrap().into_path());
+        let files: Vec<_> = files.filter(|file| file.ends_with("log.sqlite")).collect();
+        let stores: Vec<_> = files.iter().map(open_store).collect();
         let tables = column(&stores[0], "SELECT name FROM sqlite_schema WHERE type = 'table'");
         let is_filled = |table: &&String| {
             stores.iter().any(|store| !column(store, &format!("SELECT 'row' FROM {table}")).is_empty())
