@@ -9,7 +9,7 @@
 //! a module's own error ─From─► Error ─► HTTP reply ─► Error ─► kind, cause(), line(), reason()
 //! ```
 
-use std::{borrow::Cow, fmt::Display, io, path::Path};
+use std::{borrow::Cow, fmt::Display, io, num::NonZeroU32, path::Path};
 
 use peaklog_prover::{Fault, Verdict};
 
@@ -127,6 +127,8 @@ pub struct Error {
     /// The next step.
     pub hint: Option<String>,
     pub(crate) parts: Option<Box<MessageParts>>,
+    /// If a token's share or quota refused the request: the seconds after which it may be sent again.
+    pub(crate) retry_after: Option<NonZeroU32>,
 }
 
 /// The values from which a message was put together, so that nobody has to take it apart again.
@@ -139,7 +141,14 @@ pub(crate) struct MessageParts {
 impl ErrorKind {
     /// An error of this kind. `code` is in snake case.
     pub fn error(self, code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Error {
-        Error { kind: self, code: code.into(), message: message.into(), hint: None, parts: None }
+        Error {
+            kind: self,
+            code: code.into(),
+            message: message.into(),
+            hint: None,
+            parts: None,
+            retry_after: None,
+        }
     }
 }
 

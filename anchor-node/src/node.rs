@@ -49,6 +49,7 @@ impl Node {
         if let Err(error) = blocking(move || store.sync_wal()).await {
             tracing::warn!(%error, "cannot sync what the last process left in the store");
         }
+        log.store.fill_reserve(log.dir());
         log.store.read(Db::expect_store_secret).await?;
         let hosts_tenants = log.store.read(Db::is_marked_as_hub).await?;
         let now = log.now().await?;

@@ -49,7 +49,7 @@ async fn final_anchors(
     State(log): State<Log>,
     upload: Upload,
 ) -> Result<Json<FinalAnchorsReply>> {
-    let FinalAnchorsRequest { mut after, up_to } = upload.json()?;
+    let FinalAnchorsRequest { mut after, up_to } = upload.json().await?;
     let reply = log.store.read(move |db| {
         let up_to = up_to.min(db.size()?);
         for floor in after.values_mut() {

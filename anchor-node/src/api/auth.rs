@@ -1,11 +1,14 @@
 //! Who is calling, and what they may do.
 
-use std::sync::Arc;
+use std::{
+    sync::{Arc, Once, Weak},
+    time::Duration,
+};
 
 use axum::{
     body::{Body, HttpBody},
     extract::{FromRequestParts, Request, State},
-    http::{HeaderMap, header, request::Parts},
+    http::{HeaderMap, Method, header, request::Parts},
     middleware::Next,
     response::Response,
 };
@@ -13,8 +16,17 @@ use futures_util::StreamExt;
 use peaklog_prover::Hash;
 use tokio::sync::Semaphore;
 
-use super::error::RequestError;
-use crate::{Error, Log, Result, Scope, log::tokens::LOCAL, recorder::Sender, store::Db};
+use super::{
+    error::RequestError,
+    shares::{Account, Accounts},
+};
+use crate::{
+    Error, Log, Result, Scope,
+    log::tokens::{self, LOCAL},
+    recorder::Sender,
+    store::Db,
+    sys::party::{Purpose, Requester},
+};
 
 const WRITE: u8 = Scope::Write as u8;
 const APPROVE: u8 = Scope::Approve as u8;
@@ -25,6 +37,12 @@ const AUDIT: u8 = Scope::Audit as u8;
 const PUBLIC_AT_A_HUB: [&str; 3] = ["/v1/log", "/v1/consistency", "/v1/anchors"];
 /// How many such requests a hub answers at once. The rest of its capacity is kept for its members.
 const PUBLIC_REQUESTS: usize = 64;
+/// The routes that take a body and yet only read.
+const POSTED_QUESTIONS: [&str; 2] = ["/v1/upgrade", "/v1/anchors"];
+/// The guarded routes that say how the log is doing.
+const MONITORING: [&str; 2] = ["/v1/status", "/metrics"];
+/// How often the tokens of requests under way are looked up again.
+const REVOCATION_TICK: Duration = Duration::from_millis(250);
 
 /// A handler's argument that refuses the request unless the caller has one of `SCOPES`, a set of bits.
 pub(crate) struct Allowed<const SCOPES: u8>(pub Sender);
@@ -66,45 +84,83 @@ impl Caller {
 }
 
 /// What [`authenticate`] needs.
-#[derive(Clone)]
 pub(super) struct Gate {
     log: Log,
+    accounts: Arc<Accounts>,
     public_requests: Arc<Semaphore>,
+    /// Starts [`watch_revocations`] when the first token comes.
+    watching: Once,
 }
 
 impl Gate {
-    pub fn new(log: Log) -> Self {
-        Self { log, public_requests: Arc::new(Semaphore::new(PUBLIC_REQUESTS)) }
+    pub fn new(log: Log, accounts: Arc<Accounts>) -> Arc<Self> {
+        let public_requests = Arc::new(Semaphore::new(PUBLIC_REQUESTS));
+        Arc::new(Self { log, accounts, public_requests, watching: Once::new() })
     }
 
-    async fn caller(&self, headers: &HeaderMap) -> Result<Caller> {
-        let secret = bearer_token(headers).ok_or(RequestError::NoToken)?;
-        let token = self.log.live_token(secret).await?.ok_or(RequestError::UnknownToken)?;
-        Ok(Caller { scopes: Scope::pack(&token.scopes), name: token.name, origin: token.origin })
+    async fn caller(self: &Arc<Self>, headers: &HeaderMap) -> Result<(Caller, Arc<Account>)> {
+        let hash = tokens::hash(bearer_token(headers).ok_or(RequestError::NoToken)?);
+        let token = self.log.live_token_with_hash(hash).await?.ok_or(RequestError::UnknownToken)?;
+        self.watching.call_once(|| drop(tokio::spawn(watch_revocations(Arc::downgrade(self)))));
+        let account = self.accounts.of_token(hash, &token.name, token.quota);
+        Ok((Caller { scopes: Scope::pack(&token.scopes), name: token.name, origin: token.origin }, account))
     }
 }
 
-/// Refuses a request without a live token, before its body is read.
+/// Ends the requests of revoked tokens, for as long as the log is served.
+async fn watch_revocations(gate: Weak<Gate>) {
+    loop {
+        tokio::time::sleep(REVOCATION_TICK).await;
+        let Some(gate) = gate.upgrade() else { return };
+        gate.accounts.dismiss_revoked(&gate.log).await;
+    }
+}
+
+/// The purpose of a request to a guarded route.
+fn purpose_of(request: &Request) -> Purpose {
+    match request.uri().path() {
+        path if MONITORING.contains(&path) => Purpose::Monitor,
+        path if request.method() == Method::POST && !POSTED_QUESTIONS.contains(&path) => Purpose::Record,
+        _ => Purpose::Read,
+    }
+}
+
+/// Refuses a request without a live token, or beyond that token's share, before its body is read.
 pub(super) async fn authenticate(
-    State(gate): State<Gate>,
+    State(gate): State<Arc<Gate>>,
     mut request: Request,
+    next: Next,
+) -> Result<Response> {
+    let purpose = purpose_of(&request);
+    if request.extensions().get::<Caller>().is_some() {
+        return Ok(Requester { party: None, purpose }.scope(next.run(request)).await);
+    }
+    let caller = gate.caller(request.headers()).await;
+    let is_auditor = caller.as_ref().is_ok_and(|(caller, _)| caller.scopes & (AUDIT | READ) != 0);
+    if !is_auditor
+        && PUBLIC_AT_A_HUB.contains(&request.uri().path())
+        && gate.log.store.read_briefly(None, Db::is_hub).await?
+    {
+        let permit =
+            gate.public_requests.clone().try_acquire_owned().map_err(|_| RequestError::Overloaded)?;
+        request.extensions_mut().insert(Caller::public());
+        return Ok(holding(permit, gate.accounts.anonymous.clone().answer(purpose, request, next).await?));
+    }
+    let (caller, account) = caller?;
+    request.extensions_mut().insert(caller);
+    account.answer(purpose, request, next).await
+}
+
+/// Answers a request to an open route. All of those share one account.
+pub(super) async fn without_token(
+    State(anonymous): State<Arc<Account>>,
+    request: Request,
     next: Next,
 ) -> Result<Response> {
     if request.extensions().get::<Caller>().is_some() {
         return Ok(next.run(request).await);
     }
-    let caller = gate.caller(request.headers()).await;
-    let is_auditor = caller.as_ref().is_ok_and(|caller| caller.scopes & (AUDIT | READ) != 0);
-    if !is_auditor
-        && PUBLIC_AT_A_HUB.contains(&request.uri().path())
-        && gate.log.store.read_briefly(None, Db::is_hub).await?
-    {
-        let permit = gate.public_requests.try_acquire_owned().map_err(|_| RequestError::Overloaded)?;
-        request.extensions_mut().insert(Caller::public());
-        return Ok(holding(permit, next.run(request).await));
-    }
-    request.extensions_mut().insert(caller?);
-    Ok(next.run(request).await)
+    anonymous.answer(Purpose::Monitor, request, next).await
 }
 
 /// A log that is behind its chain has lost its latest revocations too, so any token may be a revoked one.

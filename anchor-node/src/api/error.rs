@@ -1,5 +1,7 @@
 //! Why the API refuses a request before any route works on it.
 
+use std::num::NonZeroU32;
+
 use peaklog_prover::json::MAX_BYTES;
 
 use crate::{Error, ErrorKind, Scope};
@@ -20,6 +22,12 @@ pub(super) enum RequestError {
     TooSlow,
     #[error("the node holds too many requests")]
     Overloaded,
+    #[error("{holder} has its whole share of the node in use, by requests that are under way")]
+    OverShare { holder: String },
+    #[error("{holder} has used up its quota of {quota}; try again in {seconds} s")]
+    OverQuota { holder: String, quota: String, seconds: u32 },
+    #[error("the request is larger than all that {holder} may send under its quota of {quota}")]
+    LargerThanQuota { holder: String, quota: String },
     #[error("this needs a token, as Authorization: Bearer")]
     NoToken,
     /// A route that asks for a scope was reached without passing through authentication.
@@ -36,6 +44,13 @@ fn any_of(scopes: &[Scope]) -> String {
     scopes.iter().map(Scope::to_string).collect::<Vec<_>>().join(" or ")
 }
 
+const QUOTA_HINT: &str = "the log's keeper changes a quota with peaklog token quota, or peaklog tenant quota";
+
+/// The refusal of a request of which nothing was done, and which may be sent again after `seconds`.
+fn come_back(code: &'static str, message: String, seconds: u32) -> Error {
+    Error { retry_after: NonZeroU32::new(seconds), ..ErrorKind::Unavailable.error(code, message) }
+}
+
 impl From<RequestError> for Error {
     fn from(error: RequestError) -> Self {
         let message = error.to_string();
@@ -47,6 +62,9 @@ impl From<RequestError> for Error {
             RequestError::NotSmall { .. } => ErrorKind::TooLarge.error("too_large", message),
             RequestError::TooSlow => ErrorKind::Unavailable.error("too_slow", message),
             RequestError::Overloaded => ErrorKind::Unavailable.error("overloaded", message).hint("try again shortly"),
+            RequestError::OverShare { .. } => come_back("over_share", message, 1).hint("send fewer at once"),
+            RequestError::OverQuota { seconds, .. } => come_back("over_quota", message, seconds).hint(QUOTA_HINT),
+            RequestError::LargerThanQuota { .. } => ErrorKind::TooLarge.error("too_large", message).hint(QUOTA_HINT),
             RequestError::NoToken | RequestError::NotAuthenticated | RequestError::UnknownToken => {
                 ErrorKind::Unauthorized.error("unauthorized", message).hint(
                     "set PEAKLOG_TOKEN; the log's keeper makes one with peaklog token create NAME --scope SCOPE",

@@ -11,37 +11,28 @@ use futures_util::StreamExt;
 use peaklog_prover::json::MAX_BYTES;
 use serde::de::DeserializeOwned;
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
     task::coop,
     time::{Instant, timeout_at},
 };
 
-use super::error::RequestError;
+use super::{
+    error::RequestError,
+    shares::{Account, BodyRoom},
+};
 use crate::{
     Error, Log, Result,
     error::bad_request,
     recorder::limits::check_values,
-    sys::permit::{SMALL_BYTES, WorkPermit},
+    sys::{
+        party::dismissed,
+        permit::{SMALL_BYTES, WorkPermit},
+    },
 };
 
 /// The slowest that a body may arrive, in bytes a second.
 const MIN_RATE: u32 = 64 << 10;
 /// How far a body may fall behind [`MIN_RATE`]. Arriving faster at first does not extend this.
 const GRACE: Duration = Duration::from_secs(10);
-/// This much of each body does not count against the [`BodyBudget`], so that large requests cannot starve
-/// small ones.
-const FREE_BYTES: usize = 64 << 10;
-
-/// A limit on the bytes of all the bodies that a server holds at once. It travels as an extension of each
-/// request. A call within the process has none, since its body is in memory already.
-#[derive(Clone)]
-pub(super) struct BodyBudget(Arc<Semaphore>);
-
-impl Default for BodyBudget {
-    fn default() -> Self {
-        Self(Arc::new(Semaphore::new(2 * MAX_BYTES)))
-    }
-}
 
 /// A whole body, after decompression. It holds its share of the node's memory until it and every clone
 /// of `bytes` are dropped, so keep it until the request is answered.
@@ -49,37 +40,16 @@ pub(crate) struct Upload {
     pub bytes: Bytes,
 }
 
-/// The bytes of a body so far, with the part of the budget that they take up.
-#[derive(Default)]
+/// The bytes of a body so far, with the room that they take up. A call within the process takes none, since its
+/// body is in memory already.
 struct BodyBuffer {
     bytes: Vec<u8>,
-    reserved: Option<OwnedSemaphorePermit>,
+    room: Option<BodyRoom>,
 }
 
 impl AsRef<[u8]> for BodyBuffer {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
-    }
-}
-
-impl BodyBuffer {
-    fn push(&mut self, chunk: &[u8], budget: Option<&BodyBudget>) -> Result<(), RequestError> {
-        let length = self.bytes.len() + chunk.len();
-        let counted = length.saturating_sub(FREE_BYTES).min(chunk.len());
-        if let Some(BodyBudget(budget)) = budget
-            && counted > 0
-        {
-            let more = budget
-                .clone()
-                .try_acquire_many_owned(counted as u32)
-                .map_err(|_| RequestError::Overloaded)?;
-            match &mut self.reserved {
-                Some(reserved) => reserved.merge(more),
-                None => self.reserved = Some(more),
-            }
-        }
-        self.bytes.extend_from_slice(chunk);
-        Ok(())
     }
 }
 
@@ -96,32 +66,44 @@ impl<S: Sync> FromRequest<S> for Upload {
 }
 
 impl Upload {
-    /// Reads a body that must be so small that it takes nothing from the [`BodyBudget`].
+    /// Reads a body that must be so small that it needs no [`BodyRoom`].
     pub async fn small(request: Request) -> Result<Self> {
-        Self::read(request, FREE_BYTES, || RequestError::NotSmall { limit: FREE_BYTES }).await
+        Self::read(request, BodyRoom::FREE_BYTES, || RequestError::NotSmall { limit: BodyRoom::FREE_BYTES })
+            .await
     }
 
     async fn read(mut request: Request, limit: usize, too_large: fn() -> RequestError) -> Result<Self> {
         if content_length(&request).is_some_and(|length| length > limit as u64) {
             return Err(too_large().into());
         }
-        let budget = request.extensions_mut().remove::<BodyBudget>();
+        let account = request.extensions_mut().remove::<Arc<Account>>();
+        let party = account.as_ref().map(|account| account.party.clone());
         let mut chunks = request.into_body().into_data_stream();
-        let mut buffer = BodyBuffer::default();
+        let mut buffer = BodyBuffer { bytes: Vec::new(), room: account.map(BodyRoom::new) };
         let mut deadline = Instant::now() + GRACE;
-        while let Some(chunk) =
-            timeout_at(deadline, chunks.next()).await.map_err(|_| RequestError::TooSlow)?
-        {
+        loop {
+            let next = timeout_at(deadline, chunks.next());
+            let next = match &party {
+                Some(party) => party.dismissed.run_until_cancelled(next).await.ok_or_else(dismissed)?,
+                None => next.await,
+            };
+            let Some(chunk) = next.map_err(|_| RequestError::TooSlow)? else { break };
             let chunk =
                 chunk.map_err(|error| bad_request(format_args!("the body cannot be read: {error}")))?;
             if buffer.bytes.len() + chunk.len() > limit {
                 return Err(too_large().into());
             }
-            buffer.push(&chunk, budget.as_ref())?;
+            if let Some(room) = &mut buffer.room {
+                room.grow_to(buffer.bytes.len() + chunk.len())?;
+            }
+            buffer.bytes.extend_from_slice(&chunk);
             let earned = Duration::from_secs(chunk.len() as u64) / MIN_RATE;
             deadline = (deadline + earned).min(Instant::now() + GRACE);
             // A few bytes of gzip can give megabytes without any wait, so let other requests use this thread.
             coop::consume_budget().await;
+        }
+        if let Some(room) = &buffer.room {
+            room.charge(buffer.bytes.len())?;
         }
         Ok(Self { bytes: Bytes::from_owner(buffer) })
     }
@@ -155,8 +137,8 @@ pub(crate) fn fixed<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
 
 impl Upload {
     /// Parses a body of a fixed shape, as [`fixed`] does.
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        fixed(&self.bytes)
+    pub async fn json<T: DeserializeOwned + Send + 'static>(&self) -> Result<T> {
+        Ok(self.prepare(fixed).await?.0)
     }
 
     /// Waits for a permit, and does `work` on the body. A large body is worked on outside the async threads.

@@ -60,6 +60,7 @@ impl Code {
                 Self::Unimplemented
             }
             // This is the code after which every OTLP client tries again.
+            StatusCode::TOO_MANY_REQUESTS => Self::Unavailable,
             _ if status.is_server_error() => Self::Unavailable,
             _ => Self::FailedPrecondition,
         }

@@ -45,7 +45,7 @@ async fn send_head(
     request: Request,
 ) -> Result<Response> {
     let counted = quotas.begin(origin)?;
-    let head: NewHead = Upload::small(request).await?.json()?;
+    let head: NewHead = Upload::small(request).await?.json().await?;
     if head.origin != origin {
         let message = format!("this token is for the log {origin}, and the head is of {}", head.origin);
         let hint = format!(
@@ -83,6 +83,6 @@ async fn vias(
     request: Request,
 ) -> Result<Json<ViasReply>> {
     let _counted = quotas.begin(origin)?;
-    let wanted = Upload::small(request).await?.json()?;
+    let wanted = Upload::small(request).await?.json().await?;
     log.vias_of_member(origin, wanted).await.map(Json)
 }

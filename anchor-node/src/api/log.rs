@@ -76,7 +76,7 @@ async fn checkpoint(State(log): State<Log>) -> Result<Json<CheckpointReply>> {
 #[utoipa::path(post, path = "/v1/stamp", security(("token" = ["write"])), request_body = Digest,
     responses((status = OK, description = "Its receipt", body = Object), (status = "default", body = Problem)))]
 async fn stamp(_: Writer, State(log): State<Log>, upload: Upload) -> Result<Json<Receipt>> {
-    Ok(Json(log.stamp(&[upload.json()?]).await?.remove(0)))
+    Ok(Json(log.stamp(&[upload.json().await?]).await?.remove(0)))
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -161,7 +161,7 @@ pub(crate) struct AnchorsReply {
 #[utoipa::path(post, path = "/v1/upgrade", security(("token" = ["write"]), ("token" = ["read"]), ("token" = ["audit"])),
     request_body = AnchorsRequest, responses((status = OK, body = AnchorsReply), (status = "default", body = Problem)))]
 async fn anchors(_: AnyToken, State(log): State<Log>, upload: Upload) -> Result<Json<AnchorsReply>> {
-    let AnchorsRequest { entries } = upload.json()?;
+    let AnchorsRequest { entries } = upload.json().await?;
     Ok(Json(AnchorsReply { origin: log.origin(), entries: log.anchors_of(entries).await? }))
 }
 

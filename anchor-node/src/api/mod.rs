@@ -1,9 +1,9 @@
 //! The HTTP API. A [`Client`](crate::Client) on a folder calls these same routes in process.
 //!
 //! ```text
-//! socket ─► server ─► auth ────────► extract ───────► route ─► Log
-//!           limits    finds the      reads the body   │
-//!                     token's scopes under limits     └─► an error becomes a problem reply
+//! socket ─► server ─► auth ────────► shares ────► extract ───────► route ─► Log
+//!           limits    finds the      keeps it to  reads the body   │
+//!                     token's scopes its share    under limits     └─► an error becomes a problem reply
 //! ```
 //!
 //! A route is *open* if it needs no token, and *guarded* otherwise. Each file of routes also holds the types
@@ -19,6 +19,7 @@ pub(crate) mod extract;
 #[cfg(feature = "server")]
 mod grpc;
 pub(crate) mod hub;
+mod large_json;
 pub(crate) mod log;
 pub(crate) mod operations;
 mod otlp;
@@ -27,6 +28,7 @@ mod review;
 pub(crate) mod runs;
 #[cfg(feature = "server")]
 pub(crate) mod server;
+pub(crate) mod shares;
 pub(crate) mod telemetry;
 #[cfg(feature = "server")]
 pub(crate) mod tenants;
@@ -38,7 +40,7 @@ use tower::ServiceExt;
 use utoipa_axum::router::OpenApiRouter;
 
 pub(crate) use self::document::PAGE;
-use self::error::RequestError;
+use self::{error::RequestError, shares::Accounts};
 use crate::{Error, Log, Settings, hub::Quotas, maintenance::Readiness};
 
 pub(crate) type Routes = OpenApiRouter<Log>;
@@ -63,12 +65,18 @@ fn guarded() -> Routes {
 
 /// Every route, answering from `log`.
 pub(crate) fn router(log: Log) -> Router {
+    router_with(log, Accounts::of_node())
+}
+
+/// As [`router`], for a log whose tokens have these accounts.
+pub(crate) fn router_with(log: Log, accounts: Arc<Accounts>) -> Router {
+    let anonymous = middleware::from_fn_with_state(accounts.anonymous.clone(), auth::without_token);
     // A node has refused to start on settings that cannot be read.
     let quotas = Quotas::new(&Settings::load(log.dir()).unwrap_or_default().hub);
-    let gate = middleware::from_fn_with_state(auth::Gate::new(log.clone()), auth::authenticate);
+    let gate = middleware::from_fn_with_state(auth::Gate::new(log.clone(), accounts), auth::authenticate);
     let guarded = guarded().route_layer((gate, Extension(quotas)));
     let no_route = async || Error::from(RequestError::NoRoute);
-    let open = open().route_layer(Extension(Readiness::default()));
+    let open = open().route_layer((anonymous, Extension(Readiness::default())));
     Router::from(open.merge(guarded)).merge(document::routes()).fallback(no_route).with_state(log)
 }
 

@@ -165,6 +165,10 @@ fn advice_for(status: StatusCode) -> Option<&'static str> {
         StatusCode::BAD_REQUEST => {
             "an OTLP request could not be read; set OTEL_EXPORTER_OTLP_PROTOCOL to grpc, http/protobuf or http/json"
         }
+        StatusCode::TOO_MANY_REQUESTS => {
+            "an OTLP request was over its token's or tenant's share or quota, and was told to come back; \
+             peaklog token list shows the quotas"
+        }
         _ if status.is_server_error() => return None,
         _ => "the log takes no records now; run peaklog status",
     })

@@ -2,7 +2,7 @@
 
 use axum::{
     Json,
-    http::{StatusCode, header},
+    http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,8 @@ pub(crate) struct Problem {
     reason: Option<String>,
 }
 
-/// Each kind has a status of its own, so that a client can tell the kind from the status.
+/// Each kind has a status of its own, so that a client can tell the kind from the status. Besides these,
+/// 429 is for an `Unavailable` that concerns only the caller's share or quota.
 const STATUSES: [(ErrorKind, StatusCode); 9] = [
     (ErrorKind::Usage, StatusCode::BAD_REQUEST),
     (ErrorKind::Unauthorized, StatusCode::UNAUTHORIZED),
@@ -44,14 +45,19 @@ const STATUSES: [(ErrorKind, StatusCode); 9] = [
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let status = STATUSES.iter().find(|(kind, _)| *kind == self.kind);
-        let status = status.map_or(StatusCode::SERVICE_UNAVAILABLE, |(_, status)| *status);
+        let status = match self.retry_after {
+            Some(_) => StatusCode::TOO_MANY_REQUESTS,
+            None => status.map_or(StatusCode::SERVICE_UNAVAILABLE, |(_, status)| *status),
+        };
         // Only the node's own failures are logged. Other messages may quote the content of a request.
         if status.is_server_error() {
             tracing::error!(code = %self.code, "{}", self.message);
         }
         let headers = match self.kind {
-            ErrorKind::Unauthorized => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
-            ErrorKind::Unavailable => Some([(header::RETRY_AFTER, "1")]),
+            ErrorKind::Unauthorized => Some([(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))]),
+            ErrorKind::Unavailable => {
+                Some([(header::RETRY_AFTER, self.retry_after.map_or(1, u32::from).into())])
+            }
             _ => None,
         };
         let line = self.line();
@@ -65,7 +71,9 @@ impl IntoResponse for Error {
 /// The error that a node's reply stands for. A reply from anything else, such as a proxy, says nothing
 /// about the log.
 pub(crate) fn from_reply(status: StatusCode, body: &[u8]) -> Error {
-    let kind = STATUSES.iter().find(|(_, known)| *known == status);
+    let of_kind =
+        if status == StatusCode::TOO_MANY_REQUESTS { StatusCode::SERVICE_UNAVAILABLE } else { status };
+    let kind = STATUSES.iter().find(|(_, known)| *known == of_kind);
     let (Some((kind, _)), Ok(problem)) = (kind, serde_json::from_slice::<Problem>(body)) else {
         return not_a_node(format_args!("HTTP {status}"));
     };

@@ -10,6 +10,7 @@ use super::{
     Routes,
     auth::{Allowed, Reader, Writer, WriterOrApprover},
     extract::{self, Path, Query, Upload, bounded},
+    large_json::large_json,
     log::json_lines,
     problem::Problem,
 };
@@ -157,7 +158,7 @@ async fn end(
     state: RunState,
     upload: &Upload,
 ) -> Result<Json<Ended>> {
-    let Ending { reason } = if upload.bytes.is_empty() { Ending::default() } else { upload.json()? };
+    let Ending { reason } = if upload.bytes.is_empty() { Ending::default() } else { upload.json().await? };
     log.end_run(sender, run, state, reason).await.map(Json)
 }
 
@@ -287,12 +288,8 @@ fn repository(root: Option<String>, remote: Option<String>) -> Option<Repository
 /// The run, authority, decisions and reads behind a commit.
 #[utoipa::path(get, path = "/v1/explain", security(("token" = ["read"])), params(ExplainQuery),
     responses((status = OK, body = Explanation), (status = "default", body = Problem)))]
-async fn explain(
-    _: Reader,
-    State(log): State<Log>,
-    Query(query): Query<ExplainQuery>,
-) -> Result<Json<Explanation>> {
-    log.explain(query.commit, query.patch_id, repository(query.root, query.remote)).await.map(Json)
+async fn explain(_: Reader, State(log): State<Log>, Query(query): Query<ExplainQuery>) -> Result<Response> {
+    large_json(log.explain(query.commit, query.patch_id, repository(query.root, query.remote)).await?).await
 }
 
 #[derive(Serialize, Deserialize, IntoParams)]
@@ -317,6 +314,7 @@ async fn influenced(
     _: Reader,
     State(log): State<Log>,
     Query(query): Query<InfluencedQuery>,
-) -> Result<Json<Influence>> {
-    log.influenced(query.read, query.transitive, repository(query.root, query.remote)).await.map(Json)
+) -> Result<Response> {
+    large_json(log.influenced(query.read, query.transitive, repository(query.root, query.remote)).await?)
+        .await
 }

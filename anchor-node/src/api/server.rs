@@ -4,6 +4,7 @@
 //! |---|---|
 //! | Too many connections | The one that has been idle longest is closed |
 //! | Too many requests | The newest gets 503, and is told to try again |
+//! | One token that takes too much | Its [share](super::shares) is used up, and only it is refused |
 //! | Slow headers, or a reply that is not read | The connection times out |
 //! | Slow or large bodies | [`Upload`](super::extract::Upload) refuses them |
 
@@ -30,7 +31,7 @@ use tokio::{net::TcpListener, sync::Semaphore, time};
 use tokio_util::sync::CancellationToken;
 use tower_http::decompression::RequestDecompressionLayer;
 
-use super::{error::RequestError, extract::BodyBudget, otlp::with_otlp_errors};
+use super::{error::RequestError, otlp::with_otlp_errors};
 use crate::{Error, Result};
 
 /// How long a client may take to send its headers. An idle connection is kept for as long.
@@ -65,8 +66,7 @@ async fn serve_within(limits: Limits, listener: TcpListener, router: Router, sto
     let connections = GracefulShutdown::new();
     let mut slots = ConnectionSlots::new(limits.connections);
     let stopping = CancellationToken::new();
-    let service =
-        Service { router, budget: BodyBudget::default(), stall: limits.stall, stopping: stopping.clone() };
+    let service = Service { router, stall: limits.stall, stopping: stopping.clone() };
     let mut stop = pin!(stop);
     loop {
         let next = async {

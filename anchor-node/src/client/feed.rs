@@ -17,8 +17,8 @@ use crate::{
 
 /// About how much goes into one request, once the input is split.
 const BATCH_BYTES: usize = 2 << 20;
-/// A shorter document counts as this many bytes, so that no batch passes the limit on events.
-const MIN_DOCUMENT_BYTES: usize = 16;
+/// A shorter document counts as this many bytes, so that no batch keeps the log's writer for long.
+const MIN_DOCUMENT_BYTES: usize = 1024;
 /// How many documents are read ahead while a request is under way.
 const READ_AHEAD: usize = 256;
 

@@ -13,7 +13,7 @@ mod feed;
 mod hub;
 mod log;
 mod operations;
-mod restart;
+mod retry;
 mod runs;
 mod telemetry;
 
@@ -139,7 +139,7 @@ impl Client {
                     request = request.bearer_auth(token.expose_secret());
                 }
                 let request = request.header(header::CONTENT_TYPE, "application/json").body(body);
-                Response::from(restart::send(request, *patience).await.map_err(unreachable)?).map(Body::new)
+                Response::from(retry::send(request, *patience).await.map_err(unreachable)?).map(Body::new)
             }
         })
     }

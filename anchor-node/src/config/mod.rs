@@ -2,6 +2,7 @@
 
 pub(crate) mod chain;
 pub(crate) mod membership;
+mod quota;
 pub(crate) mod units;
 
 use std::{
@@ -20,6 +21,7 @@ use serde::{Deserialize, Deserializer, de};
 pub use self::{
     chain::{ChainSettings, Finality},
     membership::MembershipSettings,
+    quota::{Quota, Rate},
     units::{Period, Wei},
 };
 use crate::{Error, ErrorKind, Result};

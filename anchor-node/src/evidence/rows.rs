@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use super::{Event, Progress, Stage, digest, open, progress::Counted, unchanged::read_unchanged};
 use crate::{Cause, Client, Digest, Error, ErrorKind, Result};
 
-/// Rows in one request, which is well below its limit.
-const ROWS_PER_REQUEST: usize = 250_000;
+/// Rows in one request, which keep the log's writer for only some tens of milliseconds.
+const ROWS_PER_REQUEST: usize = 10_000;
 /// How much text is parsed in one go.
 const BATCH_BYTES: usize = 2 << 20;
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Tenant;
 use crate::{
     Error, ErrorKind, Log, NewLog, Result,
+    config::Quota,
     log::{claimed, gitignore, relocate::relocate, tokens::not_a_hub},
     store::{Db, Store, StoreKind},
     sys::{blocking, fs::create_private_dir},
@@ -81,6 +82,7 @@ impl Log {
             created: claimed(self.now().await?),
             disabled: None,
             trouble: None,
+            quota: Quota::default(),
         };
         // The commit point. After a crash before it, a second try takes up the folder.
         let row = tenant.clone();
@@ -116,6 +118,22 @@ impl Log {
         self.open_tenant(&tenant)?;
         tenant.disabled = None;
         self.save_whether_disabled(tenant).await
+    }
+
+    /// Has `change` alter a tenant's quota. A running node applies it from the next request on.
+    pub async fn change_tenant_quota(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut Quota) + Send + 'static,
+    ) -> Result<Quota> {
+        let name = name.to_owned();
+        let save = move |db: &Db| {
+            let mut quota = db.tenant(&name)?.ok_or_else(|| no_tenant(&name))?.quota;
+            change(&mut quota);
+            db.set_tenant_quota(&name, &quota)?;
+            Ok(quota)
+        };
+        self.store.write(save).await
     }
 
     /// A tenant's folder. On PostgreSQL it is made if this node lacks it.

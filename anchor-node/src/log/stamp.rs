@@ -7,7 +7,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Log;
-use crate::{ErrorKind, Result, store::NewEntry, sys::random::Random};
+use crate::{
+    ErrorKind, Result,
+    store::{JobSize, NewEntry},
+    sys::{blocking, random::Random},
+};
 
 /// How many stamps one thread hashes at a time. Fewer are not worth handing to another thread.
 const STAMPS_PER_TASK: usize = 1024;
@@ -33,8 +37,8 @@ impl Log {
     /// Stamps all of `digests` durably, or none, and returns their receipts in order.
     pub async fn stamp(&self, digests: &[Digest]) -> Result<Vec<Receipt>> {
         within_receipt_limit(digests.len())?;
-        let stamps = self.bound_stamps(digests)?;
-        let first = self.append_stamps(&stamps).await?.start;
+        let (stamps, positions) = self.append_stamps(digests).await?;
+        let first = positions.start;
         self.with_receipts(move |receipts| {
             (first..).zip(stamps).map(|(index, stamp)| receipts.of(index, Subject::Stamp(stamp))).collect()
         })
@@ -44,22 +48,32 @@ impl Log {
     /// As [`Log::stamp`] for any number, returning only their positions. [`Log::find`] and
     /// [`Log::receipt`] give a receipt when one is needed.
     pub async fn stamp_without_receipts(&self, digests: &[Digest]) -> Result<Range<u64>> {
-        self.append_stamps(&self.bound_stamps(digests)?).await
+        Ok(self.append_stamps(digests).await?.1)
     }
 
-    /// Gives each digest a random nonce, and the salt that binds it to this log.
-    fn bound_stamps(&self, digests: &[Digest]) -> Result<Vec<Stamp>> {
-        let nonces = Random::new()?.many(digests.len());
-        let parts: Vec<_> =
-            digests.iter().zip(nonces).map(|(one, nonce)| (one.kind, one.digest, nonce)).collect();
-        Ok(in_parallel(&parts, |parts| Stamp::bound_all(self.origin(), parts)))
+    async fn append_stamps(&self, digests: &[Digest]) -> Result<(Vec<Stamp>, Range<u64>)> {
+        let origin = self.origin();
+        let size = JobSize::of_rows(digests.len());
+        let (stamps, entries) = match size {
+            JobSize::Small => bound_stamps(origin, digests)?,
+            JobSize::Bulk => {
+                let digests = digests.to_vec();
+                blocking(move || bound_stamps(origin, &digests)).await?
+            }
+        };
+        let first = self.store.write_sized(size, None, move |db| db.append(&entries)).await?;
+        Ok((stamps, first..first + digests.len() as u64))
     }
+}
 
-    async fn append_stamps(&self, stamps: &[Stamp]) -> Result<Range<u64>> {
-        let entries = in_parallel(stamps, NewEntry::stamps);
-        let first = self.store.write(move |db| db.append(&entries)).await?;
-        Ok(first..first + stamps.len() as u64)
-    }
+/// Gives each digest a random nonce, and the salt that binds it to the log `origin`.
+fn bound_stamps(origin: Hash, digests: &[Digest]) -> Result<(Vec<Stamp>, Vec<NewEntry>)> {
+    let nonces = Random::new()?.many(digests.len());
+    let parts: Vec<_> =
+        digests.iter().zip(nonces).map(|(one, nonce)| (one.kind, one.digest, nonce)).collect();
+    let stamps = in_parallel(&parts, |parts| Stamp::bound_all(origin, parts));
+    let entries = in_parallel(&stamps, NewEntry::stamps);
+    Ok((stamps, entries))
 }
 
 /// Refuses a call that asks for too many receipts.

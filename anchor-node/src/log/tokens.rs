@@ -1,12 +1,15 @@
 //! API tokens.
 
+use std::path::Path;
+
 use peaklog_prover::{Algorithm, Hash};
 
 use super::{Log, claimed};
 use crate::{
     Error, ErrorKind, Result,
-    store::{Db, Need, Scope, Token},
-    sys::random::Random,
+    config::Quota,
+    store::{Db, Need, Scope, Store, Token},
+    sys::{blocking, random::Random},
 };
 
 /// The source of whatever was sent through the log's folder. No token may have this name.
@@ -44,13 +47,13 @@ impl Log {
         self.add_token(name, scopes, None, None).await
     }
 
-    /// Makes a token that may do in every run what `old` may. `old` works until it is revoked, and may be
+    /// Makes a token that may do in every run what `old` may, and has its quota. `old` works until it is revoked, and may be
     /// revoked already.
     pub async fn create_token_replacing(&self, name: &str, scopes: &[Scope], old: &str) -> Result<String> {
         let old_name = old.to_owned();
         let old = self.store.read(move |db| db.token(&old_name)).await?.ok_or_else(|| no_token(old))?;
         let origin = old.origin.filter(|_| scopes.contains(&Scope::Member));
-        self.add_token(name, scopes, Some(old.name), origin).await
+        self.add_token(name, scopes, Some(old), origin).await
     }
 
     /// At a hub, makes a token with which the log `origin` sends its heads. It allows nothing else.
@@ -69,7 +72,7 @@ impl Log {
         &self,
         name: &str,
         scopes: &[Scope],
-        replaces: Option<String>,
+        replaces: Option<Token>,
         origin: Option<Hash>,
     ) -> Result<String> {
         if !is_name(name) || name.eq_ignore_ascii_case(LOCAL) {
@@ -92,11 +95,13 @@ impl Log {
             scopes: scopes.into(),
             created: claimed(self.now().await?),
             revoked: None,
-            replaces,
+            quota: replaces.as_ref().map(|old| old.quota).unwrap_or_default(),
+            replaces: replaces.map(|old| old.name),
             origin,
         };
         let hash = hash(&secret);
         if self.store.write(move |db| db.add_token(&token, &hash)).await? {
+            self.store.fill_reserve(self.dir());
             return Ok(secret);
         }
         let error =
@@ -109,19 +114,50 @@ impl Log {
         self.store.read(|db| db.tokens()).await
     }
 
-    /// Revokes a token. A running node refuses it from the next request on.
+    /// Has `change` alter a token's quota. A running node applies it from the next request on.
+    #[doc(hidden)]
+    pub async fn change_token_quota(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut Quota) + Send + 'static,
+    ) -> Result<Quota> {
+        let name = name.to_owned();
+        let save = move |db: &Db| {
+            let mut quota = db.token(&name)?.ok_or_else(|| no_token(&name))?.quota;
+            change(&mut quota);
+            db.set_token_quota(&name, &quota)?;
+            Ok(quota)
+        };
+        self.store.write(save).await
+    }
+
+    /// As [`Log::open_or_attach`], also where that needs room on a full disk. It may use up some of what is set aside for
+    /// [`Log::revoke_token`].
+    #[doc(hidden)]
+    pub fn open_to_revoke(dir: &Path) -> Result<Self> {
+        Store::open_with_reserve(dir, || Self::open_or_attach(dir))
+    }
+
+    /// Revokes a token, even if the log's disk is full. A running node refuses it from the next request on, and
+    /// ends its requests under way within a moment.
     pub async fn revoke_token(&self, name: &str) -> Result<()> {
-        let owned_name = name.to_owned();
-        let now = claimed(self.now().await?);
-        if self.store.write(move |db| db.revoke_token(&owned_name, &now)).await? {
-            return Ok(());
-        }
-        Err(no_token(name))
+        let log = self.clone();
+        let name = name.to_owned();
+        blocking(move || {
+            let revoke = |db: &Db| {
+                if db.revoke_token(&name, &claimed(db.now()))? { Ok(()) } else { Err(no_token(&name)) }
+            };
+            log.store.write_with_reserve(log.dir(), revoke)
+        })
+        .await
     }
 
     /// The token with this secret, unless there is none or it is revoked.
     pub(crate) async fn live_token(&self, secret: &str) -> Result<Option<Token>> {
-        let hash = hash(secret);
+        self.live_token_with_hash(hash(secret)).await
+    }
+
+    pub(crate) async fn live_token_with_hash(&self, hash: Hash) -> Result<Option<Token>> {
         self.store.read_briefly(Some(Need::Token(hash)), move |db| db.live_token(&hash)).await
     }
 }

@@ -18,7 +18,7 @@ use tracing::Instrument;
 use super::round::{Activity, Changes, Schedule};
 use crate::{
     Error, ErrorKind, Log, Result, Settings,
-    api::{self, tenants::Admitted},
+    api::{self, shares::Accounts, tenants::Admitted},
     hub::Tenant,
     log::tokens,
     store::{Db, Revision},
@@ -49,6 +49,7 @@ pub(super) struct Hosted {
     /// Shared by all tenants. An open one holds a permit.
     open_places: Arc<Semaphore>,
     requests: Arc<Semaphore>,
+    pub accounts: Arc<Accounts>,
     /// Held while the log is being opened for requests, or summarised for one, so that each happens once.
     opening: AsyncMutex<()>,
     state: Mutex<State>,
@@ -109,6 +110,7 @@ impl Hosted {
         };
         Ok(Self {
             dir: hub.tenant_dir(&row.name)?,
+            accounts: Accounts::of_tenant(&row.name),
             hub,
             row,
             open_places,
@@ -163,7 +165,7 @@ impl Hosted {
         let this = self.clone();
         let open = move || {
             let log = this.open_to_write()?;
-            Ok((log.clone(), api::router(log)))
+            Ok((log.clone(), api::router_with(log, this.accounts.clone())))
         };
         let (log, router) = blocking(open).await?;
         let open =

@@ -160,7 +160,9 @@ impl Tenants {
         let (rows, anchors) = self.hub.store.read(read).await?;
         for row in rows {
             if row.disabled.is_some() {
-                self.by_name().remove(&row.name);
+                if let Some(disabled) = self.by_name().remove(&row.name) {
+                    disabled.accounts.dismiss_all();
+                }
             } else {
                 self.hosted(row)?;
             }
@@ -202,6 +204,9 @@ impl FindTenant for Tenants {
     async fn admit(&self, name: &str, secret: &str) -> Result<Option<Admitted>> {
         let row = self.hub.find_tenant(name).await?;
         let Some(row) = row.filter(|row| row.disabled.is_none()) else { return Ok(None) };
-        self.hosted(row)?.admit(secret).await
+        let quota = row.quota;
+        let tenant = self.hosted(row)?;
+        tenant.accounts.set_tenant_quota(quota);
+        tenant.admit(secret).await
     }
 }

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Error, Log, Result,
     error::Position,
-    store::{Db, runs::NewRead},
+    store::{Db, JobSize, runs::NewRead},
     sys::{permit::WorkPermit, random::Random},
 };
 
@@ -138,6 +138,14 @@ impl NewStep {
     }
 }
 
+fn job_size(steps: &[NewStep]) -> JobSize {
+    let rows = |step: &NewStep| match step {
+        NewStep::Reads(_, reads) => reads.len(),
+        _ => 1,
+    };
+    JobSize::of_rows(steps.iter().map(rows).sum())
+}
+
 /// A run that is ready to be opened.
 pub(crate) struct NewRun {
     id: String,
@@ -189,7 +197,7 @@ impl Log {
         let keyring = self.keyring.clone();
         let need = self.store.is_shared().then(|| target.need(&steps));
         self.store
-            .write_needing(need, move |db| {
+            .write_sized(job_size(&steps), need, move |db| {
                 let _permit = permit;
                 target.write(db, &keyring, steps)
             })
@@ -205,7 +213,7 @@ impl Log {
     ) -> Result<Recorded> {
         let keyring = self.keyring.clone();
         self.store
-            .write(move |db| {
+            .write_sized(job_size(&steps), None, move |db| {
                 let _permit = permit;
                 let (today, seal) = Target::today_for(db, sender)?;
                 today.write(db, &keyring, steps.into_iter().chain([seal]))

@@ -1,12 +1,16 @@
 //! The recorder's background work: ending runs that are due or idle, and logging capsules for those that grew.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use peaklog_prover::RunState;
 
 use super::writer::RunWriter;
-use crate::{ErrorKind, Log, Result, RunSettings, Settings, store::runs::Run};
+use crate::{
+    Error, ErrorKind, Log, Result, RunSettings, Settings,
+    log::keyring::Keyring,
+    store::{Db, JobSize, runs::Run},
+};
 
 /// How many runs one pass reads.
 const PAGE: u64 = 512;
@@ -81,33 +85,46 @@ impl Log {
         }
     }
 
-    /// Does `work` on each of `runs` that is still open, each as its own write, so that one damaged run
-    /// holds back neither the others nor the anchor. Returns how many were damaged.
+    /// Does `work` on each of `runs` that is still open. One damaged run holds back neither the others nor the
+    /// anchor. Returns how many were damaged.
     async fn update_open_runs(
         &self,
         runs: Vec<Run>,
-        work: impl Fn(&mut RunWriter) -> Result<()> + Copy + Send + 'static,
+        work: impl Fn(&mut RunWriter) -> Result<()> + Send + 'static,
     ) -> Result<usize> {
-        let writes = runs.iter().map(|&Run { id, .. }| {
-            let keyring = self.keyring.clone();
-            self.store.write(move |db| {
-                let mut writer = RunWriter::resume(db, &keyring, db.run_by_id(id)?)?;
-                if writer.run.state == RunState::Open {
-                    work(&mut writer)?;
-                }
-                writer.save().map(|_| ())
-            })
-        });
-        let mut damaged = 0;
-        for outcome in futures_util::future::join_all(writes).await {
-            match outcome {
-                Err(error) if error.kind == ErrorKind::Invalid => {
-                    tracing::error!(%error, "a run is left as it is");
-                    damaged += 1;
-                }
-                outcome => outcome?,
+        let update = RunUpdate { keyring: self.keyring.clone(), work, damaged: 0, failure: None };
+        let update = self.store.write_in_slices(JobSize::Bulk, runs, update, RunUpdate::apply).await?;
+        update.failure.map_or(Ok(update.damaged), Err)
+    }
+}
+
+/// The same work on many runs.
+struct RunUpdate<W> {
+    keyring: Arc<Keyring>,
+    work: W,
+    damaged: usize,
+    /// The first error of another kind.
+    failure: Option<Error>,
+}
+
+impl<W: Fn(&mut RunWriter) -> Result<()>> RunUpdate<W> {
+    fn apply(db: &Db, update: &mut Self, run: Run) -> Result<()> {
+        let outcome = db.attempt(|| {
+            // The run may have changed since it was listed.
+            let mut writer = RunWriter::resume(db, &update.keyring, db.run_by_id(run.id)?)?;
+            if writer.run.state == RunState::Open {
+                (update.work)(&mut writer)?;
             }
+            writer.save().map(|_| ())
+        })?;
+        match outcome {
+            Err(error) if error.kind == ErrorKind::Invalid => {
+                tracing::error!(%error, "a run is left as it is");
+                update.damaged += 1;
+            }
+            Err(error) => _ = update.failure.get_or_insert(error),
+            Ok(()) => {}
         }
-        Ok(damaged)
+        Ok(())
     }
 }

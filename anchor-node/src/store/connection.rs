@@ -14,7 +14,7 @@ use std::ops::ControlFlow;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, ToSql};
 
-use super::{Row, postgres::Session};
+use super::{Row, postgres::Session, readers::expect_wanted};
 use crate::{Cause, ErrorKind, Result};
 
 /// A connection inside a transaction. Each file under `tables/` adds its queries to this type.
@@ -110,6 +110,7 @@ impl Db {
         params: impl Params,
         read: impl FnOnce(&Row) -> Result<T>,
     ) -> Result<Option<T>> {
+        expect_wanted()?;
         params.with(|params| match &self.0 {
             Backend::Sqlite(connection) => {
                 let mut query = connection.prepare_cached(sql)?;
@@ -128,6 +129,7 @@ impl Db {
         params: impl Params,
         mut read: impl FnMut(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
+        expect_wanted()?;
         params.with(|params| match &self.0 {
             Backend::Sqlite(connection) => connection
                 .prepare_cached(sql)?
@@ -154,6 +156,7 @@ impl Db {
         params: impl Params,
         mut visit: impl FnMut(&Row) -> Result<ControlFlow<()>>,
     ) -> Result<bool> {
+        expect_wanted()?;
         params.with(|params| match &self.0 {
             Backend::Sqlite(connection) => {
                 let mut query = connection.prepare_cached(sql)?;

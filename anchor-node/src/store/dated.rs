@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use jiff::Timestamp;
 
 use super::{Db, Store};
-use crate::{Result, sys::blocking};
+use crate::Result;
 
 impl Store {
     /// As [`Store::read`], and `job` also gets a time at which the log had the size that it sees. That holds
@@ -17,32 +17,32 @@ impl Store {
         self: &Arc<Self>,
         job: impl FnOnce(&Db, Timestamp) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let _permit = self.readers.acquire().await;
         let store = self.clone();
-        blocking(move || {
-            // The job runs once, but the compiler cannot see that, so it is taken out of an `Option`.
-            let mut job = Some(job);
-            let mut size = store.read_now(Db::size)?;
-            // A log only grows, so the same size before and after reading the clock is the size at that
-            // time. A commit takes far longer than these reads, so few rounds are needed.
-            loop {
-                let time = now();
-                let outcome = store.read_now(|db| {
-                    let size_before = size;
-                    size = db.size()?;
-                    if size != size_before {
-                        return Ok(None);
+        self.readers
+            .run(move || {
+                // The job runs once, but the compiler cannot see that, so it is taken out of an `Option`.
+                let mut job = Some(job);
+                let mut size = store.read_now(Db::size)?;
+                // A log only grows, so the same size before and after reading the clock is the size at that
+                // time. A commit takes far longer than these reads, so few rounds are needed.
+                loop {
+                    let time = now();
+                    let outcome = store.read_now(|db| {
+                        let size_before = size;
+                        size = db.size()?;
+                        if size != size_before {
+                            return Ok(None);
+                        }
+                        // The database reads its clock just before it takes the snapshot.
+                        let time = if db.is_shared() { db.now() } else { time };
+                        job.take().map(|job| job(db, time)).transpose()
+                    })?;
+                    if let Some(outcome) = outcome {
+                        return Ok(outcome);
                     }
-                    // The database reads its clock just before it takes the snapshot.
-                    let time = if db.is_shared() { db.now() } else { time };
-                    job.take().map(|job| job(db, time)).transpose()
-                })?;
-                if let Some(outcome) = outcome {
-                    return Ok(outcome);
                 }
-            }
-        })
-        .await
+            })
+            .await
     }
 }
 

@@ -31,9 +31,12 @@ mod dated;
 mod lock;
 mod moving;
 mod postgres;
+mod queue;
+mod readers;
 mod revision;
 mod row;
 mod shared;
+mod slices;
 mod sqlite;
 mod tables;
 mod writer;
@@ -52,6 +55,8 @@ use connection::Params;
 pub(crate) use lock::{Fence, Lock};
 pub(crate) use postgres::StoreSecret;
 use postgres::{Database, Mode};
+pub(crate) use queue::JobSize;
+use readers::Readers;
 pub(crate) use revision::Revision;
 use row::{Row, hash, optional_time, time};
 use serde::Serialize;
@@ -63,15 +68,9 @@ pub(crate) use tables::{
     anchoring, runs,
 };
 pub(crate) use tables::{HoldRow, QueuedRun, RetentionRow};
-use tokio::sync::Semaphore;
 use writer::Writer;
 
-use crate::{Result, sys::blocking};
-
-/// How many reads run at once, each on its own connection.
-const READERS: usize = 8;
-/// The same, for a store that is [one of many](Store::use_less_memory).
-const FEW_READERS: usize = 2;
+use crate::Result;
 
 /// Where a log keeps its records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -98,7 +97,7 @@ impl std::fmt::Display for StoreKind {
 pub(crate) struct Store {
     /// Connections to SQLite that no job is using.
     idle: Mutex<Vec<Db>>,
-    readers: Semaphore,
+    readers: Readers,
     /// Whether its connections keep small caches.
     is_one_of_many: AtomicBool,
     /// Whether a caller's own thread may run its job.
@@ -147,7 +146,7 @@ impl Store {
         Arc::new(Self {
             source,
             idle: Mutex::new(idle),
-            readers: Semaphore::new(READERS),
+            readers: Readers::new(),
             is_one_of_many: AtomicBool::new(false),
             writes_on_calling_thread: AtomicBool::new(false),
             writing: OnceLock::new(),
@@ -172,7 +171,7 @@ impl Store {
     /// once, straight after opening.
     pub fn use_less_memory(&self) -> Result<()> {
         self.is_one_of_many.store(true, Ordering::Relaxed);
-        self.readers.forget_permits(READERS - FEW_READERS);
+        self.readers.use_few();
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).iter().try_for_each(Db::use_small_cache)
     }
 
@@ -192,18 +191,20 @@ impl Store {
         &self,
         job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.write_needing(None, job).await
+        self.write_sized(JobSize::Small, None, job).await
     }
 
-    /// As [`Store::write`], for a job that says what it will look up. That only makes PostgreSQL faster.
-    pub async fn write_needing<T: Send + 'static>(
+    /// As [`Store::write`], for a job that may be long, or says what it will look up. The latter only makes
+    /// PostgreSQL faster.
+    pub async fn write_sized<T: Send + 'static>(
         &self,
+        size: JobSize,
         need: Option<Need>,
         job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        match self.write_here(job) {
+        match self.write_here(size, job) {
             Ok(outcome) => outcome,
-            Err(job) => self.writer()?.run(need, job).await,
+            Err(job) => self.writer()?.run(size, need, job).await,
         }
     }
 
@@ -214,8 +215,10 @@ impl Store {
     }
 
     /// Runs `job` on this thread, or gives it back.
-    fn write_here<T, F: FnOnce(&Db) -> Result<T>>(&self, job: F) -> Result<Result<T>, F> {
-        if self.writes_on_calling_thread.load(Ordering::Relaxed)
+    fn write_here<T, F: FnOnce(&Db) -> Result<T>>(&self, size: JobSize, job: F) -> Result<Result<T>, F> {
+        // Only the writer's queue leaves others a gap between two bulk jobs.
+        if size == JobSize::Small
+            && self.writes_on_calling_thread.load(Ordering::Relaxed)
             && let Some(file) = self.file()
             && let Ok(writing) = self.writing(file)
             && let Ok(mut writing) = writing.try_lock()
@@ -256,9 +259,8 @@ impl Store {
         self: &Arc<Self>,
         job: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let _permit = self.readers.acquire().await;
         let store = self.clone();
-        blocking(move || store.read_now(job)).await
+        self.readers.run(move || store.read_now(job)).await
     }
 
     /// As [`Store::read`], for a look-up of a row or two, which never waits behind a long read.
@@ -270,7 +272,10 @@ impl Store {
         match &self.source {
             Source::Sqlite(_) => self.read_now(job),
             Source::Postgres(database) => {
-                self.brief_reader.get_or_init(|| start_batches(database, Mode::Read)).run(need, job).await
+                self.brief_reader
+                    .get_or_init(|| start_batches(database, Mode::Read))
+                    .run(JobSize::Small, need, job)
+                    .await
             }
         }
     }

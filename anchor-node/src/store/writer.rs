@@ -11,19 +11,20 @@
 
 use std::{
     panic::{self, AssertUnwindSafe},
-    sync::mpsc::{self, Receiver, SyncSender},
+    sync::mpsc::{self, SyncSender},
     thread::{self, JoinHandle},
 };
 
 use tokio::sync::oneshot;
 
-use super::{Db, Need};
+use super::{
+    Db, Need,
+    queue::{JobSize, MAX_WAITING, Queue, Ticket, too_many_waiting},
+};
 use crate::{Error, ErrorKind, Result};
 
-/// How many jobs may wait. Beyond that a caller is told to come back.
-const MAX_WAITING: usize = 4096;
-
 pub(super) trait Job: Send {
+    fn ticket(&self) -> &Ticket;
     /// What it will look up, if it has said.
     fn need(&self) -> Option<&Need>;
     /// Does the work, and keeps its outcome until the commit is known.
@@ -33,6 +34,7 @@ pub(super) trait Job: Send {
 
 /// A caller's closure, and the way back to that caller.
 struct Call<F, T> {
+    ticket: Ticket,
     need: Option<Need>,
     work: Option<F>,
     outcome: Option<Result<T>>,
@@ -40,6 +42,10 @@ struct Call<F, T> {
 }
 
 impl<F: FnOnce(&Db) -> Result<T> + Send, T: Send> Job for Call<F, T> {
+    fn ticket(&self) -> &Ticket {
+        &self.ticket
+    }
+
     fn need(&self) -> Option<&Need> {
         self.need.as_ref()
     }
@@ -63,32 +69,30 @@ impl<F: FnOnce(&Db) -> Result<T> + Send, T: Send> Job for Call<F, T> {
     }
 }
 
-type Queue = SyncSender<Box<dyn Job>>;
+type Sender = SyncSender<Box<dyn Job>>;
 
 /// The queue and its thread, until the writer is dropped. Dropping waits for the jobs in the queue.
-pub(super) struct Writer(Option<(Queue, JoinHandle<()>)>);
+pub(super) struct Writer(Option<(Sender, JoinHandle<()>)>);
 
 impl Writer {
     /// `serve` runs the jobs, until the queue is closed.
-    pub fn start(serve: impl FnOnce(&Receiver<Box<dyn Job>>) + Send + 'static) -> Self {
+    pub fn start(serve: impl FnOnce(&Queue) + Send + 'static) -> Self {
         let (queue, jobs) = mpsc::sync_channel(MAX_WAITING);
         let named = thread::Builder::new().name("peaklog-writer".into());
-        let thread = named.spawn(move || serve(&jobs));
+        let thread = named.spawn(move || serve(&Queue::new(jobs)));
         Self(Some((queue, thread.expect("the system starts a thread"))))
     }
 
     pub async fn run<T: Send + 'static>(
         &self,
+        size: JobSize,
         need: Option<Need>,
         work: impl FnOnce(&Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (caller, reply) = oneshot::channel();
         let (queue, _) = self.0.as_ref().ok_or_else(interrupted)?;
-        queue.try_send(Box::new(Call { need, work: Some(work), outcome: None, caller })).map_err(|_| {
-            ErrorKind::Unavailable
-                .error("overloaded", "too many requests are waiting for the store")
-                .hint("try again shortly")
-        })?;
+        let call = Call { ticket: Ticket::new(size), need, work: Some(work), outcome: None, caller };
+        queue.try_send(Box::new(call)).map_err(|_| too_many_waiting())?;
         reply.await.unwrap_or_else(|_| Err(interrupted()))
     }
 }

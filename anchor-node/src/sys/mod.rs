@@ -4,6 +4,9 @@ mod blocking;
 pub mod fs;
 pub(crate) mod http;
 pub(crate) mod json;
+#[cfg(feature = "sqlite")]
+pub(crate) mod party;
+#[cfg(feature = "sqlite")]
 pub(crate) mod permit;
 pub(crate) mod random;
 

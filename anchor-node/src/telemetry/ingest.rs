@@ -1,5 +1,7 @@
 //! Stores the spans or log records of a request. Each goes into the series of runs that its trace id names.
 
+use std::{collections::HashSet, sync::Arc};
+
 use axum::body::Bytes;
 use jiff::{SignedDuration, Timestamp};
 use peaklog_prover::{Field, Json, RunState, commit};
@@ -9,18 +11,20 @@ use utoipa::ToSchema;
 use super::{
     nesting::Nesting,
     otlp::{Encoding, Rejected, Signal},
-    prepare::{NewMessages, NewSpan, NewTrace, Prepared, conflict, prepare},
+    prepare::{ITEMS_IN_PART, NewMessages, NewSpan, NewTrace, Prepared, conflict, prepare},
 };
 use crate::{
     Error, ErrorKind, Log, Result, Settings,
     log::{keyring::Keyring, tokens::LOCAL},
     recorder::{Access, Intake, NewStep, Sender, Target, access::TRACE_PREFIX, end_user, writer::RunWriter},
-    store::{Db, Need, runs::StoredEvent},
-    sys::{blocking, permit::WorkPermit},
+    store::{Db, JobSize, Need, runs::StoredEvent},
+    sys::{blocking, party::Requester, permit::WorkPermit},
 };
 
 /// The most events that may share the span, the time and the number of their log records.
 const MAX_EVENTS_WITH_ONE_TIME: usize = 1000;
+/// The most traces in a request that is stored in one commit. Each may need a signed capsule.
+const TRACES_IN_ONE_COMMIT: usize = 64;
 
 /// What became of the spans or log records of one request.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -69,8 +73,9 @@ impl NewTrace {
         Need::Run { name: self.id.clone(), is_series: true, retry_keys }
     }
 
-    /// Stores what is new. If the trace is then complete, its run is sealed at `seal_at`.
-    fn write(self, db: &Db, keyring: &Keyring, sender: &Sender, seal_at: Timestamp) -> Result<Imported> {
+    /// Stores what is new. If the trace is then complete, its run gets a time to be sealed at.
+    fn write(self, db: &Db, import: &mut Import) -> Result<Imported> {
+        let Import { keyring, sender, seal_delay, complete, .. } = import;
         db.look_ahead(|| self.need())?;
         let series = self.series(db, sender)?;
         let latest = match db.series_end(&series)? {
@@ -100,10 +105,13 @@ impl NewTrace {
         }
 
         let TraceUpdate { mut steps, mut imported, is_complete, .. } = update;
+        let is_complete = complete.remove(&self.id) || (is_complete && !steps.is_empty());
+        if is_complete && self.has_more {
+            complete.insert(self.id.clone());
+        } else if is_complete {
+            steps.push(NewStep::SealAt(db.now().checked_add(*seal_delay).unwrap_or(Timestamp::MAX)));
+        }
         if !steps.is_empty() {
-            if is_complete {
-                steps.push(NewStep::SealAt(seal_at));
-            }
             Target::common(series.clone(), sender.clone(), self.opening).write(db, keyring, steps)?;
         }
         if imported.stored + imported.repeated > 0 {
@@ -227,8 +235,42 @@ fn rejects_only_its_trace(error: &Error) -> bool {
     matches!(error.kind, ErrorKind::Conflict | ErrorKind::TooLarge | ErrorKind::Forbidden)
 }
 
+/// A request that is being stored.
+struct Import {
+    keyring: Arc<Keyring>,
+    sender: Sender,
+    seal_delay: SignedDuration,
+    imported: Imported,
+    /// The same as `imported.traces`, for looking up.
+    listed: HashSet<String>,
+    /// The traces that are complete, but whose last part is still to be stored.
+    complete: HashSet<String>,
+    _permit: WorkPermit,
+}
+
+impl Import {
+    fn store(db: &Db, import: &mut Self, trace: NewTrace) -> Result<()> {
+        let id = trace.id.clone();
+        let items = trace.item_count();
+        match db.attempt(|| trace.write(db, import))? {
+            Ok(mut written) => {
+                written.traces.retain(|series| import.listed.insert(series.clone()));
+                import.imported.merge(written);
+            }
+            Err(error) if rejects_only_its_trace(&error) => {
+                import.imported.rejected.add(items, || format!("the trace {id}: {error}"));
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
 impl Log {
-    /// Records the spans or log records of an OTLP request, in one commit. If it fails, nothing was stored.
+    /// Records the spans or log records of an OTLP request. Nothing is stored until all of it has been read.
+    ///
+    /// A small request is one commit. A large one would keep every other writer waiting for seconds, so it takes
+    /// several. If the store fails between them, sending the request again stores the rest and nothing twice.
     pub(crate) async fn import(
         &self,
         sender: Sender,
@@ -238,31 +280,34 @@ impl Log {
     ) -> Result<Imported> {
         let permit = WorkPermit::acquire(request.len()).await;
         let log = self.clone();
-        let source = sender.name.clone();
-        let (traces, mut imported, seal_delay, permit) = blocking(move || {
-            let Prepared { traces, settled } = prepare(&source, &request, encoding, signal)?;
-            Ok((traces, settled, log.seal_trace_after()?, permit))
+        let (traces, import) = blocking(move || {
+            let Prepared { traces, settled } = prepare(&sender.name, &request, encoding, signal)?;
+            let import = Import {
+                keyring: log.keyring.clone(),
+                sender,
+                seal_delay: log.seal_trace_after()?,
+                imported: settled,
+                listed: HashSet::new(),
+                complete: HashSet::new(),
+                _permit: permit,
+            };
+            Ok((traces, import))
         })
         .await?;
 
-        let keyring = self.keyring.clone();
-        let write = move |db: &Db| {
-            let seal_at = db.now().checked_add(seal_delay).unwrap_or(Timestamp::MAX);
-            for trace in traces {
-                let id = trace.id.clone();
-                let items = trace.item_count();
-                match db.attempt(|| trace.write(db, &keyring, &sender, seal_at))? {
-                    Ok(written) => imported.merge(written),
-                    Err(error) if rejects_only_its_trace(&error) => {
-                        imported.rejected.add(items, || format!("the trace {id}: {error}"));
-                    }
-                    Err(error) => return Err(error),
-                }
-            }
-            drop(permit);
-            Ok(imported)
-        };
-        self.store.write(write).await
+        let items: u64 = traces.iter().map(NewTrace::item_count).sum();
+        let is_small = traces.len() <= TRACES_IN_ONE_COMMIT && items <= ITEMS_IN_PART as u64;
+        let size = if is_small { JobSize::Small } else { JobSize::Bulk };
+        let store = self.store.clone();
+        let write =
+            async move { Ok(store.write_in_slices(size, traces, import, Import::store).await?.imported) };
+        if is_small {
+            return write.await;
+        }
+        // A task of its own stores all of the request, even if its sender hangs up.
+        let cut_short =
+            |_| ErrorKind::Unavailable.error("internal", "the import was cut short inside the node");
+        tokio::spawn(Requester::current().scope(write)).await.map_err(cut_short)?
     }
 
     /// How long after its root span a trace's run is sealed.

@@ -30,6 +30,8 @@ const COVERAGE: &str = "retrieval_spans";
 /// The most events that one request may give, and the most salted values in all of them.
 pub(super) const MAX_EVENTS: usize = 250_000;
 const MAX_SALTED_VALUES: usize = 1_000_000;
+/// How many spans, or log records of so many spans, are stored in one step. It is the size of an SDK's batch.
+pub(super) const ITEMS_IN_PART: usize = 512;
 
 /// A request that is ready to be stored.
 pub(super) struct Prepared {
@@ -39,9 +41,11 @@ pub(super) struct Prepared {
     pub settled: Imported,
 }
 
-/// What one request holds of one trace.
+/// What one request holds of one trace, or a *part* of that if it is much.
 pub(super) struct NewTrace {
     pub id: String,
+    /// Whether another part of the trace follows.
+    pub has_more: bool,
     /// The `run_open` to use if a run has to be opened.
     pub opening: NewEvent,
     pub spans: Vec<NewSpan>,
@@ -104,8 +108,9 @@ struct Preparer<'a> {
     source: &'a str,
     intake: Intake,
     prepared: Prepared,
-    trace_indexes: HashMap<String, usize>,
-    /// The digest of each span so far, by the index of its trace and its own id.
+    /// The indexes of each trace's first and last part.
+    trace_indexes: HashMap<String, (usize, usize)>,
+    /// The digest of each span so far, by the index of its trace's first part and its own id.
     span_digests: HashMap<(usize, String), Hash>,
     reads_left: usize,
     events: usize,
@@ -113,10 +118,14 @@ struct Preparer<'a> {
 }
 
 impl Preparer<'_> {
-    /// The index of a trace, which is added if it is new. Its first service becomes the run's principal.
+    /// The index of the part that takes a trace's next item, which is added if need be. The first service becomes the run's principal.
     fn trace_index(&mut self, trace: &str, service: Option<AnyValue>) -> Result<usize> {
-        if let Some(index) = self.trace_indexes.get(trace) {
-            return Ok(*index);
+        if let Some(&(_, last)) = self.trace_indexes.get(trace) {
+            let part = &mut self.prepared.traces[last];
+            if part.spans.len() + part.messages.len() < ITEMS_IN_PART {
+                return Ok(last);
+            }
+            part.has_more = true;
         }
         let mut opening = Draft::new("run_open");
         opening.put("trace", Some(trace.into()));
@@ -125,12 +134,13 @@ impl Preparer<'_> {
         let index = self.prepared.traces.len();
         self.prepared.traces.push(NewTrace {
             id: trace.into(),
+            has_more: false,
             opening,
             spans: Vec::new(),
             messages: Vec::new(),
             end_users: BTreeSet::new(),
         });
-        self.trace_indexes.insert(trace.into(), index);
+        self.trace_indexes.entry(trace.into()).or_insert((index, index)).1 = index;
         Ok(index)
     }
 
@@ -164,7 +174,8 @@ impl Preparer<'_> {
     fn add_span(&mut self, span: &Span) -> Result<()> {
         let index = self.trace_index(&span.trace, span.service)?;
         let digest = Algorithm::Blake3.hash(&[span.document.as_bytes()]);
-        match self.span_digests.entry((index, span.id.clone())) {
+        let (first_part, _) = self.trace_indexes[&span.trace];
+        match self.span_digests.entry((first_part, span.id.clone())) {
             Entry::Vacant(entry) => _ = entry.insert(digest),
             Entry::Occupied(first) => {
                 let settled = &mut self.prepared.settled;

@@ -86,8 +86,13 @@ impl LogArgs {
 impl FolderArgs {
     /// Opens the log.
     pub fn log(&self) -> Result<Log> {
+        self.open_with(|dir| Log::open_or_attach(dir))
+    }
+
+    /// As [`FolderArgs::log`], by another way of opening it.
+    pub fn open_with(&self, open: fn(&Path) -> Result<Log>) -> Result<Log> {
         let node_was_meant = self.dir.is_none() && variable("PEAKLOG_NODE").is_some();
-        Log::open_or_attach(self.dir()?).map_err(|error| match error.cause() {
+        open(&self.dir()?).map_err(|error| match error.cause() {
             Some(Cause::NoLog) if node_was_meant => needs_folder(),
             Some(Cause::NoLog) => error.hint("peaklog init, or name a log with --dir"),
             _ => error,

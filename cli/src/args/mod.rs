@@ -11,6 +11,7 @@ pub mod hubs;
 pub mod log;
 pub mod node;
 pub mod pins;
+pub mod quota;
 pub mod secrets;
 pub mod setup;
 pub mod times;

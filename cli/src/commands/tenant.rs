@@ -8,7 +8,11 @@ use peaklog_prover::KeyAlgorithm;
 use serde_json::json;
 
 use crate::{
-    args::{log::FolderArgs, post_quantum_parser},
+    args::{
+        log::FolderArgs,
+        post_quantum_parser,
+        quota::{self, QuotaArgs},
+    },
     output::{Exit, Output},
 };
 
@@ -24,9 +28,16 @@ pub struct Tenant {
 enum TenantAction {
     /// Make a log in the hub's folder logs/NAME, which its node serves at /logs/NAME/
     Create(Create),
-    /// List the tenants
+    /// List the tenants, with their quotas
     List,
-    /// Refuse a tenant's tokens from the next request on, and leave its folder alone
+    /// Limit what all of a tenant's tokens together may ask of a node. Past its quota they get 429
+    Quota {
+        /// The tenant's name
+        name: String,
+        #[command(flatten)]
+        limits: QuotaArgs,
+    },
+    /// Refuse a tenant's tokens from now on, end their requests under way, and leave its folder alone
     Disable {
         /// The tenant's name
         name: String,
@@ -57,8 +68,15 @@ impl Tenant {
             TenantAction::Create(create) => create.run(&hub, out).await?,
             TenantAction::List => {
                 let tenants = hub.tenants().await?;
-                out.table(&["NAME", "ORIGIN", "CREATED", "STATE"], tenants.iter().map(row));
+                let has_quotas = tenants.iter().any(|tenant| !tenant.quota.is_unlimited());
+                let mut headings = vec!["NAME", "ORIGIN", "CREATED", "STATE"];
+                headings.extend(has_quotas.then_some("QUOTA"));
+                out.table(&headings, tenants.iter().map(|tenant| row(tenant, has_quotas)));
                 out.json(&json!({"tenants": tenants}));
+            }
+            TenantAction::Quota { name, limits } => {
+                let quota = hub.change_tenant_quota(&name, |quota| limits.apply_to(quota)).await?;
+                quota::show(out, "tenant", &name, quota);
             }
             TenantAction::Disable { name } => {
                 let tenant = hub.disable_tenant(&name).await?;
@@ -112,11 +130,13 @@ impl Create {
     }
 }
 
-fn row(tenant: &hub::Tenant) -> Vec<String> {
+fn row(tenant: &hub::Tenant, with_quota: bool) -> Vec<String> {
     let state = match (&tenant.disabled, &tenant.trouble) {
         (Some(time), _) => format!("disabled at {time}"),
         (None, Some(trouble)) => format!("failing: {trouble}"),
         (None, None) => "enabled".into(),
     };
-    vec![tenant.name.clone(), tenant.origin.to_string(), tenant.created.clone(), state]
+    let mut row = vec![tenant.name.clone(), tenant.origin.to_string(), tenant.created.clone(), state];
+    row.extend(with_quota.then(|| tenant.quota.to_string()));
+    row
 }

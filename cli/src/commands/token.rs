@@ -4,12 +4,15 @@ use clap::{
     Args, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use peaklog_node::{ErrorKind, Result, Scope};
+use peaklog_node::{ErrorKind, Log, Result, Scope};
 use peaklog_prover::Hash;
 use serde_json::json;
 
 use crate::{
-    args::log::FolderArgs,
+    args::{
+        log::FolderArgs,
+        quota::{self, QuotaArgs},
+    },
     output::{Exit, Output},
 };
 
@@ -31,16 +34,23 @@ enum TokenAction {
         /// read: receipts, runs and salts. audit: the log file. member: at a hub, the heads of one log. May be repeated
         #[arg(long, required_unless_present = "replaces", value_delimiter = ',', value_parser = scope_parser())]
         scope: Vec<Scope>,
-        /// Inherit the runs of this token and, without --scope, its scopes
+        /// Inherit the runs and the quota of this token and, without --scope, its scopes
         #[arg(long, value_name = "OLD")]
         replaces: Option<String>,
         /// With --scope member: the log whose heads it may send
         #[arg(long, value_name = "HASH", conflicts_with = "replaces")]
         origin: Option<Hash>,
     },
-    /// List the tokens
+    /// List the tokens, with their quotas
     List,
-    /// Refuse a token from the next request on
+    /// Limit what a token may ask of a node. Past its quota it gets 429
+    Quota {
+        /// The token's name
+        name: String,
+        #[command(flatten)]
+        limits: QuotaArgs,
+    },
+    /// Refuse a token from now on, and end its requests under way
     Revoke {
         /// The token's name
         name: String,
@@ -54,7 +64,11 @@ fn scope_parser() -> impl TypedValueParser<Value = Scope> {
 
 impl Token {
     pub async fn run(self, out: Output) -> Result<Exit> {
-        let log = self.folder.log()?;
+        let log = match self.action {
+            // A token's name must be found before it can be revoked.
+            TokenAction::List | TokenAction::Revoke { .. } => self.folder.open_with(Log::open_to_revoke)?,
+            _ => self.folder.log()?,
+        };
         match self.action {
             TokenAction::Create { name, mut scope, replaces, origin } => {
                 let tokens = log.tokens().await?;
@@ -85,21 +99,27 @@ impl Token {
             }
             TokenAction::List => {
                 let tokens = log.tokens().await?;
+                let has_origins = tokens.iter().any(|token| token.origin.is_some());
+                let has_quotas = tokens.iter().any(|token| !token.quota.is_unlimited());
                 let rows = tokens.iter().map(|token| {
                     let scopes: Vec<_> = token.scopes.iter().map(Scope::to_string).collect();
                     let revoked = token.revoked.clone().unwrap_or_default();
                     let replaces = token.replaces.clone().unwrap_or_default();
                     let mut row =
                         vec![token.name.clone(), scopes.join(","), token.created.clone(), revoked, replaces];
+                    row.extend(has_quotas.then(|| token.quota.to_string()));
                     row.extend(token.origin.map(|origin| origin.to_string()));
                     row
                 });
                 let mut headings = vec!["NAME", "SCOPES", "CREATED", "REVOKED", "REPLACES"];
-                if tokens.iter().any(|token| token.origin.is_some()) {
-                    headings.push("ORIGIN");
-                }
+                headings.extend(has_quotas.then_some("QUOTA"));
+                headings.extend(has_origins.then_some("ORIGIN"));
                 out.table(&headings, rows);
                 out.json(&json!({"tokens": tokens}));
+            }
+            TokenAction::Quota { name, limits } => {
+                let quota = log.change_token_quota(&name, |quota| limits.apply_to(quota)).await?;
+                quota::show(out, "token", &name, quota);
             }
             TokenAction::Revoke { name } => {
                 log.revoke_token(&name).await?;

@@ -23,7 +23,7 @@ const LINGER: Duration = Duration::from_secs(5);
 /// What the server knows about one open connection.
 pub(super) struct ConnectionSlot {
     state: Mutex<State>,
-    /// Cancelling this closes the connection, to make room for another.
+    /// Cancelling this closes the connection, to make room for another or because its token is revoked.
     pub evicted: CancellationToken,
 }
 

@@ -20,7 +20,7 @@ use super::{
     HEADER_TIMEOUT,
     connection::{ConnectionSlot, Socket},
 };
-use crate::api::{extract::BodyBudget, grpc, otlp::advise};
+use crate::api::{grpc, otlp::advise, shares::Hangup};
 
 /// How an HTTP/2 connection starts. No HTTP/1.1 request starts so.
 const HTTP2_START: &[u8; 3] = b"PRI";
@@ -42,7 +42,6 @@ enum Protocol {
 #[derive(Clone)]
 pub(super) struct Service {
     pub router: Router,
-    pub budget: BodyBudget,
     /// How long a client may take none of its reply.
     pub stall: Duration,
     /// Cancelled when the node stops, which ends the wait for a connection's first bytes.
@@ -59,7 +58,7 @@ impl Service {
         let service = service_fn(move |request: Request<Incoming>| {
             let mut request = request.map(Body::new);
             request.extensions_mut().insert(slot.clone());
-            request.extensions_mut().insert(self.budget.clone());
+            request.extensions_mut().insert(Hangup(slot.evicted.clone()));
             answer(self.router.clone(), request, is_grpc)
         });
         match protocol {

@@ -53,6 +53,7 @@ impl FirstToken {
                     revoked: None,
                     replaces: None,
                     origin: None,
+                    quota: Default::default(),
                 };
                 db.add_token(&token, &hash)
             };

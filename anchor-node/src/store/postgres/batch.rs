@@ -2,27 +2,31 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, mpsc::Receiver},
+    iter,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use super::{Database, Mode};
-use crate::{Result, store::writer::Job};
+use crate::{
+    Result,
+    store::{queue::Queue, writer::Job},
+};
 
 const MAX_JOBS: usize = 512;
 /// A transaction runs no more jobs after this long, so that other nodes get their turn.
 const BATCH_TIME: Duration = Duration::from_millis(50);
 
 /// Runs jobs until their sender is dropped.
-pub(in crate::store) fn serve(database: &Arc<Database>, mode: Mode, jobs: &Receiver<Box<dyn Job>>) {
+pub(in crate::store) fn serve(database: &Arc<Database>, mode: Mode, jobs: &Queue) {
     let mut waiting = VecDeque::new();
     loop {
         if waiting.is_empty() {
             let Ok(first) = jobs.recv() else { return };
             waiting.push_back(first);
+            // Only jobs from before the transaction are run in it, so a read sees all that was written before it.
+            waiting.extend(iter::from_fn(|| jobs.try_recv().ok()).take(MAX_JOBS - 1));
         }
-        // Only jobs from before the transaction are run in it, so a read sees all that was written before it.
-        waiting.extend(jobs.try_iter().take(MAX_JOBS - waiting.len()));
         let mut begun = 0;
         let outcome = transact(database, mode, waiting.make_contiguous(), &mut begun);
         let answered = if begun == 0 { waiting.len() } else { begun };

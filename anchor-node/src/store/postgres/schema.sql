@@ -57,6 +57,7 @@ CREATE TABLE tokens (
     created  bytea NOT NULL,
     revoked  bytea,
     replaces bytea,
+    quota    bytea,
     origin   bytea
 );
 
@@ -236,7 +237,8 @@ CREATE TABLE tenants (
     origin   bytea NOT NULL,
     created  bytea NOT NULL,
     disabled bytea,
-    trouble  bytea
+    trouble  bytea,
+    quota    bytea
 );
 
 -- A member

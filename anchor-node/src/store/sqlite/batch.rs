@@ -1,7 +1,7 @@
 //! Running waiting jobs in one transaction. Each after the first has a savepoint, so one that fails is undone alone.
 
 use std::{
-    sync::{Mutex, PoisonError, mpsc::Receiver},
+    sync::{Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
@@ -13,6 +13,7 @@ use crate::{
     store::{
         Db,
         connection::Backend,
+        queue::Queue,
         writer::{Job, without_panic},
     },
 };
@@ -82,7 +83,7 @@ impl Db {
 }
 
 /// Runs jobs until their sender is dropped.
-pub(in crate::store) fn serve(writing: &Mutex<Writing>, jobs: &Receiver<Box<dyn Job>>) {
+pub(in crate::store) fn serve(writing: &Mutex<Writing>, jobs: &Queue) {
     while let Ok(first) = jobs.recv() {
         let mut writing = writing.lock().unwrap_or_else(PoisonError::into_inner);
         let mut batch = vec![first];
@@ -96,7 +97,7 @@ pub(in crate::store) fn serve(writing: &Mutex<Writing>, jobs: &Receiver<Box<dyn 
 }
 
 /// Runs the first job of `batch`, adds and runs others that are waiting, and commits.
-fn transact(db: &Db, batch: &mut Vec<Box<dyn Job>>, waiting: &Receiver<Box<dyn Job>>) -> Result<()> {
+fn transact(db: &Db, batch: &mut Vec<Box<dyn Job>>, waiting: &Queue) -> Result<()> {
     // IMMEDIATE takes the lock first, so each job reads the log's true end, whoever wrote last.
     db.execute("BEGIN IMMEDIATE", [])?;
     db.expect_same_schema()?;

@@ -4,6 +4,7 @@
 //! log.sqlite        the main file
 //! log.sqlite-wal    the write-ahead log (WAL): commits that have not been moved into the main file yet
 //! log.sqlite-shm    the WAL's index, and the locks
+//! log.sqlite-reserve  disk space that is set aside for revoking a token
 //! new-HEX.sqlite    a store that is being created
 //! ```
 
@@ -103,7 +104,7 @@ pub(in crate::store) fn is_moved(path: &Path) -> Result<bool> {
 }
 
 fn remove_files(path: &Path) -> io::Result<()> {
-    for ending in ["", "-wal", "-shm"] {
+    for ending in ["", "-wal", "-shm", "-reserve"] {
         match fs::remove_file(beside(path, ending)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
             _ => {}

@@ -7,6 +7,7 @@ mod backup_file;
 mod batch;
 mod error;
 mod files;
+mod reserve;
 mod schema;
 mod scrub;
 mod source;

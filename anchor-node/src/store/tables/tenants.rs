@@ -4,8 +4,10 @@ use peaklog_prover::Hash;
 use rusqlite::params;
 use serde::Serialize;
 
+use super::tokens::{quota_in, stored_quota};
 use crate::{
     Result,
+    config::Quota,
     store::{Db, Row, hash},
 };
 
@@ -23,10 +25,13 @@ pub struct Tenant {
     pub disabled: Option<String>,
     /// Why the node cannot look after it, while that lasts.
     pub trouble: Option<String>,
+    /// What all its tokens together may ask of a node.
+    #[serde(skip_serializing_if = "Quota::is_unlimited")]
+    pub quota: Quota,
 }
 
 /// The columns that [`tenant`] reads.
-const COLUMNS: &str = "name, origin, created, disabled, trouble";
+const COLUMNS: &str = "name, origin, created, disabled, trouble, quota";
 
 fn tenant(row: &Row) -> Result<Tenant> {
     Ok(Tenant {
@@ -35,6 +40,7 @@ fn tenant(row: &Row) -> Result<Tenant> {
         created: row.get(2)?,
         disabled: row.get(3)?,
         trouble: row.get(4)?,
+        quota: quota_in(row, 5)?,
     })
 }
 
@@ -66,6 +72,11 @@ impl Db {
     /// Disables a tenant from `time` on, or without one enables it.
     pub fn set_tenant_disabled(&self, name: &str, time: Option<&str>) -> Result<()> {
         self.execute("UPDATE tenants SET disabled = ?, trouble = NULL WHERE name = ?", params![time, name])?;
+        Ok(())
+    }
+
+    pub fn set_tenant_quota(&self, name: &str, quota: &Quota) -> Result<()> {
+        self.execute("UPDATE tenants SET quota = ? WHERE name = ?", params![stored_quota(quota), name])?;
         Ok(())
     }
 

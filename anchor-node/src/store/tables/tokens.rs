@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::{
     Error, ErrorKind, Result,
+    config::Quota,
     store::{Db, Row},
 };
 
@@ -76,10 +77,14 @@ pub struct Token {
     /// With the scope `member`: the log whose heads it may send.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Hash>,
+    /// What it may ask of a node.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Quota::is_unlimited")]
+    pub quota: Quota,
 }
 
 /// The columns that [`token_of`] reads.
-pub(in crate::store) const TOKEN_COLUMNS: &str = "name, scopes, created, revoked, replaces, origin";
+pub(in crate::store) const TOKEN_COLUMNS: &str = "name, scopes, created, revoked, replaces, origin, quota";
 
 pub(in crate::store) fn token_of(row: &Row) -> Result<Token> {
     Ok(Token {
@@ -89,25 +94,44 @@ pub(in crate::store) fn token_of(row: &Row) -> Result<Token> {
         revoked: row.get(3)?,
         replaces: row.get(4)?,
         origin: row.get::<_, Option<_>>(5)?.map(Hex),
+        quota: quota_in(row, 6)?,
     })
+}
+
+/// Reads a column that [`stored_quota`] filled.
+pub(super) fn quota_in(row: &Row, column: usize) -> Result<Quota> {
+    match row.get::<_, Option<String>>(column)? {
+        Some(text) => serde_json::from_str(&text).map_err(|_| Error::damaged("a quota cannot be read")),
+        None => Ok(Quota::default()),
+    }
+}
+
+pub(super) fn stored_quota(quota: &Quota) -> Option<String> {
+    (!quota.is_unlimited()).then(|| serde_json::json!(quota).to_string())
 }
 
 impl Db {
     /// Returns false if the name is taken.
     pub fn add_token(&self, token: &Token, hash: &Hash) -> Result<bool> {
         let sql =
-            "INSERT INTO tokens (name, hash, scopes, created, replaces, origin) VALUES (?, ?, ?, ?, ?, ?)
+            "INSERT INTO tokens (name, hash, scopes, created, replaces, origin, quota) VALUES (?, ?, ?, ?, ?, ?, ?)
                    ON CONFLICT (name) DO NOTHING";
         let scopes = Scope::pack(&token.scopes);
         let origin = token.origin.map(|origin| origin.0);
-        Ok(self.execute(sql, params![token.name, hash.0, scopes, token.created, token.replaces, origin])?
-            == 1)
+        let quota = stored_quota(&token.quota);
+        let values = params![token.name, hash.0, scopes, token.created, token.replaces, origin, quota];
+        Ok(self.execute(sql, values)? == 1)
     }
 
     /// Returns false if there is no such token.
     pub fn revoke_token(&self, name: &str, time: &str) -> Result<bool> {
         let sql = "UPDATE tokens SET revoked = coalesce(revoked, ?) WHERE name = ?";
         Ok(self.execute(sql, [time, name])? == 1)
+    }
+
+    pub fn set_token_quota(&self, name: &str, quota: &Quota) -> Result<()> {
+        self.execute("UPDATE tokens SET quota = ? WHERE name = ?", params![stored_quota(quota), name])?;
+        Ok(())
     }
 
     /// Every token, by name.

@@ -202,6 +202,7 @@ impl Tour {
             0 token list --dir a-hub
             0 tenant create t --dir a-hub
             2 tenant create t --dir a-hub
+            0 tenant quota t --requests 600/m --bytes 1GiB/d --dir a-hub
             0 tenant disable t --dir a-hub
             0 tenant list --dir a-hub
             0 tenant enable t --dir a-hub
@@ -253,6 +254,7 @@ impl Tour {
             4 anchor --rpc-url {dead}
             4 run list --node {dead}
             0 token create ci --scope write
+            0 token quota ci --requests 600/m --bytes 1GiB/d
             0 token revoke ci
             0 token list
             0 key rotate

@@ -27,6 +27,7 @@ CREATE TABLE tenants (
     origin   BLOB NOT NULL,
     created  TEXT NOT NULL,
     disabled TEXT,
-    trouble  TEXT
+    trouble  TEXT,
+    quota    TEXT   -- as for a token
 ) STRICT;
 CREATE INDEX tenants_twin ON tenants (origin, created, disabled, trouble);
