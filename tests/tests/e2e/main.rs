@@ -18,4 +18,5 @@ mod member;
 mod mirror;
 mod postgres;
 mod recorder;
+mod shares;
 mod telemetry;

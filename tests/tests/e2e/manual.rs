@@ -37,6 +37,7 @@ pages! {
     packs: "docs/audit/packs.md" => run_document,
     postgresql: "docs/operate/postgresql.md" => with_a_database,
     provenance: "docs/audit/provenance.md" => without_a_chain,
+    quotas: "docs/operate/quotas.md" => without_a_chain,
     retention: "docs/operate/retention.md" => without_a_chain,
     runbook: "docs/operate/runbook.md" => with_a_database_and_a_chain,
     runs: "docs/record/runs.md" => run_document,

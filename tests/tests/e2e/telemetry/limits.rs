@@ -126,18 +126,15 @@ fn overload_says_when_to_come_back_and_loses_nothing_acknowledged() {
         sent.fetch_add(usize::from(reply.status == 200), Ordering::Relaxed);
         reply
     };
-    let (refusal, hogs) = wait_for("a refusal", || {
-        let hogs = [(); 2].map(|()| served.begin(EVENTS, &served.write, 64 * MIB));
-        hogs.iter().for_each(|mut hog| _ = hog.write_all(&padding));
-        (0..20)
-            .map(|_| send(&padding[..MIB]))
-            .find(|reply| reply.status != 200)
-            .map(|refusal| (refusal, hogs))
+    let (refusal, hog) = wait_for("a refusal", || {
+        let mut hog = served.begin(EVENTS, &served.write, 64 * MIB);
+        _ = hog.write_all(&padding);
+        Some((send(&padding[..40 * MIB]), hog)).filter(|(reply, _)| reply.status != 200)
     });
-    assert_eq!(refusal.status(503).headers["retry-after"], "1");
+    assert_eq!(refusal.status(429).headers["retry-after"], "1");
     send(b"").status(200);
-    drop(hogs);
-    wait_for("room", || (send(&padding[..MIB]).status == 200).then_some(()));
+    drop(hog);
+    wait_for("room", || (send(&padding[..24 * MIB]).status == 200).then_some(()));
     assert_eq!(events(&served.work, TRACE).len(), 1 + sent.into_inner());
 }
 
