@@ -11,6 +11,17 @@ import { serve } from "./support/server.js";
 
 const refusal = (code: string): object => ({ name: "ClientError", code });
 
+test("a request that gets 429 is sent again, unless the wait is long", needsPeaklog(), async () => {
+  const node = await startNode();
+  const client = new Client({ url: node.url, token: node.tokens.write });
+  await node.command("token quota write-token --requests 1/s");
+  const run = await client.open({});
+  assert.deepEqual((await client.record(run, { kind: "note" })).seqs, [1]);
+  await node.command("token quota write-token --requests 1/h");
+  await client.record(run, { kind: "note" });
+  await assert.rejects(client.record(run, { kind: "note" }), { ...refusal("over_quota"), status: 429 });
+});
+
 test("with a real node", needsPeaklog(), async (t) => {
   const chain = await Anvil.start();
   const node = await startNode(chain);

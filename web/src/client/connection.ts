@@ -1,6 +1,9 @@
 /** Requests to one node with one token, for the recording client and the page's console. */
 import { ClientError } from "./error.js";
 
+/** For how long a request waits for its token's share or quota. */
+const QUOTA_PATIENCE_MS = 30_000;
+
 export const notANode = (why: string): ClientError =>
   new ClientError("not_a_node", `the reply is not that of a Peaklog node: ${why}`);
 
@@ -27,6 +30,19 @@ async function objectIn(response: Response): Promise<Record<string, unknown> | n
   } catch {
     return null;
   }
+}
+
+/** Waits, or ends early once `signal` aborts, which the next `fetch` then reports. */
+function pause(milliseconds: number, signal: AbortSignal | null | undefined): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, signal?.aborted ? 0 : milliseconds);
+    signal?.addEventListener("abort", end);
+  });
 }
 
 export class Connection {
@@ -57,13 +73,25 @@ export class Connection {
     return (await this.#send(path, request)).blob().catch(unreachable);
   }
 
+  /** Nothing is done of a request that gets 429, so it is sent again if the wait is short. */
+  async #fetchWithinQuota(path: string, request: RequestInit): Promise<Response> {
+    const deadline = performance.now() + QUOTA_PATIENCE_MS;
+    for (;;) {
+      const response = await fetch(this.#base + path, {
+        ...request,
+        headers: { authorization: `Bearer ${this.#token}`, "content-type": "application/json" },
+        redirect: "manual", // Neither the token nor a record goes anywhere else.
+        cache: "no-store",
+      }).catch(unreachable);
+      const wait = response.status === 429 ? 1000 * Number(response.headers.get("retry-after")) : 0;
+      if (!(wait > 0 && performance.now() + wait <= deadline)) return response;
+      await response.body?.cancel().catch(unreachable);
+      await pause(wait, request.signal);
+    }
+  }
+
   async #send(path: string, request: RequestInit): Promise<Response> {
-    const response = await fetch(this.#base + path, {
-      ...request,
-      headers: { authorization: `Bearer ${this.#token}`, "content-type": "application/json" },
-      redirect: "manual", // Neither the token nor a record goes anywhere else.
-      cache: "no-store",
-    }).catch(unreachable);
+    const response = await this.#fetchWithinQuota(path, request);
     if (response.ok) return response;
 
     const { code, message, hint } = (await objectIn(response)) ?? {};
