@@ -13,6 +13,7 @@ mod postgres;
 mod process;
 mod python;
 mod released;
+mod stalls;
 mod stamps;
 mod tree;
 
@@ -32,7 +33,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Scenario = fn(&Path) -> Result<Vec<Row>>;
 
-const SCENARIOS: [(&str, Scenario); 17] = [
+const SCENARIOS: [(&str, Scenario); 18] = [
     ("tree", tree::run),
     ("stamps", stamps::run),
     ("events", events::record),
@@ -41,6 +42,7 @@ const SCENARIOS: [(&str, Scenario); 17] = [
     ("http", http::events),
     ("postgres", postgres::events),
     ("hook", http::hook),
+    ("stalls", stalls::run),
     ("python", python::run),
     ("long-run", events::long_run),
     ("questions", events::questions),
