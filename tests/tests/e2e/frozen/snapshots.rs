@@ -43,12 +43,17 @@ fn schema() {
     snapshot("schema.sql", &([version, column(&store, sql)].concat().join(";\n") + ";\n"));
 }
 
-#[test]
-fn registry() {
-    let abi = fs::read(root().join("anchor-node/registry/abi.json")).unwrap();
+/// A contract's address, the hash of its code, and the ABI in `anchor-node/registry/ABI`.
+fn contract(Release { address, code_hash, .. }: Release, abi: &str) -> String {
+    let abi = fs::read(root().join("anchor-node/registry").join(abi)).unwrap();
     let mut items: Vec<Value> = serde_json::from_slice(&abi).unwrap();
     items.iter_mut().for_each(Value::sort_all_objects);
     let items: String = items.iter().map(|item| format!("{item}\n")).collect();
-    let Release { address, code_hash, .. } = Release::current();
-    snapshot("registry.txt", &format!("address {address}\ncode hash {code_hash}\n{items}"));
+    format!("address {address}\ncode hash {code_hash}\n{items}")
+}
+
+#[test]
+fn contracts() {
+    snapshot("registry.txt", &contract(Release::current(), "abi.json"));
+    snapshot("proofs.txt", &contract(Release::proofs(), "proofs-abi.json"));
 }
