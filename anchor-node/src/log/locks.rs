@@ -7,6 +7,7 @@
 //! | `member-NAME` | Sends heads to that hub, while it serves |
 //! | `archive` | Writes the archive, while it serves |
 //! | `tenants` | Looks after a hub's tenants |
+//! | `upkeep` | Forgets or repairs, in SQLite |
 
 use std::time::Duration;
 
@@ -38,6 +39,12 @@ impl Log {
             }
             tokio::time::sleep(LOCK_POLL).await;
         }
+    }
+
+    /// Waits until no other process forgets or repairs. Both go over SQLite's index of digests in many
+    /// transactions. PostgreSQL has no such work, and needs no lock.
+    pub(crate) async fn lock_for_upkeep(&self) -> Result<Option<Lock>> {
+        if self.store.is_shared() { Ok(None) } else { self.lock("upkeep").await.map(Some) }
     }
 
     /// Logs why a node's task has failed, and waits until it should start again. `last` is the task's

@@ -7,8 +7,6 @@ use crate::{Error, Result};
 
 /// The index by spans, which only SQLite has. It is derived anew.
 const DIGESTS: &str = "digests";
-/// The tables whose rows must keep the order of their insertion.
-const ORDERED: [&str; 2] = ["registrations", "reads"];
 
 /// A table that both stores have.
 pub(super) struct Shape {
@@ -20,7 +18,13 @@ pub(super) struct Shape {
 impl Shape {
     fn select(&self) -> String {
         let columns: Vec<&str> = self.columns.iter().map(|(name, _)| name.as_str()).collect();
-        let order = if ORDERED.contains(&self.name.as_str()) { "ORDER BY rowid" } else { "" };
+        let order = match self.name.as_str() {
+            // These must keep the order of their insertion.
+            "registrations" | "reads" => "ORDER BY rowid",
+            // SQLite must get these in the order of their keys: see `sqlite/scrub.rs`.
+            "entries" | "salts" => "ORDER BY 1",
+            _ => "",
+        };
         format!("SELECT {} FROM {} {order}", columns.join(", "), self.name)
     }
 

@@ -53,8 +53,8 @@ pub(crate) use cache::Need;
 pub(crate) use connection::Db;
 use connection::Params;
 pub(crate) use lock::{Fence, Lock};
-pub(crate) use postgres::StoreSecret;
 use postgres::{Database, Mode};
+pub(crate) use postgres::{Flaw, StoreSecret};
 pub(crate) use queue::JobSize;
 use readers::Readers;
 pub(crate) use revision::Revision;
@@ -67,7 +67,7 @@ pub(crate) use tables::{
     Derived, EntryRow, EventRow, Extent, Fork, LoggedHead, NewEntry, Record, RunFacts, Table, Tree, TreeId,
     anchoring, runs,
 };
-pub(crate) use tables::{HoldRow, QueuedRun, RetentionRow};
+pub(crate) use tables::{HoldRow, Mend, QueuedRun, RetentionRow, Stale};
 use writer::Writer;
 
 use crate::Result;
@@ -233,8 +233,11 @@ impl Store {
             return Ok(writing);
         }
         file.expect_writable()?;
-        let writing =
-            sqlite::Writing::new(self.connection(file)?, self.is_one_of_many.load(Ordering::Relaxed));
+        let writing = sqlite::Writing::new(
+            self.connection(file)?,
+            file.drainer(),
+            self.is_one_of_many.load(Ordering::Relaxed),
+        );
         Ok(self.writing.get_or_init(|| Arc::new(Mutex::new(writing))))
     }
 
@@ -308,6 +311,9 @@ impl Store {
         };
         let db = file.connect()?;
         let outcome = db.execute("BEGIN", []).and_then(|_| job(&db));
+        if db.execute("ROLLBACK", []).is_ok() {
+            db.drain_after_long_read();
+        }
         file.expect_unchanged().and(outcome)
     }
 

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use peaklog_prover::{Hash, Hex};
 use rusqlite::{
-    Error as BadValue,
-    types::{FromSql, FromSqlError, ValueRef},
+    Error as BadValue, ToSql,
+    types::{FromSql, FromSqlError, ToSqlOutput, ValueRef},
 };
 
 use super::postgres::Value;
@@ -78,10 +78,55 @@ impl Row<'_> {
         }
     }
 
+    /// All its values, as they are stored.
+    pub fn values(&self) -> Result<Vec<ValueRef<'_>>, BadValue> {
+        (0..self.width()).map(|column| self.get_ref(column)).collect()
+    }
+
     /// The hash of all its values. See [`hash_of_values`].
     pub fn digest(&self) -> Result<u128> {
-        let values: Result<Vec<_>, _> = (0..self.width()).map(|column| self.get_ref(column)).collect();
-        Ok(hash_of_values(&values?))
+        Ok(hash_of_values(&self.values()?))
+    }
+}
+
+/// A value that outlives its row. Its text may be damaged, so it need not be UTF-8.
+#[derive(Clone, PartialEq)]
+pub(super) enum OwnedValue {
+    Null,
+    Integer(i64),
+    Real(f64),
+    Text(Vec<u8>),
+    Blob(Vec<u8>),
+}
+
+impl OwnedValue {
+    /// How many bytes its text or blob has.
+    pub fn length(&self) -> usize {
+        if let Self::Text(bytes) | Self::Blob(bytes) = self { bytes.len() } else { 0 }
+    }
+}
+
+impl From<ValueRef<'_>> for OwnedValue {
+    fn from(value: ValueRef) -> Self {
+        match value {
+            ValueRef::Null => Self::Null,
+            ValueRef::Integer(number) => Self::Integer(number),
+            ValueRef::Real(number) => Self::Real(number),
+            ValueRef::Text(bytes) => Self::Text(bytes.into()),
+            ValueRef::Blob(bytes) => Self::Blob(bytes.into()),
+        }
+    }
+}
+
+impl ToSql for OwnedValue {
+    fn to_sql(&self) -> Result<ToSqlOutput<'_>, BadValue> {
+        Ok(ToSqlOutput::Borrowed(match self {
+            Self::Null => ValueRef::Null,
+            Self::Integer(number) => ValueRef::Integer(*number),
+            Self::Real(number) => ValueRef::Real(*number),
+            Self::Text(bytes) => ValueRef::Text(bytes),
+            Self::Blob(bytes) => ValueRef::Blob(bytes),
+        }))
     }
 }
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Result,
-    store::{EntryRow, TreeId},
+    store::{EntryRow, Mend, TreeId},
 };
 
 /// For how many entries the anchors are read at once.
@@ -103,9 +103,7 @@ impl Entries<'_, '_> {
                     Remedy::Repair,
                     format_args!("entry {position}: its commitment is spoilt"),
                 );
-                if self.walk.derived.writes() {
-                    self.walk.db.mend_commitment(position, &computed.commitment)?;
-                }
+                self.walk.mend(Mend::Commitment(position, computed.commitment))?;
                 Ok(computed)
             }
             _ => {
@@ -169,6 +167,7 @@ impl Entries<'_, '_> {
                 // Only its name may be damaged, which a repair takes from its first event.
                 let remedy = if self.walk.derived.writes() { Remedy::Restore } else { Remedy::Repair };
                 self.walk.note("runs", remedy, message);
+                self.walk.lacks_run = true;
             }
         }
         Ok(())

@@ -9,12 +9,12 @@
 //! events  ─► leaves, links, capsules ─► tiles, runs, event index, retry_keys, reads
 //! ```
 //!
-//! A repair is the same walk, writing what it derives. It signs nothing, and is undone unless the entries
-//! and events prove sound.
+//! A [repair] writes what the same walk derives. It signs nothing, and derives only from records that prove sound.
 
 mod conclusion;
 mod entries;
 mod heads;
+mod repair;
 mod retention;
 mod runs;
 mod tiler;
@@ -22,9 +22,10 @@ mod walk;
 
 pub use conclusion::Conclusion;
 use peaklog_prover::{Hash, Verdict};
+use repair::repair_store;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use walk::{Findings, Walk};
+use walk::Walk;
 
 use super::Behind;
 use crate::{
@@ -133,59 +134,11 @@ pub enum Remedy {
 }
 
 pub(super) fn check_store(store: &Store) -> Result<Checked> {
-    Ok(store.inspect(|db| Walk::comparing(db).all())?.checked)
-}
-
-/// Checks the store, rebuilds what can be derived if any of that is damaged, and checks it again.
-fn repair_store(store: &Store) -> Result<Checked> {
-    let Findings { checked: mut before, broken_tables } = store.inspect(|db| Walk::comparing(db).all())?;
-    if before.damage.is_empty() {
-        store.scrub()?;
-        // The one warning that a walk gives is of unscrubbed data, and that is now gone.
-        before.warnings.clear();
-    }
-    if !before.damage.iter().any(|damage| damage.remedy == Remedy::Repair) {
-        return Ok(before);
-    }
-    let obstacles = rebuild(store)?;
-    if !obstacles.is_empty() {
-        // The obstacles come first, in place of the findings that they repeat.
-        let is_repeated = |damage: &Damage| obstacles.iter().any(|other| other.message == damage.message);
-        before.damage.retain(|damage| damage.remedy != Remedy::Restore && !is_repeated(damage));
-        before.damage.splice(..0, obstacles);
-        return Ok(before);
-    }
-    let mut after = check_store(store)?;
-    after.repaired = before.damage.into_iter().filter(|was| !after.damage.contains(was)).collect();
-    for damage in &broken_tables {
-        let table = &damage.table;
-        if after.repaired.contains(damage) && Store::has_unbound_columns(table)? {
-            after.warnings.push(format!(
-                "the table {table} differed from an index or a checksum of it, and no hash shows which was right: \
-                 the table was kept"
-            ));
-        }
-    }
-    Ok(after)
-}
-
-/// Writes all derived tables and indexes anew. If it returns any damage, that stood in the way and nothing
-/// was changed.
-fn rebuild(store: &Store) -> Result<Vec<Damage>> {
-    let mut obstacles = Vec::new();
-    store.write_alone(|db| {
-        // PostgreSQL needs no second connection, and would take the lock from one that is unused for long.
-        obstacles = if db.is_shared() {
-            Walk::rebuild(db, db)?
-        } else {
-            store.inspect(|reader| Walk::rebuild(db, reader))?
-        };
-        Ok(obstacles.is_empty())
-    })?;
-    if obstacles.is_empty() {
-        store.vacuum()?;
-    }
-    Ok(obstacles)
+    store.inspect(|db| {
+        let mut walk = Walk::comparing(db);
+        walk.all()?;
+        Ok(walk.found)
+    })
 }
 
 #[doc(hidden)]
@@ -197,10 +150,11 @@ impl Log {
         self.complete(blocking(move || check_store(&store)).await?, chains).await
     }
 
-    /// As [`Log::check`], but first rebuilds all that can be derived, if any of it is damaged. Writers wait
-    /// meanwhile. While an entry or an event is damaged it changes nothing. In a sound store it removes
-    /// what a crash left behind: retired keys, and stale copies of what was forgotten.
+    /// As [`Log::check`], but first mends all that can be derived. Writers wait long only for damage to the
+    /// store's own structure. In a sound store it removes what a crash left behind: retired keys, and stale
+    /// copies of what was forgotten.
     pub async fn repair(&self, chains: Option<&Access>) -> Result<Checked> {
+        let _lock = self.lock_for_upkeep().await?;
         let store = self.store.clone();
         let checked = blocking(move || repair_store(&store)).await?;
         if checked.damage.is_empty() {

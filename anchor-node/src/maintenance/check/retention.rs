@@ -12,7 +12,7 @@ use crate::{
     log::tokens::LOCAL,
     maintenance::{RetentionPeriod, retention::record::PARTY},
     recorder::{HOLD_KIND, RELEASE_KIND, RETENTION_KIND},
-    store::{Db, HoldRow, TreeId},
+    store::{Db, HoldRow, Mend, TreeId},
 };
 
 /// What the events that were walked so far say.
@@ -66,9 +66,7 @@ impl Walk<'_> {
         }
         if self.db.is_queue_damaged(state.queued_to)? {
             self.note("retention_queue", Remedy::Repair, "its rows are not those that the runs give");
-            if self.derived.writes() {
-                self.db.reset_queue()?;
-            }
+            self.mend(Mend::Queue)?;
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Error, Result,
     recorder::{Read, event_index::index_keys, writer::capsule_at},
-    store::{EventRow, RunFacts, TreeId, runs::Opener},
+    store::{EventRow, Mend, RunFacts, TreeId, runs::Opener},
 };
 
 /// The walk of one run.
@@ -102,9 +102,7 @@ impl<'w, 'a> RunWalk<'w, 'a> {
             let is_only_leaf_damaged = row.leaf.is_some_and(|stored| is_near_copy(&stored, &leaf));
             self.require(is_only_leaf_damaged, seq, "does not hash to its leaf")?;
             self.walk.note("events", Remedy::Repair, format!("the leaf of {} is spoilt", self.describe(seq)));
-            if self.walk.derived.writes() {
-                self.walk.db.mend_leaf(row.id, &leaf)?;
-            }
+            self.walk.mend(Mend::Leaf(row.id, leaf))?;
         }
         let event =
             Event::parse(text).map_err(|fault| Error::damaged(format!("{}: {fault}", self.describe(seq))))?;
@@ -205,10 +203,11 @@ impl<'w, 'a> RunWalk<'w, 'a> {
                 self.walk.derived.tile(self.id, level, number, hashes)?;
             }
         }
-        if !self.walk.db.run_has(self.id, &self.facts, self.walk.derived.writes())? {
+        let mends = self.walk.db.run_mends(self.id, &self.facts)?;
+        if !mends.is_empty() {
             let message = format!("the row of the run {} is not what its events give", self.facts.name);
             self.walk.note("runs", Remedy::Repair, message);
         }
-        Ok(())
+        mends.into_iter().try_for_each(|mend| self.walk.mend(mend))
     }
 }

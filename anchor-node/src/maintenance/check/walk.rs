@@ -4,17 +4,17 @@ use std::fmt::Display;
 
 use peaklog_prover::Hash;
 
-use super::{Checked, Damage, Remedy, retention::Recorded};
+use super::{Checked, Damage, Remedy, repair::MAX_MENDS, retention::Recorded};
 use crate::{
     Cause, Error, ErrorKind, Result, anchoring,
-    store::{Db, Derived, Store, Table},
+    store::{Db, Derived, Flaw, Mend, Store, Table},
 };
 
 /// How many findings of one remedy are kept for a table.
 const FINDINGS: usize = 10;
 
-const UNSCRUBBED: &str =
-    "a forget has not finished, so what it destroyed may still lie in the files (peaklog check --repair)";
+pub(super) const UNSCRUBBED: &str = "a forget or a repair has not finished, so secrets that were to go may still lie \
+                                     in the store's files (run it again)";
 
 pub(super) struct Walk<'a> {
     pub db: &'a Db,
@@ -23,16 +23,18 @@ pub(super) struct Walk<'a> {
     pub found: Checked,
     /// What the events say of holds and of the retention period.
     pub retention: Recorded,
-    broken_tables: Vec<Damage>,
-    /// Whether the schema is damaged.
-    is_misdefined: bool,
-}
-
-/// What a whole walk found.
-pub(super) struct Findings {
-    pub checked: Checked,
     /// The part of the damage that the store's own integrity check or a checksum showed.
     pub broken_tables: Vec<Damage>,
+    /// Whether SQLite's schema is damaged.
+    pub is_misdefined: bool,
+    /// The tables that fail SQLite's integrity check.
+    pub unsound_tables: Vec<String>,
+    /// What is wrong with PostgreSQL's tables and indexes.
+    pub flaws: Vec<Flaw>,
+    /// Whether a capsule names a run that has no row.
+    pub lacks_run: bool,
+    /// What would undo the damage to single rows.
+    pub mends: Vec<Mend>,
 }
 
 /// Whether `stored` is `computed`, or shares at least half of its bytes with it. No other input gives so
@@ -51,18 +53,26 @@ impl<'a> Walk<'a> {
             retention: Recorded::default(),
             broken_tables: Vec::new(),
             is_misdefined: false,
+            unsound_tables: Vec::new(),
+            flaws: Vec::new(),
+            lacks_run: false,
+            mends: Vec::new(),
         }
     }
 
     /// Checks everything.
-    pub fn all(mut self) -> Result<Findings> {
-        // PostgreSQL has its own tools for its files.
-        if !self.db.is_shared() {
+    pub fn all(&mut self) -> Result<()> {
+        if self.db.is_shared() {
+            self.attempt("schema", Remedy::Restore, Self::catalog)?;
+            // A query that fails ends the snapshot, and one that lacks its index might take days.
+            if !self.found.damage.is_empty() {
+                return Ok(());
+            }
+        } else {
             self.attempt("schema", Remedy::Restore, Self::schema)?;
             self.is_misdefined = !self.found.damage.is_empty();
             self.attempt("file", Remedy::Restore, Self::structure)?;
         }
-        self.attempt("file", Remedy::Repair, Self::checksums)?;
         self.records()?;
         // Checking the anchors reads the tiles, and checking the heads reads their indexes. So damage there would
         // be reported as damaged anchors or heads.
@@ -70,10 +80,11 @@ impl<'a> Walk<'a> {
             self.attempt("anchors", Remedy::Restore, Self::anchors)?;
             self.attempt("heads", Remedy::Restore, Self::heads)?;
         }
+        self.attempt("file", Remedy::Repair, Self::checksums)?;
         if self.found.damage.is_empty() && self.db.last_unscrubbed()?.is_some() {
             self.found.warnings.push(UNSCRUBBED.into());
         }
-        Ok(Findings { checked: self.found, broken_tables: self.broken_tables })
+        Ok(())
     }
 
     /// Writes anew all that can be derived. Returns the damage that forbids committing it.
@@ -112,6 +123,17 @@ impl<'a> Walk<'a> {
         self.found.damage.push(Damage { table: table.into(), message, remedy });
     }
 
+    /// Makes a mend if this walk writes, and otherwise keeps it for a repair.
+    pub fn mend(&mut self, mend: Mend) -> Result<()> {
+        if self.derived.writes() {
+            return self.db.mend(&mend);
+        }
+        if self.mends.len() < MAX_MENDS {
+            self.mends.push(mend);
+        }
+        Ok(())
+    }
+
     /// Runs `step`, and returns whether it came to its end. Being stopped by damage is a finding.
     pub fn attempt(
         &mut self,
@@ -140,6 +162,18 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
+    fn catalog(&mut self) -> Result<()> {
+        for flaw in self.db.flaws()? {
+            self.note(
+                "schema",
+                if flaw.can_be_mended() { Remedy::Repair } else { Remedy::Restore },
+                &flaw.message,
+            );
+            self.flaws.push(flaw);
+        }
+        Ok(())
+    }
+
     fn structure(&mut self) -> Result<()> {
         let Some(first) = self.db.integrity_problem()? else { return Ok(()) };
         let mut problems = self.db.integrity_problems_by_table()?;
@@ -149,18 +183,23 @@ impl<'a> Walk<'a> {
         let known = self.found.damage.len();
         for (table, problem) in problems {
             self.note(&table, Remedy::Repair, format_args!("{} reports: {problem}", Store::ENGINE));
+            self.unsound_tables.push(table);
         }
         self.broken_tables = self.found.damage[known..].to_vec();
         Ok(())
     }
 
     fn checksums(&mut self) -> Result<()> {
-        let known = self.found.damage.len();
-        for table in self.db.tables_with_wrong_checksums()? {
-            self.note(table, Remedy::Repair, "a row does not match its checksum");
-        }
-        self.broken_tables.extend_from_slice(&self.found.damage[known..]);
-        Ok(())
+        let db = self.db;
+        db.each_wrong_checksum(|row| {
+            let message = "a row does not match its checksum".into();
+            let damage = Damage { table: row.table().into(), message, remedy: Remedy::Repair };
+            if !self.broken_tables.contains(&damage) {
+                self.found.damage.push(damage.clone());
+                self.broken_tables.push(damage);
+            }
+            self.mend(Mend::Checksum(row))
+        })
     }
 
     fn anchors(&mut self) -> Result<()> {
@@ -173,7 +212,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn records(&mut self) -> Result<()> {
+    pub fn records(&mut self) -> Result<()> {
         let entries = |walk: &mut Self| walk.entries(!walk.db.is_mirror()?);
         if !self.attempt("entries", Remedy::Restore, entries)? {
             return Ok(());

@@ -20,10 +20,8 @@ const SWEEPS_PER_ROUND: usize = 50;
 /// A node lets a run be overdue by a hundredth of the period, up to this, so that many runs share a sweep.
 const MAX_SLACK: SignedDuration = SignedDuration::from_mins(1);
 
-/// Writers wait during a wipe. So the pause after one is this many times its length, within the two bounds.
-const WIPE_PAUSE_FACTOR: u32 = 10_000;
-const MIN_WIPE_PAUSE: Duration = Duration::from_mins(1);
-const MAX_WIPE_PAUSE: Duration = Duration::from_hours(24);
+/// The pause after a wipe, so that many sweeps share the next.
+const WIPE_PAUSE: SignedDuration = SignedDuration::from_mins(1);
 /// A wipe that was cut short is tried again after this long.
 const WIPE_RETRY: SignedDuration = SignedDuration::from_hours(1);
 
@@ -160,12 +158,11 @@ impl Log {
         };
         let Some(removals) = self.store.write(claim).await? else { return Ok(()) };
         let store = self.store.clone();
-        let writers_waited = blocking(move || store.wipe_salts()).await?;
-        let pause = writers_waited.saturating_mul(WIPE_PAUSE_FACTOR).clamp(MIN_WIPE_PAUSE, MAX_WIPE_PAUSE);
+        blocking(move || store.wipe_salts()).await?;
         let note_wiped = move |db: &Db| {
             let mut state = db.retention()?;
             state.wiped = state.wiped.max(removals);
-            state.wipe_at = db.now().checked_add(pause).unwrap_or(state.wipe_at);
+            state.wipe_at = db.now().checked_add(WIPE_PAUSE).unwrap_or(state.wipe_at);
             db.save_retention(&state)
         };
         self.store.write(note_wiped).await

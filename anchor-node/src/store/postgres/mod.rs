@@ -16,7 +16,9 @@
 //! - **Secrets** lie in the database, wrapped under a secret that does not.
 
 mod batch;
+mod catalog;
 mod database;
+mod definitions;
 #[cfg_attr(not(feature = "postgres"), path = "no_driver.rs")]
 mod driver;
 mod look_ahead;
@@ -30,6 +32,7 @@ mod sql;
 mod value;
 
 pub(super) use batch::serve;
+pub(crate) use catalog::Flaw;
 pub(super) use database::{Database, Mode, State};
 pub(super) use place::Place;
 pub(crate) use secrets::StoreSecret;

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use peaklog_prover::{Hash, Hex};
 use rusqlite::params;
 
-use super::{Database, Mode, State, StoreSecret};
+use super::{
+    Database, Mode, State, StoreSecret,
+    definitions::{Definitions, SCHEMA},
+};
 use crate::{Error, ErrorKind, Result, store::Db};
 
 /// The version of `schema.sql`. A release that changes the schema raises it, and migrates.
@@ -99,12 +102,9 @@ impl Database {
             .run_script(make(&self.place.home)? + &format!("CREATE TABLE IF NOT EXISTS {stores} {STORES}"))?;
         let mut script = make(schema)?;
         if listed.is_some() {
-            script += &format!(
-                "DROP FUNCTION instr CASCADE; DROP TABLE {};",
-                tables().collect::<Vec<_>>().join(", ")
-            );
+            script += &format!("DROP FUNCTION instr CASCADE; DROP TABLE {};", tables());
         }
-        session.run_script(script + include_str!("schema.sql"))?;
+        session.run_script(script + SCHEMA)?;
 
         let hubs_secret =
             format!("SELECT secret FROM {stores} WHERE name = ? AND state = {}", State::Live as u8);
@@ -131,9 +131,7 @@ impl Database {
     }
 }
 
-/// The names of a log's tables.
-fn tables() -> impl Iterator<Item = &'static str> {
-    let definitions =
-        include_str!("schema.sql").lines().filter_map(|line| line.strip_prefix("CREATE TABLE "));
-    definitions.filter_map(|definition| definition.split(' ').next())
+/// The names of a log's tables, as a list in SQL.
+fn tables() -> String {
+    Definitions::of_schema().tables.iter().map(|table| table.name).collect::<Vec<_>>().join(", ")
 }

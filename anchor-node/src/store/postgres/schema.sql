@@ -3,6 +3,8 @@
 --
 -- A row of an index holds at most 2,704 bytes. So where a user's text can be longer, the index has its hash
 -- or its start. A column named `rowid` keeps the order of insertion, which SQLite has by itself.
+--
+-- `definitions.rs` reads this file, so keep each column, constraint and index on a line of its own.
 
 CREATE FUNCTION instr(bytea, bytea) RETURNS integer IMMUTABLE STRICT LANGUAGE sql AS 'SELECT position($2 IN $1)';
 
@@ -103,7 +105,7 @@ CREATE INDEX events_that_revoke ON events (id) WHERE instr(event, '"kind":"lease
 
 CREATE TABLE salts (
     event    bigint PRIMARY KEY,
-    salts    bytea NOT NULL,
+    salts    bytea,
     checksum bigint NOT NULL
 );
 
@@ -299,7 +301,8 @@ CREATE TABLE backup_drafts (
 );
 
 CREATE TABLE unscrubbed (
-    since bigint NOT NULL
+    since bigint NOT NULL,
+    place bigint NOT NULL
 );
 
 -- Retention, holds and readiness

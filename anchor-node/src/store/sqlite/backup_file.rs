@@ -34,7 +34,9 @@ impl Store {
             return Ok(Db::connect(path)?.sqlite()?.pragma_update(None, "journal_mode", "DELETE")?);
         };
         let name = ValueRef::Text(path.as_os_str().as_encoded_bytes());
-        file.connect()?.sqlite()?.execute("VACUUM INTO ?", [ToSqlOutput::Borrowed(name)])?;
+        let db = file.connect()?;
+        db.sqlite()?.execute("VACUUM INTO ?", [ToSqlOutput::Borrowed(name)])?;
+        db.drain_after_long_read();
         file.expect_unchanged()
     }
 
@@ -72,6 +74,7 @@ impl Store {
 impl Db {
     /// Turns a copy of the store into a backup, by adding `files` and marking its header.
     pub fn pack(&self, files: &BackupFiles) -> Result<()> {
+        self.drop_spare_tables()?;
         self.sqlite()?
             .execute_batch("CREATE TABLE luggage (name TEXT, content BLOB, checksum BLOB) STRICT")?;
         for (name, content) in files {

@@ -7,7 +7,7 @@ use std::{
 
 use rusqlite::Connection;
 
-use super::source::wait_when_busy;
+use super::{drainer::Drainer, source::wait_when_busy};
 use crate::{
     Result,
     store::{
@@ -26,18 +26,19 @@ const ROWS_BETWEEN_LOOKS: u64 = 64;
 /// The one connection on which a process writes its records.
 pub(in crate::store) struct Writing {
     db: Db,
+    drainer: Drainer,
     /// The count of changed rows at which the WAL's length is looked at next.
     next_look: u64,
 }
 
 impl Writing {
-    pub fn new(db: Db, has_small_cache: bool) -> Self {
+    pub fn new(db: Db, drainer: Drainer, has_small_cache: bool) -> Self {
         // Without these settings the writer is only slower.
         let _ = db.tune_for_writer();
         if has_small_cache {
             let _ = db.use_small_cache();
         }
-        Self { db, next_look: 0 }
+        Self { db, drainer, next_look: 0 }
     }
 
     /// Runs `job` in a transaction of its own. If another process is writing, it gives the job back.
@@ -67,7 +68,7 @@ impl Writing {
         if changed >= self.next_look {
             self.next_look = changed + ROWS_BETWEEN_LOOKS;
             // The WAL is durable, so a failure loses nothing, and a later commit tries again.
-            let _ = self.db.drain_wal_if_long();
+            let _ = self.drainer.drain_if_due(&self.db);
         }
     }
 }

@@ -5,9 +5,11 @@
 
 mod backup_file;
 mod batch;
+mod drainer;
 mod error;
 mod files;
 mod reserve;
+mod rewrite;
 mod schema;
 mod scrub;
 mod source;

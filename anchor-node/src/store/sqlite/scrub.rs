@@ -1,64 +1,58 @@
-//! Scrubbing: removing the stale copies of forgotten rows from the store's files.
+//! Scrubbing: removing the stale copies of destroyed secrets from the store's files, while others write.
+//!
+//! With `secure_delete`, SQLite zeroes a row where it last lay, and each page that a B-tree gives up. So a stale
+//! copy can be in only three places: the WAL, a page from which the row was moved when its B-tree was
+//! *rebalanced*, and, if the row's key is the secret, a page above the leaves.
+//!
+//! | Table | Its secrets | Why no copy stays in its pages |
+//! |---|---|---|
+//! | `salts`, `entries` | Salts, digests, nonces | No row is ever moved |
+//! | `digests` | The first bytes of digests, in its keys | It is [rewritten](super::rewrite) |
+//! | `holds` | Names | It is small, and is emptied and filled again |
+//!
+//! The first line is a rule for all code that writes to those two tables: **append rows in the order of their
+//! keys, never delete one, and never make one longer.** A row that does not fit at the end of a table gets a new
+//! page of its own (`balance_quick` in SQLite's `btree.c`), and an update rebalances only a page that overflows
+//! (`sqlite3BtreeInsert`). A delete would merge pages, so a destroyed secret leaves its row behind, set to NULL.
 
-use std::time::{Duration, Instant};
-
-use super::Source;
-use crate::{Cause, ErrorKind, Result, store::Store};
-
-/// How long a reader may keep old pages alive before scrubbing gives up.
-const READER_TIMEOUT: Duration = Duration::from_secs(30);
+use crate::{
+    Result,
+    store::{Stale, Store},
+};
 
 impl Store {
-    /// Leaves no copy of a deleted row in the files. `secure_delete` wipes a row where it last lay, but
-    /// not where it lay before its page was rebalanced, nor in the WAL.
+    /// Removes all stale copies that have been noted, and then the notes. The caller holds the lock `upkeep`.
     pub fn scrub(&self) -> Result<()> {
-        let Some(file) = self.file() else { return Ok(()) };
-        let db = file.connect()?;
-        let Some(last) = db.last_unscrubbed()? else { return Ok(()) };
-        self.vacuum()?;
-        self.empty_wal_after_readers(file)?;
-        // SQLite does not sync a WAL that it has truncated, but this commit does.
-        let db_after = file.connect_to_write()?;
-        db_after.execute("DELETE FROM unscrubbed WHERE since <= ?", [last.as_microsecond()])?;
-        Ok(())
-    }
-
-    /// As [`Store::scrub`], for only the two tables from which retention destroys anything. Its cost grows with
-    /// the salts that are left, and not with the log. Returns how long writers had to wait. The caller must
-    /// commit something afterwards, which syncs the emptied WAL.
-    ///
-    /// Stale copies of a table's rows lie only in that table's own pages, since `secure_delete` zeroes each page
-    /// that it gives up. Emptying the table gives up all of them.
-    pub fn wipe_salts(&self) -> Result<Duration> {
-        let Some(file) = self.file() else { return Ok(Duration::ZERO) };
-        let db = file.connect_to_write()?;
-        db.execute("BEGIN IMMEDIATE", [])?;
-        let started = Instant::now();
-        for table in ["salts", "holds"] {
-            db.sqlite()?.execute_batch(&format!(
-                "CREATE TEMP TABLE kept AS SELECT * FROM {table};
-                 DELETE FROM {table};
-                 INSERT INTO {table} SELECT * FROM kept;
-                 DROP TABLE kept"
-            ))?;
+        let stale = self.read_now(|db| db.stale_places())?;
+        if stale.is_empty() {
+            return Ok(());
         }
-        db.execute("COMMIT", [])?;
-        let writers_waited = started.elapsed();
-        self.empty_wal_after_readers(file)?;
-        Ok(writers_waited)
-    }
-
-    fn empty_wal_after_readers(&self, file: &Source) -> Result<()> {
-        let db = file.connect()?;
-        // Truncating holds up writers while it waits for readers, so the long wait comes first.
-        let started = Instant::now();
-        db.sqlite()?.busy_timeout(Duration::from_secs(1))?;
-        while !self.wait_for_older_readers(READER_TIMEOUT)? || !db.empty_wal()? {
-            if started.elapsed() > READER_TIMEOUT {
-                let message = "another process is still reading the store as it was before";
-                return Err(ErrorKind::Unavailable.error(Cause::StoreBusy, message));
+        if let Some(file) = self.file() {
+            for place in &stale {
+                match place {
+                    Stale::Anywhere => self.vacuum()?,
+                    Stale::Wal => {}
+                    Stale::Digests => file.rewrite_digests()?,
+                    Stale::Entries => file.rewrite_entries()?,
+                }
             }
+            self.empty_wal_after_readers()?;
         }
-        Ok(())
+        // SQLite does not sync a WAL that it has truncated, but this commit does.
+        self.write_alone(|db| db.note_scrubbed().map(|()| true))
+    }
+
+    /// Removes the stale copies of what retention destroys: salts, and the names in released holds. The caller
+    /// must commit something afterwards, which syncs the emptied WAL.
+    pub fn wipe_salts(&self) -> Result<()> {
+        let Some(file) = self.file() else { return Ok(()) };
+        file.connect_to_write()?.sqlite()?.execute_batch(
+            "BEGIN IMMEDIATE;
+             CREATE TEMP TABLE kept AS SELECT * FROM holds;
+             DELETE FROM holds;
+             INSERT INTO holds SELECT * FROM kept;
+             COMMIT",
+        )?;
+        self.empty_wal_after_readers()
     }
 }

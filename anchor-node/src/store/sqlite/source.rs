@@ -14,7 +14,7 @@ use std::{
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 use tempfile::TempDir;
 
-use super::{files::MAIN_FILE, schema};
+use super::{drainer::Drainer, files::MAIN_FILE, schema};
 use crate::{
     Cause, Error, ErrorKind, Result,
     store::{Db, connection::Backend},
@@ -71,6 +71,10 @@ impl Source {
     pub fn connect_to_write(&self) -> Result<Db> {
         self.expect_writable()?;
         self.connect()
+    }
+
+    pub fn drainer(&self) -> Drainer {
+        Drainer::new(self.path.clone())
     }
 
     pub fn is_writable(&self) -> bool {

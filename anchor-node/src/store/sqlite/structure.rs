@@ -52,7 +52,7 @@ impl Store {
     }
 
     /// Writes every page anew from the live rows alone.
-    pub fn vacuum(&self) -> Result<()> {
+    pub(super) fn vacuum(&self) -> Result<()> {
         let Some(file) = self.file() else { return Ok(()) };
         Ok(file.connect_to_write()?.sqlite()?.execute_batch("VACUUM")?)
     }
@@ -78,6 +78,24 @@ impl Db {
     /// The first problem that SQLite's integrity check finds in the file.
     pub fn integrity_problem(&self) -> Result<Option<String>> {
         self.first_problem("PRAGMA integrity_check(1)")
+    }
+
+    /// Whether the B-trees are sound, each in itself. An index may still differ from its table.
+    pub fn has_sound_pages(&self) -> Result<bool> {
+        Ok(self.first_problem("PRAGMA quick_check(1)")?.is_none())
+    }
+
+    /// Builds the indexes of these tables again. Returns false if their rows break a constraint.
+    pub fn reindex(&self, tables: &[String]) -> Result<bool> {
+        for table in tables {
+            match self.sqlite()?.execute_batch(&format!("REINDEX main.{table}")) {
+                Err(error) if error.sqlite_error_code() == Some(ErrorCode::ConstraintViolation) => {
+                    return Ok(false);
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(true)
     }
 
     /// Each table that fails the integrity check, itself or in an index, with its first problem.

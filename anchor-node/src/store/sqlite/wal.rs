@@ -8,16 +8,23 @@ use std::{
 };
 
 use crate::{
-    Result,
+    Cause, ErrorKind, Result,
     store::{Db, Store},
 };
 
-/// How many pages the WAL may hold before the writer moves them into the main file.
-const MAX_WAL_PAGES: i64 = 4096;
-const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// Moving this many pages into the main file takes too long for a writer to do between two commits.
+pub(super) const LONG_WAL_PAGES: i64 = 8192;
+/// How many passes may chase the writers' commits.
+const MAX_PASSES: usize = 8;
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// How long a reader may keep old pages alive before emptying the WAL gives up.
+const READER_TIMEOUT: Duration = Duration::from_secs(30);
+/// For how long emptying the WAL may hold up writers, at the first try and at most.
+const FIRST_PATIENCE: Duration = Duration::from_millis(20);
+const MAX_PATIENCE: Duration = Duration::from_millis(500);
 
 /// How far an attempt at moving the WAL into the main file got.
-struct Drained {
+pub(super) struct Drained {
     pages: i64,
     moved: i64,
 }
@@ -55,6 +62,28 @@ impl Store {
         Ok(false)
     }
 
+    /// Moves the whole WAL into the main file and truncates it, beside other readers and writers.
+    pub(super) fn empty_wal_after_readers(&self) -> Result<()> {
+        let Some(file) = self.file() else { return Ok(()) };
+        let db = file.connect_to_write()?;
+        let started = Instant::now();
+        let mut patience = FIRST_PATIENCE;
+        while started.elapsed() < READER_TIMEOUT {
+            // Truncating holds up writers while it waits for readers and moves pages, so most of both comes first.
+            if self.wait_for_older_readers(READER_TIMEOUT)? {
+                db.catch_up_with_wal()?;
+                db.sqlite()?.busy_timeout(patience)?;
+                if db.empty_wal()? {
+                    return Ok(());
+                }
+                thread::sleep(patience * 4);
+                patience = MAX_PATIENCE.min(patience * 2);
+            }
+        }
+        let message = "another process is still reading the store as it was before";
+        Err(ErrorKind::Unavailable.error(Cause::StoreBusy, message))
+    }
+
     /// Moves all that is in the WAL into the main file, which can then be renamed.
     pub(super) fn close(self: Arc<Self>) -> Result<()> {
         if let Some(file) = self.file() {
@@ -76,17 +105,39 @@ impl Db {
         Ok(self.sqlite()?.execute_batch("PRAGMA cache_size = -512")?)
     }
 
-    pub(super) fn drain_wal_if_long(&self) -> Result<()> {
-        let pages = self.first("PRAGMA wal_checkpoint(NOOP)", [], |row| Ok(row.get(1)?))?;
-        if pages >= Some(MAX_WAL_PAGES) {
-            self.drain_wal()?;
+    pub(super) fn wal_pages(&self) -> Result<i64> {
+        Ok(self.first("PRAGMA wal_checkpoint(NOOP)", [], |row| Ok(row.get(1)?))?.unwrap_or(0))
+    }
+
+    /// Moves what has piled up in the WAL during this connection's snapshot, so that no writer has to. If that
+    /// fails, a writer still will.
+    pub(in crate::store) fn drain_after_long_read(&self) {
+        if self.wal_pages().is_ok_and(|pages| pages >= LONG_WAL_PAGES) {
+            let _ = self.catch_up_with_wal();
         }
-        Ok(())
+    }
+
+    /// Moves nearly all of the WAL into the main file while others write. Returns false if a reader held it back.
+    ///
+    /// SQLite syncs the main file only after a pass during which nothing was committed. Passes get shorter, so
+    /// one soon is such a pass, and then no writer is left to wait for a long sync.
+    pub(super) fn catch_up_with_wal(&self) -> Result<bool> {
+        let mut moved_before = None;
+        for _ in 0..MAX_PASSES {
+            let Some(Drained { pages, moved }) = self.drain_wal()? else { return Ok(false) };
+            if moved == pages && self.wal_pages()? <= pages {
+                return Ok(true);
+            }
+            if moved_before.replace(moved) == Some(moved) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Moves as much of the WAL into the main file as it can without waiting. It returns nothing if another
     /// connection is doing the same.
-    fn drain_wal(&self) -> Result<Option<Drained>> {
+    pub(super) fn drain_wal(&self) -> Result<Option<Drained>> {
         let drained = self.first("PRAGMA wal_checkpoint(PASSIVE)", [], |row| {
             Ok(Drained { pages: row.get(1)?, moved: row.get(2)? })
         })?;
@@ -94,7 +145,7 @@ impl Db {
     }
 
     /// Moves the whole WAL into the main file and truncates it. Returns false if a reader prevented that.
-    pub(super) fn empty_wal(&self) -> Result<bool> {
+    fn empty_wal(&self) -> Result<bool> {
         let busy = self.number("PRAGMA wal_checkpoint(TRUNCATE)", [])?;
         Ok(busy == 0)
     }

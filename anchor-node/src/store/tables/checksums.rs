@@ -1,14 +1,14 @@
 //! Checksums over the columns that no hash binds, such as the times of a run. They show damage, and not an
 //! edit by someone who can compute them.
 
-use rusqlite::{
-    params,
-    types::{Value, ValueRef},
-};
+use rusqlite::{ToSql, params, types::ValueRef};
 
 use crate::{
     Result,
-    store::{Db, Params, Row, row::hash_of_values},
+    store::{
+        Db, Params, Row,
+        row::{OwnedValue, hash_of_values},
+    },
 };
 
 /// Some columns of a table, and the column that holds their checksum.
@@ -64,25 +64,47 @@ impl Guarded {
     fn renew(&self, db: &Db, condition: &str, params: impl Params) -> Result<()> {
         let sql = format!("UPDATE {} SET {} = ?2 WHERE {} = ?1", self.table, self.checksum, self.key);
         self.each_wrong(db, condition, params, |row, right| {
-            let key: Value = row.get(0)?;
+            let key = OwnedValue::from(row.get_ref(0)?);
             db.replace(&sql, 1, params![key, right])
         })
     }
 }
 
+/// A row that does not match its checksum.
+pub(crate) struct WrongChecksum {
+    guarded: &'static Guarded,
+    key: OwnedValue,
+}
+
+impl WrongChecksum {
+    pub fn table(&self) -> &'static str {
+        self.guarded.table
+    }
+
+    pub(super) fn renew(&self, db: &Db) -> Result<()> {
+        self.guarded.renew(db, &format!("{} = ?", self.guarded.key), [&self.key])
+    }
+}
+
 impl Db {
-    /// The tables in which some row does not match its checksum.
-    pub fn tables_with_wrong_checksums(&self) -> Result<Vec<&'static str>> {
-        let mut tables = Vec::new();
-        for guarded in GUARDED {
-            guarded.each_wrong(self, "TRUE", [], |_, _| {
-                if !tables.contains(&guarded.table) {
-                    tables.push(guarded.table);
-                }
-                Ok(())
-            })?;
-        }
-        Ok(tables)
+    /// Gives `visit` each row that does not match its checksum.
+    pub fn each_wrong_checksum(&self, mut visit: impl FnMut(WrongChecksum) -> Result<()>) -> Result<()> {
+        GUARDED.iter().try_for_each(|guarded| {
+            guarded.each_wrong(self, "TRUE", [], |row, _| {
+                visit(WrongChecksum { guarded, key: row.get_ref(0)?.into() })
+            })
+        })
+    }
+
+    /// Gives the rows of `table` under `condition` the checksums of what they hold now.
+    pub(super) fn renew_checksums_where(
+        &self,
+        table: &str,
+        condition: &str,
+        params: &[&dyn ToSql],
+    ) -> Result<()> {
+        let mut of_table = GUARDED.iter().filter(|guarded| guarded.table == table);
+        of_table.try_for_each(|guarded| guarded.renew(self, condition, params))
     }
 
     /// Gives every row the checksum of what it holds now.

@@ -1,27 +1,25 @@
 //! The rows that follow from entries and events. One walk derives them, to compare them or to write them.
 
-use peaklog_prover::{Hash, Json};
+use std::collections::BTreeMap;
+
+use peaklog_prover::Hash;
 use rusqlite::{
-    params,
+    ToSql,
     types::{ToSqlOutput, ValueRef},
 };
 
-use super::digests;
+use super::{Mend, digests, row_sums::RowSums};
 use crate::{
     Result,
     store::{
         Db, TreeId,
         connection::as_params,
-        row::hash_of_values,
         runs::{NewRead, Role},
     },
 };
 
-/// How many variants [`Table`] has.
-const TABLES: usize = 6;
-
 /// A table whose rows can be derived.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Table {
     Tiles,
     Digests,
@@ -52,7 +50,19 @@ impl Table {
         self != Self::Digests || !db.is_shared()
     }
 
-    fn select(self) -> String {
+    /// The columns that tell its rows apart. They are its first.
+    pub(super) fn key(self) -> &'static [&'static str] {
+        match self {
+            Self::Tiles => &["tree", "level", "number"],
+            Self::Digests => &["key"],
+            Self::Capsules => &["run", "count", "position"],
+            Self::RetryKeys => &["series", "key"],
+            Self::EventIndex => &["run", "role", "seq", "key"],
+            Self::Reads => &["run", "fingerprint"],
+        }
+    }
+
+    pub(super) fn select(self) -> String {
         match self {
             Self::Reads => {
                 "SELECT run, fingerprint, read, path, commit_name, digest FROM reads WHERE listed != 0".into()
@@ -61,7 +71,7 @@ impl Table {
         }
     }
 
-    fn insert(self) -> &'static str {
+    pub(super) fn insert(self) -> &'static str {
         match self {
             Self::Tiles => "INSERT INTO tiles VALUES (?, ?, ?, ?)",
             Self::Digests => "INSERT INTO digests VALUES (?)",
@@ -79,12 +89,11 @@ impl Table {
     }
 }
 
-/// Takes derived rows in any order. It keeps only the sum of their hashes for each table, so it needs
-/// constant memory. A stored table has the same rows if it has the same sum.
+/// Takes derived rows in any order, and compares them with the tables or writes them.
 pub(crate) struct Derived<'a> {
     db: &'a Db,
     writes: bool,
-    sums: [u128; TABLES],
+    sums: BTreeMap<Table, RowSums>,
 }
 
 fn number(count: u64) -> ValueRef<'static> {
@@ -95,30 +104,25 @@ fn id(tree: TreeId) -> ValueRef<'static> {
     ValueRef::Integer(tree.0)
 }
 
-/// Gives each run the name that its first event has, unless that is taken. Capsules find their run by name,
-/// and the walk then checks that name like the other columns.
-fn rename_runs(db: &Db) -> Result<()> {
-    let mut misnamed: Vec<(i64, String)> = Vec::new();
-    db.each("SELECT runs.id, name, event FROM runs JOIN events ON run = runs.id AND seq = 0", [], |row| {
-        let opening = row.text(2).and_then(|text| Json::parse(text.as_bytes()).ok());
-        let name = opening.as_ref().and_then(|opening| opening.text("run"));
-        if let Some(name) = name.filter(|name| row.text(1) != Some(name)) {
-            misnamed.push((row.get(0)?, name.into()));
-        }
+impl Db {
+    /// Deals with the reads under `condition` that no manifest confirmed. One is unlisted again if its run still
+    /// awaits a manifest, and the others are deleted.
+    pub(super) fn settle_unconfirmed_reads(&self, condition: &str, params: &[&dyn ToSql]) -> Result<()> {
+        let unlist = format!(
+            "UPDATE reads SET listed = 0 WHERE {condition} AND listed = 2
+             AND (SELECT unlisted FROM runs WHERE id = reads.run) != 0
+             AND NOT EXISTS (SELECT 1 FROM reads r WHERE r.run = reads.run AND r.read = reads.read AND listed = 1)"
+        );
+        self.execute(&unlist, params)?;
+        self.execute(&format!("DELETE FROM reads WHERE {condition} AND listed = 2"), params)?;
         Ok(())
-    })?;
-    for (id, name) in misnamed {
-        let sql =
-            "UPDATE runs SET name = ?2 WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM runs WHERE name = ?2)";
-        db.execute(sql, params![id, name])?;
     }
-    Ok(())
 }
 
 impl<'a> Derived<'a> {
     /// Starts a walk that only compares.
     pub fn new(db: &'a Db) -> Self {
-        Self { db, writes: false, sums: [0; TABLES] }
+        Self { db, writes: false, sums: BTreeMap::new() }
     }
 
     /// Empties the derived tables, and starts a walk that fills them.
@@ -131,20 +135,15 @@ impl<'a> Derived<'a> {
         } else {
             db.renew_structure()?;
         }
-        rename_runs(db)?;
+        // Capsules find their run by name. The walk then checks that name like the other columns.
+        db.name_mends()?.iter().try_for_each(|mend| db.mend(mend))?;
         // A read that claims to be listed gets the value 2, until a manifest confirms it.
         db.execute("UPDATE reads SET listed = 2 WHERE listed != 0", [])?;
         Ok(Self { writes: true, ..Self::new(db) })
     }
 
-    /// Deals with the reads that no manifest confirmed. One is unlisted again if its run still awaits a
-    /// manifest, and the others are deleted.
     pub fn finish_writing(&self) -> Result<()> {
-        let unlist = "UPDATE reads SET listed = 0 WHERE listed = 2 AND run IN (SELECT id FROM runs WHERE unlisted != 0)
-                    AND NOT EXISTS (SELECT 1 FROM reads r WHERE r.run = reads.run AND r.read = reads.read AND listed = 1)";
-        self.db.execute(unlist, [])?;
-        self.db.execute("DELETE FROM reads WHERE listed = 2", [])?;
-        Ok(())
+        self.db.settle_unconfirmed_reads("TRUE", &[])
     }
 
     pub fn writes(&self) -> bool {
@@ -152,16 +151,31 @@ impl<'a> Derived<'a> {
     }
 
     /// Whether `table` holds exactly the rows that were derived.
-    pub fn matches(&self, table: Table) -> Result<bool> {
-        if !table.is_in(self.db) {
-            return Ok(true);
-        }
-        let mut sum = 0u128;
-        self.db.each(&table.select(), [], |row| {
-            sum = sum.wrapping_add(row.digest()?);
-            Ok(())
-        })?;
-        Ok(sum == self.sums[table as usize])
+    pub fn matches(&mut self, table: Table) -> Result<bool> {
+        let db = self.db;
+        if table.is_in(db) { self.sums_of(table).matches(db) } else { Ok(true) }
+    }
+
+    /// Whether [`Derived::matches`] has said no.
+    pub fn has_wrong_table(&self) -> bool {
+        self.sums.values().any(RowSums::is_wrong)
+    }
+
+    /// Starts a walk of the same snapshot that finds the rows in which the tables differ.
+    pub fn second_pass(&mut self) -> Self {
+        let mut sums = std::mem::take(&mut self.sums);
+        sums.values_mut().for_each(RowSums::begin_second_pass);
+        Self { sums, ..Self::new(self.db) }
+    }
+
+    /// What the second pass found, unless too many rows differ.
+    pub fn differences(self) -> Option<Vec<Mend>> {
+        let wrong = self.sums.into_values().filter(RowSums::is_wrong);
+        wrong.map(|sums| sums.difference().map(Mend::Rows)).collect()
+    }
+
+    fn sums_of(&mut self, table: Table) -> &mut RowSums {
+        self.sums.entry(table).or_insert_with(|| RowSums::new(table))
     }
 
     pub fn tile(&mut self, tree: TreeId, level: u64, tile: u64, hashes: &[Hash]) -> Result<()> {
@@ -201,8 +215,9 @@ impl<'a> Derived<'a> {
                 _ => self.db.insert(table.insert(), &*as_params(&values))?,
             }
         }
-        let sum = &mut self.sums[table as usize];
-        *sum = sum.wrapping_add(hash_of_values(values));
+        if !self.writes {
+            self.sums_of(table).add(values);
+        }
         Ok(())
     }
 }

@@ -54,15 +54,24 @@ impl Db {
         Ok(())
     }
 
-    /// Takes a stamp out of the index. Without its digest, this searches the position's whole span.
-    pub(super) fn unindex_digest(&self, position: u64, digest: Option<&Hash>) -> Result<()> {
+    /// The lowest key that a new stamp can get.
+    pub(in crate::store) fn first_key_of_last_span(&self) -> Result<i64> {
+        Ok(key(self.size()? / SPAN * SPAN, &Hash::ZERO))
+    }
+
+    /// Takes a stamp out of the index.
+    pub(super) fn unindex_digest(&self, position: u64) -> Result<()> {
         if self.is_shared() {
             return Ok(());
         }
-        let lowest = key(position, digest.unwrap_or(&Hash::ZERO));
-        let highest = key(position, digest.unwrap_or(&Hex([0xff; 32])));
-        let sql = "DELETE FROM digests WHERE key BETWEEN ?1 AND ?2 AND key % 65536 = ?1 % 65536";
-        self.execute(sql, [lowest, highest])?;
+        let sql = "SELECT digest FROM entries WHERE position = ?";
+        let digest = self.first(sql, [position], |row| Ok(row.get(0).map_or(Hash::ZERO, Hex)))?;
+        let key_by_digest = key(position, &digest.unwrap_or(Hash::ZERO));
+        if self.execute("DELETE FROM digests WHERE key = ?", [key_by_digest])? == 0 {
+            // The digest or the key is damaged, so the position's whole span is searched.
+            let sql = "DELETE FROM digests WHERE key BETWEEN ?1 AND ?2 AND key % 65536 = ?1 % 65536";
+            self.execute(sql, [key(position, &Hash::ZERO), key(position, &Hex([0xff; 32]))])?;
+        }
         Ok(())
     }
 

@@ -1,8 +1,11 @@
 //! Rows as a check reads them. A column may hold anything, so a wrong value is reported and is no error.
 
-use peaklog_prover::{Hash, Hex, RunState};
+use std::collections::HashSet;
+
+use peaklog_prover::{Hash, Hex, Json, RunState};
 use rusqlite::{params, types::ValueRef};
 
+use super::mends::{Mend, RunColumn};
 use crate::{
     Result,
     store::{
@@ -87,7 +90,7 @@ impl Db {
         })
     }
 
-    pub fn mend_commitment(&self, position: u64, commitment: &Hash) -> Result<()> {
+    pub(super) fn mend_commitment(&self, position: u64, commitment: &Hash) -> Result<()> {
         let sql = "UPDATE entries SET commitment = ? WHERE position = ?";
         self.execute(sql, params![commitment.0, position])?;
         Ok(())
@@ -121,37 +124,60 @@ impl Db {
         })
     }
 
-    /// Whether a run's row has these facts. If not, and with `mend`, it gets them.
-    pub fn run_has(&self, run: TreeId, facts: &RunFacts, mend: bool) -> Result<bool> {
-        const COLUMNS: &str = "(name, state, count, head, covered, manifest, reason, principal, on_behalf_of,
-                                parent_run, continues)";
-        const VALUES: &str = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    /// What would give a run's row these facts. It is nothing if the row has them.
+    pub fn run_mends(&self, run: TreeId, facts: &RunFacts) -> Result<Vec<Mend>> {
         let RunFacts { name, state, count, head, covered, manifest, reason, opener } = facts;
-        let Opener { principal, on_behalf_of, parent_run, continues } = opener;
         let state = state.to_string();
-        let manifest = manifest.map(|leaf| leaf.0);
-        let values = params![
-            name,
-            state,
-            count,
-            head.0,
-            covered,
-            manifest,
-            reason,
-            principal,
-            on_behalf_of,
-            parent_run,
-            continues,
-            run.0
+        let wanted: [(&'static str, ValueRef); 11] = [
+            ("name", name.as_str().into()),
+            ("state", state.as_str().into()),
+            ("count", ValueRef::Integer(count.cast_signed())),
+            ("head", head.0.as_slice().into()),
+            ("covered", ValueRef::Integer(covered.cast_signed())),
+            ("manifest", manifest.as_ref().map(|leaf| leaf.0.as_slice()).into()),
+            ("reason", reason.as_deref().into()),
+            ("principal", opener.principal.as_deref().into()),
+            ("on_behalf_of", opener.on_behalf_of.as_deref().into()),
+            ("parent_run", opener.parent_run.as_deref().into()),
+            ("continues", opener.continues.as_deref().into()),
         ];
-        let has = self.number(
-            &format!("SELECT {COLUMNS} IS NOT DISTINCT FROM {VALUES} FROM runs WHERE id = ?"),
-            values,
-        )? == 1;
-        if mend && !has {
-            self.execute(&format!("UPDATE runs SET {COLUMNS} = {VALUES} WHERE id = ?"), values)?;
-        }
-        Ok(has)
+        let sql = format!("SELECT {} FROM runs WHERE id = ?", wanted.map(|(column, _)| column).join(", "));
+        let mends = self.first(&sql, [run.0], |row| {
+            let mut mends = Vec::new();
+            for ((column, right), stored) in wanted.into_iter().zip(row.values()?) {
+                if stored != right && hash_of_values(&[stored]) != hash_of_values(&[right]) {
+                    let wrong = stored.into();
+                    mends.push(Mend::RunColumn(RunColumn { run, column, wrong, right: right.into() }));
+                }
+            }
+            Ok(mends)
+        })?;
+        mends.ok_or_else(|| Error::damaged("a run's row cannot be found"))
+    }
+
+    /// What would give each run the name that its first event has, unless that is taken.
+    pub fn name_mends(&self) -> Result<Vec<Mend>> {
+        let mut mends = Vec::new();
+        let mut given = HashSet::new();
+        self.each(
+            "SELECT runs.id, name, event FROM runs JOIN events ON run = runs.id AND seq = 0",
+            [],
+            |row| {
+                let opening = row.text(2).and_then(|text| Json::parse(text.as_bytes()).ok());
+                if let Some(name) = opening.as_ref().and_then(|opening| opening.text("run"))
+                    && row.text(1) != Some(name)
+                    && self.run_id(name)?.is_none()
+                    && given.insert(name.to_owned())
+                {
+                    let run = TreeId(row.get(0)?);
+                    let wrong = row.get_ref(1)?.into();
+                    let right = ValueRef::from(name).into();
+                    mends.push(Mend::RunColumn(RunColumn { run, column: "name", wrong, right }));
+                }
+                Ok(())
+            },
+        )?;
+        Ok(mends)
     }
 
     /// The count and position of each of a run's capsules, in the log's order.
@@ -161,7 +187,7 @@ impl Db {
     }
 
     pub fn each_event(&self, run: TreeId, mut visit: impl FnMut(EventRow) -> Result<()>) -> Result<()> {
-        let sql = "SELECT id, seq, leaf, e.event, s.event IS NOT NULL, salts, checksum
+        let sql = "SELECT id, seq, leaf, e.event, salts IS NOT NULL, salts, checksum
                    FROM events e LEFT JOIN salts s ON s.event = e.id WHERE run = ? ORDER BY seq";
         self.each(sql, [run.0], |row| {
             let has_salts: bool = row.get(4)?;
@@ -176,14 +202,17 @@ impl Db {
         })
     }
 
-    pub fn mend_leaf(&self, event: i64, leaf: &Hash) -> Result<()> {
+    pub(super) fn mend_leaf(&self, event: i64, leaf: &Hash) -> Result<()> {
         self.execute("UPDATE events SET leaf = ? WHERE id = ?", params![leaf.0, event])?;
         Ok(())
     }
 
     /// How many events there are, and how many have salts.
     pub fn event_rows(&self) -> Result<(u64, u64)> {
-        Ok((self.number("SELECT count(*) FROM events", [])?, self.number("SELECT count(*) FROM salts", [])?))
+        Ok((
+            self.number("SELECT count(*) FROM events", [])?,
+            self.number("SELECT count(salts) FROM salts", [])?,
+        ))
     }
 
     /// How many of the reads that no manifest lists yet are not what `prepare` makes of their text, or

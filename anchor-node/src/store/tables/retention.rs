@@ -10,8 +10,6 @@
 //!                  held
 //! ```
 
-use std::ops::Range;
-
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::params;
 
@@ -24,7 +22,8 @@ use crate::{
 const ROWS_AT_ONCE: u64 = 1000;
 
 /// Whether the run `r` has a salt.
-const HAS_SALTS: &str = "EXISTS (SELECT 1 FROM events e JOIN salts s ON s.event = e.id WHERE e.run = r.id)";
+const HAS_SALTS: &str = "EXISTS (SELECT 1 FROM events e JOIN salts s ON s.event = e.id
+                         WHERE e.run = r.id AND s.salts IS NOT NULL)";
 /// The runs `r` that have ended since they were queued.
 const NEWLY_ENDED: &str = "retention_queue q CROSS JOIN runs r ON r.id = q.run
                            WHERE q.ended IS NULL AND q.next_seq IS NOT NULL AND r.state <> 'open'";
@@ -179,13 +178,6 @@ impl Db {
 
     pub fn dequeue_run(&self, run: TreeId) -> Result<()> {
         self.execute("DELETE FROM retention_queue WHERE run = ?1", params![run.0])?;
-        Ok(())
-    }
-
-    /// Destroys the salts of a run's events at `seqs`.
-    pub fn destroy_salts_at(&self, run: TreeId, seqs: Range<u64>) -> Result<()> {
-        let sql = "DELETE FROM salts WHERE event IN (SELECT id FROM events WHERE run = ?1 AND seq >= ?2 AND seq < ?3)";
-        self.execute(sql, params![run.0, seqs.start, seqs.end])?;
         Ok(())
     }
 

@@ -61,10 +61,7 @@ impl Db {
             }
             let (fitting, rest) = hashes.split_at(hashes.len().min(WIDTH as usize - filled));
             tile.extend(fitting);
-            let bytes: Vec<[u8; 32]> = tile.iter().map(|hash| hash.0).collect();
-            let sql = "INSERT INTO tiles VALUES (?, ?, ?, ?)
-                       ON CONFLICT (tree, level, number) DO UPDATE SET hashes = excluded.hashes";
-            self.replace(sql, 3, params![id.0, level, number, bytes.as_flattened()])?;
+            self.save_tile(id, level, number, &tile)?;
             roots.extend(root_if_full(&tile));
             self.with_cache(|cache| {
                 cache.tiles.insert((id, level, number), tile);
@@ -75,6 +72,39 @@ impl Db {
             hashes = rest;
         }
         if roots.is_empty() { Ok(()) } else { self.extend_level(id, level + 1, size / WIDTH, &roots) }
+    }
+
+    fn save_tile(&self, id: TreeId, level: u32, number: u64, tile: &[Hash]) -> Result<()> {
+        let bytes: Vec<[u8; 32]> = tile.iter().map(|hash| hash.0).collect();
+        let sql = "INSERT INTO tiles VALUES (?, ?, ?, ?)
+                   ON CONFLICT (tree, level, number) DO UPDATE SET hashes = excluded.hashes";
+        self.replace(sql, 3, params![id.0, level, number, bytes.as_flattened()])
+    }
+
+    /// Puts the hashes of `tile` in place of the `had` that a snapshot showed. Those appended since are kept.
+    pub(super) fn mend_tile(
+        &self,
+        id: TreeId,
+        mut level: u32,
+        mut number: u64,
+        mut tile: Vec<Hash>,
+        had: usize,
+    ) -> Result<()> {
+        let appended: Vec<Hash> = self.tile(id, level, number)?.into_iter().skip(had).collect();
+        tile.extend(&appended);
+        self.save_tile(id, level, number, &tile)?;
+        // If it has filled up since, a wrong root went to the level above, and perhaps further.
+        while !appended.is_empty()
+            && let Some(root) = root_if_full(&tile)
+        {
+            let place = (number % WIDTH) as usize;
+            level += 1;
+            number /= WIDTH;
+            tile = self.tile(id, level, number)?;
+            *tile.get_mut(place).ok_or_else(|| Error::damaged("a tile is short"))? = root;
+            self.save_tile(id, level, number, &tile)?;
+        }
+        Ok(())
     }
 
     /// Brings a run's tree up to date after its event `seq` was stored.

@@ -229,7 +229,18 @@ fn digests_are_found_and_forgotten_on_both_sides_of_a_span_of_the_index() {
     };
     assert_eq!([7, 65_534, 65_536, 65_539].map(found), [8, 65_535, 65_537, 65_540].map(Some));
 
-    forget(&work, &["--digest", &all[7].digest.to_string()]);
+    // The index is rewritten in many transactions, and loses no stamp that is made between them.
+    let mut forgetting = work.spawn(&["forget", "--digest", &all[7].digest.to_string()]);
+    with(&work, async |log, _| {
+        for number in 70_000.. {
+            log.stamp_without_receipts(&digests(number..number + 1)).await?;
+            if !forgetting.is_running() {
+                break;
+            }
+        }
+        Ok(())
+    });
+    forgetting.finish().ok();
     assert_eq!([7, 65_536].map(found), [None, Some(65_537)]);
     work.run(&["check"]).ok();
 }

@@ -63,7 +63,7 @@ fn damage_is_found_and_repaired_and_a_backup_restores_into_either_store() {
 
     let forgotten = work.run(&["forget", "--run", "done"]).ok();
     forgotten.says("still held by PostgreSQL's write-ahead log").says("still held by the backup");
-    assert_eq!(server.sql("SELECT count(*) FROM peaklog.salts"), "0");
+    assert_eq!(server.sql("SELECT count(salts) FROM peaklog.salts"), "0");
 
     server.sql("UPDATE peaklog.events SET event = overlay(event PLACING 'X' FROM 12) WHERE seq = 2");
     work.run(&["check", "--repair"]).exit(1).says("events");

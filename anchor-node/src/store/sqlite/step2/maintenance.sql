@@ -19,3 +19,8 @@ CREATE TABLE forks (
     refuses    INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX forks_twin ON forks (chain, chain_id, generation, chain_size, refuses);
+
+-- A destroyed salt keeps its row, since deleting rows would leave stale copies of others: see `scrub.rs`.
+ALTER TABLE salts ALTER COLUMN salts DROP NOT NULL;
+-- Where the stale copies are: see `Stale`.
+ALTER TABLE unscrubbed ADD COLUMN place INTEGER NOT NULL DEFAULT 0;

@@ -5,4 +5,5 @@ mod flips;
 mod read_only;
 mod readiness;
 mod retention;
+mod stalls;
 mod storage;

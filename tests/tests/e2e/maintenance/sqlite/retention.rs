@@ -17,7 +17,7 @@ fn a_node_wipes_every_byte_of_a_destroyed_salt_and_of_a_released_name() {
     let work = Workspace::with_log();
     let _node = work.serve(&[]);
     work.run(&["hold", "add", "--on-behalf-of", PARTY]).ok();
-    // The runs share pages, so each sweep has SQLite move salts that a later sweep destroys.
+    // The runs share pages, so a sweep that moved rows would copy salts that a later sweep destroys.
     let parties = ["alice", "bob", "carol", "dave"];
     with(&work, async |_, client| {
         for party in parties {
@@ -47,13 +47,8 @@ fn a_node_wipes_every_byte_of_a_destroyed_salt_and_of_a_released_name() {
     let status = || work.run(&["status", "--json"]).ok().json()["retention"].take();
     wait_until("the sweeps", || status()["next"].is_null());
     assert_eq!(status()["wipe_at"], 4_000_000_000_u64);
-    // Moving rows leaves a copy in a page that is still in use only now and then, so one is left on purpose.
-    let leave_copy = format!(
-        "PRAGMA secure_delete = OFF; BEGIN; INSERT INTO salts VALUES (1000000, '{}', 0);
-         DELETE FROM salts WHERE event = 1000000; UPDATE retention SET wipe_at = 0; COMMIT",
-        due[0]
-    );
-    sql(&work).execute_batch(&leave_copy).unwrap();
+    assert!(!traces(&work, &due).is_empty(), "the write-ahead log still has them");
+    sql(&work).execute("UPDATE retention SET wipe_at = 0", []).unwrap();
     wait_until("the wipe", || status()["wipe_at"].is_null());
 
     assert_eq!((traces(&work, &due), has_name()), (vec![], false));

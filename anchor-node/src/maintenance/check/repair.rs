@@ -1,0 +1,187 @@
+//! Repairing a store, with as little waiting for writers as the damage allows.
+//!
+//! Each *round* checks the store on a snapshot, which holds up nobody, and chooses a *cure* for what it finds.
+//! Some damage hides other damage, so rounds go on until one finds nothing to repair.
+//!
+//! | Damage | Cure | Writers wait |
+//! |---|---|---|
+//! | Some rows | Mend just those | For one short write |
+//! | An index that differs from its table | Build that table's indexes again | While those are built |
+//! | SQLite's pages or schema, or very many rows | Rebuild all that can be derived | Throughout |
+
+use super::{
+    Checked, Damage, Remedy,
+    walk::{UNSCRUBBED, Walk},
+};
+use crate::{
+    Result,
+    store::{Db, Flaw, Mend, Stale, Store},
+};
+
+/// If damage is left after this many rounds, everything is rebuilt.
+const MAX_ROUNDS: usize = 5;
+/// More mends than this would not fit into a short write.
+pub(super) const MAX_MENDS: usize = 10_000;
+
+enum Cure {
+    Mend(Vec<Mend>),
+    /// Builds the indexes of these tables again, in SQLite.
+    Reindex(Vec<String>),
+    /// Makes these indexes again, in PostgreSQL.
+    Redefine(Vec<Flaw>),
+    Rebuild,
+}
+
+/// What one round found.
+struct Round {
+    checked: Checked,
+    broken_tables: Vec<Damage>,
+    cure: Option<Cure>,
+}
+
+impl Round {
+    fn check(db: &Db) -> Result<Self> {
+        let mut walk = Walk::comparing(db);
+        walk.all()?;
+        let cure = walk.cure()?;
+        Ok(Self { checked: walk.found, broken_tables: walk.broken_tables, cure })
+    }
+}
+
+impl Walk<'_> {
+    /// Chooses the cure for what this walk has found, unless there is none.
+    fn cure(&mut self) -> Result<Option<Cure>> {
+        if !self.found.damage.iter().any(|damage| damage.remedy == Remedy::Repair) {
+            return Ok(None);
+        }
+        if self.is_misdefined || !self.unsound_tables.is_empty() {
+            // What looks like a damaged record may then be a broken index. A rebuild tells them apart, and is
+            // undone if it was the record.
+            let is_only_indexes =
+                !self.is_misdefined && !self.has_damaged_records() && self.db.has_sound_pages()?;
+            let tables = std::mem::take(&mut self.unsound_tables);
+            return Ok(Some(if is_only_indexes { Cure::Reindex(tables) } else { Cure::Rebuild }));
+        }
+        if self.has_damaged_records() {
+            return Ok(None);
+        }
+        if !self.flaws.is_empty() {
+            return Ok(Some(Cure::Redefine(std::mem::take(&mut self.flaws))));
+        }
+        if self.lacks_run {
+            return self.cure_for_missing_run();
+        }
+        let mut mends = std::mem::take(&mut self.mends);
+        if self.derived.has_wrong_table() {
+            let mut again = Walk::comparing(self.db);
+            again.derived = self.derived.second_pass();
+            again.records()?;
+            let Some(differences) = again.derived.differences() else { return Ok(Some(Cure::Rebuild)) };
+            mends.extend(differences);
+        }
+        Ok(Some(if (1..MAX_MENDS).contains(&mends.len()) { Cure::Mend(mends) } else { Cure::Rebuild }))
+    }
+
+    /// Capsules find their run by its name, so names are mended first. If none is wrong, the run is lost.
+    fn cure_for_missing_run(&mut self) -> Result<Option<Cure>> {
+        let names = self.db.name_mends()?;
+        if !names.is_empty() {
+            return Ok(Some(Cure::Mend(names)));
+        }
+        for damage in self.found.damage.iter_mut().filter(|damage| damage.table == "runs") {
+            damage.remedy = Remedy::Restore;
+        }
+        Ok(None)
+    }
+}
+
+/// Checks the store, mends what can be derived, and checks it again. The caller holds the lock `upkeep`.
+pub(super) fn repair_store(store: &Store) -> Result<Checked> {
+    let mut found: Vec<Damage> = Vec::new();
+    let mut broken_tables = Vec::new();
+    let mut round = store.inspect(Round::check)?;
+    let mut rounds = 1;
+    let mut is_stuck = false;
+    while let Some(cure) = round.cure.take() {
+        let cure = if is_stuck { Cure::Rebuild } else { cure };
+        let is_last = matches!(cure, Cure::Rebuild);
+        let obstacles = cure.apply(store)?;
+        if !obstacles.is_empty() {
+            // The obstacles come first, in place of the findings that they repeat.
+            let is_repeated = |damage: &Damage| obstacles.iter().any(|other| other.message == damage.message);
+            round.checked.damage.retain(|damage| damage.remedy != Remedy::Restore && !is_repeated(damage));
+            round.checked.damage.splice(..0, obstacles);
+            return Ok(round.checked);
+        }
+        let before = std::mem::replace(&mut round, store.inspect(Round::check)?);
+        rounds += 1;
+        is_stuck = rounds > MAX_ROUNDS || round.checked.damage == before.checked.damage;
+        add_new(&mut found, before.checked.damage);
+        add_new(&mut broken_tables, before.broken_tables);
+        if is_last {
+            break;
+        }
+    }
+
+    let mut checked = round.checked;
+    if checked.damage.is_empty() {
+        store.scrub()?;
+        checked.warnings.retain(|warning| warning != UNSCRUBBED);
+    }
+    checked.repaired = found.into_iter().filter(|was| !checked.damage.contains(was)).collect();
+    for Damage { table, .. } in broken_tables.iter().filter(|damage| checked.repaired.contains(damage)) {
+        let warning = format!(
+            "the table {table} differed from an index or a checksum of it, and no hash shows which was right: \
+             the table was kept"
+        );
+        if Store::has_unbound_columns(table)? && !checked.warnings.contains(&warning) {
+            checked.warnings.push(warning);
+        }
+    }
+    Ok(checked)
+}
+
+fn add_new(known: &mut Vec<Damage>, more: Vec<Damage>) {
+    for damage in more {
+        if !known.contains(&damage) {
+            known.push(damage);
+        }
+    }
+}
+
+impl Cure {
+    /// If it returns any damage, that stood in the way and nothing was changed.
+    fn apply(self, store: &Store) -> Result<Vec<Damage>> {
+        match self {
+            Self::Mend(mends) => {
+                store.write_alone(|db| mends.iter().try_for_each(|mend| db.mend(mend)).map(|()| true))?;
+            }
+            Self::Reindex(tables) => store.write_alone(|db| db.reindex(&tables))?,
+            Self::Redefine(flaws) => store.write_alone(|db| db.redefine(&flaws).map(|()| true))?,
+            Self::Rebuild => return rebuild(store),
+        }
+        Ok(Vec::new())
+    }
+}
+
+/// Writes all derived tables and indexes anew, in one transaction.
+fn rebuild(store: &Store) -> Result<Vec<Damage>> {
+    let mut obstacles = Vec::new();
+    store.write_alone(|db| {
+        // PostgreSQL needs no second connection, and would take the lock from one that is unused for long.
+        obstacles = if db.is_shared() {
+            Walk::rebuild(db, db)?
+        } else {
+            store.inspect(|reader| Walk::rebuild(db, reader))?
+        };
+        if obstacles.is_empty() {
+            // The old B-trees stay in the file until it is scrubbed.
+            db.note_stale(Stale::Anywhere)?;
+        }
+        Ok(obstacles.is_empty())
+    })?;
+    if obstacles.is_empty() {
+        store.scrub()?;
+    }
+    Ok(obstacles)
+}
