@@ -1,6 +1,9 @@
 //! DSSE envelopes, and the payloads inside them.
 
-use std::{ops::Deref, sync::OnceLock};
+use std::{
+    ops::Deref,
+    sync::{Arc, OnceLock},
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -44,8 +47,9 @@ struct Signature {
     sig: Base64,
 }
 
+/// Clones share the bytes, since each receipt of a batch has a clone of one checkpoint.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Base64(Vec<u8>);
+struct Base64(Arc<[u8]>);
 
 impl Envelope {
     /// Reads an envelope from its JSON.
@@ -95,7 +99,9 @@ impl Shape for Signature {
 impl Shape for Base64 {
     fn read(json: &Json) -> Result<Self, Fault> {
         let bytes = json.as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
-        bytes.map(Self).ok_or_else(|| Code::Malformed.because("expected standard, padded base64"))
+        bytes
+            .map(|bytes| Self(bytes.into()))
+            .ok_or_else(|| Code::Malformed.because("expected standard, padded base64"))
     }
 }
 
@@ -138,12 +144,13 @@ impl<T: Payload> Signed<T> {
         let bytes = json::canonical(&Versioned { v: 1, payload: &payload }).into_bytes();
         let payload_type = payload_type::<T>();
         let message = signed_bytes(&payload_type, &bytes);
-        let sign = |key: &SecretKey| Signature { keyid: key.public().id(), sig: Base64(key.sign(&message)) };
+        let sign =
+            |key: &SecretKey| Signature { keyid: key.public().id(), sig: Base64(key.sign(&message).into()) };
         let mut signatures: Vec<_> = keys.into_iter().map(sign).collect();
         signatures.sort_by_key(|signature| signature.keyid);
         signatures.dedup_by_key(|signature| signature.keyid);
         let envelope =
-            Envelope { payload_type, payload: Base64(bytes), signatures, hash: CachedHash::default() };
+            Envelope { payload_type, payload: Base64(bytes.into()), signatures, hash: CachedHash::default() };
         Self { envelope, payload, payload_is_canonical: true }
     }
 
@@ -155,7 +162,7 @@ impl<T: Payload> Signed<T> {
             json.version()?;
             Ok((T::read(&json)?, json.canonical() == text))
         };
-        let (payload, payload_is_canonical) = read(&envelope.payload.0)
+        let (payload, payload_is_canonical) = read(&envelope.payload.0[..])
             .map_err(|fault: Fault| fault.within(format_args!("the {}", T::TYPE)))?;
         Ok(Self { envelope, payload, payload_is_canonical })
     }

@@ -1,6 +1,7 @@
 //! The receipt: one file that leads from a record to its anchors. All in it is a claim until verified.
 
 use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde_json::value::RawValue;
 
 use crate::{
     Address, Capsule, Checkpoint, Entry, Envelope, Event, Evidence, Fault, Hash, Head, Json, KeyHistory,
@@ -9,8 +10,7 @@ use crate::{
 };
 
 /// `NAME.peak.json`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "format", rename = "peaklog-receipt/1")]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Receipt {
     /// The log's genesis, and its changes of keys.
@@ -25,8 +25,21 @@ pub struct Receipt {
     /// for a log that anchors only through hubs.
     pub anchors: Vec<AnchorProof>,
     /// Per log id at a hub, the earliest head that covers the entry and has a final anchor.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub via: Vec<ViaProof>,
+}
+
+/// A receipt as it is written, with its keys in any form.
+#[derive(Serialize)]
+#[serde(tag = "format", rename = "peaklog-receipt/1")]
+struct Written<'a, K> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    keys: Option<K>,
+    subject: &'a Subject,
+    index: u64,
+    checkpoint: &'a CheckpointProof,
+    anchors: &'a [AnchorProof],
+    #[serde(skip_serializing_if = "<[ViaProof]>::is_empty")]
+    via: &'a [ViaProof],
 }
 
 /// What a receipt is for.
@@ -120,6 +133,42 @@ impl Receipt {
         let indented = serde_json::to_string_pretty(self).ok().filter(|text| text.len() < Self::MAX_BYTES);
         indented.unwrap_or_else(|| json::canonical(self)) + "\n"
     }
+
+    /// Its JSON with this text for `keys`, or without that field. Receipts that share their keys can so be
+    /// written without encoding them for each.
+    #[doc(hidden)]
+    pub fn with_keys_as<'a>(&'a self, keys: Option<&'a RawValue>) -> impl Serialize + use<'a> {
+        self.written(keys)
+    }
+
+    /// Reads a receipt whose `keys` were sent apart from it.
+    #[doc(hidden)]
+    pub fn read_with_keys(json: &Json, keys: &KeyHistory) -> Result<Self, Fault> {
+        Self::read_with(json, || Ok(keys.clone()))
+    }
+
+    fn written<K>(&self, keys: Option<K>) -> Written<'_, K> {
+        let Self { keys: _, subject, index, checkpoint, anchors, via } = self;
+        Written { keys, subject, index: *index, checkpoint, anchors, via }
+    }
+
+    fn read_with(json: &Json, keys: impl FnOnce() -> Result<KeyHistory, Fault>) -> Result<Self, Fault> {
+        json.format("peaklog-receipt/1")?;
+        Ok(Self {
+            keys: keys()?,
+            subject: json.field("subject")?,
+            index: json.field("index")?,
+            checkpoint: json.field("checkpoint")?,
+            anchors: json.field("anchors")?,
+            via: json.optional("via")?.unwrap_or_default(),
+        })
+    }
+}
+
+impl Serialize for Receipt {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.written(Some(&self.keys)).serialize(serializer)
+    }
 }
 
 impl Subject {
@@ -191,15 +240,7 @@ impl Anchor {
 
 impl Shape for Receipt {
     fn read(json: &Json) -> Result<Self, Fault> {
-        json.format("peaklog-receipt/1")?;
-        Ok(Self {
-            keys: json.field("keys")?,
-            subject: json.field("subject")?,
-            index: json.field("index")?,
-            checkpoint: json.field("checkpoint")?,
-            anchors: json.field("anchors")?,
-            via: json.optional("via")?.unwrap_or_default(),
-        })
+        Self::read_with(json, || json.field("keys"))
     }
 }
 

@@ -49,11 +49,21 @@ function signersOf(statement: Statement, origin: Hex): (key: Key) => boolean {
 
 const idsOf = (keys: Key[]): string => keys.map((key) => key.id).join();
 
+/** The statements that were found sound, each with the log and the statement after which it was checked. */
+const soundAfter = new WeakMap<KeyStatement, string>();
+
 export function checkKeyStatement(
   statement: KeyStatement,
   before: KeyStatement | undefined,
   origin: Hex,
 ): void {
+  const place = origin + (before?.envelope.hash ?? "");
+  if (soundAfter.get(statement) === place) return;
+  checkRules(statement, before, origin);
+  soundAfter.set(statement, place);
+}
+
+function checkRules(statement: KeyStatement, before: KeyStatement | undefined, origin: Hex): void {
   const name = before ? `the key change at entry ${statement.index}` : "the genesis statement";
   const signed = signersOf(statement, origin);
   if (statement.signing.length === 0) throw invalid(`${name} names no signing key`);

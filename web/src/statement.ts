@@ -105,7 +105,28 @@ export function readGenesis(field: Field): Genesis {
   return { ...statement, ...readKeyLists(payload), name, index: 0, previous: null };
 }
 
+/** The changes of keys that were read, by their envelope's JSON. Every file of a log repeats them all. */
+const knownChanges = new Map<string, KeyStatement>();
+let knownCharacters = 0;
+const MAX_KNOWN_CHARACTERS = 16 << 20;
+
+/** The same envelope gives the same object again, so that `keys.ts` can tell that it has checked it. */
 export function readKeyChange(field: Field): KeyStatement {
+  const text = JSON.stringify(field.object());
+  const known = knownChanges.get(text);
+  if (known) return known;
+
+  const statement = readNewKeyChange(field);
+  knownCharacters += text.length;
+  if (knownCharacters > MAX_KNOWN_CHARACTERS) {
+    knownChanges.clear();
+    knownCharacters = text.length;
+  }
+  knownChanges.set(text, statement);
+  return statement;
+}
+
+function readNewKeyChange(field: Field): KeyStatement {
   const [statement, payload] = readStatement(field, "keys");
   payload.get("reason").string();
   return {

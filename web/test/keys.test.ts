@@ -134,3 +134,17 @@ test("a key change that lies just beyond a checkpoint does not govern it", async
   log.changeKeys();
   assert.equal(await outcome({ ...earlier, keys: log.keys }), SOUND);
 });
+
+test("a change that was found sound is still judged in each history that has it", async () => {
+  const log = new TestLog("remembered");
+  log.changeKeys({ signing: [log.signer()] });
+  log.changeKeys({ signing: [log.signer()] });
+  const receipt = log.receipt(log.run(STEPS).capsule);
+  const { keys } = receipt;
+  for (let round = 0; round < 2; round++) {
+    assert.equal(await outcome(receipt), SOUND);
+    assert.equal(await outcome({ ...receipt, keys: keys.filter((_, at) => at !== 1) }), INVALID);
+    const unsigned = keys.map((envelope, at) => (at === 2 ? { ...envelope, signatures: [] } : envelope));
+    assert.equal(await outcome({ ...receipt, keys: unsigned }), INVALID);
+  }
+});

@@ -10,6 +10,7 @@ use axum::{
 use futures_util::Stream;
 use peaklog_prover::{Checkpoint, Hash, KeyHistory, Receipt, Signed, StampKind};
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
@@ -17,10 +18,11 @@ use super::{
     Routes,
     auth::{AnyToken, Auditor, Reader, Writer},
     extract::{Path, Query, Upload, fixed},
+    long_list::with_list,
     problem::Problem,
 };
 use crate::{
-    Digest, Log, Result,
+    Digest, Error, Log, Result,
     log::upgrade::{EntryAnchors, HeldEntry},
 };
 
@@ -88,28 +90,50 @@ pub(crate) struct StampsRequest {
     pub receipts: Option<bool>,
 }
 
+#[derive(Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct StampsQuery {
+    /// Whether to send the receipts' `keys` once beside them, and not in each. The caller puts them back.
+    #[serde(default)]
+    pub keys_once: bool,
+}
+
 #[derive(Serialize, Deserialize, ToSchema)]
 pub(crate) struct StampsReply {
     /// The first stamp's position in the log. The others follow it.
     pub first: Option<u64>,
+    /// With `keys_once`: the field `keys` of every receipt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<Object>>)]
+    pub keys: Option<KeyHistory>,
     /// In the order of the request.
     #[schema(value_type = Vec<Object>)]
-    pub receipts: Vec<Receipt>,
+    pub receipts: Vec<Box<RawValue>>,
 }
 
 /// Stamp many digests: all of them, or none.
-#[utoipa::path(post, path = "/v1/stamps", security(("token" = ["write"])), request_body = StampsRequest,
-    responses((status = OK, body = StampsReply), (status = "default", body = Problem)))]
-async fn stamp_many(_: Writer, State(log): State<Log>, upload: Upload) -> Result<Json<StampsReply>> {
+#[utoipa::path(post, path = "/v1/stamps", security(("token" = ["write"])), params(StampsQuery),
+    request_body = StampsRequest, responses((status = OK, body = StampsReply), (status = "default", body = Problem)))]
+async fn stamp_many(
+    _: Writer,
+    State(log): State<Log>,
+    Query(StampsQuery { keys_once }): Query<StampsQuery>,
+    upload: Upload,
+) -> Result<Response> {
     let (StampsRequest { stamps, receipts }, _permit) = upload.prepare(fixed).await?;
     if receipts == Some(false) {
-        return Ok(Json(StampsReply {
-            first: log.stamp_without_receipts(&stamps).await?.next(),
-            receipts: Vec::new(),
-        }));
+        let first = log.stamp_without_receipts(&stamps).await?.next();
+        return Ok(Json(StampsReply { first, keys: None, receipts: Vec::new() }).into_response());
     }
     let receipts = log.stamp(&stamps).await?;
-    Ok(Json(StampsReply { first: receipts.first().map(|receipt| receipt.index), receipts }))
+    let first = receipts.first().map(|receipt| receipt.index);
+    // They come from one snapshot, so all have the same keys.
+    let mut keys = receipts.first().map(|receipt| receipt.keys.clone());
+    let in_each =
+        keys.take_if(|_| !keys_once).as_ref().map(to_raw_value).transpose().map_err(Error::damaged)?;
+    with_list(&StampsReply { first, keys, receipts: Vec::new() }, receipts, move |text, receipt| {
+        serde_json::to_writer(text, &receipt.with_keys_as(in_each.as_deref()))
+    })
 }
 
 /// The receipt of an entry.
@@ -160,9 +184,10 @@ pub(crate) struct AnchorsReply {
 /// The anchors of entries whose receipts the caller holds.
 #[utoipa::path(post, path = "/v1/upgrade", security(("token" = ["write"]), ("token" = ["read"]), ("token" = ["audit"])),
     request_body = AnchorsRequest, responses((status = OK, body = AnchorsReply), (status = "default", body = Problem)))]
-async fn anchors(_: AnyToken, State(log): State<Log>, upload: Upload) -> Result<Json<AnchorsReply>> {
+async fn anchors(_: AnyToken, State(log): State<Log>, upload: Upload) -> Result<Response> {
     let AnchorsRequest { entries } = upload.json().await?;
-    Ok(Json(AnchorsReply { origin: log.origin(), entries: log.anchors_of(entries).await? }))
+    let reply = AnchorsReply { origin: log.origin(), entries: Vec::new() };
+    with_list(&reply, log.anchors_of(entries).await?, |text, entry| serde_json::to_writer(text, entry))
 }
 
 #[derive(Serialize, Deserialize, IntoParams)]

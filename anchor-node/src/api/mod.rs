@@ -21,6 +21,7 @@ mod grpc;
 pub(crate) mod hub;
 mod large_json;
 pub(crate) mod log;
+mod long_list;
 pub(crate) mod operations;
 mod otlp;
 pub(crate) mod problem;

@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use peaklog_prover::{
-    Checkpoint, Entry, Hash, KeyHistory, Receipt, Signed, StampKind, Subject, tree::Merkle, verify::Dating,
+    Checkpoint, Entry, Hash, Json, KeyHistory, Receipt, Signed, StampKind, Subject, tree::Merkle,
+    verify::Dating,
 };
 
 use super::{Client, with_query};
@@ -13,7 +14,7 @@ use crate::{
         anchors::{FinalAnchorsReply, FinalAnchorsRequest},
         log::{
             AnchorsReply, AnchorsRequest, CheckpointReply, ConsistencyReply, FindQuery, LogFileQuery, Sizes,
-            StampsReply, StampsRequest,
+            StampsQuery, StampsReply, StampsRequest,
         },
         problem::not_a_node,
     },
@@ -29,6 +30,15 @@ fn is_for(receipt: &Receipt, digest: Hash, kind: Option<StampKind>) -> bool {
     stamp.digest == digest && kind.is_none_or(|kind| kind == stamp.kind) && root == Some(head.root)
 }
 
+/// The receipts of a reply, each with its keys.
+fn receipts_in(StampsReply { keys, receipts, .. }: StampsReply) -> Result<Vec<Receipt>> {
+    let read = |text: &[u8]| match &keys {
+        Some(keys) => Receipt::read_with_keys(&Json::parse(text)?, keys),
+        None => Receipt::parse(text),
+    };
+    receipts.into_iter().map(|text| read(text.get().as_bytes()).map_err(not_a_node)).collect()
+}
+
 /// Refuses a reply that does not fit its request.
 fn check_reply(fits: bool) -> Result<()> {
     if fits { Ok(()) } else { Err(not_a_node("it does not answer what was asked")) }
@@ -42,7 +52,8 @@ impl Client {
     /// receipts in order.
     pub async fn stamp(&self, digests: &[Digest]) -> Result<Vec<Receipt>> {
         let request = StampsRequest { stamps: digests.into(), receipts: None };
-        let StampsReply { receipts, .. } = self.post("/v1/stamps", &request).await?;
+        let path = with_query("/v1/stamps", &StampsQuery { keys_once: true })?;
+        let receipts = receipts_in(self.post(&path, &request).await?)?;
         let matches = |(receipt, asked): (_, &Digest)| is_for(receipt, asked.digest, Some(asked.kind));
         check_reply(receipts.len() == digests.len() && receipts.iter().zip(digests).all(matches))?;
         Ok(receipts)

@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use peaklog_prover::{Hash, KeyAlgorithm, KeyHistory, Payload, PublicKey, SecretKey, Signed};
+use peaklog_prover::{Hash, KeyAlgorithm, Payload, PublicKey, SecretKey, Signed};
 use secrecy::zeroize::Zeroizing;
 
 use crate::{
@@ -34,10 +34,9 @@ impl Keyring {
         Self { dir: log_dir.into(), loaded: Mutex::default() }
     }
 
-    /// Signs with every signing key now in force.
-    pub fn sign<T: Payload>(&self, db: &Db, keys: &KeyHistory, payload: T) -> Result<Signed<T>> {
-        let secrets: Vec<_> =
-            keys.latest().signing.iter().map(|key| self.secret(db, key)).collect::<Result<_>>()?;
+    /// Signs with each of `keys`, which are the signing keys now in force.
+    pub fn sign<T: Payload>(&self, db: &Db, keys: &[PublicKey], payload: T) -> Result<Signed<T>> {
+        let secrets: Vec<_> = keys.iter().map(|key| self.secret(db, key)).collect::<Result<_>>()?;
         // A retired key is wiped from memory too.
         let in_force = |id: &Hash| secrets.iter().any(|secret| secret.public().id() == *id);
         self.loaded.lock().unwrap_or_else(PoisonError::into_inner).retain(|id, _| in_force(id));

@@ -7,6 +7,7 @@ use peaklog_prover::{
     Anchor, AnchorProof, Checkpoint, CheckpointProof, Hash, Head, KeyHistory, Kind, Receipt, Signed,
     StampKind, Subject, Via, ViaProof, tree::Merkle,
 };
+use serde::Serialize;
 
 use super::{Log, claimed, keyring::Keyring};
 use crate::{
@@ -18,10 +19,16 @@ use crate::{
 const FEW_KEY_CHANGES: usize = 64;
 /// What a run file's first line adds to its receipt, rounded up.
 const RUN_HEADER_BYTES: usize = 64;
+/// What the field `keys` adds to a receipt besides its value.
+const KEYS_FIELD: &str = r#""keys":,"#;
+
+fn json_bytes(value: &impl Serialize) -> Result<usize> {
+    Ok(serde_json::to_vec(value).map_err(Error::damaged)?.len())
+}
 
 /// Refuses a receipt that no verifier would read. Release 0.1.0 let a history of keys grow that long.
-fn expect_readable(receipt: &Receipt) -> Result<()> {
-    let bytes = serde_json::to_vec(receipt).map_err(Error::damaged)?.len() + RUN_HEADER_BYTES;
+fn expect_readable(receipt: &Receipt, key_bytes: usize) -> Result<()> {
+    let bytes = json_bytes(&receipt.with_keys_as(None))? + KEYS_FIELD.len() + key_bytes + RUN_HEADER_BYTES;
     if bytes <= Receipt::MAX_BYTES {
         return Ok(());
     }
@@ -38,6 +45,8 @@ pub(crate) struct Receipts<'a> {
     pub db: &'a Db,
     pub tree: Tree<'a>,
     keys: KeyHistory,
+    /// The length of their JSON, once it has been needed.
+    key_bytes: Option<usize>,
     checkpoint: Signed<Checkpoint>,
     anchors: Covering<Anchor>,
     vias: Covering<Via>,
@@ -71,14 +80,19 @@ impl<'a> Receipts<'a> {
             Some(checkpoint) => checkpoint,
             None => {
                 let Head { size, root } = tree.head(db.size()?)?;
-                keyring.sign(
-                    db,
-                    &keys,
-                    Checkpoint { origin: keys.origin(), size, root, time: claimed(time) },
-                )?
+                let checkpoint = Checkpoint { origin: keys.origin(), size, root, time: claimed(time) };
+                keyring.sign(db, keys.latest().signing, checkpoint)?
             }
         };
-        Ok(Self { db, tree, keys, checkpoint, anchors: Covering::NONE, vias: Covering::NONE })
+        Ok(Self {
+            db,
+            tree,
+            keys,
+            key_bytes: None,
+            checkpoint,
+            anchors: Covering::NONE,
+            vias: Covering::NONE,
+        })
     }
 
     pub fn checkpoint(&self) -> &Signed<Checkpoint> {
@@ -121,7 +135,9 @@ impl<'a> Receipts<'a> {
         receipt.anchors = self.anchors(leaf, index)?;
         receipt.via = self.vias(leaf, index)?;
         if self.keys.changes().len() > FEW_KEY_CHANGES {
-            expect_readable(&receipt)?;
+            let key_bytes = self.key_bytes.map_or_else(|| json_bytes(&self.keys), Ok)?;
+            self.key_bytes = Some(key_bytes);
+            expect_readable(&receipt, key_bytes)?;
         }
         Ok(receipt)
     }

@@ -213,7 +213,7 @@ impl<'a> RunWriter<'a> {
     pub(super) fn log_capsule(&mut self, ended_by: Option<&str>) -> Result<()> {
         let db = self.db;
         let run = &mut self.run;
-        let keys = db.key_history()?;
+        let (origin, keys) = db.keys_in_force()?;
         let mut tree = db.tree(run.id);
         let head = tree.head(run.count)?;
         let mut previous: Option<Hash> = None;
@@ -233,7 +233,7 @@ impl<'a> RunWriter<'a> {
             consistency = Some(proof);
         }
         let capsule = Capsule {
-            origin: keys.origin(),
+            origin,
             run: run.name.clone(),
             state: run.state,
             hash: RunHash::STANDARD,

@@ -3,7 +3,9 @@
 use std::{collections::HashMap, ops::Range};
 
 use jiff::Timestamp;
-use peaklog_prover::{Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Kind, MemberHead, Signed, Stamp};
+use peaklog_prover::{
+    Capsule, Entry, Envelope, Hash, Hex, KeyHistory, Keys, Kind, MemberHead, PublicKey, Signed, Stamp,
+};
 use rusqlite::{
     params,
     types::{Null, ToSqlOutput},
@@ -190,5 +192,20 @@ impl Db {
         let sql = "SELECT envelope FROM entries WHERE kind = 16 ORDER BY position";
         let envelopes = self.all(sql, [], |row| envelope(&row.get::<_, String>(0)?))?;
         KeyHistory::open(envelopes).map_err(Error::damaged)
+    }
+
+    /// The log's origin, and the keys that must sign now. It reads only the first statement and the last.
+    pub fn keys_in_force(&self) -> Result<(Hash, Vec<PublicKey>)> {
+        let sql = "SELECT envelope FROM entries WHERE position IN (
+                       (SELECT min(position) FROM entries WHERE kind = 16),
+                       (SELECT max(position) FROM entries WHERE kind = 16))
+                   ORDER BY position";
+        let mut envelopes = self.all(sql, [], |row| envelope(&row.get::<_, String>(0)?))?.into_iter();
+        let start = KeyHistory::open(envelopes.next()).map_err(Error::damaged)?;
+        let signing = match envelopes.next() {
+            Some(last) => Signed::<Keys>::open(last).map_err(Error::damaged)?.signing.clone(),
+            None => start.genesis().signing.clone(),
+        };
+        Ok((start.origin(), signing))
     }
 }

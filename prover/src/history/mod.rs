@@ -1,6 +1,11 @@
 //! A log's keys over time, and the rules for changing them.
 
+mod statements;
+
+use std::{fmt, sync::Arc};
+
 use serde::{Serialize, Serializer};
+use statements::Statements;
 
 use crate::{
     Capsule, Checkpoint, Code, Envelope, Fault, Genesis, Hash, Json, Keys, Payload, PublicKey, Signed,
@@ -9,11 +14,14 @@ use crate::{
 };
 
 /// The genesis and the changes of keys after it, as claimed. [`KeyHistory::check`] judges them.
-#[derive(Clone, Debug, PartialEq)]
+///
+/// Clones share their statements, and so do equal histories that are read one after another. A statement that
+/// they share is checked only once.
+#[derive(Clone)]
 pub struct KeyHistory {
-    origin: Hash,
-    genesis: Signed<Genesis>,
-    changes: Vec<Signed<Keys>>,
+    statements: Arc<Statements>,
+    /// How many of their changes belong to this history.
+    changes: usize,
 }
 
 /// The keys that one statement names.
@@ -37,53 +45,62 @@ fn rule(holds: bool, message: impl FnOnce() -> String) -> Result<(), Fault> {
 impl KeyHistory {
     /// The history of a log whose keys never changed.
     pub fn new(genesis: Signed<Genesis>) -> Self {
-        Self { origin: genesis.hash_of(), genesis, changes: Vec::new() }
+        Self { statements: Arc::new(Statements::new(genesis)), changes: 0 }
     }
 
     /// Reads the genesis envelope and the `keys` envelopes after it.
     pub fn open(envelopes: impl IntoIterator<Item = Envelope>) -> Result<Self, Fault> {
-        let mut envelopes = envelopes.into_iter();
-        let genesis = envelopes.next().ok_or_else(|| Code::Malformed.because("the genesis is missing"))?;
-        let genesis = Signed::open(genesis)?;
-        Ok(Self { changes: envelopes.map(Signed::open).collect::<Result<_, _>>()?, ..Self::new(genesis) })
+        let envelopes = Vec::from_iter(envelopes);
+        let changes = envelopes.len().saturating_sub(1);
+        Ok(Self { statements: Statements::open(envelopes)?, changes })
     }
 
     /// Adds a change if the rules allow it after the latest statement.
     pub fn change(&mut self, change: Signed<Keys>) -> Result<(), Fault> {
         self.check_change(self.latest(), &change)?;
-        self.changes.push(change);
+        match Arc::get_mut(&mut self.statements).filter(|own| own.changes.len() == self.changes) {
+            Some(own) => own.changes.push(change),
+            None => self.statements = Arc::new(self.statements.branch(self.changes, vec![change])),
+        }
+        self.changes += 1;
         Ok(())
     }
 
     /// The log's identity: the hash of its genesis.
     pub fn origin(&self) -> Hash {
-        self.origin
+        self.genesis().hash_of()
     }
 
     /// The first statement.
     pub fn genesis(&self) -> &Signed<Genesis> {
-        &self.genesis
+        &self.statements.genesis
     }
 
     /// The statements after it.
     pub fn changes(&self) -> &[Signed<Keys>] {
-        &self.changes
+        &self.statements.changes[..self.changes]
     }
 
     /// Each statement's keys, oldest first.
     pub fn sets(&self) -> impl Iterator<Item = KeySet<'_>> {
-        (0..=self.changes.len()).map(|changes| self.after(changes))
+        (0..=self.changes).map(|changes| self.after(changes))
     }
 
     /// The keys in force for the next entry.
     pub fn latest(&self) -> KeySet<'_> {
-        self.after(self.changes.len())
+        self.after(self.changes)
     }
 
     /// Checks every statement, and that each was authorised by the one before.
     pub fn check(&self) -> Result<(), Fault> {
-        self.genesis.check(&self.genesis.signing)?;
-        self.sets().zip(&self.changes).try_for_each(|(before, change)| self.check_change(before, change))
+        for position in self.statements.sound()..=self.changes {
+            match position.checked_sub(1) {
+                None => self.genesis().check(&self.genesis().signing)?,
+                Some(earlier) => self.check_change(self.after(earlier), &self.changes()[earlier])?,
+            }
+            self.statements.note_sound(position + 1);
+        }
+        Ok(())
     }
 
     /// Checks that the keys in force at its size signed `checkpoint`. Call [`KeyHistory::check`] first.
@@ -97,7 +114,7 @@ impl KeyHistory {
     }
 
     fn after(&self, changes: usize) -> KeySet<'_> {
-        match changes.checked_sub(1).map(|last| &self.changes[last]) {
+        match changes.checked_sub(1).map(|last| &self.changes()[last]) {
             Some(keys) => KeySet {
                 index: keys.index,
                 envelope: keys.envelope(),
@@ -105,23 +122,24 @@ impl KeyHistory {
                 recovery: &keys.recovery,
             },
             None => {
-                let Genesis { signing, recovery, .. } = &*self.genesis;
-                KeySet { index: 0, envelope: self.genesis.envelope(), signing, recovery }
+                let Genesis { signing, recovery, .. } = &**self.genesis();
+                KeySet { index: 0, envelope: self.genesis().envelope(), signing, recovery }
             }
         }
     }
 
     fn check_signed<T: Payload>(&self, signed: &Signed<T>, origin: Hash, position: u64) -> Result<(), Fault> {
-        rule(origin == self.origin, || format!("the {} is of log {origin}, not {}", T::TYPE, self.origin))?;
+        let own = self.origin();
+        rule(origin == own, || format!("the {} is of log {origin}, not {own}", T::TYPE))?;
         rule(position > 0, || format!("the {} stands before the genesis", T::TYPE))?;
-        signed.check(self.after(self.changes.partition_point(|change| change.index < position)).signing)
+        signed.check(self.after(self.changes().partition_point(|change| change.index < position)).signing)
     }
 
     fn check_change(&self, before: KeySet<'_>, change: &Signed<Keys>) -> Result<(), Fault> {
         let rule = |holds, what: &str| {
             rule(holds, || format!("the change of keys at entry {} {what}", change.index))
         };
-        rule(change.origin == self.origin, "is of another log")?;
+        rule(change.origin == self.origin(), "is of another log")?;
         rule(change.index > before.index, "is out of order")?;
         rule(change.previous == before.envelope.hash_of(), "does not follow the statement before it")?;
         change.check(&change.signing)?;
@@ -136,6 +154,24 @@ impl KeyHistory {
         let same_recovery =
             change.recovery.iter().map(PublicKey::id).eq(before.recovery.iter().map(PublicKey::id));
         rule(same_recovery, "replaces the recovery keys, which only a recovery key may do")
+    }
+}
+
+impl PartialEq for KeyHistory {
+    fn eq(&self, other: &Self) -> bool {
+        if Arc::ptr_eq(&self.statements, &other.statements) {
+            return self.changes == other.changes;
+        }
+        self.genesis() == other.genesis() && self.changes() == other.changes()
+    }
+}
+
+impl fmt::Debug for KeyHistory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KeyHistory")
+            .field("genesis", self.genesis())
+            .field("changes", &self.changes())
+            .finish()
     }
 }
 
