@@ -186,6 +186,14 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// What [`scratch`] returns.
+pub type Scratch = tempfile::SpooledTempFile;
+
+/// Room for bytes that may not fit in memory. Only once they are many do they go to a temporary file.
+pub fn scratch() -> Scratch {
+    tempfile::spooled_tempfile(8 << 20)
+}
+
 #[cfg(test)]
 #[cfg(unix)]
 mod tests {

@@ -10,6 +10,7 @@ pub mod check_report;
 pub mod escape;
 mod exit;
 pub mod file;
+pub mod long_list;
 pub mod plan;
 pub mod progress;
 pub mod stamp_report;

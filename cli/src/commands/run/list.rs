@@ -10,9 +10,11 @@ use peaklog_node::{
     recorder::{RunFilter, RunSummary},
 };
 use peaklog_prover::RunState;
-use serde::Serialize;
 
-use crate::{args::times::parse_time, output::Output};
+use crate::{
+    args::times::parse_time,
+    output::{Output, long_list::LongList},
+};
 
 #[derive(Args)]
 pub struct List {
@@ -36,32 +38,26 @@ pub struct List {
 impl List {
     pub async fn run(self, log: &Client, out: Output) -> Result<()> {
         let mut filter = RunFilter::default();
-        let mut runs = Vec::new();
         filter.from = self.from;
         filter.to = self.to;
         filter.state = self.state;
         filter.principal = self.principal;
         filter.on_behalf_of = self.on_behalf_of;
+        let mut list = LongList::new(out, ["RUN", "STATE", "EVENTS", "OPENED (CLAIMED)", "PRINCIPAL"])?;
         loop {
             let page = log.runs(&filter).await?;
             let Some(last) = page.last() else { break };
             filter.after = Some(last.run.clone());
-            runs.extend(page);
+            page.into_iter().try_for_each(|run| list.push(run, cells))?;
         }
-        let row = |run: &RunSummary| {
-            let principal = run.principal.clone().unwrap_or_default();
-            vec![run.run.clone(), run.state.to_string(), run.count.to_string(), run.opened.clone(), principal]
-        };
-        if runs.is_empty() {
+        if filter.after.is_none() && !out.is_json() {
             out.note("no runs");
-        } else {
-            out.table(&["RUN", "STATE", "EVENTS", "OPENED (CLAIMED)", "PRINCIPAL"], runs.iter().map(row));
+            return Ok(());
         }
-        #[derive(Serialize)]
-        struct Listed {
-            runs: Vec<RunSummary>,
-        }
-        out.json(&Listed { runs });
-        Ok(())
+        list.print("runs")
     }
+}
+
+fn cells(run: RunSummary) -> [String; 5] {
+    [run.run, run.state.to_string(), run.count.to_string(), run.opened, run.principal.unwrap_or_default()]
 }
