@@ -174,14 +174,21 @@ impl Anchorer {
         let until =
             tokio::time::Instant::now() + self.policy.poll.saturating_mul(self.polls_to_wait).min(longest);
         let is_idle = self.polls_to_wait == IDLE_POLLS && self.state.stop.is_none();
+        let mut next_scan = tokio::time::Instant::now();
         while tokio::time::Instant::now() < until {
             tokio::time::sleep(self.policy.poll.min(STORE_POLL)).await;
             let anchored = self.state.anchored;
+            // A request is looked for at every poll, but the backlog takes a scan of the open runs.
+            let scans = is_idle && next_scan <= tokio::time::Instant::now();
             let read = move |db: &Db, log_id| {
-                let backlog = is_idle.then(|| backlog(db, log_id, anchored)).transpose()?;
-                Ok((db.anchor_request(log_id)?, backlog, UnixMillis::of(db.now())))
+                let backlog = scans.then(|| backlog(db, log_id, anchored)).transpose()?;
+                let pause = scans.then(|| db.pause_between_scans()).transpose()?;
+                Ok((db.anchor_request(log_id)?, backlog, pause, UnixMillis::of(db.now())))
             };
-            let (request, backlog, now) = self.ledger.read(read).await?;
+            let (request, backlog, pause, now) = self.ledger.read(read).await?;
+            if let Some(pause) = pause {
+                next_scan = tokio::time::Instant::now() + pause;
+            }
             let is_requested = (self.state.tried_at..=now).contains(&request.at);
             if is_requested || backlog.is_some_and(|backlog| self.state.is_due(&backlog, &self.policy, now)) {
                 break;

@@ -45,6 +45,8 @@ pub(super) struct Schedule {
     next_head_at: Option<Instant>,
     archive_at: Option<Instant>,
     retain_at: Option<Instant>,
+    /// A round scans the open runs, so a log that has very many rests until this time.
+    rests_until: Option<Instant>,
 }
 
 impl Schedule {
@@ -55,7 +57,9 @@ impl Schedule {
         let ended = self.end_runs(log, &settings).await;
         let retained = self.retain(log).await;
 
-        let activity = Some(log.store.read(Activity::of).await?);
+        let (activity, rest) =
+            log.store.read(|db| Ok((Some(Activity::of(db)?), db.pause_between_scans()?))).await?;
+        self.rests_until = Some(Instant::now() + rest);
         let has_changed = changes.in_folder || activity != self.activity;
         self.activity = activity;
         let now = Instant::now();
@@ -109,6 +113,11 @@ impl Schedule {
     /// Whether something of the log still lacks its anchor.
     pub fn is_waiting(&self) -> bool {
         self.anchor_at.is_some()
+    }
+
+    /// Whether it is too soon after the last round for another.
+    pub fn is_resting(&self) -> bool {
+        self.rests_until.is_some_and(|until| Instant::now() < until)
     }
 
     /// When the next round is needed, if nothing changes.

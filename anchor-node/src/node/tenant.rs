@@ -194,7 +194,7 @@ impl Hosted {
     pub fn is_due(&self, is_in_charge: bool) -> bool {
         let state = self.state();
         let has_work = state.changes != Changes::default() || state.wake_at <= Instant::now();
-        state.open.is_some() || (is_in_charge && has_work)
+        !state.schedule.is_resting() && (state.open.is_some() || (is_in_charge && has_work))
     }
 
     /// Does all that is due, and closes the log if it is idle. A closed log waits for one of `woken` first.

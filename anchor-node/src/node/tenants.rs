@@ -15,7 +15,7 @@
 //! `tenants`, does the work of their rounds.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     convert::Infallible,
     future,
     sync::{
@@ -132,10 +132,11 @@ impl Tenants {
         let mut anchors = Anchors::default();
         let mut tick = 0;
         loop {
-            while let Some(ended) = rounds.try_join_next_with_id() {
-                let ended = ended.map_or_else(|panic| panic.id(), |(id, ())| id);
-                in_round.retain(|_, round| *round != ended);
+            let mut ended = HashSet::new();
+            while let Some(round) = rounds.try_join_next_with_id() {
+                ended.insert(round.map_or_else(|panic| panic.id(), |(id, ())| id));
             }
+            in_round.retain(|_, round| !ended.contains(round));
             let is_in_charge = self.is_in_charge.load(Ordering::Relaxed);
             if tick % TICKS_PER_SWEEP == 0
                 && let Err(error) = self.sweep(&mut anchors).await

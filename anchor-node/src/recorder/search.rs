@@ -90,7 +90,6 @@ impl RunSearch {
             let names = [Some(run.name.as_str()), its_principal, its_party];
             let passes = text.as_ref().is_none_or(|part| names.iter().any(|name| part.is_in(*name)))
                 && principal.as_ref().is_none_or(|part| part.is_in(its_principal))
-                && (self.parent_run.is_none() || self.parent_run == run.opener.parent_run)
                 && (party.as_ref().is_none_or(|part| part.is_in(its_party)) || end_user.owns(db, &run)?);
             if passes {
                 kept.push(run);
@@ -109,7 +108,12 @@ impl RunSearch {
             ..RunFilter::default()
         };
         let after = after.map(|id| find_run(db, id)).transpose()?;
-        let runs = db.list_runs(&filter, after.map(|run| run.id), RUNS_AT_ONCE)?;
+        let runs = db.list_runs_of_parent(
+            self.parent_run.as_deref(),
+            &filter,
+            after.map(|run| run.id),
+            RUNS_AT_ONCE,
+        )?;
         let last = runs.last().filter(|_| runs.len() as u64 == RUNS_AT_ONCE).map(|run| run.name.clone());
         Ok((self.keep_matching(db, runs)?, last))
     }

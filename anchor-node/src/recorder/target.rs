@@ -92,7 +92,7 @@ impl Target {
         db.look_ahead(|| self.need(&steps))?;
         let latest = match self.opening {
             None => Some(find_run(db, &self.name)?),
-            Some(_) => db.series_end(&self.name)?.map(|(run, _)| run),
+            Some(_) => db.series_end(&self.name)?,
         };
         if let Some(run) = latest.as_ref().filter(|run| run.series != self.name) {
             db.look_ahead(|| Need::Run {
@@ -211,9 +211,11 @@ fn open_next<'a>(
 ) -> Result<RunWriter<'a>> {
     let mut name = series.to_owned();
     let mut number = 1;
-    if let Some((latest, length)) = db.series_end(series)? {
+    if let Some(latest) = db.series_end(series)? {
         opening.fill_in([("continues", latest.name.as_str().into())])?;
-        number = length;
+        // Every name up to the latest run's was taken when that run was opened.
+        let suffix = latest.name.strip_prefix(series).and_then(|rest| rest.strip_prefix('.'));
+        number = suffix.and_then(|digits| digits.parse::<u64>().ok()).unwrap_or(1);
     } else if db.run(series)?.is_some() {
         return Err(RecordError::NotFirstOfSeries { run: series.into() }.into());
     }

@@ -14,7 +14,7 @@ use crate::{
 
 /// How many runs one pass reads.
 const PAGE: u64 = 512;
-/// How often a node looks for runs that are due.
+/// How often a node looks for runs that are due, unless very many are open.
 const TICK: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(10);
 
@@ -38,7 +38,9 @@ impl Log {
     /// Ends runs as they fall due, for as long as the node serves.
     pub(crate) async fn keep_ending_runs(&self, settings: &RunSettings) -> Infallible {
         loop {
-            tokio::time::sleep(TICK).await;
+            // A store that cannot be read is reported below.
+            let pause = self.store.read(Db::pause_between_scans).await.unwrap_or_default();
+            tokio::time::sleep(pause.max(TICK)).await;
             if let Ok(Some(_)) = self.behind().await {
                 continue;
             }
@@ -67,8 +69,10 @@ impl Log {
             .checked_sub(abandon_after)
             .ok()
             .filter(|idle| self.serving_since.get().is_none_or(|up| up <= idle));
+        let mut after = None;
         loop {
-            let due = self.store.read(move |db| db.runs_due(now, idle, PAGE)).await?;
+            let due = self.store.read(move |db| db.runs_due(now, idle, after, PAGE)).await?;
+            after = due.last().map(|run| run.id);
             let count = due.len() as u64;
             let end = move |writer: &mut RunWriter| match writer.run.seal_at {
                 Some(time) if time <= now => writer.end(RunState::Sealed, None),
@@ -77,24 +81,23 @@ impl Log {
                 }
                 _ => Ok(()),
             };
-            let damaged = self.update_open_runs(due, end).await?;
-            // A damaged run stays due, so another pass would find it again, without end.
-            if damaged > 0 || count < PAGE {
+            self.update_open_runs(due, end).await?;
+            if count < PAGE {
                 return Ok(());
             }
         }
     }
 
     /// Does `work` on each of `runs` that is still open. One damaged run holds back neither the others nor the
-    /// anchor. Returns how many were damaged.
+    /// anchor.
     async fn update_open_runs(
         &self,
         runs: Vec<Run>,
         work: impl Fn(&mut RunWriter) -> Result<()> + Send + 'static,
-    ) -> Result<usize> {
-        let update = RunUpdate { keyring: self.keyring.clone(), work, damaged: 0, failure: None };
+    ) -> Result<()> {
+        let update = RunUpdate { keyring: self.keyring.clone(), work, failure: None };
         let update = self.store.write_in_slices(JobSize::Bulk, runs, update, RunUpdate::apply).await?;
-        update.failure.map_or(Ok(update.damaged), Err)
+        update.failure.map_or(Ok(()), Err)
     }
 }
 
@@ -102,8 +105,7 @@ impl Log {
 struct RunUpdate<W> {
     keyring: Arc<Keyring>,
     work: W,
-    damaged: usize,
-    /// The first error of another kind.
+    /// The first error that is not about a damaged run.
     failure: Option<Error>,
 }
 
@@ -120,7 +122,6 @@ impl<W: Fn(&mut RunWriter) -> Result<()>> RunUpdate<W> {
         match outcome {
             Err(error) if error.kind == ErrorKind::Invalid => {
                 tracing::error!(%error, "a run is left as it is");
-                update.damaged += 1;
             }
             Err(error) => _ = update.failure.get_or_insert(error),
             Ok(()) => {}

@@ -46,8 +46,8 @@ pub(super) struct Cache {
     /// By tree, level and number.
     pub tiles: HashMap<(TreeId, u32, u64), Vec<Hash>>,
     pub runs: HashMap<String, Option<Run>>,
-    /// The name of each series' latest run, and how many it has.
-    pub series: HashMap<String, Option<(String, u64)>>,
+    /// The name of each series' latest run.
+    pub series: HashMap<String, Option<String>>,
     /// Each run's first event.
     pub openings: HashMap<TreeId, StoredEvent>,
     /// The events under the retry keys of each series.

@@ -61,7 +61,7 @@ impl NewTrace {
     /// run of its own under that id. So no token can keep a trace out, or draw it into its own run.
     fn series(&self, db: &Db, sender: &Sender) -> Result<String> {
         let spare = format!("{TRACE_PREFIX}{}", self.id);
-        let Some((run, _)) = db.series_end(&self.id)? else { return Ok(self.id.clone()) };
+        let Some(run) = db.series_end(&self.id)? else { return Ok(self.id.clone()) };
         let access = Access::of_run(db, &run)?;
         let is_usable = access.is_common || access.opener == LOCAL || access.is_opener(db, &sender.name)?;
         Ok(if is_usable && db.run(&spare)?.is_none() { self.id.clone() } else { spare })
@@ -79,7 +79,7 @@ impl NewTrace {
         db.look_ahead(|| self.need())?;
         let series = self.series(db, sender)?;
         let latest = match db.series_end(&series)? {
-            Some((run, _)) => Some(RunWriter::resume(db, keyring, run)?),
+            Some(run) => Some(RunWriter::resume(db, keyring, run)?),
             None => None,
         };
         let mut update = TraceUpdate {

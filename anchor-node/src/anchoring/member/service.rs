@@ -121,8 +121,9 @@ async fn wait(log: &Log, membership: &Membership, progress: &Progress, polls: u3
     let poll = membership.pace(state).poll;
     let until = Instant::now() + poll.saturating_mul(if progress.has_more { 1 } else { polls });
     let can_send = state.trouble.is_none() && state.disagreement.is_none();
+    let between_scans = log.store.read(Db::pause_between_scans).await?;
     while Instant::now() < until {
-        sleep(poll.min(STORE_POLL)).await;
+        sleep(poll.min(STORE_POLL).max(between_scans)).await;
         let membership = membership.clone();
         let sent = state.sent;
         let has_work = move |db: &Db| {

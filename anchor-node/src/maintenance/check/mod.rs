@@ -6,7 +6,7 @@
 //! ```text
 //! schema, B-trees, indexes     the store's own integrity check
 //! entries ─► commitments, signatures ─► tiles, digests, capsules
-//! events  ─► leaves, links, capsules ─► tiles, runs, event index, retry_keys, reads
+//! events  ─► leaves, links, capsules ─► tiles, runs, event index, event times, retry_keys, reads
 //! ```
 //!
 //! A [repair] writes what the same walk derives. It signs nothing, and derives only from records that prove sound.

@@ -224,7 +224,17 @@ impl<'a> Walk<'a> {
         if !self.attempt("events", Remedy::Restore, Self::runs)? {
             return Ok(());
         }
-        for table in [Table::Tiles, Table::Digests, Table::RetryKeys, Table::EventIndex, Table::Reads] {
+        if !self.has_damaged_records() {
+            self.attempt("event_times", Remedy::Repair, |walk| walk.derived.event_times())?;
+        }
+        for table in [
+            Table::Tiles,
+            Table::Digests,
+            Table::RetryKeys,
+            Table::EventIndex,
+            Table::EventTimes,
+            Table::Reads,
+        ] {
             self.compare(table)?;
         }
         // These read the runs' rows and indexes, so damage there would be reported as damaged holds.

@@ -99,8 +99,10 @@ impl Log {
     /// Applies retention for as long as the node serves.
     pub(crate) async fn keep_retaining(&self) -> Infallible {
         loop {
+            // A round looks among the open runs for those that have ended.
+            let tick = self.store.read(Db::pause_between_scans).await.unwrap_or_default().max(TICK);
             let pause = match self.retention_round().await {
-                Ok(more_in) => more_in.unwrap_or(TICK).min(TICK),
+                Ok(more_in) => more_in.unwrap_or(tick).min(tick),
                 Err(error) => {
                     tracing::error!(%error, "cannot apply retention");
                     PAUSE_AFTER_ERROR

@@ -47,7 +47,8 @@ struct Member {
 /// Makes the backgrounds of one answer.
 #[derive(Default)]
 pub(super) struct Backgrounds {
-    families: HashMap<TreeId, Rc<Vec<Member>>>,
+    /// That of the last commit's run. To keep one for each run would take memory by the square of their number.
+    family: Rc<Vec<Member>>,
     /// How many events and reads of a run have been listed, with and without its approvals.
     listed: HashMap<(TreeId, bool), (usize, usize)>,
     items: usize,
@@ -82,7 +83,7 @@ impl Backgrounds {
                 background.add(store, event, lends_approvals, [run, &member.run])?;
             }
             let first_read = background.reads.len();
-            background.reads.extend(reads.iter().map(|placed| placed.read.clone()));
+            background.reads.extend(reads.iter().map(|placed| Read::clone(&placed.read)));
 
             let Some((relation, of_run)) = &member.link else { continue };
             let signed_until: Moment = history.moments[member.run.capsule.count as usize - 1];
@@ -115,8 +116,8 @@ impl Backgrounds {
     /// `run`, then its ancestors, then the sub-agents of all those and whatever carries a sub-agent or a
     /// parent on. A run that carries on `run`'s own conversation is left out: nothing flows back from it.
     fn family(&mut self, store: &mut Checked, run: &Rc<CheckedRun>) -> Result<Rc<Vec<Member>>> {
-        if let Some(known) = self.families.get(&run.row.id) {
-            return Ok(known.clone());
+        if self.family.first().is_some_and(|own| own.run.row.id == run.row.id) {
+            return Ok(self.family.clone());
         }
         let own = Member { run: run.clone(), link: None, claimed_by: None, is_ancestor: true };
         let mut members = Vec::new();
@@ -147,9 +148,8 @@ impl Backgrounds {
             }
             members.push(member);
         }
-        let members = Rc::new(members);
-        self.families.insert(run.row.id, members.clone());
-        Ok(members)
+        self.family = Rc::new(members);
+        Ok(self.family.clone())
     }
 }
 

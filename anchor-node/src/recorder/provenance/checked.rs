@@ -11,6 +11,7 @@ use peaklog_prover::{
 use super::{
     edited,
     history::{History, Moment},
+    relatives::Relative,
 };
 use crate::{
     Error, Log, Result,
@@ -33,6 +34,8 @@ const EVENT_PAGE_BYTES: usize = 4 << 20;
 pub(super) struct Checked<'r, 'a> {
     pub db: &'a Db,
     pub receipts: &'r mut Receipts<'a>,
+    /// What [`Checked::relatives`] has answered for each run.
+    pub known_relatives: HashMap<TreeId, Vec<Relative>>,
     runs: HashMap<TreeId, Rc<CheckedRun>>,
     histories: HashMap<TreeId, Rc<History>>,
     /// The position of each run's latest capsule among the entries from `scanned_from` on.
@@ -132,6 +135,7 @@ impl<'r, 'a> Checked<'r, 'a> {
             db: receipts.db,
             scanned_from: receipts.checkpoint().size,
             receipts,
+            known_relatives: HashMap::new(),
             runs: HashMap::new(),
             histories: HashMap::new(),
             latest_capsules: HashMap::new(),
@@ -274,9 +278,8 @@ impl<'r, 'a> Checked<'r, 'a> {
     /// that covers the first stands in the log before one that does not cover the second yet.
     pub fn is_signed_before(&mut self, first: (TreeId, u64), second: (TreeId, u64)) -> Result<bool> {
         let covering = self.db.capsule_covering(first.0, first.1)?;
-        let capsules = self.db.capsules_of(second.0)?;
-        let short = capsules.into_iter().rfind(|&(count, _)| count <= second.1);
-        let Some((covering, (_, short))) = covering.zip(short).filter(|(one, (_, other))| one < other) else {
+        let short = self.db.capsule_short_of(second.0, second.1)?;
+        let Some((covering, short)) = covering.zip(short).filter(|(one, other)| one < other) else {
             return Ok(false);
         };
         let covering = capsule_at(self.db, covering)?;

@@ -1,6 +1,9 @@
 //! What questions need of one run, gathered from its verified events.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 use peaklog_prover::{Event, Hash, Json};
 
@@ -19,7 +22,7 @@ pub(super) struct Manifest {
 
 /// A distinct read of a run.
 pub(super) struct PlacedRead {
-    pub read: Read,
+    pub read: Rc<Read>,
     /// When the run first made it.
     pub moment: Moment,
     /// The moments of the events between which that must have been. The second is that of the manifest which
@@ -41,7 +44,7 @@ pub(super) struct History {
     pub reads: Vec<PlacedRead>,
     /// The tokens that sent intents, commits or writes, and so are the agent's.
     pub actors: HashSet<String>,
-    positions: HashMap<Read, usize>,
+    positions: HashMap<Rc<Read>, usize>,
     /// The moment of the latest opening, intent or commit. Every read before it is in a manifest before it.
     last_flush: Moment,
 }
@@ -78,6 +81,7 @@ impl History {
     /// Adds a read at the earliest moment that the events so far allow.
     pub fn add_read(&mut self, read: Read, listed_at: Option<Moment>) {
         if !self.positions.contains_key(&read) {
+            let read = Rc::new(read);
             self.positions.insert(read.clone(), self.reads.len());
             self.reads.push(PlacedRead {
                 read,

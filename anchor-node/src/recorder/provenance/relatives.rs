@@ -12,6 +12,7 @@ use super::{
 use crate::Result;
 
 /// A run that is linked to another.
+#[derive(Clone)]
 pub(super) struct Relative {
     pub run: Rc<CheckedRun>,
     /// What it is to the other.
@@ -23,6 +24,9 @@ pub(super) struct Relative {
 impl Checked<'_, '_> {
     /// The runs that `run`'s opening names, then those whose openings name it.
     pub fn relatives(&mut self, run: &CheckedRun) -> Result<Vec<Relative>> {
+        if let Some(known) = self.known_relatives.get(&run.row.id) {
+            return Ok(known.clone());
+        }
         let mut relatives = Vec::new();
         for (field, relation) in [("continues", Relation::Earlier), ("parent_run", Relation::Parent)] {
             if let Some(target) = self.linked_run(run, field)? {
@@ -44,6 +48,7 @@ impl Checked<'_, '_> {
                 relatives.push(Relative { run: other, relation, claimed_by });
             }
         }
+        self.known_relatives.insert(run.row.id, relatives.clone());
         Ok(relatives)
     }
 

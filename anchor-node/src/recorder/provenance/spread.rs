@@ -41,6 +41,15 @@ pub(super) struct Arrival {
     pub claimed_by: Option<String>,
 }
 
+/// Which of two arrivals is taken first: the earlier, then the one that is no claim, then the nearer.
+type Rank = (Moment, bool, u32);
+
+impl Arrival {
+    fn rank(&self) -> Rank {
+        (self.moment, self.claimed_by.is_some(), self.depth)
+    }
+}
+
 enum Step {
     /// Influence reaches a run.
     Run(TreeId),
@@ -56,14 +65,18 @@ pub(super) struct Spread<'s, 'r, 'a> {
     index: &'s mut EventIndex,
     readers: Readers<'a>,
     follows_writes: bool,
-    /// By moment. Among equals, what is no claim goes first, then the nearest, then the first to be found.
-    waiting: BTreeMap<(Moment, bool, u32, usize), (Step, Arrival)>,
+    /// By rank. Among equals, the first to be found goes first.
+    waiting: BTreeMap<(Rank, usize), (Step, Arrival)>,
     steps: usize,
+    /// The best rank at which each run has been made to wait. An arrival that is no better would be ignored.
+    best: HashMap<TreeId, Rank>,
     visited: HashSet<TreeId>,
     carried_on: HashSet<TreeId>,
     digests: HashSet<String>,
     /// Each path whose readers were visited, with the algorithm of the write's digest and its repository.
     paths: HashSet<(String, Option<String>, Option<RepositoryId>)>,
+    /// The reads of each written path that may still be reached. Each repository that writes it looks at them.
+    of_path: HashMap<String, Vec<StoredRead>>,
     /// The reads at each commit that are not visited yet, by their location.
     at_commit: HashMap<String, BTreeMap<String, Vec<StoredRead>>>,
     reached: Vec<(TreeId, Arrival)>,
@@ -84,10 +97,12 @@ impl<'s, 'r, 'a> Spread<'s, 'r, 'a> {
             follows_writes,
             waiting: BTreeMap::new(),
             steps: 0,
+            best: HashMap::new(),
             visited: HashSet::new(),
             carried_on: HashSet::new(),
             digests: HashSet::new(),
             paths: HashSet::new(),
+            of_path: HashMap::new(),
             at_commit: HashMap::new(),
             reached: Vec::new(),
         };
@@ -105,9 +120,19 @@ impl<'s, 'r, 'a> Spread<'s, 'r, 'a> {
     }
 
     fn add(&mut self, step: Step, arrival: Arrival) {
+        let rank = arrival.rank();
+        if let Step::Run(run) = step {
+            if !self.is_better(run, rank) {
+                return;
+            }
+            self.best.insert(run, rank);
+        }
         self.steps += 1;
-        let order = (arrival.moment, arrival.claimed_by.is_some(), arrival.depth, self.steps);
-        self.waiting.insert(order, (step, arrival));
+        self.waiting.insert((rank, self.steps), (step, arrival));
+    }
+
+    fn is_better(&self, run: TreeId, rank: Rank) -> bool {
+        self.best.get(&run).is_none_or(|best| rank < *best)
     }
 
     fn visit_run(&mut self, id: TreeId, arrival: Arrival) -> Result<()> {
@@ -189,7 +214,7 @@ impl<'s, 'r, 'a> Spread<'s, 'r, 'a> {
                 write.digest.as_ref().filter(|digest| self.digests.insert((*digest).clone()))
             {
                 for row in self.readers.of_digest(digest)? {
-                    self.pass_to_reader(row, from)?;
+                    self.pass_to_reader(&row, from)?;
                 }
             }
             self.add(Step::Write(write), Arrival { moment: written, ..from.clone() });
@@ -212,7 +237,7 @@ impl<'s, 'r, 'a> Spread<'s, 'r, 'a> {
         } else {
             writes.iter().filter_map(|write| unvisited.remove(&location(&write.path))).flatten().collect()
         };
-        rows.into_iter().try_for_each(|row| self.pass_to_reader(row, from))
+        rows.iter().try_for_each(|row| self.pass_to_reader(row, from))
     }
 
     /// Where digests cannot be compared, any later read of the path counts.
@@ -221,7 +246,13 @@ impl<'s, 'r, 'a> Spread<'s, 'r, 'a> {
         if !self.paths.insert((location(&write.path), written_as.clone(), write.repository.clone())) {
             return Ok(());
         }
-        for row in self.readers.of_path(&write.path)? {
+        let mut rows = match self.of_path.remove(&write.path) {
+            Some(rows) => rows,
+            None => self.readers.of_path(&write.path)?,
+        };
+        // Writes are visited in order, so a read that this one cannot reach is of no use to a later one.
+        rows.retain(|row| self.may_reach(row, from));
+        for row in &rows {
             if RepositoryId::are_apart(write.repository.as_ref(), row.read.repository.as_ref()) {
                 continue;
             }
@@ -229,16 +260,25 @@ impl<'s, 'r, 'a> Spread<'s, 'r, 'a> {
                 self.pass_to_reader(row, from)?;
             }
         }
+        rows.shrink_to(2 * rows.len());
+        self.of_path.insert(write.path.clone(), rows);
         Ok(())
     }
 
-    /// Passes influence to the run of `row`, unless it made that read for the last time before `from`.
-    fn pass_to_reader(&mut self, row: StoredRead, from: &Arrival) -> Result<()> {
-        if self.visited.contains(&row.run) || row.last_moment.is_some_and(|last| last < from.moment) {
+    /// False if the run of `row` was visited, or made that read for the last time before `from`.
+    fn may_reach(&self, row: &StoredRead, from: &Arrival) -> bool {
+        row.last_moment.is_none_or(|last| last >= from.moment) && !self.visited.contains(&row.run)
+    }
+
+    /// Passes influence to the run of `row`, if it may reach it.
+    fn pass_to_reader(&mut self, row: &StoredRead, from: &Arrival) -> Result<()> {
+        let (_, is_claim, depth) = from.rank();
+        let earliest = row.first_moment.unwrap_or(0).max(from.moment);
+        if !self.is_better(row.run, (earliest, is_claim, depth)) || !self.may_reach(row, from) {
             return Ok(());
         }
-        let moment = moment_of_read(self.store, &row)?.max(from.moment);
-        self.add(Step::Run(row.run), Arrival { moment, read: Some(row.read), ..from.clone() });
+        let moment = moment_of_read(self.store, row)?.max(from.moment);
+        self.add(Step::Run(row.run), Arrival { moment, read: Some(row.read.clone()), ..from.clone() });
         Ok(())
     }
 }

@@ -20,7 +20,7 @@ use crate::{
 // Each subquery has a limit, so that it is run for each name, whatever the planner believes of the tables.
 const RUNS: &str =
     "SELECT r.* FROM unnest($1) AS n, LATERAL (SELECT * FROM runs WHERE name = n LIMIT 1) AS r";
-const SERIES: &str = "SELECT r.*, (SELECT count(*) FROM runs WHERE series = n) AS length
+const SERIES: &str = "SELECT r.*
     FROM unnest($1) AS n, LATERAL (SELECT * FROM runs WHERE series = n ORDER BY id DESC LIMIT 1) AS r";
 /// The first event of the run with each name, or of the latest run if that starts a series.
 const OPENINGS: &str = "SELECT o.* FROM unnest($1) AS n, LATERAL (
@@ -129,7 +129,7 @@ impl<'a> Missing<'a> {
             cache.series.extend(self.series.iter().map(|name| ((*name).into(), None)));
             for row in next().iter() {
                 let run = run_of(&row)?;
-                cache.series.insert(run.series.clone(), Some((run.name.clone(), row.get("length")?)));
+                cache.series.insert(run.series.clone(), Some(run.name.clone()));
                 cache.runs.insert(run.name.clone(), Some(run));
             }
         }

@@ -102,7 +102,7 @@ impl Database {
             .run_script(make(&self.place.home)? + &format!("CREATE TABLE IF NOT EXISTS {stores} {STORES}"))?;
         let mut script = make(schema)?;
         if listed.is_some() {
-            script += &format!("DROP FUNCTION instr CASCADE; DROP TABLE {};", tables());
+            script += &format!("DROP FUNCTION instr, lease_key CASCADE; DROP TABLE {};", tables());
         }
         session.run_script(script + SCHEMA)?;
 

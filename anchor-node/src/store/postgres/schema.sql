@@ -8,6 +8,15 @@
 
 CREATE FUNCTION instr(bytea, bytea) RETURNS integer IMMUTABLE STRICT LANGUAGE sql AS 'SELECT position($2 IN $1)';
 
+-- A hash of the lease that an event names. It is NULL if there is none, or if PostgreSQL cannot read the event as JSON.
+CREATE FUNCTION lease_key(bytea) RETURNS bytea IMMUTABLE STRICT LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN sha256(convert_to(nullif((convert_from($1, 'UTF8')::jsonb #> '{body,lease}')::text, 'null'), 'UTF8'));
+EXCEPTION WHEN data_exception OR feature_not_supported THEN
+    RETURN NULL;
+END
+$$;
+
 CREATE TABLE secrets (
     name    bytea PRIMARY KEY,
     wrapped bytea NOT NULL
@@ -101,7 +110,13 @@ CREATE TABLE events (
     event bytea NOT NULL,
     UNIQUE (run, seq)
 );
-CREATE INDEX events_that_revoke ON events (id) WHERE instr(event, '"kind":"lease_revoked"') > 0;
+CREATE INDEX events_by_revoked_lease ON events (lease_key(event)) WHERE instr(event, '"kind":"lease_revoked"') > 0;
+
+CREATE TABLE event_times (
+    last_event bigint PRIMARY KEY,
+    earliest   bytea NOT NULL,
+    latest     bytea NOT NULL
+);
 
 CREATE TABLE salts (
     event    bigint PRIMARY KEY,

@@ -23,6 +23,7 @@ const STEP_2: &str = concat!(
     include_str!("step2/hub.sql"),
     include_str!("step2/member.sql"),
     include_str!("step2/provenance.sql"),
+    include_str!("step2/export.sql"),
     include_str!("step2/copies.sql"),
     include_str!("step2/retention.sql"),
     include_str!("step2/probe.sql"),

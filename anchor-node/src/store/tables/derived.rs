@@ -26,13 +26,14 @@ pub(crate) enum Table {
     Capsules,
     RetryKeys,
     EventIndex,
+    EventTimes,
     /// Only the reads that a manifest lists, and not their times.
     Reads,
 }
 
 impl Table {
-    pub(in crate::store) const WHOLLY_DERIVED: [Self; 5] =
-        [Self::Tiles, Self::Digests, Self::Capsules, Self::RetryKeys, Self::EventIndex];
+    pub(in crate::store) const WHOLLY_DERIVED: [Self; 6] =
+        [Self::Tiles, Self::Digests, Self::Capsules, Self::RetryKeys, Self::EventIndex, Self::EventTimes];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -41,6 +42,7 @@ impl Table {
             Self::Capsules => "capsules",
             Self::RetryKeys => "retry_keys",
             Self::EventIndex => "marks",
+            Self::EventTimes => "event_times",
             Self::Reads => "reads",
         }
     }
@@ -58,6 +60,7 @@ impl Table {
             Self::Capsules => &["run", "count", "position"],
             Self::RetryKeys => &["series", "key"],
             Self::EventIndex => &["run", "role", "seq", "key"],
+            Self::EventTimes => &["last_event"],
             Self::Reads => &["run", "fingerprint"],
         }
     }
@@ -78,6 +81,7 @@ impl Table {
             Self::Capsules => "INSERT INTO capsules VALUES (?, ?, ?)",
             Self::RetryKeys => "INSERT INTO retry_keys VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
             Self::EventIndex => "INSERT INTO marks VALUES (?, ?, ?, ?)",
+            Self::EventTimes => "INSERT INTO event_times VALUES (?, ?, ?)",
             // A row that is lost gets the widest bounds, so that `influenced` leaves nothing out.
             Self::Reads => {
                 "INSERT INTO reads SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0, opened, touched, 1, NULL, NULL, NULL, NULL
@@ -197,6 +201,16 @@ impl<'a> Derived<'a> {
 
     pub fn index_event(&mut self, run: TreeId, seq: u64, role: Role, key: &str) -> Result<()> {
         self.row(Table::EventIndex, &[id(run), number(role as u64), number(seq), key.into()])
+    }
+
+    /// Derives all rows of `event_times`. They follow the order of storing, so this reads the events itself.
+    pub fn event_times(&mut self) -> Result<()> {
+        for last_event in self.db.block_ends()? {
+            let (earliest, latest) = self.db.times_of_block(last_event)?;
+            let values = [ValueRef::Integer(last_event), earliest.as_str().into(), latest.as_str().into()];
+            self.row(Table::EventTimes, &values)?;
+        }
+        Ok(())
     }
 
     pub fn read(&mut self, run: TreeId, read: &NewRead) -> Result<()> {

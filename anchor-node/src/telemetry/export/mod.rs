@@ -17,14 +17,18 @@ use crate::{
     Error, ErrorKind, Log, Result,
     error::bad_request,
     recorder::find_run,
-    store::{Db, runs::PositionedEvent},
+    store::{
+        Db,
+        runs::{BLOCK_EVENTS, PositionedEvent, Run, recorded_in},
+    },
 };
 
 const MAX_PAGE_EVENTS: usize = 1000;
 /// A page ends with the event that takes it past this size.
 const MAX_PAGE_BYTES: usize = 1 << 20;
-/// The most events that are read for one page, including those that the selection leaves out.
-const MAX_SCANNED_EVENTS: usize = 50_000;
+/// The most events that are read for one page, including those that the selection leaves out. It is small,
+/// since only at its start does a page pass over the blocks of events that are outside the period.
+const MAX_SCANNED_EVENTS: u64 = 4 * BLOCK_EVENTS;
 
 /// The shape of exported records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -153,13 +157,18 @@ impl ExportedEvent {
     }
 }
 
-/// Finds an event's `recorded` time in its canonical JSON, without the cost of parsing its body.
-///
-/// The body may have a member of the same name, but nothing after the body is nested. So the last match is
-/// the event's own.
-fn recorded_time(text: &str) -> Option<Timestamp> {
-    let (_, rest) = text.rsplit_once(",\"recorded\":\"")?;
-    rest.split('"').next()?.parse().ok()
+/// How many events of `run` are at `position` or before it.
+fn count_up_to(db: &Db, run: &Run, position: u64) -> Result<u64> {
+    let mut counts = 0..run.count;
+    while !counts.is_empty() {
+        let middle = counts.start.midpoint(counts.end);
+        if db.moment_of(run.id, middle)? <= position {
+            counts.start = middle + 1;
+        } else {
+            counts.end = middle;
+        }
+    }
+    Ok(counts.start)
 }
 
 /// The events of one page, before they are given a format.
@@ -198,6 +207,23 @@ impl Selection {
         Err(error.hint("select as before, or start again without it"))
     }
 
+    /// Moves `position` past events that are known to be outside the period. It stays before the last of them,
+    /// so that the page reads an event from which to make its cursor.
+    fn pass_over(&self, db: &Db, run: Option<&Run>, position: u64) -> Result<u64> {
+        let has_period = self.from.is_some() || self.to.is_some();
+        if !has_period || run.is_some_and(|run| run.count <= BLOCK_EVENTS) {
+            return Ok(position);
+        }
+        let end = db.end_of_events_outside(position, self.from, self.to)?;
+        let before_last = match run {
+            None => end.saturating_sub(1),
+            Some(run) => {
+                count_up_to(db, run, end)?.checked_sub(2).map_or(Ok(0), |seq| db.moment_of(run.id, seq))?
+            }
+        };
+        Ok(position.max(before_last))
+    }
+
     fn includes(&self, recorded: Timestamp) -> bool {
         self.from.is_none_or(|from| from <= recorded) && self.to.is_none_or(|to| recorded < to)
     }
@@ -218,7 +244,8 @@ impl Selection {
 
             // The hash is checked before the filter, so that editing an event's time cannot hide the event.
             let is_intact = RunHash::STANDARD.leaf_of(text) == leaf;
-            let Some(recorded) = recorded_time(text).filter(|_| is_intact) else {
+            let recorded = recorded_in(text).and_then(|time| time.parse::<Timestamp>().ok());
+            let Some(recorded) = recorded.filter(|_| is_intact) else {
                 return Err(Error::damaged("an event does not hash to its leaf"));
             };
             if self.includes(recorded) {
@@ -229,7 +256,8 @@ impl Selection {
             }
             Ok(ControlFlow::Continue(()))
         };
-        let more = db.events_after(self.start_position(db)?, run.map(|run| run.id), visit)?;
+        let start = self.pass_over(db, run.as_ref(), self.start_position(db)?)?;
+        let more = db.events_after(start, run.map(|run| run.id), visit)?;
         let cursor = match last {
             Some((position, leaf)) => Some(self.cursor_at(position, leaf)),
             None => self.cursor.clone(),

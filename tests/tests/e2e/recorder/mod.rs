@@ -3,6 +3,7 @@
 mod access;
 mod edits;
 mod exec;
+mod growth;
 mod provenance;
 mod provenance_edits;
 mod provenance_links;

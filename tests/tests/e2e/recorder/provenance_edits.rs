@@ -12,7 +12,7 @@ use super::{
 };
 
 /// Changes the last event of an open run as if it had been stored that way.
-fn restate_last_event(work: &Workspace, run: &str, from: &str, to: &str) {
+pub fn restate_last_event(work: &Workspace, run: &str, from: &str, to: &str) {
     let store = store(work);
     let sql = "UPDATE events SET event = replace(event, ?, ?)
                WHERE (run, seq) = (SELECT id, count - 1 FROM runs WHERE name = ?) RETURNING id, event";

@@ -62,6 +62,7 @@ impl Db {
         let id = self.next_id(Number::LastEvent, LAST_EVENT)?;
         self.insert("INSERT INTO events VALUES (?, ?, ?, ?, ?)", params![id, run.0, seq, leaf.0, text])?;
         let id = self.inserted_id(id)?;
+        self.note_event_times(id)?;
         if let Some(salts) = salts {
             self.insert(
                 "INSERT INTO salts VALUES (?, ?, ?)",
@@ -140,26 +141,31 @@ impl Db {
     /// first: those that name it, and those that name none in a run that was opened under it.
     pub fn revocations_of(&self, lease: &str) -> Result<Vec<(TreeId, u64, u64)>> {
         if self.is_shared() {
-            return self.revocations_among_all(lease);
+            return self.revocations_by_key(lease);
         }
         let revoking = r#"SELECT run, seq, id FROM events e INDEXED BY events_by_revoked_lease
                           WHERE instr(event, '"kind":"lease_revoked"') > 0"#;
         let named = "CASE WHEN json_valid(event) THEN event -> '$.body.lease' END";
+        let opened_under = format!("(SELECT {named} FROM events WHERE run = e.run AND seq = 0) = ?1");
         let sql = format!(
             "{revoking} AND {named} = ?1
-             UNION ALL {revoking} AND {named} IS NULL
-             AND (SELECT {named} FROM events WHERE run = e.run AND seq = 0) = ?1
+             UNION ALL {revoking} AND {named} IS NULL AND {opened_under}
+             UNION ALL {revoking} AND {named} = 'null' AND {opened_under}
              ORDER BY 3"
         );
         self.all(&sql, [lease], |row| Ok((TreeId(row.get(0)?), row.get(1)?, row.get(2)?)))
     }
 
-    /// The same in PostgreSQL, which cannot read every event as JSON. Its index lists all revocations.
-    fn revocations_among_all(&self, lease: &str) -> Result<Vec<(TreeId, u64, u64)>> {
-        let sql = r#"SELECT run, seq, id, event, (SELECT event FROM events WHERE run = e.run AND seq = 0) FROM events e
-                     WHERE instr(event, '"kind":"lease_revoked"') > 0 ORDER BY id"#;
-        let mut revocations = Vec::new();
-        self.each(sql, [], |row| {
+    /// The same in PostgreSQL, which cannot read every event as JSON. Its index only narrows the search down.
+    fn revocations_by_key(&self, lease: &str) -> Result<Vec<(TreeId, u64, u64)>> {
+        let sql = r#"SELECT run, seq, id, event, opening FROM events e,
+                     LATERAL (SELECT event AS opening FROM events WHERE run = e.run AND seq = 0 LIMIT 1) AS o
+                     WHERE instr(event, '"kind":"lease_revoked"') > 0
+                     AND (lease_key(event) = lease_key(?1) OR lease_key(event) IS NULL)
+                     AND (instr(event, ?2) > 0 OR instr(opening, ?2) > 0)"#;
+        let member = format!(r#""lease":{lease}"#);
+        let mut revocations: Vec<(TreeId, u64, u64)> = Vec::new();
+        self.each(sql, [format!(r#"{{"body":{{{member}}}}}"#), member], |row| {
             let lease_in = |column| {
                 let event = Json::parse(row.text(column)?.as_bytes()).ok()?;
                 Some(event.get("body")?.get("lease")?.canonical())
@@ -169,6 +175,7 @@ impl Db {
             }
             Ok(())
         })?;
+        revocations.sort_by_key(|&(_, _, moment)| moment);
         Ok(revocations)
     }
 

@@ -42,17 +42,33 @@ pub struct RunFilter {
 impl Db {
     /// The runs that pass `filter`, in the order of opening, or its reverse.
     pub fn list_runs(&self, filter: &RunFilter, after: Option<TreeId>, limit: u64) -> Result<Vec<Run>> {
+        self.list_runs_of_parent(None, filter, after, limit)
+    }
+
+    /// As [`Db::list_runs`]. With a `parent`, only among the runs that name it as their `parent_run`.
+    pub fn list_runs_of_parent(
+        &self,
+        parent: Option<&str>,
+        filter: &RunFilter,
+        after: Option<TreeId>,
+        limit: u64,
+    ) -> Result<Vec<Run>> {
         let beyond = if filter.newest_first { "<" } else { ">" };
         let order = if filter.newest_first { "DESC" } else { "ASC" };
-        // These two conditions are written without OR, so that they can use an index.
+        // These three conditions are written without OR, so that they can use an index.
         let principal = if filter.principal.is_some() {
             "principal = ?1 /*postgres AND sha256(principal) = sha256(?1)*/"
         } else {
             "?1 IS NULL"
         };
+        let of_parent = match parent {
+            Some(_) => "parent_run = ?8 /*postgres AND sha256(parent_run) = sha256(?8)*/",
+            None => "?8 IS NULL",
+        };
         let open = if filter.state == Some(RunState::Open) { "AND state = 'open'" } else { "" };
         let condition = format!(
-            "{principal} {open} AND id {beyond} ?2 AND (?3 IS NULL OR state = ?3) AND (?4 IS NULL OR on_behalf_of = ?4)
+            "{principal} AND {of_parent} {open} AND id {beyond} ?2
+             AND (?3 IS NULL OR state = ?3) AND (?4 IS NULL OR on_behalf_of = ?4)
              AND (?5 IS NULL OR touched >= ?5 OR state = 'open') AND (?6 IS NULL OR opened < ?6) ORDER BY id {order} LIMIT ?7"
         );
         let after = after.map_or(if filter.newest_first { i64::MAX } else { 0 }, |id| id.0);
@@ -61,7 +77,7 @@ impl Db {
         let to = micros(filter.to);
         self.runs_where(
             &condition,
-            params![filter.principal, after, state, filter.on_behalf_of, from, to, limit],
+            params![filter.principal, after, state, filter.on_behalf_of, from, to, limit, parent],
         )
     }
 }

@@ -1,13 +1,16 @@
 //! Runs and their capsules. Their events, their reads and the index of events have a file each.
 
 mod event_index;
+mod event_times;
 mod events;
 mod filter;
 mod in_order;
 mod listed_reads;
+mod open;
 mod reads;
 
 pub(crate) use event_index::Role;
+pub(crate) use event_times::{BLOCK_EVENTS, recorded_in};
 pub(in crate::store) use events::stored_event_of;
 pub(crate) use events::{StoredEvent, salts_checksum};
 pub use filter::RunFilter;
@@ -202,16 +205,13 @@ impl Db {
         self.runs_where("id = ?", [id.0])?.pop().ok_or_else(|| Error::damaged("a run is missing"))
     }
 
-    /// The latest run of a series, and how many it has.
-    pub fn series_end(&self, series: &str) -> Result<Option<(Run, u64)>> {
+    /// The latest run of a series.
+    pub fn series_end(&self, series: &str) -> Result<Option<Run>> {
         match self.with_cache(|cache| cache.series.get(series).cloned()).flatten() {
-            Some(Some((latest, length))) => return Ok(self.run(&latest)?.map(|run| (run, length))),
-            Some(None) => return Ok(None),
-            None => {}
+            Some(Some(latest)) => self.run(&latest),
+            Some(None) => Ok(None),
+            None => self.first("SELECT * FROM runs WHERE series = ? ORDER BY id DESC", [series], run_of),
         }
-        let sql = "SELECT *, (SELECT count(*) FROM runs WHERE series = ?1) AS length
-                   FROM runs WHERE series = ?1 ORDER BY id DESC";
-        self.first(sql, [series], |row| Ok((run_of(row)?, row.get("length")?)))
     }
 
     /// The runs that name `parent` as their `parent_run`.
@@ -230,10 +230,21 @@ impl Db {
         )
     }
 
-    /// Open runs whose time to be sealed has come, or that have none and were last touched before `idle`.
-    pub fn runs_due(&self, now: Timestamp, idle: Option<Timestamp>, limit: u64) -> Result<Vec<Run>> {
-        let condition = "state = 'open' AND (seal_at <= ? OR (seal_at IS NULL AND touched < ?)) LIMIT ?";
-        self.runs_where(condition, params![now.as_microsecond(), micros(idle), limit])
+    /// Open runs after `after` whose time to be sealed has come, or that have none and were last touched
+    /// before `idle`.
+    pub fn runs_due(
+        &self,
+        now: Timestamp,
+        idle: Option<Timestamp>,
+        after: Option<TreeId>,
+        limit: u64,
+    ) -> Result<Vec<Run>> {
+        let condition = "state = 'open' AND (seal_at <= ? OR (seal_at IS NULL AND touched < ?))
+                         AND id > ? ORDER BY id LIMIT ?";
+        self.runs_where(
+            condition,
+            params![now.as_microsecond(), micros(idle), after.map_or(0, |id| id.0), limit],
+        )
     }
 
     /// Of the open runs: the earliest time to be sealed, and the earliest touch of one that has no such time.
@@ -265,6 +276,13 @@ impl Db {
     pub fn last_capsule(&self, run: TreeId) -> Result<Option<u64>> {
         let sql = "SELECT position FROM capsules WHERE run = ? ORDER BY count DESC, position DESC";
         self.first(sql, [run.0], |row| Ok(row.get(0)?))
+    }
+
+    /// The position in the log of the latest capsule that does not cover event `seq` yet.
+    pub fn capsule_short_of(&self, run: TreeId, seq: u64) -> Result<Option<u64>> {
+        let sql =
+            "SELECT position FROM capsules WHERE run = ? AND count <= ? ORDER BY count DESC, position DESC";
+        self.first(sql, params![run.0, seq], |row| Ok(row.get(0)?))
     }
 
     /// The position in the log of the earliest capsule that covers event `seq`.
