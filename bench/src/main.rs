@@ -5,6 +5,7 @@
 mod choices;
 mod events;
 mod files;
+mod growth;
 mod http;
 mod hubs;
 mod measure;
@@ -33,7 +34,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Scenario = fn(&Path) -> Result<Vec<Row>>;
 
-const SCENARIOS: [(&str, Scenario); 18] = [
+const SCENARIOS: [(&str, Scenario); 19] = [
     ("tree", tree::run),
     ("stamps", stamps::run),
     ("events", events::record),
@@ -46,6 +47,7 @@ const SCENARIOS: [(&str, Scenario); 18] = [
     ("python", python::run),
     ("long-run", events::long_run),
     ("questions", events::questions),
+    ("growth", growth::run),
     ("large-file", files::large_file),
     ("receipts", files::receipts),
     ("hub", hubs::members),
