@@ -147,11 +147,6 @@ impl Inquiry<'_> {
             && let Some(chains) = self.chains
         {
             let head = match chains.head(log).await {
-                // The entries have gone past it, so the auditor could not compare it with them. Taken on
-                // trust, it would vouch for entries that the chain has never seen.
-                Ok(Some(head)) if head.size < auditor.size() => {
-                    Err("it is smaller than the file's first anchor there".into())
-                }
                 Ok(Some(head)) => Ok(head),
                 Ok(None) => Err("the registry has no such log".into()),
                 Err(error) => Err(error.message),

@@ -176,14 +176,13 @@ impl Follower {
     async fn fetch(&mut self, chains: Option<&Observer>, copy: Option<&Log>) -> Result<Fetched> {
         let (mut state, file) = self.entries(copy).await?;
         let mut changes = AnchorChanges::default();
-        let mut heads = Default::default();
         if let Some(chains) = chains {
             changes = self.anchors(&mut state, chains).await?;
-            heads = self.heads(&state, chains).await?;
         }
+        // The heads hold for this step alone, so the auditor that is kept never sees them.
         let mut auditor = state.auditor.clone();
-        for (log, head) in heads {
-            auditor.chain_head(log, Ok(head));
+        if let Some(chains) = chains {
+            self.give_heads(&mut auditor, &state, chains).await?;
         }
         let mut audit = auditor.finish()?;
         if let Some(chains) = chains {

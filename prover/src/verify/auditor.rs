@@ -6,6 +6,7 @@ use super::{
     Audit, LogAt, Trust,
     audit::Contents,
     capsules::{Claims, Runs},
+    chain_heads::ChainHeads,
     dating::Dating,
     heads::MemberHeads,
     time::Anchors,
@@ -20,7 +21,7 @@ use crate::{
 /// stamps or heads.
 ///
 /// After a checkpoint it can go on with the lines of a continuation: a header, the later entries and
-/// anchors, and a new checkpoint.
+/// anchors, and a new checkpoint. The heads that were given before [`Auditor::finish`] must then be given again.
 #[derive(Clone, Debug)]
 pub struct Auditor {
     trust: Trust,
@@ -33,10 +34,7 @@ pub struct Auditor {
     claims: Claims,
     member_heads: MemberHeads,
     anchors: Vec<Dating>,
-    /// What each registry gave as the log's head, or why it is not known.
-    heads: HashMap<LogAt, Result<Head, String>>,
-    /// Those of them that the entries have yet to reach, by size.
-    ahead: HashMap<u64, Vec<(LogAt, Hash)>>,
+    heads: ChainHeads,
     fault: FirstFault,
 }
 
@@ -60,8 +58,7 @@ impl Auditor {
             claims: Claims::default(),
             member_heads: MemberHeads::Last(HashMap::new()),
             anchors: Vec::new(),
-            heads: HashMap::new(),
-            ahead: HashMap::new(),
+            heads: ChainHeads::default(),
             fault: FirstFault::default(),
         }
     }
@@ -97,6 +94,7 @@ impl Auditor {
             LogLine::Header | LogLine::HeaderV2 => {
                 self.is_v2 = matches!(line, LogLine::HeaderV2);
                 self.place = Place::Entries;
+                self.heads.expire_used();
                 Ok(())
             }
             LogLine::Stamp(..) => self.keys().map(|_| ()),
@@ -136,12 +134,27 @@ impl Auditor {
 
     /// Takes what a registry gives as the head of `log`, or why it could not be asked. Give the heads of
     /// pinned log ids before the first line: a file that leaves out their anchors is then caught too.
+    ///
+    /// A head that the entries have passed can be compared only with an anchor of `log` of the same size. If
+    /// there is none, it counts as unknown.
     pub fn chain_head(&mut self, log: LogAt, head: Result<Head, String>) {
-        if let Ok(Head { size, root }) = head {
-            self.ahead.entry(size).or_default().push((log, root));
-            self.compare_heads();
+        match head {
+            Ok(head) if head.size >= self.size() => {
+                self.heads.expect(log, head);
+                self.compare_heads();
+            }
+            Ok(head) => match self.anchored_head(log, head.size) {
+                Some(anchored) => self.take_passed_head(log, head, anchored == head),
+                None => self.heads.set(log, Err("the file has no anchor of its size there".into())),
+            },
+            Err(why) => self.heads.set(log, Err(why)),
         }
-        self.heads.insert(log, head);
+    }
+
+    /// Takes a head that the entries have passed. `proof` leads from it to all the entries so far.
+    #[doc(hidden)]
+    pub fn chain_head_with_proof(&mut self, log: LogAt, head: Head, proof: &[Hash]) {
+        self.take_passed_head(log, head, self.starts_with(head, proof));
     }
 
     /// Takes an anchor that became final after its entries were taken. `proof` leads from it to all the
@@ -149,7 +162,7 @@ impl Auditor {
     #[doc(hidden)]
     pub fn push_late_anchor(&mut self, dating: &Dating, proof: &[Hash]) {
         let claimed = dating.tree();
-        let holds = self.peaks.head().is_some_and(|head| Merkle::KECCAK.is_consistent(claimed, head, proof));
+        let holds = self.starts_with(claimed, proof);
         self.fault.note(require(holds, Code::LogForked, || {
             format!("the first {} entries do not give the root of the anchor", claimed.size)
         }));
@@ -184,7 +197,7 @@ impl Auditor {
             runs: self.runs.clone(),
             claims: self.claims.clone(),
             member_heads: self.member_heads.clone(),
-            registry_heads: self.heads.clone(),
+            registry_heads: self.heads.use_answers(),
         }))
     }
 
@@ -217,11 +230,7 @@ impl Auditor {
     fn add_anchor(&mut self, anchor: &Anchor) -> Option<LogAt> {
         self.insert(Dating::Direct(anchor.clone()));
         let log = LogAt::of(anchor, self.keys.as_ref()?.origin());
-        if !self.trust.accepts(log.log_id, log.registry) || self.heads.contains_key(&log) {
-            return None;
-        }
-        self.heads.insert(log, Err("it was not asked".into()));
-        Some(log)
+        (self.trust.accepts(log.log_id, log.registry) && self.heads.ask(log)).then_some(log)
     }
 
     fn add_via(&mut self, via: &Via) {
@@ -251,12 +260,30 @@ impl Auditor {
         self.compare(checkpoint.tree(), "the checkpoint")
     }
 
+    fn starts_with(&self, prefix: Head, proof: &[Hash]) -> bool {
+        self.peaks.head().is_some_and(|head| Merkle::KECCAK.is_consistent(prefix, head, proof))
+    }
+
+    /// The size and root of the file's anchor of this size under `log`. It has been compared with the entries.
+    fn anchored_head(&self, log: LogAt, size: u64) -> Option<Head> {
+        let origin = self.keys.as_ref()?.origin();
+        let mut of_size = self.anchors.iter().filter(|dating| dating.tree().size == size);
+        of_size.find(|dating| dating.log_id(origin) == log.log_id).map(Dating::tree)
+    }
+
+    fn take_passed_head(&mut self, log: LogAt, head: Head, is_prefix: bool) {
+        self.fault.note(require(is_prefix, Code::LogForked, || {
+            format!(
+                "the first {} entries do not give the root of the head on chain {}",
+                head.size, log.chain_id
+            )
+        }));
+        self.heads.set(log, Ok(head));
+    }
+
     fn compare_heads(&mut self) {
-        if self.ahead.is_empty() {
-            return;
-        }
         let size = self.size();
-        for (log, root) in self.ahead.remove(&size).unwrap_or_default() {
+        for (log, root) in self.heads.take_due(size) {
             let outcome = self.compare(Head { size, root }, &format!("the head on chain {}", log.chain_id));
             self.fault.note(outcome);
         }

@@ -33,6 +33,8 @@ pub(super) struct Member<'a> {
     heads: Vec<LoggedHead>,
     /// The first anchored head that the file contradicts.
     forked: Option<LoggedHead>,
+    /// The size of an anchored head that the file is long enough for, but was not compared with.
+    uncompared: Option<u64>,
     /// Why a larger head may be anchored, if that is so.
     doubt: Option<String>,
     /// The hub's proven anchors from its first on, as far as none is left out.
@@ -93,6 +95,7 @@ impl<'a> Member<'a> {
             hub: None,
             heads: Vec::new(),
             forked: None,
+            uncompared: None,
             doubt: Some(doubt),
             hub_anchors: Vec::new(),
             last_proven_index: proven.filter_map(|it| it.via.as_ref()).map(|via| via.index).max(),
@@ -106,10 +109,7 @@ impl<'a> Member<'a> {
         for head in hub.member_heads.iter().filter(|head| head.generation == generation) {
             match prefixes.get(&head.tree) {
                 Some(false) => self.forked = self.forked.or(Some(*head)),
-                None if head.tree.size <= self.file_size => {
-                    self.doubt =
-                        Some(format!("the head of size {} was not compared with the file", head.tree.size));
-                }
+                None if head.tree.size <= self.file_size => self.uncompared = Some(head.tree.size),
                 _ if head.tree.size > self.anchored_size() => self.heads.push(*head),
                 _ => {}
             }
@@ -135,7 +135,7 @@ impl<'a> Member<'a> {
 
     /// Whether no larger head than [`Member::anchored_size`] is anchored.
     pub fn knows_head(&self) -> bool {
-        self.doubt.is_none()
+        self.doubt.is_none() && self.uncompared.is_none()
     }
 
     /// Whether the file has all that is anchored under this log id, and some of it is proven.
@@ -154,6 +154,11 @@ impl<'a> Member<'a> {
 
     /// The file must reach the member's head, or a head that ends the period.
     pub fn check_end(&self, period: Period) -> Result<(), Fault> {
+        // It could be of another history, so a later head that ends the period does not excuse it.
+        if let Some(size) = self.uncompared {
+            let message = format!("the head of size {size} at the hub was not compared with the file");
+            return Err(Code::LogIncomplete.because(message));
+        }
         if self.covers(period) {
             return Ok(());
         }

@@ -9,6 +9,7 @@ mod audit;
 mod audit_report;
 mod auditor;
 mod capsules;
+mod chain_heads;
 mod coverage;
 mod dating;
 mod generations;

@@ -1,12 +1,11 @@
 //! A follower's anchors and heads. What the node says is only a claim: an anchor is added or dropped only
 //! on its chain's answer.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use peaklog_prover::{
-    Code, Hash, Head,
-    tree::Merkle,
-    verify::{Answer, Audit, Dating, LogAt},
+    Code, Hash,
+    verify::{Answer, Audit, Auditor, Dating, LogAt},
 };
 
 use super::{AnchorChanges, Follower, failure, from_node};
@@ -146,13 +145,13 @@ impl Follower {
         }
     }
 
-    /// The heads of the pinned log ids and of those with anchors of their own. One below the log's size is
-    /// checked here.
-    pub(super) async fn heads(
+    /// Gives `auditor` the heads of the pinned log ids, and of those with anchors of their own.
+    pub(super) async fn give_heads(
         &self,
+        auditor: &mut Auditor,
         state: &FollowerState,
         chains: &Observer,
-    ) -> Result<HashMap<LogAt, Head>> {
+    ) -> Result<()> {
         let asked = state.anchors.iter().filter(|(key, known)| {
             self.trust.accepts(key.0, known.lookup.log.registry)
                 && matches!(known.dating, Dating::Direct(_))
@@ -160,25 +159,15 @@ impl Follower {
         });
         let mut logs: HashSet<LogAt> = asked.map(|(_, known)| known.lookup.log).collect();
         logs.extend(self.trust.pinned_on(&chains.chain_ids()));
-        let ours = state.checkpoint.tree();
-        let mut heads = HashMap::new();
         for log in logs {
             let Some(head) = chains.head(log).await? else { continue };
-            let is_known =
-                state.anchors.get(&(log.log_id, head.size)).is_some_and(|known| known.dating.tree() == head);
-            if head.size < ours.size
-                && !is_known
-                && !Merkle::KECCAK.is_consistent(head, ours, &self.consistency(head.size, state).await?)
-            {
-                let message = format!(
-                    "the first {} entries do not give the root of the head on chain {}",
-                    head.size, log.chain_id
-                );
-                return Err(failure(Code::LogForked, &message));
+            if head.size < auditor.size() && !state.anchors.contains_key(&(log.log_id, head.size)) {
+                auditor.chain_head_with_proof(log, head, &self.consistency(head.size, state).await?);
+            } else {
+                auditor.chain_head(log, Ok(head));
             }
-            heads.insert(log, head);
         }
-        Ok(heads)
+        Ok(())
     }
 
     /// Gives `audit` the node's proofs for the heads of other generations and at hubs.

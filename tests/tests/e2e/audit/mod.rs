@@ -1,5 +1,6 @@
 //! Audits of a whole log, and the helpers that the tests of mirrors and archives share with them.
 
+mod call_order;
 mod completeness;
 mod history;
 pub mod hubs;
