@@ -81,6 +81,11 @@ impl Source {
         matches!(self.mode, Mode::Writable)
     }
 
+    /// The file with the latest time that a checkpoint has claimed, if this process may write it.
+    pub fn clock_file(&self) -> Option<PathBuf> {
+        self.is_writable().then(|| beside(&self.path, "-clock"))
+    }
+
     pub fn expect_writable(&self) -> Result<()> {
         if self.is_writable() {
             return Ok(());

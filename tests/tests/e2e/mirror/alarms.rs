@@ -1,6 +1,6 @@
 //! A node that forks, shrinks or repeats itself.
 
-use peaklog_tests::{Anvil, Outcome, Workspace, only_on_sqlite};
+use peaklog_tests::{Anvil, Outcome, Workspace, needs, only_on_sqlite};
 use serde_json::json;
 
 use super::honest::{health, quiet_node, start};
@@ -80,6 +80,20 @@ fn a_replayed_checkpoint_another_log_and_a_dead_node_prove_nothing() {
     scene.mirror(&Workspace::with_log().serve(&[]).url, "ahead").exit(2).because("other_log");
     scene.mirror(&Workspace::dead_url(), "ahead").exit(4).because("node_unreachable");
     assert!(!scene.second.path("ahead/alarm.json").exists());
+}
+
+#[test]
+fn a_clock_that_is_set_back_between_two_processes_is_no_shrink() {
+    only_on_sqlite!();
+    needs!("faketime");
+    let work = Workspace::with_log();
+    work.shell("echo a >a; echo b >b; faketime -m -f +1h peaklog stamp a; peaklog stamp b").ok();
+    let checkpoints = ["a.peak.json", "b.peak.json"].map(|name| {
+        let receipt = work.read_json(name);
+        json!({"envelope": receipt["checkpoint"]["envelope"], "keys": receipt["keys"]})
+    });
+    work.write("alarm.json", json!({"format": "peaklog-alarm/1", "checkpoints": checkpoints}).to_string());
+    work.run(&["audit", "--alarm", "alarm.json", "--json"]).exit(2).says("can be of one history");
 }
 
 #[test]
