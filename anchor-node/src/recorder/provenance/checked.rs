@@ -2,15 +2,12 @@
 
 use std::{collections::HashMap, rc::Rc};
 
-use peaklog_prover::{
-    Capsule, Code, Entry, Event, Kind, RunHash, RunState, Signed,
-    tree::{Merkle, Nodes},
-    verify,
-};
+use peaklog_prover::{Capsule, Code, Event, RunHash, RunState, Signed, tree::Merkle, verify};
 
 use super::{
     edited,
     history::{History, Moment},
+    latest_capsules::LatestCapsules,
     relatives::Relative,
 };
 use crate::{
@@ -18,13 +15,11 @@ use crate::{
     log::Receipts,
     recorder::{Access, find_run, writer::capsule_at},
     store::{
-        Db, Record, TreeId,
+        Db, TreeId,
         runs::{Run, StoredEvent},
     },
 };
 
-/// How many of the log's entries are held at once.
-const ENTRY_PAGE: u64 = 4096;
 /// The most events in one reply, and about how many bytes they may have.
 const EVENT_PAGE: u64 = 1000;
 const EVENT_PAGE_BYTES: usize = 4 << 20;
@@ -38,9 +33,7 @@ pub(super) struct Checked<'r, 'a> {
     pub known_relatives: HashMap<TreeId, Vec<Relative>>,
     runs: HashMap<TreeId, Rc<CheckedRun>>,
     histories: HashMap<TreeId, Rc<History>>,
-    /// The position of each run's latest capsule among the entries from `scanned_from` on.
-    latest_capsules: HashMap<String, u64>,
-    scanned_from: u64,
+    latest_capsules: LatestCapsules,
 }
 
 /// A run whose opening, state and latest capsule are checked.
@@ -116,7 +109,12 @@ fn event_page(db: &Db, run: &Run, from: u64) -> Result<Vec<Event>> {
         previous = Some(stored.leaf);
         events.push(event);
     }
-    let signed_end = capsule.count.min(from + events.len() as u64);
+    let end = from + events.len() as u64;
+    // The page with the last event tells the reader that there are no more.
+    if capsule.state == RunState::Open && from < end && end == run.count {
+        LatestCapsules::new(db.size()?).expect_latest(db, name, position)?;
+    }
+    let signed_end = capsule.count.min(end);
     if signed_end > from {
         signed_event(db, run, &capsule, signed_end - 1)?;
     }
@@ -133,12 +131,11 @@ impl<'r, 'a> Checked<'r, 'a> {
     pub fn new(receipts: &'r mut Receipts<'a>) -> Self {
         Self {
             db: receipts.db,
-            scanned_from: receipts.checkpoint().size,
+            latest_capsules: LatestCapsules::new(receipts.checkpoint().size),
             receipts,
             known_relatives: HashMap::new(),
             runs: HashMap::new(),
             histories: HashMap::new(),
-            latest_capsules: HashMap::new(),
         }
     }
 
@@ -163,39 +160,13 @@ impl<'r, 'a> Checked<'r, 'a> {
             return Err(edited(Code::ChainBroken, name, "the capsule is another run's"));
         };
         check_row(&row, &capsule)?;
-        // Rows that were rolled back agree with an early capsule. Only the log itself shows a later one.
         if capsule.state == RunState::Open {
-            self.scan_log_from(position)?;
-            if self.latest_capsules.get(name) != Some(&position) {
-                let what = "the log has a later capsule than the run's rows admit";
-                return Err(edited(Code::EventCountMismatch, name, what));
-            }
+            self.latest_capsules.expect_latest(self.db, name, position)?;
         }
         let opening = signed_event(self.db, &row, &capsule, 0)?;
         let run = Rc::new(CheckedRun { access: Access::of(&opening), row, opening, capsule });
         self.runs.insert(id, run.clone());
         Ok(run)
-    }
-
-    /// Notes the capsules among the entries from `start` on. No entry is read twice for one question.
-    fn scan_log_from(&mut self, start: u64) -> Result<()> {
-        while self.scanned_from > start {
-            let page = self.scanned_from.saturating_sub(ENTRY_PAGE).max(start)..self.scanned_from;
-            self.scanned_from = page.start;
-            for (offset, (mut entry, record)) in self.db.entries(page.clone())?.into_iter().enumerate().rev()
-            {
-                let position = page.start + offset as u64;
-                if let (Kind::Capsule, Record::Envelope(envelope)) = (entry.kind, record) {
-                    let capsule: Signed<Capsule> = Signed::open(envelope).map_err(Error::damaged)?;
-                    entry = Entry::capsule(&capsule);
-                    self.latest_capsules.entry(capsule.run.clone()).or_insert(position);
-                }
-                if self.receipts.tree.node(0, position)? != entry.leaf() {
-                    return Err(Error::damaged(format_args!("entry {position} does not hash to its leaf")));
-                }
-            }
-        }
-        Ok(())
     }
 
     /// One event, without reading the rest of its run if a capsule covers it.

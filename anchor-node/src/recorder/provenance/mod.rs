@@ -16,6 +16,7 @@ mod checked;
 mod explain;
 mod history;
 mod influence;
+mod latest_capsules;
 mod readers;
 mod relatives;
 mod rewrites;

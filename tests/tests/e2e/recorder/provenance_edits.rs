@@ -107,9 +107,11 @@ fn a_sealed_run_whose_rows_are_rolled_back_is_noticed() {
     let roll_back = "DELETE FROM capsules WHERE count > 1; UPDATE runs SET state = 'open', covered = 1";
     store(&work).execute_batch(roll_back).unwrap();
     work.run(&["explain", "abcd111"]).exit(1).notes("a later capsule");
+    work.run(&["run", "show", "r1"]).exit(1).notes("a later capsule");
     let disguise = "UPDATE entries SET kind = 1 WHERE position = (SELECT max(position) FROM entries)";
     store(&work).execute(disguise, []).unwrap();
     work.run(&["explain", "abcd111"]).exit(1);
+    work.run(&["run", "show", "r1"]).exit(1);
 }
 
 #[test]
