@@ -6,6 +6,8 @@ use reqwest::Url;
 
 /// What the stand-in for a secret starts with. The hex of its digest follows.
 const DIGEST_PREFIX: &str = "blake3:";
+/// The same in a host's name, which cannot hold a colon.
+const HOST_DIGEST_PREFIX: &str = "blake3-";
 /// A path segment with fewer letters and digits than this is not taken for a token.
 const MIN_TOKEN_LENGTH: usize = 16;
 /// How often the kind of character must change within a segment for it to look random.
@@ -14,9 +16,9 @@ const MIN_CHANGES: usize = 3;
 /// `text` as it may be stored. Anything that is no URL is returned as it is, and so is a result of this
 /// function.
 ///
-/// A URL loses its user, password, parameters, query and fragment. A path segment that looks like a token
-/// is replaced by its digest, so the same URL still gives the same text. A `data:` URL, and a malformed URL
-/// that may hold a credential, are replaced by their digest as a whole.
+/// A URL loses its user, password, parameters, query and fragment. A path segment or a part of the host's
+/// name that looks like a token is replaced by its digest, so the same URL still gives the same text.
+/// A `data:` URL, and a malformed URL that may hold a credential, are replaced by their digest as a whole.
 pub(crate) fn without_secrets(text: &str) -> Cow<'_, str> {
     if !text.contains(':') {
         return text.into();
@@ -45,7 +47,7 @@ fn has_settings_after_host(text: &str) -> bool {
 
 fn without_credentials(url: &Url) -> String {
     let scheme = url.scheme();
-    let host = url.host_str().unwrap_or_default();
+    let host = host_without_tokens(url.host_str().unwrap_or_default());
     let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
     let path = url.path().split_once(';').map_or(url.path(), |(path, _parameters)| path);
     // The name of a local file grants no access.
@@ -53,9 +55,30 @@ fn without_credentials(url: &Url) -> String {
     format!("{scheme}://{host}{port}{path}")
 }
 
+/// Some services give out a random name as the only key to a webhook, a tunnel or a function.
+fn host_without_tokens(host: &str) -> String {
+    if host.starts_with('[') {
+        return host.to_owned();
+    }
+    let stored = |label: &str| {
+        // Hosts have no capitals to mark words, so only a digit tells a token from `githubusercontent`.
+        let is_token = label.contains(|c: char| c.is_ascii_digit()) && may_be_secret(label);
+        if is_token && !is_digest(label, HOST_DIGEST_PREFIX) {
+            format!("{HOST_DIGEST_PREFIX}{}", blake3::hash(label.to_ascii_lowercase().as_bytes()))
+        } else {
+            label.to_owned()
+        }
+    };
+    host.split('.').map(stored).collect::<Vec<_>>().join(".")
+}
+
 fn without_tokens(path: &str) -> String {
     let stored = |segment: &str| {
-        if may_be_secret(segment) && !is_digest(segment) { digest(segment) } else { segment.to_owned() }
+        if may_be_secret(segment) && !is_digest(segment, DIGEST_PREFIX) {
+            digest(segment)
+        } else {
+            segment.to_owned()
+        }
     };
     path.split('/').map(stored).collect::<Vec<_>>().join("/")
 }
@@ -64,8 +87,8 @@ fn digest(text: &str) -> String {
     format!("{DIGEST_PREFIX}{}", blake3::hash(text.as_bytes()))
 }
 
-fn is_digest(segment: &str) -> bool {
-    segment.strip_prefix(DIGEST_PREFIX).is_some_and(|hex| blake3::Hash::from_hex(hex).is_ok())
+fn is_digest(text: &str, prefix: &str) -> bool {
+    text.strip_prefix(prefix).is_some_and(|hex| blake3::Hash::from_hex(hex).is_ok())
 }
 
 /// This errs towards yes: a harmless segment that is replaced is harder to read, but is still found.
@@ -125,6 +148,9 @@ mod tests {
             "C:/Users/me/notes.md",
             "git@example.com:team/repo.git",
             "data:",
+            "https://raw.githubusercontent.com/team/repo",
+            "https://ec2-203-0-113-25.compute-1.amazonaws.com/",
+            "http://[2001:db8:85a3:1a2b:3c4d:8a2e:370:7334]/",
             "file:///srv/0a1b2c3d4e5f6a7b8c9d/notes.md",
             "https://example.com/blog/2026/how-to-write-a-good-commit-message/",
             "https://example.com/docs/AbstractSingletonProxyFactory.html",
@@ -146,6 +172,10 @@ mod tests {
             (" https://me:pw@Example.com:8443/p;s=1?k=2#3".into(), "https://example.com:8443/p".into()),
             ("postgres://me:pw@db/main?password=pw".into(), "postgres://db/main".into()),
             ("sqlite:///main.db?key=pw".into(), "sqlite:///main.db".into()),
+            (
+                "https://k3v9x0q7m2z8w4p1.hooks.example/".into(),
+                format!("https://blake3-{}.hooks.example/", blake3::hash(b"k3v9x0q7m2z8w4p1")),
+            ),
             in_path("XXXXXXXXXXXXXXXXXXXXXXXX"),
             in_path("bot123456:ABC-DEF1234ghIkl-zyx57W2v1u123ew11"),
             in_path("3f2b8c1e-9d4a-4e7b-a1c5-0b6d2f8e4a97"),

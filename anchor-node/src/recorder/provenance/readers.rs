@@ -81,9 +81,9 @@ impl<'a> Readers<'a> {
     pub fn of_path(&mut self, path: &str) -> Result<Vec<StoredRead>> {
         let wanted = location(path);
         let mut spellings = vec![path_key(path).to_owned(), format!("{wanted}/"), wanted.clone()];
-        if let Ok(url) = Url::parse(&wanted)
-            && let Some(host) = url.host_str()
-        {
+        // That release also kept a token in a host's name.
+        for url in [Url::parse(&wanted), Url::parse(path.trim())].into_iter().flatten() {
+            let Some(host) = url.host_str() else { continue };
             let site = format!("{}://{host}", url.scheme());
             if !self.hosts.contains_key(&site) {
                 let mut stored = HashMap::<_, Vec<_>>::new();

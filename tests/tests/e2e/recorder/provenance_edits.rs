@@ -47,6 +47,7 @@ fn a_url_that_was_stored_whole_is_found_by_its_plain_form() {
         "https://example.com/page/",
         "HTTPS://me:pw@Example.com:443/page",
         "https://example.com/page2",
+        "https://k3v9x0q7m2z8w4p1.example.com/page?v=2",
     ];
     for (number, url) in spellings.into_iter().enumerate() {
         // As release 0.1.0 stored it.
@@ -60,6 +61,8 @@ fn a_url_that_was_stored_whole_is_found_by_its_plain_form() {
     for typed in [PAGE, "https://example.com/page/?other"] {
         assert_eq!(column(&influenced(&work, &[typed])["commits"], "commit"), ["r0", "r1", "r2", "r3"]);
     }
+    let with_a_token = influenced(&work, &["https://k3v9x0q7m2z8w4p1.example.com/page"]);
+    assert_eq!(column(&with_a_token["commits"], "commit"), ["r5"]);
 }
 
 #[test]

@@ -5,12 +5,12 @@ use serde_json::json;
 
 use super::{record, show, start};
 
-const URL: &str = "https://me:SECRET@hooks.example/v2/SECRET0a1b2c3d4e5f6a7b/run;s=SECRET?key=SECRET#SECRET";
+const URL: &str = "https://me:SECRET@k3v9x0q7m2z8w4p1.hooks.example/v2/SECRET0a1b2c3d4e5f6a7b/run;s=SECRET?key=SECRET#SECRET";
 
 #[track_caller]
 fn assert_holds_no_secret(work: &Workspace) {
     assert!(work.stores("run_open"), "the search cannot see what is stored");
-    assert!(!work.stores("SECRET"));
+    assert!(!work.stores("SECRET") && !work.stores("k3v9x0q7m2z8w4p1"));
 }
 
 #[test]
@@ -51,7 +51,9 @@ fn a_url_loses_its_secrets_on_every_way_in_and_is_still_found() {
     let another = work.run(&["influenced", &URL.replace("7b/", "7c/"), "--json"]).ok().json();
     assert_eq!(another["runs"], json!([]));
 
-    let stored = format!("https://hooks.example/v2/blake3:{}/run", blake3::hash(b"SECRET0a1b2c3d4e5f6a7b"));
+    let in_host = blake3::hash(b"k3v9x0q7m2z8w4p1");
+    let in_path = blake3::hash(b"SECRET0a1b2c3d4e5f6a7b");
+    let stored = format!("https://blake3-{in_host}.hooks.example/v2/blake3:{in_path}/run");
     assert_eq!(show(&work, "command")["events"][1]["body"]["subject"]["path"], stored);
     assert_holds_no_secret(&work);
 }
