@@ -77,10 +77,8 @@ impl Info {
                 format!("{}{}", anchor.registry, if released { "" } else { " (not a released one)" }),
             ));
             rows.push(("  log id", log_id.to_string()));
-            rows.push((
-                "  evidence",
-                block.map_or("none".into(), |block| format!("block {}, {}", block.number, block.hash)),
-            ));
+            // The block's hash is left out. Given to `verify`, it would let the file vouch for itself.
+            rows.push(("  evidence", block.map_or("none".into(), |block| format!("block {}", block.number))));
             if let Some(block) = block {
                 let command = format!(
                     "peaklog verify {} --chain-id {} --block-hash HASH",

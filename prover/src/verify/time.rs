@@ -289,7 +289,10 @@ fn against_block(anchor: &Anchor, origin: Hash, chain_id: u64, hash: Hash) -> Re
         _ if anchor.chain_id != chain_id => no_chain(format!("is not on chain {chain_id}")),
         None => no_chain("has no offline evidence".into()),
         Some(evidence) if evidence.block_hash() != hash => {
-            no_chain(format!("has evidence for block {}, not for the given one", evidence.block_hash()))
+            // Its own hash is not shown, since a forged block would pass under that.
+            let which =
+                evidence.block().map_or("another block".into(), |block| format!("block {}", block.number));
+            no_chain(format!("has evidence for {which}, whose hash is not the given one"))
         }
         Some(evidence) => evidence.previous_size(anchor, origin).map(Some),
     }

@@ -20,7 +20,9 @@ fn verifies_offline(rig: &Rig) {
     let height = evidence.block().unwrap().number;
     let hash =
         rig.anvil.rpc(BLOCK, json!([format!("{height:#x}"), false]))["hash"].as_str().unwrap().to_owned();
-    rig.work.run(&["info", "1.peak.json"]).ok().says(&hash);
+    rig.work.run(&["info", "1.peak.json"]).ok().says(&format!("block {height}")).hides(&hash);
+    let other = format!("0x{:064}", 1);
+    rig.work.run(&["verify", "1", "--chain-id", "31337", "--block-hash", &other]).exit(4).hides(&hash);
     let offline = ["verify", "1", "--json", "--chain-id", "31337", "--block-hash", &hash];
     let verdict = rig.work.run_with_env(&offline, &[("ETH_RPC_URL", &Workspace::dead_url())]).ok().json();
     assert_eq!(verdict["time"], rig.anchors()[&2]);
