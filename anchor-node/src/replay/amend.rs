@@ -13,11 +13,12 @@ use crate::{
 };
 
 /// The gaps of a verdict that hold for an answer too, with their codes.
-const CARRIED_OVER: [(Gap, &str); 4] = [
+const CARRIED_OVER: [(Gap, &str); 5] = [
     (Gap::Keeper, "keeper"),
     (Gap::OnlyHistory, "only_history"),
     (Gap::KeyRevocation, "key_revocation"),
     (Gap::BlockHash, "block_hash"),
+    (Gap::TestChain, "test_chain"),
 ];
 
 /// The gaps that speak of the scratch log's store.

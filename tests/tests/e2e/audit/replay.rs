@@ -79,6 +79,7 @@ fn evidence_gives_the_answers_that_the_log_gave() {
             assert_eq!(answer, expected, "{question:?} {source:?}");
             let is_absent = |code: &&str| !gaps.iter().any(|gap| gap == code);
             assert!(["index", "keeper", "unanchored", "time"].iter().all(is_absent), "{gaps:?}");
+            assert!(gaps.iter().any(|gap| gap == "test_chain"), "{gaps:?}");
         }
     }
     let (answer, _) = ask(&auditor, &influenced, &["--pack", "pack"]);
