@@ -1,5 +1,10 @@
 //! The chain takes an anchor back.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+
 use peaklog_tests::{Anvil, Node, Workspace};
 use serde_json::json;
 
@@ -81,6 +86,36 @@ fn reorg_of_an_anchor_thought_final() {
     rig.verify("1").exit(3).because("not_anchored");
     rig.given_out.take();
     rig.ends_provable(node);
+}
+
+#[test]
+fn a_block_that_changes_between_reading_the_head_and_the_nonce_costs_no_second_transaction() {
+    let rig = Rig::new(&[]);
+    rig.automine(false);
+    rig.stamp();
+    let node = rig.serve();
+    rig.wait_sent(1);
+
+    // The next block lacks the anchor until its nonce is asked for. The node that estimates gas never gets it.
+    let before = json!(format!("{:#x}", rig.height()));
+    let changing = json!(format!("{:#x}", rig.height() + 1));
+    let has_changed = Arc::new(AtomicBool::new(false));
+    let flag = has_changed.clone();
+    rig.proxy.on("*", move |call| {
+        let mut params = call.params.as_array().cloned().unwrap_or_default();
+        match call.method.as_str() {
+            "eth_estimateGas" => params = vec![params[0].clone(), before.clone()],
+            _ if params.last() != Some(&changing) => return call.forward(),
+            "eth_getTransactionCount" => flag.store(true, Ordering::SeqCst),
+            _ if flag.load(Ordering::SeqCst) => {}
+            _ => params.splice(params.len() - 1.., [before.clone()]).for_each(drop),
+        }
+        call.forward_with(&params.into())
+    });
+    rig.anvil.mine(1);
+    rig.wait_anchored(&node);
+    assert!(has_changed.load(Ordering::SeqCst));
+    assert_eq!(rig.sent().len(), 1);
 }
 
 #[test]
