@@ -4,6 +4,7 @@ use crate::{Algorithm, Event, Field, Form, Hash, Json, Salts, commit};
 
 /// A text that may be some event's content. It is hashed once, to be tried against many commitments.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Candidate {
     as_bytes: Hash,
     /// `None` if it is not JSON.
@@ -65,6 +66,7 @@ impl Candidate {
 
 impl Event {
     /// The fields that hold a commitment: `input`, `output`, and then the members of `private`.
+    #[doc(hidden)]
     pub fn content_fields(&self) -> Vec<Field> {
         let members = self.body().get("private").and_then(Json::as_object).into_iter();
         let private = members.flat_map(|members| members.iter().map(|(name, _)| Field::Private(name.into())));
@@ -75,6 +77,7 @@ impl Event {
 
 impl Field {
     /// Its path in an event's body: `input`, `output` or `private.NAME`.
+    #[doc(hidden)]
     pub fn path(&self) -> String {
         match self {
             Self::Input => "input".into(),
@@ -87,6 +90,7 @@ impl Field {
 impl Salts {
     /// The salt of `field`, and no other.
     #[must_use]
+    #[doc(hidden)]
     pub fn only(&self, field: &Field) -> Self {
         let mut only = Self::default();
         match field {

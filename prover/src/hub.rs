@@ -37,6 +37,7 @@ pub struct MemberHead {
 
 impl MemberHead {
     /// The head that each generation of a member starts from: its genesis alone.
+    #[doc(hidden)]
     pub fn start(origin: Hash) -> Head {
         Head { size: 1, root: Entry::statement(origin).leaf() }
     }
@@ -50,6 +51,7 @@ impl MemberHead {
     /// must be larger, and `consistency` must prove that it extends `last`.
     ///
     /// A number above 2^53 - 1 is refused too, because no verifier could read the hub's log file after it.
+    #[doc(hidden)]
     pub fn extends(&self, last: Option<Head>, consistency: &[Hash]) -> bool {
         let last = last.unwrap_or_else(|| Self::start(self.origin));
         let is_readable = self.size <= MAX_COUNT && self.generation <= MAX_COUNT;
@@ -105,12 +107,14 @@ impl Via {
     }
 
     /// The question that confirms the hub's anchor on its chain.
+    #[doc(hidden)]
     pub fn lookup(&self) -> Lookup {
         let anchor = &self.anchor.anchor;
         Lookup { log: LogAt::of(anchor, self.hub), head: anchor.tree() }
     }
 
     /// Checks that the hub's anchor covers this head of the member with this origin.
+    #[doc(hidden)]
     pub fn check_path(&self, origin: Hash) -> Result<(), Fault> {
         let leaf = Entry::head(&self.head(origin)).leaf();
         check_path(leaf, self.index, &self.anchor.path, self.anchor.anchor.tree(), "hub anchor")

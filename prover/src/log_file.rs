@@ -42,11 +42,13 @@ impl LogLine {
     }
 
     /// Whether it is the first line of a file, of either version.
+    #[doc(hidden)]
     pub fn is_header(&self) -> bool {
         matches!(self, Self::Header | Self::HeaderV2)
     }
 
     /// Whether only a file of version 2 may have it.
+    #[doc(hidden)]
     pub fn needs_v2(&self) -> bool {
         matches!(self, Self::Head(..) | Self::Via(_))
     }

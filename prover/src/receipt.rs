@@ -222,6 +222,7 @@ impl Anchor {
     }
 
     /// The same claim, without its evidence.
+    #[doc(hidden)]
     pub fn without_evidence(&self) -> Self {
         Self::new(self.registration(), self.tree(), self.time)
     }

@@ -68,6 +68,7 @@ pub(super) fn host_of(tenant: &LogHandle) -> Result<Option<Client>> {
 
 /// Writes the log file, and returns the runs whose files an audit of it will ask for in `period`. A
 /// bounded period of a member needs its `hubs`.
+#[doc(hidden)]
 pub async fn export_with_runs(
     log: &Client,
     period: Period,

@@ -96,7 +96,7 @@ impl Client {
     }
 
     /// As [`Client::explain`], but the patch id finds no commit of another repository than this one.
-    pub async fn explain_in(
+    pub(crate) async fn explain_in(
         &self,
         commit: &str,
         patch_id: Option<&str>,
@@ -114,7 +114,7 @@ impl Client {
     }
 
     /// As [`Client::influenced`], but a path finds no read in another repository than this one.
-    pub async fn influenced_in(
+    pub(crate) async fn influenced_in(
         &self,
         read: &str,
         transitive: bool,

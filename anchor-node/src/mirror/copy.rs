@@ -64,7 +64,7 @@ impl Mirror {
     /// Loopback, one port above a node's.
     pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 7326));
     /// The name of the evidence in the folder. While it is there, nothing is copied.
-    pub const ALARM_FILE: &str = "alarm.json";
+    const ALARM_FILE: &str = "alarm.json";
 
     /// Opens or starts a mirror of `node` in `dir`, and audits what is there already.
     pub async fn open(dir: &Path, node: Client, trust: Trust) -> Result<Self> {

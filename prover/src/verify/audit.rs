@@ -102,6 +102,7 @@ impl Audit {
     }
 
     /// Notes why the log of one of this log's hubs could not be had, for the report.
+    #[doc(hidden)]
     pub fn lack_hub(&mut self, why: &str) {
         self.hubs.ignore(format!("the hub's log could not be checked: {why}"));
     }

@@ -32,6 +32,7 @@ impl Period {
     ///
     /// `hub_lines` are the log files of the log's hubs, one after another. They can show more runs to be
     /// misdated. The only error is that of a line that cannot be read.
+    #[doc(hidden)]
     pub fn runs_of(
         self,
         lines: impl IntoIterator<Item = Result<LogLine, Fault>>,

@@ -19,6 +19,7 @@ pub struct Period {
 
 impl Period {
     /// Whether it is less than all time.
+    #[doc(hidden)]
     pub fn is_bounded(self) -> bool {
         self.from.is_some() || self.to.is_some()
     }

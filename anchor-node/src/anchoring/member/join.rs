@@ -1,6 +1,7 @@
 //! Joining a hub and leaving it. Both change only the log's settings.
 
 use peaklog_prover::{Hash, member_log_id};
+use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 
@@ -98,14 +99,7 @@ pub async fn join(log: &Log, options: &Join) -> Result<Joined> {
     }
     let url = parse_url(&options.url)?;
     let all = Membership::all(log)?;
-    let has_url = |membership: &&Membership| {
-        membership
-            .settings
-            .url
-            .as_deref()
-            .is_some_and(|saved| parse_url(saved).is_ok_and(|saved| saved == url))
-    };
-    let at_that_url = all.iter().find(has_url);
+    let at_that_url = all.iter().find(|membership| is_at(membership, &url));
     let token = token_for(log, options, at_that_url)?;
     let link = HttpLink::new(&options.url, &token, TIMEOUT)?;
 
@@ -154,21 +148,15 @@ pub async fn join(log: &Log, options: &Join) -> Result<Joined> {
 /// Whether the log is a member at that address already, with the same token if one is given.
 pub(crate) fn has_joined(log: &Log, options: &Join) -> Result<bool> {
     let url = parse_url(&options.url)?;
-    for membership in Membership::all(log)? {
-        if membership
-            .settings
-            .url
-            .as_deref()
-            .is_some_and(|saved| parse_url(saved).is_ok_and(|saved| saved == url))
-        {
-            let Some(token) = &options.token else { return Ok(true) };
-            let saved = membership.saved_token(log)?;
-            return Ok(
-                saved.is_some_and(|saved| saved.expose_secret().trim() == token.expose_secret().trim())
-            );
-        }
-    }
-    Ok(false)
+    let all = Membership::all(log)?;
+    let Some(membership) = all.iter().find(|membership| is_at(membership, &url)) else { return Ok(false) };
+    let Some(token) = &options.token else { return Ok(true) };
+    let saved = membership.saved_token(log)?;
+    Ok(saved.is_some_and(|saved| saved.expose_secret().trim() == token.expose_secret().trim()))
+}
+
+fn is_at(membership: &Membership, url: &Url) -> bool {
+    membership.settings.url.as_deref().is_some_and(|saved| parse_url(saved).is_ok_and(|saved| saved == *url))
 }
 
 fn token_for(log: &Log, options: &Join, at_that_url: Option<&Membership>) -> Result<SecretString> {
