@@ -2,7 +2,7 @@
 
 use peaklog_node::{
     ErrorKind,
-    evidence::{self, Remedy},
+    evidence::{self, FileRemedy},
 };
 use pyo3::{PyErr, create_exception, exceptions::PyException};
 use serde_json::{Value, json};
@@ -41,30 +41,32 @@ pub fn describe(failure: &evidence::Failure) -> Value {
 }
 
 /// A remedy, in words that name Python's calls.
-fn advice(remedy: &Remedy) -> Option<&'static str> {
+fn advice(remedy: &FileRemedy) -> Option<&'static str> {
     Some(match remedy {
-        Remedy::FetchReceipt(_) => "if it was stamped, log.prove(path) fetches its receipt",
-        Remedy::GetWholeCopy => "get a whole copy from the sender, or with event.receipt() or run.export()",
-        Remedy::GiveAsEvidence(_) | Remedy::VerifyAlone(_) => {
+        FileRemedy::FetchReceipt(_) => "if it was stamped, log.prove(path) fetches its receipt",
+        FileRemedy::GetWholeCopy => {
+            "get a whole copy from the sender, or with event.receipt() or run.export()"
+        }
+        FileRemedy::GiveAsEvidence(_) | FileRemedy::VerifyAlone(_) => {
             "to check evidence by itself, call peaklog.verify(receipt=path)"
         }
-        Remedy::RestoreFile(_) => {
+        FileRemedy::RestoreFile(_) => {
             "put the file back, or check its digest alone with peaklog.verify(receipt=path)"
         }
-        Remedy::Audit(_) => "call peaklog.audit(path)",
-        Remedy::Recurse => "stamp_all, upgrade_all and verify_all take every file in a folder",
-        Remedy::Stamp(_) => "call log.stamp(path)",
-        Remedy::StampBackup => "stamp a copy from the command peaklog backup",
-        Remedy::StampAnew | Remedy::StampInThisLog => {
+        FileRemedy::Audit(_) => "call peaklog.audit(path)",
+        FileRemedy::Recurse => "stamp_all, upgrade_all and verify_all take every file in a folder",
+        FileRemedy::Stamp(_) => "call log.stamp(path)",
+        FileRemedy::StampBackup => "stamp a copy from the command peaklog backup",
+        FileRemedy::StampAnew | FileRemedy::StampInThisLog => {
             "replace=True stamps it anew, and keeps the old receipt under another name"
         }
-        Remedy::PutReceiptElsewhere => "give log.stamp another place for the receipt, as output=",
-        Remedy::RenameOrReplace => "choose another name, or pass replace=True",
-        Remedy::GiveRpc => "pass rpc_url= for that chain",
-        Remedy::Deploy => {
+        FileRemedy::PutReceiptElsewhere => "give log.stamp another place for the receipt, as output=",
+        FileRemedy::RenameOrReplace => "choose another name, or pass replace=True",
+        FileRemedy::GiveRpc => "pass rpc_url= for that chain",
+        FileRemedy::Deploy => {
             "put the log on a chain with the command peaklog deploy, or in a hub with peaklog join"
         }
-        Remedy::UpgradeLater => "it is logged; call log.upgrade() on the receipt later",
+        FileRemedy::UpgradeLater => "it is logged; call log.upgrade() on the receipt later",
         _ => return None,
     })
 }

@@ -9,10 +9,11 @@ use std::{
 use peaklog_node::{
     Digest, Error, NewLog,
     agents::{self, Repository},
-    anchoring::{self, Access, Until, member},
-    config::Period,
+    anchoring::{self, ChainAccess, Until, member},
+    config::TimeSpan,
     evidence::{
-        self, Outcome, Outcomes, OutputFile, Progress, StampOptions, Stamping, Summary, UpgradeOptions, Wait,
+        self, OnFileEvent, Outcome, Outcomes, OutputFile, StampOptions, Stamping, Summary, UpgradeOptions,
+        Wait,
     },
     sys::fs::sync_folder,
 };
@@ -112,7 +113,7 @@ impl FileRequest {
         self,
         place: &Place,
         content: Vec<Vec<u8>>,
-        progress: Progress<'_>,
+        progress: OnFileEvent<'_>,
     ) -> Result<String> {
         let bytes = content.first().map_or(&[][..], Vec::as_slice);
         match self {
@@ -204,7 +205,7 @@ pub struct Anchor {
 
 impl Anchor {
     async fn answer(self, place: &Place) -> Result<String> {
-        let mut access = Access::default();
+        let mut access = ChainAccess::default();
         access.chain = self.chain;
         access.rpc_urls = rpcs(&self.rpc_urls, None).urls;
         access.keystore = self.keystore;
@@ -213,7 +214,7 @@ impl Anchor {
         access.signer_url = self.signer_url.map(Into::into);
         let mut until = Until::default();
         until.is_final = self.wait;
-        until.timeout = duration(self.timeout).map(Period);
+        until.timeout = duration(self.timeout).map(TimeSpan);
 
         let log = place.folder()?;
         let on_chains = anchoring::anchor(log, &access, until, &|_, _| {});
@@ -237,7 +238,7 @@ fn duration(seconds: Option<f64>) -> Option<Duration> {
 }
 
 /// Gives a file its name, durably.
-fn finish(file: OutputFile, progress: Progress) -> Result<String> {
+fn finish(file: OutputFile, progress: OnFileEvent) -> Result<String> {
     let folder = file.place(progress)?;
     sync_folder(&folder).map_err(|error| Error::io(&folder, &error))?;
     reply(&())

@@ -8,7 +8,7 @@ use std::{
 
 use peaklog_node::{
     Cause, Client, ErrorKind, Log, NewLog,
-    evidence::{Event, LogHandle},
+    evidence::{FileEvent, LogHandle},
 };
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
@@ -109,7 +109,7 @@ impl Handle {
         let work = in_background(move |caller| {
             let open = shared.read().unwrap_or_else(PoisonError::into_inner);
             let open = open.as_ref().ok_or_else(closed)?;
-            let progress = |event: Event<'_>| caller.on_progress(event);
+            let progress = |event: FileEvent<'_>| caller.on_progress(event);
             open.runtime.block_on(async {
                 tokio::select! {
                     answer = Box::pin(request.answer(&open.place, content, &progress)) => answer,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use peaklog_node::{
     Client, Finality,
     audit::{HubSource, Inquiry, pack::Pack},
-    evidence::{self, Progress, Rpcs, RunFiles, TimeSource, VerifyOptions},
+    evidence::{self, OnFileEvent, Rpcs, RunFiles, TimeSource, VerifyOptions},
 };
 use peaklog_prover::{
     Address, Field, Hash, HexBytes, Json, Receipt, Report, Subject,
@@ -94,7 +94,7 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub async fn answer(self, content: Vec<Vec<u8>>, progress: Progress<'_>) -> Result<String> {
+    pub async fn answer(self, content: Vec<Vec<u8>>, progress: OnFileEvent<'_>) -> Result<String> {
         let mut options = VerifyOptions {
             recursive: self.recursive,
             evidence: self.evidence,
@@ -131,7 +131,7 @@ async fn verify_in_memory(
     receipt: &Receipt,
     file: Option<&PathBuf>,
     options: VerifyOptions,
-    progress: Progress<'_>,
+    progress: OnFileEvent<'_>,
 ) -> Result<Report> {
     let mut shown = Shown::default();
     shown.content = options.content;

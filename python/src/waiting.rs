@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use peaklog_node::{ErrorKind, evidence::Event};
+use peaklog_node::{ErrorKind, evidence::FileEvent};
 use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
 use tokio::sync::{oneshot, watch};
@@ -60,8 +60,8 @@ impl Caller {
     }
 
     /// Hears the library's progress, and ends the reading of a large file if nobody waits for it any more.
-    pub fn on_progress(&self, event: Event<'_>) {
-        if matches!(event, Event::Advanced(_)) && self.0.has_changed().is_err() {
+    pub fn on_progress(&self, event: FileEvent<'_>) {
+        if matches!(event, FileEvent::Advanced(_)) && self.0.has_changed().is_err() {
             panic::resume_unwind(Box::new("the caller left"));
         }
     }

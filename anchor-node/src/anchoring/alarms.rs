@@ -9,7 +9,7 @@ use crate::{
     Error, ErrorKind, Result,
     config::{
         chain::ChainSettings,
-        units::{Period, UnixMillis, Wei},
+        units::{TimeSpan, UnixMillis, Wei},
     },
     store::anchoring::{State, Stop},
 };
@@ -85,7 +85,7 @@ impl Alarm {
     pub(super) fn lag(lag: Duration) -> Self {
         Self {
             code: AlarmCode::Lag,
-            message: format!("the oldest record without an anchor has waited {}", Period(lag)),
+            message: format!("the oldest record without an anchor has waited {}", TimeSpan(lag)),
             hint: "check that peaklog serve or a timer for peaklog anchor is running".into(),
         }
     }
@@ -105,7 +105,7 @@ impl Alarm {
 impl Status {
     /// A check for cron. It fails with the gravest alarm of the log, a chain or a hub, if one lags by more than
     /// `max_lag`, or if there is neither. `max_lag` takes the place of the chains' own limits.
-    pub fn require(&self, max_lag: Period) -> Result<()> {
+    pub fn require(&self, max_lag: TimeSpan) -> Result<()> {
         if self.chains.is_empty() && self.hubs.is_empty() {
             return Err(no_chain());
         }
@@ -150,7 +150,7 @@ pub(super) fn raise(status: &mut ChainStatus, state: &State, settings: &ChainSet
     if state.lacks_finality(&policy) {
         status.alarms.push(no_finality().into());
     } else if finality_lag > limits.finality_lag {
-        let message = format!("an anchor has waited {} to become final", Period(finality_lag));
+        let message = format!("an anchor has waited {} to become final", TimeSpan(finality_lag));
         let hint = "compare the finalized block with another RPC's";
         status.alarms.push(Alarm::new("finality_stalled", message, hint));
     }

@@ -8,7 +8,7 @@ use peaklog_prover::{
 use secrecy::ExposeSecret;
 
 use super::{
-    Access, PerChain,
+    ChainAccess, PerChain,
     ledger::{StoreLedger, head_at},
     machine::Ledger,
     target::Target,
@@ -25,7 +25,7 @@ use crate::{
 /// Bounds the questions to an RPC that claims to have every generation.
 const MAX_LATER_GENERATIONS: u64 = 100;
 
-impl Access {
+impl ChainAccess {
     /// Checks on each chain that its head is a prefix of the log, and that it holds every anchor stored as
     /// final, of earlier generations too. An outcome is the number of those, or an error: of kind `Invalid` if
     /// they disagree, and `Unavailable` if the chain could not be asked.

@@ -38,4 +38,4 @@ pub(crate) use once::refresh_chains;
 pub use once::{Anchored, PerChain, Until, Waiting, anchor, refresh};
 pub use service::Anchorers;
 pub use status::{ChainStatus, NextDue, Pending, RetentionStatus, Served, Status};
-pub use target::{Access, DEFAULT_RPC_URL};
+pub use target::{ChainAccess, DEFAULT_RPC_URL};

@@ -10,13 +10,13 @@ use peaklog_prover::Hash;
 use serde::Serialize;
 
 use super::{
-    Access, anchorer::Anchorer, ledger::StoreLedger, machine::Ledger, target::Target, wallet::Wallets,
+    ChainAccess, anchorer::Anchorer, ledger::StoreLedger, machine::Ledger, target::Target, wallet::Wallets,
 };
 use crate::{
     Cause, Error, ErrorKind, Log, Result,
     config::{
         chain::Policy,
-        units::{Period, UnixMillis},
+        units::{TimeSpan, UnixMillis},
     },
     store::{
         Db,
@@ -36,7 +36,7 @@ pub struct Until {
     /// Until the anchor is final, and not just mined.
     pub is_final: bool,
     /// When to give up. By default never for a final anchor, and after the chain's `bump_after` otherwise.
-    pub timeout: Option<Period>,
+    pub timeout: Option<TimeSpan>,
 }
 
 /// What [`anchor`] is waiting for on one chain.
@@ -59,7 +59,7 @@ pub enum Waiting {
     /// For the chain to finalize a block that is later than the anchor.
     Finality {
         /// How much older than the anchor the finalized block is, if the RPC names one.
-        behind: Option<Period>,
+        behind: Option<TimeSpan>,
     },
 }
 
@@ -87,7 +87,7 @@ impl Waiting {
         }
         if let Some(anchor) = found.filter(|anchor| anchor.stage == Stage::Seen) {
             let seconds = state.finalized_time.map(|finalized| anchor.time.saturating_sub(finalized));
-            return Ok(Self::Finality { behind: seconds.map(Duration::from_secs).map(Period) });
+            return Ok(Self::Finality { behind: seconds.map(Duration::from_secs).map(TimeSpan) });
         }
         let pending = ledger.open_txs().await?.into_iter().find(|tx| tx.nonce_used_at.is_none());
         Ok(match pending.as_ref().and_then(|tx| tx.attempts.split_last()) {
@@ -141,7 +141,7 @@ impl Target {
 /// `report` is called with a chain's name after each look that finds the wait there not over.
 pub async fn anchor(
     log: &Log,
-    access: &Access,
+    access: &ChainAccess,
     until: Until,
     report: &(dyn Fn(&str, &Waiting) + Sync),
 ) -> Result<Vec<PerChain<Option<Anchored>>>> {
@@ -157,7 +157,7 @@ pub async fn anchor(
 async fn anchor_on(
     log: &Log,
     target: &Target,
-    access: &Access,
+    access: &ChainAccess,
     wallets: &Wallets,
     until: Until,
     report: &(dyn Fn(&str, &Waiting) + Sync),
@@ -287,19 +287,19 @@ fn not_yet(is_mined: bool, waiting: &Waiting) -> Error {
 /// nothing and needs no wallet. What it could not read shows in the log's status, and is no error.
 ///
 /// It does the same for the vias of each hub.
-pub async fn refresh(log: &Log, access: &Access) -> Result<()> {
+pub async fn refresh(log: &Log, access: &ChainAccess) -> Result<()> {
     let hubs = super::member::refresh(log, access, super::member::Sending::Never);
     let (chains, hubs) = tokio::join!(refresh_chains(log, access), hubs);
     chains.and(hubs)
 }
 
 /// The part of [`refresh`] that concerns the log's own chains.
-pub(crate) async fn refresh_chains(log: &Log, access: &Access) -> Result<()> {
+pub(crate) async fn refresh_chains(log: &Log, access: &ChainAccess) -> Result<()> {
     if !log.store.is_writable() {
         return Ok(());
     }
     let refresh_one = async |mut target: Target| {
-        target.settings.rpc_timeout.get_or_insert(Period(REFRESH_TIMEOUT / 3));
+        target.settings.rpc_timeout.get_or_insert(TimeSpan(REFRESH_TIMEOUT / 3));
         let Some(mut anchorer) = Anchorer::claim(log, &target).await? else { return Ok(()) };
         anchorer.advance(None).await?;
         while anchorer.state.stop.is_none() && !anchorer.state.gaps.is_empty() {

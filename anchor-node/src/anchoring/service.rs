@@ -8,9 +8,11 @@ use tokio::{
 };
 use tracing::Instrument;
 
-use super::{Access, anchorer::Anchorer, first_look::FirstLooks, member, target::Target, wallet::Wallets};
+use super::{
+    ChainAccess, anchorer::Anchorer, first_look::FirstLooks, member, target::Target, wallet::Wallets,
+};
 use crate::{
-    Log, Result, config::units::Period, log::locks::LOCK_POLL, store::anchoring::Stop, sys::blocking,
+    Log, Result, config::units::TimeSpan, log::locks::LOCK_POLL, store::anchoring::Stop, sys::blocking,
 };
 
 /// How often the settings are read again.
@@ -21,8 +23,8 @@ const GIVE_WAY: Duration = LOCK_POLL.saturating_mul(4);
 /// An anchorer for each of a log's chains and hubs. Each is its own task, so none delays another.
 pub struct Anchorers {
     log: Log,
-    access: Access,
-    interval: Option<Period>,
+    access: ChainAccess,
+    interval: Option<TimeSpan>,
     max_waiting: Option<u64>,
     wallets: Wallets,
     first_looks: FirstLooks,
@@ -32,12 +34,17 @@ impl Anchorers {
     /// Anchors on the chains in the log's `peaklog.toml`, with the keystores and RPCs that its folder names.
     /// It opens the wallets, so that a wrong password or setting is an error at the start.
     pub fn from_settings(log: Log) -> Result<Self> {
-        Self::new(log, Access::default(), None, None)
+        Self::new(log, ChainAccess::default(), None, None)
     }
 
     /// As [`Anchorers::from_settings`]. The arguments override the settings of every chain.
     #[doc(hidden)]
-    pub fn new(log: Log, access: Access, interval: Option<Period>, max_waiting: Option<u64>) -> Result<Self> {
+    pub fn new(
+        log: Log,
+        access: ChainAccess,
+        interval: Option<TimeSpan>,
+        max_waiting: Option<u64>,
+    ) -> Result<Self> {
         let targets = access.targets(&log)?;
         let log_ids = targets.iter().map(|target| target.settings.registration().log_id(log.origin()));
         let first_looks = FirstLooks::at(log_ids.collect());
@@ -138,7 +145,7 @@ impl Anchorers {
             tokio::time::sleep(LOCK_POLL).await;
         };
         let interval = anchorer.policy.interval;
-        tracing::info!(chain_id = target.settings.chain_id, interval = %Period(interval), "anchoring");
+        tracing::info!(chain_id = target.settings.chain_id, interval = %TimeSpan(interval), "anchoring");
         anchorer.state.interval = self.interval.map(|_| interval);
         let is_shared = self.log.store.is_shared();
         // Forgetting the last process's stop makes this one log it again, if it still applies. Nodes that take

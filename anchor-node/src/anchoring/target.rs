@@ -25,7 +25,7 @@ pub const DEFAULT_RPC_URL: &str = "http://127.0.0.1:8545";
 /// What flags and the environment say. Each overrides the log's settings.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Access {
+pub struct ChainAccess {
     /// The name of the one chain to use.
     pub chain: Option<String>,
     /// RPCs, in order of preference.
@@ -96,7 +96,7 @@ pub(super) fn no_chain() -> Error {
         .hint("peaklog deploy --broadcast, or with no wallet: peaklog join URL")
 }
 
-impl Access {
+impl ChainAccess {
     /// The chain that is named, or else all; there may be none.
     pub(super) fn targets(&self, log: &Log) -> Result<Vec<Target>> {
         let mut chains = configured(log)?;
@@ -123,7 +123,7 @@ impl Access {
         chains.into_iter().map(target).collect()
     }
 
-    /// As [`Access::targets`], for a command that needs at least one.
+    /// As [`ChainAccess::targets`], for a command that needs at least one.
     pub(super) fn some_targets(&self, log: &Log) -> Result<Vec<Target>> {
         Some(self.targets(log)?).filter(|targets| !targets.is_empty()).ok_or_else(no_chain)
     }

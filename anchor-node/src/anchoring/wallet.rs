@@ -21,7 +21,7 @@ use peaklog_prover::{Address, Hash, HexBytes, Registration};
 use secrecy::ExposeSecret;
 
 use super::{
-    Access,
+    ChainAccess,
     machine::{Signer, StepError},
     remote_signer::RemoteSigner,
     target::Target,
@@ -55,7 +55,7 @@ pub(super) struct Wallets(Mutex<HashMap<PathBuf, PrivateKeySigner>>);
 
 impl Wallets {
     /// The wallet that `access` names, or else the chain's settings. It may prompt, and takes a moment.
-    pub fn open(&self, access: &Access, target: &Target, dir: &Path) -> Result<Wallet> {
+    pub fn open(&self, access: &ChainAccess, target: &Target, dir: &Path) -> Result<Wallet> {
         let settings = &target.settings;
         if let Some(signer) = remote_signer(access, target)? {
             return Ok(Wallet { key: Key::Remote(signer), registration: settings.registration() });
@@ -80,7 +80,7 @@ impl Wallets {
 }
 
 /// The remote signer that `access` names, or else the saved one, unless `access` names a key.
-fn remote_signer(access: &Access, target: &Target) -> Result<Option<RemoteSigner>> {
+fn remote_signer(access: &ChainAccess, target: &Target) -> Result<Option<RemoteSigner>> {
     let names_signer = access.signer_url.is_some() || access.signer_account.is_some();
     let names_key = access.keystore.is_some() || access.private_key.is_some();
     if !names_signer && (names_key || target.settings.signer_account.is_none()) {
@@ -111,7 +111,7 @@ fn parse_key(text: &str) -> Result<PrivateKeySigner> {
     })
 }
 
-fn unlock(keystore: &Path, password_file: Option<&Path>, access: &Access) -> Result<PrivateKeySigner> {
+fn unlock(keystore: &Path, password_file: Option<&Path>, access: &ChainAccess) -> Result<PrivateKeySigner> {
     let name = keystore.display();
     let unreadable =
         |error| Error::io(keystore, &error).hint("name a keystore file with --keystore or --account");

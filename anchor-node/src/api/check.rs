@@ -7,7 +7,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{Routes, auth::Auditor, extract::Query, problem::Problem};
-use crate::{ErrorKind, Log, Result, anchoring::Access, maintenance::Checked};
+use crate::{ErrorKind, Log, Result, anchoring::ChainAccess, maintenance::Checked};
 
 /// A check reads the whole store, so only one runs at a time.
 static CHECK_LOCK: Mutex<()> = Mutex::const_new(());
@@ -32,7 +32,7 @@ async fn check(_: Auditor, State(log): State<Log>, Query(query): Query<CheckQuer
     // The check carries on if its caller hangs up, so the task that runs it must hold the lock.
     let work = tokio::spawn(async move {
         let _guard = guard;
-        let chains = query.chains.unwrap_or(true).then(Access::default);
+        let chains = query.chains.unwrap_or(true).then(ChainAccess::default);
         log.check(chains.as_ref()).await
     });
     let cut_short = |_| ErrorKind::Unavailable.error("internal", "the check was cut short");

@@ -5,7 +5,7 @@ use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
 use peaklog_prover::{Address, ChainDefaults, KnownChain, Registration, Release};
 use serde::{Deserialize, Serialize};
 
-use super::units::{Period, Wei, parsed};
+use super::units::{TimeSpan, Wei, parsed};
 use crate::{Error, ErrorKind, Result};
 
 const ETHEREUM: u64 = 1;
@@ -65,7 +65,7 @@ pub struct ChainSettings {
     pub(crate) signer_account: Option<Address>,
     pub(crate) finality: Option<Finality>,
     #[serde(default, deserialize_with = "parsed")]
-    pub(crate) interval: Option<Period>,
+    pub(crate) interval: Option<TimeSpan>,
     pub(crate) max_waiting: Option<u64>,
     #[serde(default, deserialize_with = "parsed")]
     pub(crate) max_fee: Option<Wei>,
@@ -74,17 +74,17 @@ pub struct ChainSettings {
     #[serde(default, deserialize_with = "parsed")]
     pub(crate) daily_budget: Option<Wei>,
     #[serde(default, deserialize_with = "parsed")]
-    poll: Option<Period>,
+    poll: Option<TimeSpan>,
     #[serde(default, deserialize_with = "parsed")]
-    resend_after: Option<Period>,
+    resend_after: Option<TimeSpan>,
     #[serde(default, deserialize_with = "parsed")]
-    bump_after: Option<Period>,
+    bump_after: Option<TimeSpan>,
     #[serde(default, deserialize_with = "parsed")]
-    pub(crate) rpc_timeout: Option<Period>,
+    pub(crate) rpc_timeout: Option<TimeSpan>,
     #[serde(default, deserialize_with = "parsed")]
-    max_lag: Option<Period>,
+    max_lag: Option<TimeSpan>,
     #[serde(default, deserialize_with = "parsed")]
-    max_finality_lag: Option<Period>,
+    max_finality_lag: Option<TimeSpan>,
     min_anchors_left: Option<u64>,
 }
 

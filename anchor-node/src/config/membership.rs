@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{
     Finality,
-    units::{Period, parsed},
+    units::{TimeSpan, parsed},
 };
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -24,16 +24,16 @@ pub struct MembershipSettings {
     #[serde(default)]
     pub(crate) generation: u64,
     #[serde(default, deserialize_with = "parsed")]
-    hub_interval: Option<Period>,
+    hub_interval: Option<TimeSpan>,
     #[serde(default, deserialize_with = "parsed")]
-    pub(crate) interval: Option<Period>,
+    pub(crate) interval: Option<TimeSpan>,
     pub(crate) max_waiting: Option<u64>,
     #[serde(default, deserialize_with = "parsed")]
-    poll: Option<Period>,
+    poll: Option<TimeSpan>,
     #[serde(default, deserialize_with = "parsed")]
-    pub(crate) timeout: Option<Period>,
+    pub(crate) timeout: Option<TimeSpan>,
     #[serde(default, deserialize_with = "parsed")]
-    max_lag: Option<Period>,
+    max_lag: Option<TimeSpan>,
     pub(crate) registry: Option<Address>,
     pub(crate) finality: Option<Finality>,
 }
@@ -55,7 +55,7 @@ impl MembershipSettings {
     /// `told` is the interval that the hub last named. The one that was saved on joining comes first, so
     /// that a hub cannot quiet an alarm. `flag` is the member's own interval, if a flag overrides it.
     pub(crate) fn pace(&self, told: Option<Duration>, flag: Option<Duration>) -> Pace {
-        let length = |period: Option<Period>| period.map(|period| period.0);
+        let length = |period: Option<TimeSpan>| period.map(|period| period.0);
         let hub_interval = length(self.hub_interval).or(told).unwrap_or(HOUR);
         // Half leaves room for the polls, within the one hub interval that a member may take longer than a
         // log with a wallet.

@@ -22,7 +22,7 @@ pub use self::{
     chain::{ChainSettings, Finality},
     membership::MembershipSettings,
     quota::{Quota, Rate},
-    units::{Period, Wei},
+    units::{TimeSpan, Wei},
 };
 use crate::{Error, ErrorKind, Result};
 
@@ -40,7 +40,7 @@ pub struct Settings {
     pub listen: Option<SocketAddr>,
     /// For how long a node on a shared store may be silent before another takes over its work.
     #[serde(deserialize_with = "units::parsed")]
-    lease: Option<Period>,
+    lease: Option<TimeSpan>,
     /// On a shared store, the last change by a command that the folder has taken in.
     pub(crate) revision: i64,
     /// `[runs]`
@@ -83,13 +83,13 @@ pub struct RunSettings {
     pub seal_trace_after: SignedDuration,
 }
 
-/// Reads a length of time in the same forms as [`Period`], but also accepts zero.
+/// Reads a length of time in the same forms as [`TimeSpan`], but also accepts zero.
 fn length<'de, D: Deserializer<'de>>(from: D) -> Result<SignedDuration, D::Error> {
     let text = String::deserialize(from)?;
     if text == "0" || text.parse().is_ok_and(|length: SignedDuration| length.is_zero()) {
         return Ok(SignedDuration::ZERO);
     }
-    let Period(length) = text.parse().map_err(de::Error::custom)?;
+    let TimeSpan(length) = text.parse().map_err(de::Error::custom)?;
     length.try_into().map_err(de::Error::custom)
 }
 
@@ -136,7 +136,7 @@ fn default_interval() -> Duration {
 }
 
 fn interval<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
-    let Period(length) = String::deserialize(from)?.parse().map_err(de::Error::custom)?;
+    let TimeSpan(length) = String::deserialize(from)?.parse().map_err(de::Error::custom)?;
     Ok(length)
 }
 

@@ -69,9 +69,9 @@ impl<'de> Deserialize<'de> for Wei {
 
 /// A length of time of at least a millisecond, such as `90s`, `5m` or `1d`. A bare number is seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Period(pub Duration);
+pub struct TimeSpan(pub Duration);
 
-impl FromStr for Period {
+impl FromStr for TimeSpan {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -86,7 +86,7 @@ impl FromStr for Period {
     }
 }
 
-impl fmt::Display for Period {
+impl fmt::Display for TimeSpan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#}", SignedDuration::try_from(self.0).unwrap_or(SignedDuration::MAX))
     }
@@ -178,12 +178,12 @@ mod tests {
     #[test]
     fn periods_are_positive_and_read_back() {
         for (text, ms) in [("90", 90_000), ("200ms", 200), ("1h 30m", 5_400_000), ("2d", 172_800_000)] {
-            let period: Period = text.parse().unwrap();
+            let period: TimeSpan = text.parse().unwrap();
             assert_eq!(period.0.as_millis(), ms);
             assert_eq!(period.to_string().parse(), Ok(period));
         }
         for bad in ["0", "-5s", "soon", "", "1 month"] {
-            assert!(bad.parse::<Period>().is_err(), "{bad}");
+            assert!(bad.parse::<TimeSpan>().is_err(), "{bad}");
         }
     }
 }

@@ -11,7 +11,7 @@ use peaklog_prover::{
     verify::{self, Facts, Lookup, Shown, Sound, Time, Trust},
 };
 
-use super::{Failure, Remedy, Rpcs, failure::Result};
+use super::{Failure, FileRemedy, Rpcs, failure::Result};
 use crate::{
     Cause, Client, ErrorKind,
     log::{claim::Claim, upgrade::Offer},
@@ -120,8 +120,8 @@ fn undecided(report: &AnchorReport) -> Failure {
     match report.code {
         Some(Code::NotFinal) => ErrorKind::Pending.error("not_final", message).into(),
         Some(Code::ChainUnreachable) => {
-            ErrorKind::Unavailable.error(Cause::ChainUnreachable, message).remedy(Remedy::GiveRpc)
+            ErrorKind::Unavailable.error(Cause::ChainUnreachable, message).remedy(FileRemedy::GiveRpc)
         }
-        _ => ErrorKind::Unavailable.error(Cause::NoChain, message).remedy(Remedy::GiveRpc),
+        _ => ErrorKind::Unavailable.error(Cause::NoChain, message).remedy(FileRemedy::GiveRpc),
     }
 }

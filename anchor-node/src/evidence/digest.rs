@@ -11,8 +11,8 @@ use peaklog_prover::{Hash, Hex, StampKind};
 use rayon::prelude::*;
 
 use super::{
-    Event, Progress, Remedy, failure::Result, open, progress::Counted, read::size_of_file, read_json,
-    unchanged::read_unchanged,
+    FileEvent, FileRemedy, OnFileEvent, failure::Result, open, progress::Counted, read::size_of_file,
+    read_json, unchanged::read_unchanged,
 };
 use crate::{Error, ErrorKind, store::Store};
 
@@ -24,16 +24,16 @@ const PIECE_BYTES: u64 = 4 << 20;
 
 /// The digest of a file, or of stdin. Only a `json` document is held in memory. It fails if the file changes
 /// meanwhile. `progress` hears of the bytes that are read, but of no stage.
-pub fn digest(path: &Path, kind: StampKind, progress: Progress) -> Result<Hash> {
+pub fn digest(path: &Path, kind: StampKind, progress: OnFileEvent) -> Result<Hash> {
     // Closing this file would drop the locks that this process holds on the log.
     if fs::canonicalize(path).is_ok_and(|real| Store::is_lock_file(&real)) {
         let message = format!("{} holds a log's locks, and cannot be read safely", path.display());
-        return Err(ErrorKind::Usage.error("bad_path", message).remedy(Remedy::StampBackup));
+        return Err(ErrorKind::Usage.error("bad_path", message).remedy(FileRemedy::StampBackup));
     }
     Ok(read_unchanged(path, || hash(path, kind, progress))?)
 }
 
-fn hash(path: &Path, kind: StampKind, progress: Progress) -> Result<Hash, Error> {
+fn hash(path: &Path, kind: StampKind, progress: OnFileEvent) -> Result<Hash, Error> {
     let failed = |error| Error::io(path, &error);
     if kind == StampKind::Blake3
         && let Some(size) = size_of_file(path).filter(|size| *size > PIECE_BYTES)
@@ -50,7 +50,7 @@ fn hash(path: &Path, kind: StampKind, progress: Progress) -> Result<Hash, Error>
 }
 
 /// The file is read and not mapped, so that cutting it short meanwhile gives an error and not a signal.
-fn blake3_on_all_cores(path: &Path, size: u64, progress: Progress) -> io::Result<Hash> {
+fn blake3_on_all_cores(path: &Path, size: u64, progress: OnFileEvent) -> io::Result<Hash> {
     let hash_piece = |number: u64| {
         let start = number * PIECE_BYTES;
         let length = PIECE_BYTES.min(size - start);
@@ -61,7 +61,7 @@ fn blake3_on_all_cores(path: &Path, size: u64, progress: Progress) -> io::Result
         if io::copy(&mut piece, hasher.set_input_offset(start))? < length {
             return Err(io::Error::from(io::ErrorKind::UnexpectedEof));
         }
-        progress(Event::Advanced(length));
+        progress(FileEvent::Advanced(length));
         Ok(hasher.finalize_non_root())
     };
     let numbers = 0..size.div_ceil(PIECE_BYTES);

@@ -15,12 +15,12 @@ pub struct Failure {
     /// What happened.
     pub error: Error,
     /// The next step, where its words depend on how the library is called.
-    pub remedy: Option<Remedy>,
+    pub remedy: Option<FileRemedy>,
 }
 
 /// A next step, which a command line words as a flag and a library as an argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Remedy {
+pub enum FileRemedy {
     /// Fetch the receipt of this file from the log.
     FetchReceipt(PathBuf),
     /// Fetch the receipt of this digest from the log.
@@ -58,7 +58,7 @@ pub enum Remedy {
 }
 
 impl Error {
-    pub(super) fn remedy(self, remedy: Remedy) -> Failure {
+    pub(super) fn remedy(self, remedy: FileRemedy) -> Failure {
         Failure { error: self, remedy: Some(remedy) }
     }
 }

@@ -8,7 +8,7 @@ use std::{
 use walkdir::{DirEntry, WalkDir};
 
 use super::{
-    Event, Failure, Progress, Remedy,
+    Failure, FileEvent, FileRemedy, OnFileEvent,
     failure::Result,
     is_dash, is_evidence, is_litter, is_stream,
     litter::{is_in_system_folder, is_or_has_evidence},
@@ -42,7 +42,7 @@ pub(super) fn locate_by_name(path: &Path) -> Result<PathBuf> {
     let by_content = evidence == path && !is_evidence(path) && !is_stream(path);
     // A log file never verifies, and reading it gives the better advice.
     if by_content && Format::of(open(path)?) != Some(Format::Log) {
-        return Err(no_receipt(path).error.remedy(Remedy::GiveAsEvidence(path.into())));
+        return Err(no_receipt(path).error.remedy(FileRemedy::GiveAsEvidence(path.into())));
     }
     Ok(evidence)
 }
@@ -50,7 +50,7 @@ pub(super) fn locate_by_name(path: &Path) -> Result<PathBuf> {
 /// The failure for a file without a receipt beside it.
 pub(super) fn no_receipt(path: &Path) -> Failure {
     let message = format!("{} has no receipt: there is no {}", path.display(), receipt_of(path).display());
-    ErrorKind::NotFound.error("no_receipt", message).remedy(Remedy::FetchReceipt(path.into()))
+    ErrorKind::NotFound.error("no_receipt", message).remedy(FileRemedy::FetchReceipt(path.into()))
 }
 
 /// Whether both paths lead to one file that exists.
@@ -67,14 +67,14 @@ pub(super) struct Found {
 }
 
 /// `paths`, with each folder replaced by the files below it, in the order of their names.
-pub(super) fn find(paths: &[PathBuf], recursive: bool, progress: Progress) -> Vec<Found> {
+pub(super) fn find(paths: &[PathBuf], recursive: bool, progress: OnFileEvent) -> Vec<Found> {
     let mut search = Search::default();
     for path in paths {
         let failure = if is_dash(path) || !path.is_dir() {
             None
         } else if !recursive {
             let error = ErrorKind::Usage.error("bad_path", format!("{} is a folder", path.display()));
-            Some(error.remedy(Remedy::Recurse))
+            Some(error.remedy(FileRemedy::Recurse))
         } else if search.add_folder(path) == 0 {
             Some(ErrorKind::Usage.error("no_files", format!("{} has no files", path.display())).into())
         } else {
@@ -83,10 +83,10 @@ pub(super) fn find(paths: &[PathBuf], recursive: bool, progress: Progress) -> Ve
         search.found.push(Found { path: path.clone(), in_folder: false, failure });
     }
     if !search.litter.is_empty() {
-        progress(Event::PassedOverLitter(&search.litter));
+        progress(FileEvent::PassedOverLitter(&search.litter));
     }
     if search.special > 0 {
-        progress(Event::PassedOverSpecial(search.special));
+        progress(FileEvent::PassedOverSpecial(search.special));
     }
     search.found
 }

@@ -9,8 +9,8 @@
 //!                └─► verify ── digest ─► chains ──────► a report for each
 //! ```
 //!
-//! Every call takes plain options and returns typed results. It prints nothing: it tells a [`Progress`]
-//! callback how far it is, and a [`Failure`] names its [`Remedy`], which the caller puts into words. A path
+//! Every call takes plain options and returns typed results. It prints nothing: it tells an [`OnFileEvent`]
+//! callback how far it is, and a [`Failure`] names its [`FileRemedy`], which the caller puts into words. A path
 //! of `-` is stdin. Files are read and written while the calling thread waits, also in `async` functions.
 
 mod anchors;
@@ -36,12 +36,12 @@ mod wait;
 mod write;
 
 pub use digest::digest;
-pub use failure::{Failure, Remedy};
+pub use failure::{Failure, FileRemedy};
 pub use find::locate;
 pub use litter::is_litter;
 pub use names::{file_of, is_evidence, is_kept_copy, receipt_of};
 pub use outcome::{Done, FileOutcome, Outcome, Outcomes, Source, Status, Summary};
-pub use progress::{Event, Progress, Stage};
+pub use progress::{FileEvent, OnFileEvent, Stage};
 pub use prove::{ProofPaths, earliest_receipt};
 pub use read::{is_dash, is_stream, open, read_json, receipt_in};
 pub use rows::{Row, StampedRows, stamp_rows};
@@ -49,6 +49,6 @@ pub use rpcs::Rpcs;
 pub use run_files::{RunFileNames, RunFiles};
 pub use stamp::{StampOptions, Stamping};
 pub use upgrade::{UpgradeOptions, upgrade};
-pub use verify::{Checked, Record, TimeSource, Verified, VerifyOptions, current_receipt, verify};
+pub use verify::{FileVerdict, Record, TimeSource, Verified, VerifyOptions, current_receipt, verify};
 pub use wait::{LogHandle, Wait};
 pub use write::OutputFile;

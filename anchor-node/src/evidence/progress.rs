@@ -8,12 +8,12 @@ use std::{
 
 use crate::Error;
 
-/// Hears of each [`Event`], possibly on several threads at once. `&|_| {}` ignores them all.
-pub type Progress<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+/// Hears of each [`FileEvent`], possibly on several threads at once. `&|_| {}` ignores them all.
+pub type OnFileEvent<'a> = &'a (dyn Fn(FileEvent<'_>) + Sync);
 
 /// Something that happened during a call.
 #[derive(Clone, Copy, Debug)]
-pub enum Event<'a> {
+pub enum FileEvent<'a> {
     /// A stage began. Stages do not overlap.
     Began(Stage),
     /// This much more of the stage is done, in the stage's unit.
@@ -58,7 +58,7 @@ pub enum Stage {
 }
 
 /// Ends its stage when it is dropped.
-pub(super) struct StageGuard<'a>(Progress<'a>);
+pub(super) struct StageGuard<'a>(OnFileEvent<'a>);
 
 impl Stage {
     /// The stage of reading all of `paths`.
@@ -67,25 +67,25 @@ impl Stage {
     }
 
     #[must_use]
-    pub(super) fn begin(self, progress: Progress<'_>) -> StageGuard<'_> {
-        progress(Event::Began(self));
+    pub(super) fn begin(self, progress: OnFileEvent<'_>) -> StageGuard<'_> {
+        progress(FileEvent::Began(self));
         StageGuard(progress)
     }
 }
 
 impl Drop for StageGuard<'_> {
     fn drop(&mut self) {
-        (self.0)(Event::Ended);
+        (self.0)(FileEvent::Ended);
     }
 }
 
 /// A reader that reports the bytes which pass through it.
-pub(super) struct Counted<'a, R>(pub R, pub Progress<'a>);
+pub(super) struct Counted<'a, R>(pub R, pub OnFileEvent<'a>);
 
 impl<R: Read> Read for Counted<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.0.read(buffer)?;
-        (self.1)(Event::Advanced(read as u64));
+        (self.1)(FileEvent::Advanced(read as u64));
         Ok(read)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use peaklog_prover::{Receipt, StampKind, json};
 
 use super::{
-    Event, Progress, Remedy, Stage, digest,
+    FileEvent, FileRemedy, OnFileEvent, Stage, digest,
     failure::Result,
     file_of,
     find::is_same_file,
@@ -45,13 +45,13 @@ impl ProofPaths {
 
     /// Call this before the row's file is replaced. If the receipt there is of another entry than `new`, it
     /// will be kept, and proves nothing without its row. So the row is copied to lie beside the kept receipt.
-    pub fn keep_earlier_row(&self, new: &Receipt, progress: Progress) -> Result<(), Error> {
+    pub fn keep_earlier_row(&self, new: &Receipt, progress: OnFileEvent) -> Result<(), Error> {
         let Some(row) = self.row.as_deref().filter(|row| row.is_file()) else { return Ok(()) };
         if receipt_in(&self.receipt).is_ok_and(|old| old.subject != new.subject)
             && let Some(copy) = file_of(&name_for_copy(&self.receipt)?)
         {
             copy_to(row, &copy)?;
-            progress(Event::KeptReplaced { path: row, copy: &copy });
+            progress(FileEvent::KeptReplaced { path: row, copy: &copy });
         }
         Ok(())
     }
@@ -73,7 +73,7 @@ pub async fn earliest_receipt(
     client: &Client,
     path: &Path,
     kind: Option<StampKind>,
-    progress: Progress<'_>,
+    progress: OnFileEvent<'_>,
 ) -> Result<Receipt> {
     let size = size_of_file(path);
     let only = kind.or(size.is_none().then_some(StampKind::Blake3));
@@ -97,6 +97,6 @@ pub async fn earliest_receipt(
     }
     found.into_iter().min_by_key(|receipt| receipt.index).ok_or_else(|| {
         let message = format!("this log has no stamp of {} as it is now", path.display());
-        ErrorKind::NotFound.error(Cause::NotStamped, message).remedy(Remedy::Stamp(path.into()))
+        ErrorKind::NotFound.error(Cause::NotStamped, message).remedy(FileRemedy::Stamp(path.into()))
     })
 }

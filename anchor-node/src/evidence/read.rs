@@ -11,7 +11,7 @@ use peaklog_prover::{
     json::{self, Documents},
 };
 
-use super::{Failure, Remedy, failure::Result, names::ends_with};
+use super::{Failure, FileRemedy, failure::Result, names::ends_with};
 use crate::{Cause, Error, ErrorKind};
 
 /// Whether `path` stands for stdin or stdout.
@@ -98,7 +98,7 @@ impl EvidenceFile {
                 let message = format!("{} is a log file, not a receipt or a run file", path.display());
                 return Err(ErrorKind::Usage
                     .error(Cause::Malformed, message)
-                    .remedy(Remedy::Audit(path.into())));
+                    .remedy(FileRemedy::Audit(path.into())));
             }
             Some(Format::Receipt) => false,
             Some(Format::Run) => true,
@@ -135,6 +135,6 @@ pub fn receipt_in(path: &Path) -> Result<Receipt> {
 pub(super) fn unreadable(path: &Path, fault: Fault) -> Failure {
     let error = Error::from(fault).within(path.display());
     // A fresh copy does not help with a later release's format.
-    let remedy = (error.kind == ErrorKind::Usage).then_some(Remedy::GetWholeCopy);
+    let remedy = (error.kind == ErrorKind::Usage).then_some(FileRemedy::GetWholeCopy);
     Failure { error, remedy }
 }

@@ -9,7 +9,8 @@ use peaklog_prover::{
 };
 
 use super::{
-    Event, OutputFile, Progress, anchors::Upgrade, failure::Result, keep::keep_copy, open, read::unreadable,
+    FileEvent, OnFileEvent, OutputFile, anchors::Upgrade, failure::Result, keep::keep_copy, open,
+    read::unreadable,
 };
 use crate::{
     ErrorKind,
@@ -18,7 +19,12 @@ use crate::{
 };
 
 /// Rewrites the evidence at `path`, whose receipt was read as `old`. It returns the folder to sync.
-pub(super) fn rewrite(path: &Path, old: &Receipt, upgrade: &Upgrade, progress: Progress) -> Result<PathBuf> {
+pub(super) fn rewrite(
+    path: &Path,
+    old: &Receipt,
+    upgrade: &Upgrade,
+    progress: OnFileEvent,
+) -> Result<PathBuf> {
     let mut documents = Documents::of_export(open(path)?);
     let first = documents.next().transpose().map_err(|fault| unreadable(path, fault))?;
     let Some(first) = first.and_then(|first| with_anchors(&first, old, &upgrade.receipt)) else {
@@ -41,7 +47,7 @@ pub(super) fn rewrite(path: &Path, old: &Receipt, upgrade: &Upgrade, progress: P
         file.put("\n")?;
     }
     if upgrade.keep_earlier {
-        progress(Event::KeptUnconfirmed { path, copy: &keep_copy(path)? });
+        progress(FileEvent::KeptUnconfirmed { path, copy: &keep_copy(path)? });
     }
     file.place_without_keeping()
 }

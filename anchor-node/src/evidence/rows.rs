@@ -8,7 +8,7 @@ use peaklog_prover::{
 };
 use rayon::prelude::*;
 
-use super::{Event, Progress, Stage, digest, open, progress::Counted, unchanged::read_unchanged};
+use super::{FileEvent, OnFileEvent, Stage, digest, open, progress::Counted, unchanged::read_unchanged};
 use crate::{Cause, Client, Digest, Error, ErrorKind, Result};
 
 /// Rows in one request, which keep the log's writer for only some tens of milliseconds.
@@ -28,7 +28,7 @@ pub struct StampedRows {
 }
 
 /// Stamps every row of one file, and makes no receipts. Nothing is stamped unless all of it can be read.
-pub async fn stamp_rows(client: &Client, path: &Path, progress: Progress<'_>) -> Result<StampedRows> {
+pub async fn stamp_rows(client: &Client, path: &Path, progress: OnFileEvent<'_>) -> Result<StampedRows> {
     let digests = read_unchanged(path, || digests(path, progress))?;
     let _stage = Stage::Stamping(digests.len() as u64).begin(progress);
     let mut stamped = StampedRows { rows: 0, first_index: 0, last_index: 0 };
@@ -42,12 +42,12 @@ pub async fn stamp_rows(client: &Client, path: &Path, progress: Progress<'_>) ->
         }
         stamped.last_index = entries.end - 1;
         stamped.rows += batch.len();
-        progress(Event::Advanced(batch.len() as u64));
+        progress(FileEvent::Advanced(batch.len() as u64));
     }
     Ok(stamped)
 }
 
-fn digests(path: &Path, progress: Progress) -> Result<Vec<Digest>> {
+fn digests(path: &Path, progress: OnFileEvent) -> Result<Vec<Digest>> {
     let failed = |fault| unreadable(path, fault).hint("no row was stamped; mend the file and try again");
     let _stage = Stage::hashing([path]).begin(progress);
     let mut rows = Documents::of_rows(Counted(open(path)?, progress));

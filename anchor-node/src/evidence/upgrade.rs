@@ -9,7 +9,7 @@ use peaklog_prover::Receipt;
 use rayon::prelude::*;
 
 use super::{
-    Event, FileOutcome, LogHandle, Outcome, Outcomes, Progress, Rpcs, Source, Stage, Status, Wait,
+    FileEvent, FileOutcome, LogHandle, OnFileEvent, Outcome, Outcomes, Rpcs, Source, Stage, Status, Wait,
     anchors::{Upgrade, upgrades},
     failure::Result,
     find::{Found, find},
@@ -40,7 +40,7 @@ pub async fn upgrade(
     log: &LogHandle,
     paths: &[PathBuf],
     options: &UpgradeOptions,
-    progress: Progress<'_>,
+    progress: OnFileEvent<'_>,
 ) -> Result<Outcomes> {
     if paths.iter().any(|path| is_stream(path)) {
         let message = "upgrade rewrites files in place, so it cannot take a pipe";
@@ -89,7 +89,7 @@ pub(super) async fn upgrade_all(
     log: &LogHandle,
     mut queue: Vec<(usize, PathBuf)>,
     options: &UpgradeOptions,
-    progress: Progress<'_>,
+    progress: OnFileEvent<'_>,
     mut record: impl FnMut(usize, Outcome),
 ) -> Result<()> {
     let mut wait = options.wait.clone();
@@ -119,7 +119,7 @@ pub(super) async fn upgrade_all(
                     }
                 }
             }
-            progress(Event::Advanced(batch.len() as u64));
+            progress(FileEvent::Advanced(batch.len() as u64));
         }
         drop(stage);
         let (Some(wait), Some(oldest)) = (&mut wait, oldest_pending) else { return Ok(()) };
@@ -133,7 +133,7 @@ async fn upgrade_batch(
     log: &LogHandle,
     paths: &[&Path],
     rpcs: &Rpcs,
-    progress: Progress<'_>,
+    progress: OnFileEvent<'_>,
 ) -> Result<Vec<Result<(Status, Receipt)>>> {
     let read: Vec<Result<Receipt>> = paths.par_iter().map(|path| receipt_in(path)).collect();
     let receipts: Vec<Receipt> = read.iter().flatten().cloned().collect();

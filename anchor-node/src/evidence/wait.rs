@@ -7,14 +7,14 @@ use std::{
 
 use peaklog_prover::Receipt;
 
-use super::{Event, Progress, Remedy, Stage, failure::Result};
+use super::{FileEvent, FileRemedy, OnFileEvent, Stage, failure::Result};
 use crate::{
     Client, Error, ErrorKind, Log, anchoring,
-    anchoring::{Access, member},
+    anchoring::{ChainAccess, member},
     log::claim::is_anchored,
 };
 
-/// How long a wait lasts before [`Event::StillWaiting`].
+/// How long a wait lasts before [`FileEvent::StillWaiting`].
 const QUIET: Duration = Duration::from_secs(5);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
@@ -51,7 +51,7 @@ impl LogHandle {
     /// anchor has become final.
     pub async fn refresh(&self) -> Result<(), Error> {
         match &self.folder {
-            Some(log) => anchoring::refresh(log, &Access::default()).await,
+            Some(log) => anchoring::refresh(log, &ChainAccess::default()).await,
             None => Ok(()),
         }
     }
@@ -67,8 +67,8 @@ impl LogHandle {
     /// Unlike an anchor, that needs no wallet.
     async fn refresh_for(&self, index: u64) -> Result<(), Error> {
         let Some(log) = &self.folder else { return Ok(()) };
-        anchoring::refresh_chains(log, &Access::default()).await?;
-        member::refresh(log, &Access::default(), member::Sending::ToCover(index + 1)).await
+        anchoring::refresh_chains(log, &ChainAccess::default()).await?;
+        member::refresh(log, &ChainAccess::default(), member::Sending::ToCover(index + 1)).await
     }
 }
 
@@ -96,7 +96,7 @@ impl Wait {
         &mut self,
         log: &LogHandle,
         receipt: &Receipt,
-        progress: Progress<'_>,
+        progress: OnFileEvent<'_>,
     ) -> Result<Receipt> {
         let began = self.start();
         let _stage = Stage::Waiting.begin(progress);
@@ -108,7 +108,7 @@ impl Wait {
                 Ok(upgraded) if is_anchored(&upgraded) => return Ok(upgraded),
                 Ok(_) if log.has_no_chain()? => {
                     let message = "the log is on no chain, so no anchor will come";
-                    return Err(ErrorKind::Pending.error("not_anchored", message).remedy(Remedy::Deploy));
+                    return Err(ErrorKind::Pending.error("not_anchored", message).remedy(FileRemedy::Deploy));
                 }
                 Ok(_) => None,
                 Err(error) if error.kind == ErrorKind::Unavailable => Some(error),
@@ -120,15 +120,15 @@ impl Wait {
             if left.is_zero() {
                 let late =
                     ErrorKind::Pending.error("not_anchored", "no final anchor came before the timeout");
-                return Err(outage.map_or(late.remedy(Remedy::UpgradeLater), Into::into));
+                return Err(outage.map_or(late.remedy(FileRemedy::UpgradeLater), Into::into));
             }
             if let Some(error) = outage.filter(|_| !has_reported_outage) {
                 has_reported_outage = true;
-                progress(Event::LogUnavailable(&error));
+                progress(FileEvent::LogUnavailable(&error));
             }
             if waited > QUIET && !self.has_reported_delay {
                 self.has_reported_delay = true;
-                progress(Event::StillWaiting);
+                progress(FileEvent::StillWaiting);
             }
             tokio::time::sleep((waited / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE).min(left)).await;
         }

@@ -8,7 +8,7 @@ use std::{
 
 use rayon::{ThreadPoolBuilder, prelude::*};
 
-use super::{Event, Failure, Progress, Remedy, failure::Result, keep::keep_unless_superseded};
+use super::{Failure, FileEvent, FileRemedy, OnFileEvent, failure::Result, keep::keep_unless_superseded};
 use crate::{
     Error, ErrorKind,
     sys::fs::{AtomicFile, WriteOptions, sync_folder},
@@ -38,11 +38,11 @@ impl OutputFile {
 
     /// Gives the file its name. Evidence that it replaces is kept under another name, unless the new file
     /// proves all that the old one did. The name is durable once the returned folder has been synced.
-    pub fn place(mut self, progress: Progress) -> Result<PathBuf> {
+    pub fn place(mut self, progress: OnFileEvent) -> Result<PathBuf> {
         if self.replace {
             self.file.flush().map_err(|error| failed(&self.path, &error))?;
             if let Some(copy) = keep_unless_superseded(&self.path, self.file.temporary_path())? {
-                progress(Event::KeptReplaced { path: &self.path, copy: &copy });
+                progress(FileEvent::KeptReplaced { path: &self.path, copy: &copy });
             }
         }
         self.place_without_keeping()
@@ -74,7 +74,7 @@ fn failed(path: &Path, error: &io::Error) -> Failure {
 
 fn exists(path: &Path) -> Failure {
     let error = ErrorKind::Conflict.error("file_exists", format!("{} already exists", path.display()));
-    error.remedy(Remedy::RenameOrReplace)
+    error.remedy(FileRemedy::RenameOrReplace)
 }
 
 /// Calls `write` for each item, and then syncs each folder once. `write` returns the folder in which it

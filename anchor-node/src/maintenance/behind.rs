@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::Checked;
 use crate::{
     Log, Result, Token,
-    anchoring::Access,
+    anchoring::ChainAccess,
     store::{Behind, Db},
 };
 
@@ -51,7 +51,7 @@ impl Log {
 
     /// As [`Log::check`], for a log that was just restored. If one of `chains` has anchored entries that it
     /// lacks, it refuses records from now on.
-    pub async fn check_restored(&self, chains: Option<&Access>) -> Result<Checked> {
+    pub async fn check_restored(&self, chains: Option<&ChainAccess>) -> Result<Checked> {
         // This comes first, since a check takes long and a node may be started meanwhile.
         if let Some(access) = chains {
             for fork in access.forks(self).await? {

@@ -13,7 +13,7 @@ const FORMAT: &str = "peaklog-alarm/1";
 
 /// Evidence that a log forked or shrank. Anyone can check it, with no network and no trust in its maker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Alarm {
+pub struct AlarmFile {
     format: String,
     /// In the order in which they were seen.
     checkpoints: [KeyedCheckpoint; 2],
@@ -46,7 +46,7 @@ fn proves_nothing(why: impl std::fmt::Display) -> Error {
     ErrorKind::Usage.error("bad_alarm", format!("this is no evidence against the log: {why}"))
 }
 
-impl Alarm {
+impl AlarmFile {
     /// The most bytes in its file.
     pub const MAX_BYTES: usize = 16 << 20;
 
@@ -147,8 +147,8 @@ mod tests {
     }
 
     fn finding(first: KeyedCheckpoint, second: KeyedCheckpoint, prefix: Option<Prefix>) -> Option<String> {
-        let file = Alarm::raise([first, second], prefix)?.to_file();
-        Some(Alarm::parse(file.as_bytes()).unwrap().finding().code.into())
+        let file = AlarmFile::raise([first, second], prefix)?.to_file();
+        Some(AlarmFile::parse(file.as_bytes()).unwrap().finding().code.into())
     }
 
     #[test]

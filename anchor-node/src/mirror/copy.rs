@@ -25,7 +25,7 @@ use tokio::{net::TcpListener, sync::watch};
 use tower::ServiceExt;
 
 use super::{
-    Alarm, Follower,
+    AlarmFile, Follower,
     follow::{AnchorChanges, Step, failure},
     state::{Key, KnownAnchor, key_of},
 };
@@ -194,7 +194,8 @@ impl Mirror {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             Err(error) => Err(Error::io(&path, &error)),
             Ok(file) => {
-                let finding = Alarm::parse(&file).map_err(|error| error.within(path.display()))?.finding();
+                let finding =
+                    AlarmFile::parse(&file).map_err(|error| error.within(path.display()))?.finding();
                 Err(finding.hint(format!(
                     "anyone can check {} with peaklog audit --alarm; nothing is copied until it is moved away",
                     path.display()

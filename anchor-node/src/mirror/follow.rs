@@ -15,7 +15,7 @@ use peaklog_prover::{
 };
 
 use super::{
-    alarm::{Alarm, KeyedCheckpoint, Prefix},
+    alarm::{AlarmFile, KeyedCheckpoint, Prefix},
     state::FollowerState,
 };
 use crate::{
@@ -30,7 +30,7 @@ pub struct Follower {
     node: Client,
     trust: Trust,
     state: Option<FollowerState>,
-    alarm: Option<Alarm>,
+    alarm: Option<AlarmFile>,
     /// One follower for each of the log's hubs.
     hubs: Vec<Follower>,
     /// If this follows a hub for one of its members: that member's origin.
@@ -126,7 +126,7 @@ impl Follower {
     }
 
     /// The evidence, if the last step found that the log forked or shrank.
-    pub fn alarm(&self) -> Option<&Alarm> {
+    pub fn alarm(&self) -> Option<&AlarmFile> {
         self.alarm.as_ref()
     }
 
@@ -243,7 +243,7 @@ impl Follower {
             }
             _ => None,
         };
-        self.alarm = Alarm::raise([ours, theirs], prefix);
-        Ok(self.alarm.as_ref().map(Alarm::finding))
+        self.alarm = AlarmFile::raise([ours, theirs], prefix);
+        Ok(self.alarm.as_ref().map(AlarmFile::finding))
     }
 }

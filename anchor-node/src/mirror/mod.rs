@@ -1,7 +1,7 @@
 //! Following someone else's log as it grows, and keeping a checked copy of it.
 //!
 //! ```text
-//! node ─► Follower ─► a verdict each step, or an Alarm
+//! node ─► Follower ─► a verdict each step, or an alarm
 //!            └─► Mirror: stores each step that was checked, and serves it
 //! ```
 
@@ -11,6 +11,6 @@ mod copy;
 mod follow;
 mod state;
 
-pub use alarm::Alarm;
+pub use alarm::AlarmFile;
 pub use copy::Mirror;
 pub use follow::Follower;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::Args;
-use peaklog_node::anchoring::Access;
+use peaklog_node::anchoring::ChainAccess;
 use peaklog_prover::Address;
 use secrecy::SecretString;
 
@@ -49,8 +49,8 @@ pub struct WalletArgs {
 }
 
 impl ChainArgs {
-    pub fn access(&self) -> Access {
-        let mut access = Access::default();
+    pub fn access(&self) -> ChainAccess {
+        let mut access = ChainAccess::default();
         access.chain = self.chain.clone();
         access.rpc_urls = self.rpc_url.iter().map(|url| url.as_str().into()).collect();
         if access.rpc_urls.is_empty() {
@@ -62,7 +62,7 @@ impl ChainArgs {
 
 impl WalletArgs {
     /// A flag overrides the environment, in which Peaklog's own variable overrides Foundry's.
-    pub fn access(&self) -> Access {
+    pub fn access(&self) -> ChainAccess {
         let mut access = self.chain.access();
         access.private_key = secrets::PRIVATE_KEY.read_or_warn();
         access.keystore = keystore(self.keystore.clone(), self.account.clone());
@@ -104,7 +104,7 @@ pub struct CheckChainArgs {
 }
 
 impl CheckChainArgs {
-    pub fn access(&self) -> Option<Access> {
+    pub fn access(&self) -> Option<ChainAccess> {
         if self.no_chain { None } else { Some(self.which.access()) }
     }
 }

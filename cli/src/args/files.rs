@@ -9,7 +9,7 @@ use std::{
 use indicatif::ProgressBar;
 use peaklog_node::{
     Error, ErrorKind, Result,
-    evidence::{self, Event, is_dash, open},
+    evidence::{self, FileEvent, is_dash, open},
 };
 use peaklog_prover::{Hash, StampKind};
 
@@ -22,8 +22,8 @@ pub fn hashing_bar<'a>(paths: impl IntoIterator<Item = &'a Path>) -> ProgressBar
 
 /// The digest of a file, or of stdin.
 pub fn digest(path: &Path, kind: StampKind, bar: &ProgressBar) -> Result<Hash> {
-    let advance = |event: Event<'_>| {
-        if let Event::Advanced(bytes) = event {
+    let advance = |event: FileEvent<'_>| {
+        if let FileEvent::Advanced(bytes) = event {
             bar.inc(bytes);
         }
     };

@@ -11,7 +11,7 @@ use clap::Args;
 use peaklog_node::{
     Client, Error, ErrorKind, Result,
     agents::{self, Destination},
-    config::Period,
+    config::TimeSpan,
 };
 
 use crate::{
@@ -32,7 +32,7 @@ pub struct HookArgs {
     default_log: Option<String>,
     /// Give up after this long. Keep it below the agent's own timeout, after which the tool would run
     #[arg(long, value_name = "DURATION", default_value = "45s")]
-    timeout: Period,
+    timeout: TimeSpan,
 }
 
 /// One hook's try at its log.
@@ -55,7 +55,7 @@ impl HookArgs {
             late.begin_outage();
             let why = if has_outage { ", as the log did not answer an earlier hook either" } else { "" };
             let error =
-                ErrorKind::Unavailable.error("timeout", format!("gave up after {}{why}", Period(timeout)));
+                ErrorKind::Unavailable.error("timeout", format!("gave up after {}{why}", TimeSpan(timeout)));
             process::exit(give_up(error).0.into())
         });
         Attempt { destination, has_outage, timeout }

@@ -3,7 +3,7 @@
 use std::{env, net::SocketAddr};
 
 use clap::{Args, ValueEnum};
-use peaklog_node::{ErrorKind, Result, config::Period};
+use peaklog_node::{ErrorKind, Result, config::TimeSpan};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
@@ -16,7 +16,7 @@ pub struct NodeArgs {
     pub listen: Option<SocketAddr>,
     /// How long a record may wait for its anchor, on every chain, such as 10m
     #[arg(long, value_name = "DURATION")]
-    pub interval: Option<Period>,
+    pub interval: Option<TimeSpan>,
     /// Anchor sooner, once this many records wait
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub max_waiting: Option<u64>,

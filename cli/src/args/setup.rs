@@ -4,7 +4,7 @@ use std::{fmt::Display, path::PathBuf, str::FromStr};
 
 use peaklog_node::{
     Error, ErrorKind, Result, Scope, StoreKind,
-    anchoring::{Access, Deployment, member::Join},
+    anchoring::{ChainAccess, Deployment, member::Join},
     maintenance::{FirstToken, SettingsText, Setup},
     sys::secret,
 };
@@ -14,7 +14,7 @@ use secrecy::ExposeSecret;
 use crate::args::{secrets, variable};
 
 /// Reads the set-up from the environment. `access` has the wallet and the RPC.
-pub fn from_environment(access: &Access) -> Result<Setup> {
+pub fn from_environment(access: &ChainAccess) -> Result<Setup> {
     let mut setup = Setup::default();
     setup.folder = variable("PEAKLOG_SETUP_DIR").map(PathBuf::from);
     setup.origin = parsed("PEAKLOG_ORIGIN")?;
@@ -77,7 +77,7 @@ fn first_token() -> Result<Option<FirstToken>> {
     FirstToken::new(token, scopes.map_err(|error| error.within("PEAKLOG_FIRST_TOKEN_SCOPE"))?).map(Some)
 }
 
-fn deployment(access: &Access) -> Result<Option<Deployment>> {
+fn deployment(access: &ChainAccess) -> Result<Option<Deployment>> {
     if parsed("PEAKLOG_DEPLOY")? != Some(true) {
         return Ok(None);
     }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
-use peaklog_node::{config::Period, evidence::Wait};
+use peaklog_node::{config::TimeSpan, evidence::Wait};
 use peaklog_prover::verify;
 
 #[derive(Args, Clone, Copy)]
@@ -12,7 +12,7 @@ pub struct WaitArgs {
     wait: bool,
     /// Stop waiting after this long, such as 90s or 1h, with exit code 3
     #[arg(long, value_name = "DURATION", requires = "wait")]
-    timeout: Option<Period>,
+    timeout: Option<TimeSpan>,
 }
 
 impl WaitArgs {

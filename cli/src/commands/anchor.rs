@@ -13,7 +13,7 @@ use peaklog_node::{
         Anchored, PerChain, Until, Waiting,
         member::{self, PerHub, Sent},
     },
-    config::Period,
+    config::TimeSpan,
 };
 use serde_json::{Value, json};
 
@@ -30,7 +30,7 @@ pub struct Anchor {
     wait: bool,
     /// Give up after this long, with exit code 3 [default: never with --wait, else the chain's bump_after, or 1m]
     #[arg(long, value_name = "DURATION")]
-    timeout: Option<Period>,
+    timeout: Option<TimeSpan>,
     #[command(flatten)]
     wallet: WalletArgs,
     #[command(flatten)]

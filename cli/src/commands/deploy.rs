@@ -4,7 +4,7 @@ use clap::Args;
 use peaklog_node::{
     Result,
     anchoring::Deployment,
-    config::{Finality, Period, Wei},
+    config::{Finality, TimeSpan, Wei},
 };
 use peaklog_prover::Address;
 
@@ -29,7 +29,7 @@ pub struct Deploy {
     writer: Option<Address>,
     /// How long a record may wait for its anchor, such as 10m
     #[arg(long, value_name = "DURATION")]
-    interval: Option<Period>,
+    interval: Option<TimeSpan>,
     /// The most to offer per gas, such as "50 gwei"
     #[arg(long, value_name = "AMOUNT")]
     max_fee: Option<Wei>,

@@ -11,7 +11,7 @@ use std::{
 use clap::Args;
 use peaklog_node::{
     Cause, Error, ErrorKind, Log, NewLog, Node, Result, Scope,
-    anchoring::{Access, Anchorers, Deployment},
+    anchoring::{Anchorers, ChainAccess, Deployment},
 };
 use serde_json::json;
 use tokio::{
@@ -64,7 +64,7 @@ impl Dev {
         let port = self.anvil_port.unwrap_or_else(|| if is_free() { ANVIL_PORT } else { 0 });
         let (mut anvil, rpc_url) = start_anvil(port, &dir.join("anvil.json")).await?;
 
-        let mut access = Access::default();
+        let mut access = ChainAccess::default();
         access.rpc_urls = vec![rpc_url.as_str().into()];
         let mut plan = Deployment::default().plan(&log, &access).await?;
         plan.broadcast().await?;

@@ -6,7 +6,7 @@ use clap::Args;
 use peaklog_node::{
     Error, Result,
     agents::mcp::{Proxy, Server},
-    config::Period,
+    config::TimeSpan,
 };
 use tokio::io::{self, BufReader};
 
@@ -36,7 +36,7 @@ pub struct Mcp {
     name: Option<String>,
     /// Refuse a call if the log has not stored its intent after this long
     #[arg(long, value_name = "DURATION", default_value = "45s")]
-    timeout: Period,
+    timeout: TimeSpan,
     #[command(flatten)]
     log: LogArgs,
     /// The server's command and its arguments

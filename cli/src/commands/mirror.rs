@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use clap::Args;
-use peaklog_node::{ErrorKind, Result, config::Period, mirror};
+use peaklog_node::{ErrorKind, Result, config::TimeSpan, mirror};
 use peaklog_prover::Verdict;
 use serde_json::json;
 use tokio::net::TcpListener;
@@ -34,7 +34,7 @@ pub struct Mirror {
     listen: SocketAddr,
     /// How long to wait between steps
     #[arg(long, value_name = "DURATION", default_value = "30s")]
-    interval: Period,
+    interval: TimeSpan,
     #[command(flatten)]
     verifier: VerifyArgs,
     #[command(flatten)]

@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use peaklog_node::{
     Log, Result, anchoring,
-    anchoring::{Access, OwnerAction, Sender},
+    anchoring::{ChainAccess, OwnerAction, Sender},
 };
 use peaklog_prover::{Address, Hash};
 use serde_json::json;
@@ -110,7 +110,7 @@ impl Owner {
     }
 }
 
-async fn show_roles(log: &Log, access: &Access, out: Output) -> Result<Exit> {
+async fn show_roles(log: &Log, access: &ChainAccess, out: Output) -> Result<Exit> {
     let (log_id, roles) = anchoring::roles(log, access).await?;
     let rows = [
         ("log id", Some(log_id.to_string())),

@@ -3,7 +3,7 @@
 use clap::Args;
 use peaklog_node::{
     ErrorKind, Log, Node, Result,
-    anchoring::{Access, Anchorers},
+    anchoring::{Anchorers, ChainAccess},
 };
 use serde_json::json;
 
@@ -49,7 +49,7 @@ impl Serve {
         Ok(Exit::DONE)
     }
 
-    async fn set_up(&self, access: &mut Access) -> Result<Log> {
+    async fn set_up(&self, access: &mut ChainAccess) -> Result<Log> {
         access.signer_account = access.signer_account.or(setup::parsed("PEAKLOG_SIGNER_ACCOUNT")?);
         let setup = setup::from_environment(access)?;
         let log = setup.open(&self.folder.dir()?).await?;

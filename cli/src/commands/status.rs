@@ -6,7 +6,7 @@ use clap::Args;
 use peaklog_node::{
     ErrorKind, Log, Result, anchoring,
     anchoring::{Alarm, ChainStatus, NextDue, RetentionStatus, member::HubStatus},
-    config::Period,
+    config::TimeSpan,
     maintenance::RetentionPeriod,
 };
 use peaklog_prover::KnownChain;
@@ -21,7 +21,7 @@ use crate::{
 pub struct Status {
     /// For cron: exit 3 if a record has waited longer for its anchor, 1 if a chain disagrees, 4 on any other alarm
     #[arg(long, value_name = "DURATION")]
-    max_lag: Option<Period>,
+    max_lag: Option<TimeSpan>,
     #[command(flatten)]
     chain: ChainArgs,
     #[command(flatten)]
@@ -94,7 +94,7 @@ impl Status {
 type Row = (&'static str, String);
 
 fn describe_lag(seconds: u64, entries: u64, events: u64) -> String {
-    let lag = Period(Duration::from_secs(seconds));
+    let lag = TimeSpan(Duration::from_secs(seconds));
     match (entries, events) {
         (0, 0) => "none".into(),
         (_, 0) => format!("{lag}, with {} waiting", count(entries, "entry")),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use peaklog_node::evidence::{Event, Stage};
+use peaklog_node::evidence::{FileEvent, Stage};
 
 use crate::output::{self, Output, escape::escape};
 
@@ -14,14 +14,14 @@ use crate::output::{self, Output, escape::escape};
 const SYSTEM_FILES_SHOWN: usize = 3;
 
 /// A callback that shows each event on the terminal.
-pub fn show_events(out: Output) -> impl Fn(Event<'_>) + Sync {
+pub fn show_events(out: Output) -> impl Fn(FileEvent<'_>) + Sync {
     let current = Mutex::new(ProgressBar::hidden());
     move |event| {
         let mut bar = current.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
-            Event::Began(stage) => *bar = bar_for(stage),
-            Event::Advanced(amount) => bar.inc(amount),
-            Event::Ended => *bar = ProgressBar::hidden(),
+            FileEvent::Began(stage) => *bar = bar_for(stage),
+            FileEvent::Advanced(amount) => bar.inc(amount),
+            FileEvent::Ended => *bar = ProgressBar::hidden(),
             notice => bar.suspend(|| show_notice(out, notice)),
         }
     }
@@ -36,29 +36,31 @@ fn bar_for(stage: Stage) -> ProgressBar {
     }
 }
 
-fn show_notice(out: Output, notice: Event<'_>) {
+fn show_notice(out: Output, notice: FileEvent<'_>) {
     match notice {
-        Event::PassedOverLitter(paths) => {
+        FileEvent::PassedOverLitter(paths) => {
             let names: Vec<_> =
                 paths.iter().take(SYSTEM_FILES_SHOWN).map(|path| path.to_string_lossy()).collect();
             let more = if paths.len() > names.len() { ", ..." } else { "" };
             let files = output::count(paths.len(), "system file");
             out.warn(format_args!("passed over {files}: {}{more}", names.join(", ")));
         }
-        Event::PassedOverSpecial(count) => {
+        FileEvent::PassedOverSpecial(count) => {
             out.warn(format_args!("links and special files were passed over ({count}); name one to take it"));
         }
-        Event::KeptReplaced { path, copy } => {
+        FileEvent::KeptReplaced { path, copy } => {
             out.warn(format_args!("the old {} is now {}", path.display(), copy.display()));
         }
-        Event::KeptUnconfirmed { path, copy } => out.warn(format_args!(
+        FileEvent::KeptUnconfirmed { path, copy } => out.warn(format_args!(
             "no chain confirmed the new anchor of {}, so the earlier file is kept as {}",
             path.display(),
             copy.display()
         )),
-        Event::LogUnavailable(error) => out.warn(format_args!("{error}; still waiting")),
-        Event::StillWaiting => out.note("still waiting: anchors come from peaklog serve or peaklog anchor"),
-        Event::Began(_) | Event::Advanced(_) | Event::Ended => {}
+        FileEvent::LogUnavailable(error) => out.warn(format_args!("{error}; still waiting")),
+        FileEvent::StillWaiting => {
+            out.note("still waiting: anchors come from peaklog serve or peaklog anchor")
+        }
+        FileEvent::Began(_) | FileEvent::Advanced(_) | FileEvent::Ended => {}
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Log, Result,
     anchoring::{
-        Access, DEFAULT_RPC_URL,
+        ChainAccess, DEFAULT_RPC_URL,
         connection::Connection,
         machine::Signer,
         target::{Target, check_name, configured, saved_urls},
@@ -23,7 +23,7 @@ use crate::{
     chain::rpc::Rpc,
     config::{
         chain::{ChainSettings, Finality},
-        units::{Period, Wei},
+        units::{TimeSpan, Wei},
     },
     log::settings::{RPC_FILE, SIGNER_FILE, SettingsChange},
 };
@@ -41,7 +41,7 @@ pub struct Deployment {
     /// Which of the creator's registrations it is.
     pub generation: Option<u64>,
     /// How long an entry may wait for its anchor.
-    pub interval: Option<Period>,
+    pub interval: Option<TimeSpan>,
     /// The most to offer per gas.
     pub max_fee: Option<Wei>,
     /// The least tip to offer per gas.
@@ -56,7 +56,7 @@ pub struct Deployment {
 
 impl Deployment {
     /// Plans to deploy the registry and `Proofs` if they are absent, register the log if it is not, and save the chain.
-    pub async fn plan(&self, log: &Log, access: &Access) -> Result<Plan> {
+    pub async fn plan(&self, log: &Log, access: &ChainAccess) -> Result<Plan> {
         let (mut target, is_new) = self.target(log, access).await?;
         let mut planner = Planner::connect(log, &target).await?;
         let wallets = Wallets::default();
@@ -126,7 +126,7 @@ impl Deployment {
     }
 
     /// The chain that is meant, and whether the settings lack it.
-    async fn target(&self, log: &Log, access: &Access) -> Result<(Target, bool)> {
+    async fn target(&self, log: &Log, access: &ChainAccess) -> Result<(Target, bool)> {
         let mut access = access.clone();
         if let Some(name) = &self.rpc_env {
             // The name is not quoted: it may be the URL itself, given by mistake.
@@ -168,7 +168,7 @@ impl Deployment {
     fn settings_update(
         &self,
         log: &Log,
-        access: &Access,
+        access: &ChainAccess,
         target: &Target,
         is_new: bool,
         is_writer: bool,

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     ErrorKind, Log, Result,
-    anchoring::{Access, machine::Signer, target::Target, wallet::Wallets},
+    anchoring::{ChainAccess, machine::Signer, target::Target, wallet::Wallets},
     chain::registry::{Registry, Roles, log_at},
     store::anchoring::Stop,
 };
@@ -51,13 +51,13 @@ impl Planner {
 }
 
 /// Who controls the log on the one chain that `access` means, and its log id there.
-pub async fn roles(log: &Log, access: &Access) -> Result<(Hash, Roles)> {
+pub async fn roles(log: &Log, access: &ChainAccess) -> Result<(Hash, Roles)> {
     let target = only_target(log, access)?;
     let at = target.settings.registration();
     Ok((at.log_id(log.origin()), Planner::connect(log, &target).await?.roles(at).await?))
 }
 
-fn only_target(log: &Log, access: &Access) -> Result<Target> {
+fn only_target(log: &Log, access: &ChainAccess) -> Result<Target> {
     let several = |_| {
         ErrorKind::Usage.error("which_chain", "this log has several chains").hint("choose one with --chain")
     };
@@ -66,7 +66,7 @@ fn only_target(log: &Log, access: &Access) -> Result<Target> {
 
 impl OwnerAction {
     /// Plans it, on the one chain that `access` means.
-    pub async fn plan(self, log: &Log, access: &Access, sender: Sender) -> Result<Plan> {
+    pub async fn plan(self, log: &Log, access: &ChainAccess, sender: Sender) -> Result<Plan> {
         let target = only_target(log, access)?;
         let mut planner = Planner::connect(log, &target).await?;
         let at = target.settings.registration();

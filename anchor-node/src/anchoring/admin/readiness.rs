@@ -17,7 +17,7 @@ use crate::{
     chain::{registry::request, rpc::RpcError},
     config::{
         chain::{ChainSettings, Finality},
-        units::{GWEI, Period, Wei},
+        units::{GWEI, TimeSpan, Wei},
     },
     store::anchoring::Fees,
 };
@@ -47,7 +47,7 @@ pub struct Readiness {
     pub monthly_cost_wei: Wei,
     /// The interval that this assumes.
     #[serde(skip)]
-    pub interval: Period,
+    pub interval: TimeSpan,
 }
 
 /// One thing that anchoring needs.
@@ -144,7 +144,7 @@ impl Plan {
             anchor_cost_wei: Wei(cost),
             monthly_anchors: anchors as u64,
             monthly_cost_wei: Wei(cost.saturating_mul(anchors)),
-            interval: Period(planner.policy.interval),
+            interval: TimeSpan(planner.policy.interval),
         })
     }
 
@@ -207,7 +207,7 @@ impl Planner {
         }
         match self.rpc.block(BlockNumberOrTag::Finalized).await {
             Ok(finalized) => {
-                let behind = Period(Duration::from_secs(self.block.time.saturating_sub(finalized.time)));
+                let behind = TimeSpan(Duration::from_secs(self.block.time.saturating_sub(finalized.time)));
                 Ok(Check::passed("finality", format!("the finalized block is {behind} behind the newest")))
             }
             Err(RpcError::Refused(_)) => {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Log, Result,
-    anchoring::{Access, PerChain, ledger::head_at},
+    anchoring::{ChainAccess, PerChain, ledger::head_at},
     chain::rpc::RpcError,
     log::heads::ViasRequest,
     store::{
@@ -67,7 +67,7 @@ pub(crate) struct Agreement {
 }
 
 /// Asks each hub whether its last head is this log's, and the chains whether they hold every via that is shown.
-pub(crate) async fn agreement(log: &Log, access: &Access) -> Result<Agreement> {
+pub(crate) async fn agreement(log: &Log, access: &ChainAccess) -> Result<Agreement> {
     let via_logs = log.store.read(Db::via_logs).await?;
     let chain_of = |hub: Hash| via_logs.iter().find(|log| log.hub == hub).map_or(0, |log| log.chain_id);
     let mut left: BTreeSet<Hash> = via_logs.iter().map(|log| log.hub).collect();

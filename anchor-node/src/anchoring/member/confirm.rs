@@ -8,7 +8,7 @@ use super::Membership;
 use crate::{
     Log, Observer, Result,
     anchoring::{
-        Access,
+        ChainAccess,
         target::{configured, saved_urls},
     },
     config::Finality,
@@ -52,7 +52,7 @@ pub(super) enum Finding {
 
 impl Chains {
     /// `membership` is `None` for a hub that the log has left.
-    pub fn new(log: &Log, access: &Access, membership: Option<&Membership>) -> Result<Self> {
+    pub fn new(log: &Log, access: &ChainAccess, membership: Option<&Membership>) -> Result<Self> {
         let saved = membership.map(|membership| membership.saved_rpcs(log)).transpose()?.unwrap_or_default();
         let mut own = Vec::new();
         for (name, chain) in configured(log)? {

@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Log, Observer, Result, Settings,
-    anchoring::Access,
-    config::units::Period,
+    anchoring::ChainAccess,
+    config::units::TimeSpan,
     log::{
         heads::{HubChain, ViasReply, ViasRequest},
         settings::{RPC_FILE, Setting, SettingsChange, TOKEN_FILE},
@@ -115,7 +115,7 @@ pub async fn join(log: &Log, options: &Join) -> Result<Joined> {
     change.set("origin", first.hub.to_string());
     change.set("generation", Setting::Number(generation as i64));
     if let Some(interval) = hub_interval(&first) {
-        change.set("hub_interval", Period(interval).to_string());
+        change.set("hub_interval", TimeSpan(interval).to_string());
     }
     change.set_secrets(TOKEN_FILE, &[token]);
     if !options.rpc_urls.is_empty() {
@@ -307,7 +307,7 @@ pub async fn leave(log: &Log, name: &str) -> Result<Left> {
             "peaklog status lists its hubs",
         ));
     };
-    refresh(log, &Access { chain: Some(name.into()), ..Access::default() }, Sending::Never).await?;
+    refresh(log, &ChainAccess { chain: Some(name.into()), ..ChainAccess::default() }, Sending::Never).await?;
     let status = log.store.read(move |db| HubStatus::read(db, &membership)).await?;
     let mut change = SettingsChange::of_hub(name);
     change.remove(&[TOKEN_FILE, RPC_FILE]);

@@ -8,7 +8,7 @@ use secrecy::SecretString;
 use super::link::HttpLink;
 use crate::{
     ErrorKind, Log, Result, Settings,
-    anchoring::{Access, target::read_urls},
+    anchoring::{ChainAccess, target::read_urls},
     config::membership::{MembershipSettings, Pace},
     log::{
         settings::{RPC_FILE, TOKEN_FILE},
@@ -47,7 +47,7 @@ pub(super) fn check_name(name: &str, settings: &Settings) -> Result<()> {
 
 /// Fails if a node could not use the settings of its hubs. A hub that lacks its token is only an alarm,
 /// since the node must go on recording.
-pub(crate) fn check_settings(log: &Log, access: &Access) -> Result<()> {
+pub(crate) fn check_settings(log: &Log, access: &ChainAccess) -> Result<()> {
     for membership in Membership::chosen(log, access)? {
         if let Some(url) = &membership.settings.url {
             super::link::parse_url(url).map_err(|error| error.within(&membership.name))?;
@@ -81,7 +81,7 @@ impl Membership {
     }
 
     /// The hub that `access` names, or all if it names nothing. There are none if it names a chain.
-    pub(super) fn chosen(log: &Log, access: &Access) -> Result<Vec<Self>> {
+    pub(super) fn chosen(log: &Log, access: &ChainAccess) -> Result<Vec<Self>> {
         let mut all = Self::all(log)?;
         all.retain(|membership| access.chain.as_ref().is_none_or(|wanted| *wanted == membership.name));
         Ok(all)

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Log, Result,
-    anchoring::{Access, Until, Waiting},
+    anchoring::{ChainAccess, Until, Waiting},
     config::units::UnixMillis,
     store::{
         Db, Fence,
@@ -66,7 +66,7 @@ pub struct Sent {
 /// `until` says so, when a final anchor of the hub covers it. `report` hears of each hub that is waited for.
 pub async fn anchor(
     log: &Log,
-    access: &Access,
+    access: &ChainAccess,
     until: Until,
     report: &(dyn Fn(&str, &Waiting) + Sync),
 ) -> Result<Vec<PerHub>> {
@@ -87,7 +87,7 @@ pub async fn anchor(
 async fn anchor_at(
     log: &Log,
     membership: &Membership,
-    access: &Access,
+    access: &ChainAccess,
     size: u64,
     until: Until,
     report: &(dyn Fn(&str, &Waiting) + Sync),
@@ -206,7 +206,7 @@ fn not_final() -> Error {
 
 /// Takes a step at each hub that has an address. What it could not do shows in the log's status, and is no
 /// error. With an RPC it also asks about the vias of hubs that the log has left.
-pub(crate) async fn refresh(log: &Log, access: &Access, sending: Sending) -> Result<()> {
+pub(crate) async fn refresh(log: &Log, access: &ChainAccess, sending: Sending) -> Result<()> {
     if !log.store.is_writable() {
         return Ok(());
     }
@@ -226,7 +226,7 @@ pub(crate) async fn refresh(log: &Log, access: &Access, sending: Sending) -> Res
 }
 
 /// Asks the given RPCs about the vias of hubs at which the log takes no steps.
-async fn confirm_others(log: &Log, access: &Access) -> Result<()> {
+async fn confirm_others(log: &Log, access: &ChainAccess) -> Result<()> {
     if access.rpc_urls.is_empty() || log.store.read(Db::is_mirror).await? {
         return Ok(());
     }

@@ -15,8 +15,8 @@ use super::{
 };
 use crate::{
     Error, Log, Result,
-    anchoring::Access,
-    config::units::Period,
+    anchoring::ChainAccess,
+    config::units::TimeSpan,
     store::{Db, Fence, anchoring::MemberState},
     sys::blocking,
 };
@@ -32,8 +32,8 @@ const STORE_POLL: Duration = Duration::from_millis(500);
 /// task, so none delays another. It follows changes to the settings, which the last two arguments override.
 pub(in crate::anchoring) async fn serve(
     log: Log,
-    access: Access,
-    interval: Option<Period>,
+    access: ChainAccess,
+    interval: Option<TimeSpan>,
     max_waiting: Option<u64>,
 ) {
     let mut tasks = JoinSet::new();
@@ -63,7 +63,12 @@ pub(in crate::anchoring) async fn serve(
     }
 }
 
-async fn work_with_retries(log: Log, access: Access, membership: Membership, interval: Option<Period>) {
+async fn work_with_retries(
+    log: Log,
+    access: ChainAccess,
+    membership: Membership,
+    interval: Option<TimeSpan>,
+) {
     let mut last_error = None;
     loop {
         // One node asks the hub for all, so that more nodes take no more of the member's allowance.
@@ -79,16 +84,16 @@ async fn work_with_retries(log: Log, access: Access, membership: Membership, int
 
 async fn work(
     log: &Log,
-    access: &Access,
+    access: &ChainAccess,
     membership: &Membership,
-    interval: Option<Period>,
+    interval: Option<TimeSpan>,
     fence: Fence,
 ) -> Result<Infallible> {
     let hub = membership.hub();
     let generation = membership.settings.generation;
     let note_flag = move |state: &mut MemberState| state.interval = interval.map(|period| period.0);
     let state = log.store.write(move |db| db.update_member_state(hub, generation, note_flag)).await?;
-    tracing::info!(generation, interval = %Period(membership.pace(&state).interval), "sending heads");
+    tracing::info!(generation, interval = %TimeSpan(membership.pace(&state).interval), "sending heads");
 
     let step = Step { log, membership, access, sending: Sending::IfDue, look_again: false, fence };
     let mut link = membership.link(log, TIMEOUT);

@@ -11,7 +11,7 @@ use crate::{
     anchoring::{Alarm, ledger::backlog},
     config::{
         membership::Pace,
-        units::{Period, UnixMillis},
+        units::{TimeSpan, UnixMillis},
     },
     store::{
         Db,
@@ -129,7 +129,7 @@ impl HubStatus {
             self.alarms.push(Alarm::lag(lag));
         }
         if lag > pace.max_lag && lag.as_secs() > unsent_for.as_secs() {
-            let waited = Period(Duration::from_secs(lag.as_secs()));
+            let waited = TimeSpan(Duration::from_secs(lag.as_secs()));
             let message =
                 format!("the hub has a head over a record that has waited {waited} for a final anchor");
             self.alarms.push(Alarm::new("hub_stalled", message, membership.ask_or_leave()));

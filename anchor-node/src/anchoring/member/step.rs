@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Log, Result,
     anchoring::{
-        Access,
+        ChainAccess,
         ledger::{backlog, head_at},
     },
     config::units::UnixMillis,
@@ -46,7 +46,7 @@ pub(crate) enum Sending {
 pub(super) struct Step<'a> {
     pub log: &'a Log,
     pub membership: &'a Membership,
-    pub access: &'a Access,
+    pub access: &'a ChainAccess,
     pub sending: Sending,
     /// Whether to ask the chain again about the latest vias that it has confirmed.
     pub look_again: bool,
@@ -133,7 +133,7 @@ pub(crate) async fn step_hosted(log: &Log, hub: Hash, link: &impl HubLink) -> Re
     else {
         return Ok(true);
     };
-    let access = Access::default();
+    let access = ChainAccess::default();
     let step = Step {
         log,
         membership: &membership,

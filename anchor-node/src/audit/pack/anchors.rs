@@ -13,7 +13,7 @@ use super::ExportStep;
 use crate::{
     Client, Digest, Error, ErrorKind, Log, Result,
     anchoring::{
-        self, Access, Status, Until, Waiting,
+        self, ChainAccess, Status, Until, Waiting,
         member::{self, HubStatus},
     },
 };
@@ -128,7 +128,7 @@ impl Anchoring {
 /// for it.
 pub(super) async fn anchor_folder(
     log: &Log,
-    access: &Access,
+    access: &ChainAccess,
     report: &(dyn Fn(ExportStep) + Sync),
 ) -> Result<()> {
     let until = Until { is_final: true, timeout: None };

@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     Client, Error, ErrorKind, Result,
-    anchoring::{Access, member::HubStatus},
+    anchoring::{ChainAccess, member::HubStatus},
     api,
     audit::{HubSource, handover, live::host_of},
     evidence::{LogHandle, RunFileNames},
@@ -48,7 +48,7 @@ pub struct Export<'a> {
     /// The logs of hubs. Each present hub that is not among them is fetched from where the log knows it.
     pub hubs: &'a [HubSource],
     /// How a log in a folder anchors. If it names a chain or a hub, only that one is waited for.
-    pub access: &'a Access,
+    pub access: &'a ChainAccess,
     /// How long to wait for anchors, if not for as long as it takes.
     pub timeout: Option<Duration>,
 }

@@ -12,8 +12,8 @@ use super::{
 use crate::{
     Client, Digest,
     evidence::{
-        Event, FileOutcome, Outcome, OutputFile, Progress, Remedy, Status, failure::Result, keep::keep_copy,
-        write::write_all,
+        FileEvent, FileOutcome, FileRemedy, OnFileEvent, Outcome, OutputFile, Status, failure::Result,
+        keep::keep_copy, write::write_all,
     },
     log::claim::is_anchored,
 };
@@ -32,7 +32,7 @@ pub(super) async fn stamp_batch(
     jobs: &[Job],
     options: &StampOptions,
     files: &mut [FileOutcome],
-    progress: Progress<'_>,
+    progress: OnFileEvent<'_>,
 ) -> Result<()> {
     let mut plans: Vec<_> = jobs.par_iter().map(|job| job.plan(options.kind, progress)).collect();
     reject_unknown_receipts(client, jobs, &mut plans).await?;
@@ -72,7 +72,10 @@ pub(super) async fn stamp_batch(
             Err(failure) => {
                 let what = format!("{} is logged as entry {}, but has no receipt", job.source, receipt.index);
                 Outcome::Failed(
-                    failure.error.within(what).remedy(Remedy::FetchReceiptOfDigest(Box::new(digest.digest))),
+                    failure
+                        .error
+                        .within(what)
+                        .remedy(FileRemedy::FetchReceiptOfDigest(Box::new(digest.digest))),
                 )
             }
         };
@@ -100,17 +103,17 @@ async fn reject_unknown_receipts(client: &Client, jobs: &[Job], plans: &mut [Res
     for ((job, existing), answer) in places.into_iter().zip(client.upgrade(&receipts).await?) {
         if let Err(error) = answer {
             *existing =
-                Existing::Obstacle(error.within(job.receipt.display()).remedy(Remedy::StampInThisLog));
+                Existing::Obstacle(error.within(job.receipt.display()).remedy(FileRemedy::StampInThisLog));
         }
     }
     Ok(())
 }
 
-fn write_receipt(stamp: &NewStamp, receipt: &Receipt, progress: Progress) -> Result<PathBuf> {
+fn write_receipt(stamp: &NewStamp, receipt: &Receipt, progress: OnFileEvent) -> Result<PathBuf> {
     let path = &stamp.job.receipt;
     if stamp.replaces {
         // The old receipt may be the only proof of an earlier version of the file.
-        progress(Event::KeptReplaced { path, copy: &keep_copy(path)? });
+        progress(FileEvent::KeptReplaced { path, copy: &keep_copy(path)? });
     }
     let mut file = OutputFile::create(path, stamp.replaces)?;
     file.put(&receipt.to_file())?;

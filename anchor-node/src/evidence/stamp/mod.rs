@@ -13,7 +13,7 @@ use peaklog_prover::{Hash, Receipt, StampKind};
 use plan::Job;
 
 use super::{
-    Failure, FileOutcome, LogHandle, Outcome, Outcomes, OutputFile, Progress, Source, Stage, Status,
+    Failure, FileOutcome, LogHandle, OnFileEvent, Outcome, Outcomes, OutputFile, Source, Stage, Status,
     UpgradeOptions, Wait,
     failure::Result,
     file_of,
@@ -48,7 +48,7 @@ pub struct Stamping {
 
 impl Stamping {
     /// Finds the files to stamp. It reads none of them yet.
-    pub fn of_paths(paths: &[PathBuf], options: StampOptions, progress: Progress) -> Result<Self> {
+    pub fn of_paths(paths: &[PathBuf], options: StampOptions, progress: OnFileEvent) -> Result<Self> {
         let refuse = |code, message| Err(ErrorKind::Usage.error(code, message).into());
         if paths.len() > 1 && (options.output.is_some() || paths.iter().any(|path| is_stream(path))) {
             return refuse("usage", "a named output, stdin and pipes go with one input only");
@@ -118,7 +118,7 @@ impl Stamping {
     pub async fn stamp_in_memory(
         self,
         log: &LogHandle,
-        progress: Progress<'_>,
+        progress: OnFileEvent<'_>,
     ) -> Result<(Receipt, Outcomes)> {
         let job =
             self.only_job().ok_or_else(|| ErrorKind::Usage.error("usage", "there is not just one input"))?;
@@ -141,7 +141,7 @@ impl Stamping {
 
     /// Stamps each file that has no matching receipt yet, and writes the receipts durably. A file that fails
     /// does not stop the others.
-    pub async fn stamp(mut self, log: &LogHandle, progress: Progress<'_>) -> Result<Outcomes> {
+    pub async fn stamp(mut self, log: &LogHandle, progress: OnFileEvent<'_>) -> Result<Outcomes> {
         if self.stream().is_some() {
             return Err(ErrorKind::Usage.error("usage", "the receipt has no file to go to").into());
         }
@@ -153,7 +153,7 @@ impl Stamping {
         Ok(self.outcomes)
     }
 
-    async fn stamp_and_wait(&mut self, log: &LogHandle, progress: Progress<'_>) -> Result<(), Failure> {
+    async fn stamp_and_wait(&mut self, log: &LogHandle, progress: OnFileEvent<'_>) -> Result<(), Failure> {
         let stage = Stage::hashing(self.jobs.iter().filter_map(|job| job.source.path())).begin(progress);
         for jobs in self.jobs.chunks(RECEIPTS_PER_REQUEST) {
             stamp_batch(log.client(), jobs, &self.options, &mut self.outcomes.files, progress).await?;

@@ -14,7 +14,8 @@ use peaklog_prover::{
 use crate::{
     Digest, Error, ErrorKind,
     evidence::{
-        Failure, Progress, Remedy, Source, digest, failure::Result, is_dash, keep::name_for_copy, receipt_in,
+        Failure, FileRemedy, OnFileEvent, Source, digest, failure::Result, is_dash, keep::name_for_copy,
+        receipt_in,
     },
     sys::fs::{WriteOptions, folder_of},
 };
@@ -45,7 +46,7 @@ pub(super) enum Existing {
 
 impl Job {
     /// Hashes the source. Without a `kind`, that of the existing receipt is used.
-    pub fn plan(&self, kind: Option<StampKind>, progress: Progress) -> Result<Plan> {
+    pub fn plan(&self, kind: Option<StampKind>, progress: OnFileEvent) -> Result<Plan> {
         let existing = (!is_dash(&self.receipt) && self.receipt.is_file()).then(|| receipt_in(&self.receipt));
         let existing_kind = match &existing {
             Some(Ok(Receipt { subject: Subject::Stamp(stamp), .. })) => Some(stamp.kind),
@@ -78,7 +79,9 @@ impl Job {
                 _ => format!("{place} exists, and is not for a file"),
             },
         };
-        Existing::Obstacle(ErrorKind::Conflict.error("receipt_exists", objection).remedy(Remedy::StampAnew))
+        Existing::Obstacle(
+            ErrorKind::Conflict.error("receipt_exists", objection).remedy(FileRemedy::StampAnew),
+        )
     }
 }
 
@@ -98,7 +101,7 @@ impl<'a> WriteCheck<'a> {
         };
         checked.map_err(|error| {
             let what = format!("{} is not stamped, as its receipt cannot be written", job.source);
-            error.within(what).remedy(Remedy::PutReceiptElsewhere)
+            error.within(what).remedy(FileRemedy::PutReceiptElsewhere)
         })
     }
 }

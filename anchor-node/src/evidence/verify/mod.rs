@@ -14,7 +14,7 @@ use peaklog_prover::{
 use rayon::prelude::*;
 use target::{Examined, Target};
 
-use super::{Failure, Progress, Rpcs, Stage, digest, failure::Result, find::find, locate, receipt_in};
+use super::{Failure, OnFileEvent, Rpcs, Stage, digest, failure::Result, find::find, locate, receipt_in};
 use crate::ErrorKind;
 
 /// What to verify besides the paths, and whom to trust.
@@ -68,12 +68,12 @@ pub struct Verified {
     /// The path as it was named or found.
     pub path: PathBuf,
     /// The verdict, or why there is none.
-    pub outcome: Result<Checked>,
+    pub outcome: Result<FileVerdict>,
 }
 
 /// Evidence that could be read, and the verdict on it. The verdict may be `invalid`.
 #[derive(Debug)]
-pub struct Checked {
+pub struct FileVerdict {
     /// The receipt or run file.
     pub evidence: PathBuf,
     /// What the verdict is about.
@@ -97,7 +97,7 @@ pub enum Record {
 pub async fn verify(
     paths: &[PathBuf],
     options: &VerifyOptions,
-    progress: Progress<'_>,
+    progress: OnFileEvent<'_>,
 ) -> Result<Vec<Verified>> {
     let targets = targets(paths, options, progress)?;
     let stage = Stage::hashing(targets.iter().map(Target::largest_file)).begin(progress);
@@ -121,7 +121,7 @@ pub async fn verify(
     Ok(verified.collect())
 }
 
-fn targets(paths: &[PathBuf], options: &VerifyOptions, progress: Progress) -> Result<Vec<Target>> {
+fn targets(paths: &[PathBuf], options: &VerifyOptions, progress: OnFileEvent) -> Result<Vec<Target>> {
     let targets = match (&options.evidence, paths) {
         (None, _) => {
             let is_event = options.has_content();
@@ -145,7 +145,7 @@ fn distinct_lookups(examined: &[Result<Examined>]) -> Vec<Lookup> {
     lookups.into_iter().collect()
 }
 
-fn conclude(path: &Path, examined: Examined, time: Time<'_>) -> Result<Checked> {
+fn conclude(path: &Path, examined: Examined, time: Time<'_>) -> Result<FileVerdict> {
     let Examined { evidence, record, sound, missing_file } = examined;
     let report = match sound {
         Ok(sound) => sound.conclude(time),
@@ -157,14 +157,14 @@ fn conclude(path: &Path, examined: Examined, time: Time<'_>) -> Result<Checked> 
     match missing_file {
         // A wrong receipt is graver than a missing file.
         Some(failure) if report.verdict != Some(Verdict::Invalid) => Err(failure),
-        _ => Ok(Checked { evidence, record, report }),
+        _ => Ok(FileVerdict { evidence, record, report }),
     }
 }
 
 /// The receipt that the user means by `path`, and where it is. If `path` is a stamped file, this fails unless
 /// the file still matches. It is for passing a receipt to a contract, which sees only the digest, and so
 /// would date a file that has changed since.
-pub fn current_receipt(path: &Path, progress: Progress) -> Result<(Receipt, PathBuf)> {
+pub fn current_receipt(path: &Path, progress: OnFileEvent) -> Result<(Receipt, PathBuf)> {
     let evidence = locate(path)?;
     let receipt = receipt_in(&evidence)?;
     if let Subject::Stamp(stamp) = &receipt.subject

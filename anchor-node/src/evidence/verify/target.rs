@@ -11,7 +11,7 @@ use super::{Record, VerifyOptions};
 use crate::{
     Cause, ErrorKind,
     evidence::{
-        Failure, Progress, Remedy, digest,
+        Failure, FileRemedy, OnFileEvent, digest,
         failure::Result,
         file_of,
         find::{Found, locate_by_name, no_receipt},
@@ -76,7 +76,7 @@ impl Target {
         self.file.as_ref().unwrap_or(&self.path)
     }
 
-    pub fn examine(&self, options: &VerifyOptions, progress: Progress) -> Result<Examined> {
+    pub fn examine(&self, options: &VerifyOptions, progress: OnFileEvent) -> Result<Examined> {
         let evidence = self.evidence.clone()?;
         let is_not =
             |what| ErrorKind::Usage.error(Cause::Malformed, format!("{} is not {what}", evidence.display()));
@@ -91,7 +91,7 @@ impl Target {
             other if must_be_stamp => {
                 // A later version is reported as such, since what it proves is not known.
                 other.into_receipt(&evidence)?;
-                Err(is_not("the receipt of a file").remedy(Remedy::VerifyAlone(evidence.clone())))
+                Err(is_not("the receipt of a file").remedy(FileRemedy::VerifyAlone(evidence.clone())))
             }
             EvidenceFile::Run(input) if !options.has_content() => {
                 let (capsule, sound) = match verify::run(Counted(input, progress), &options.trust) {
@@ -109,7 +109,7 @@ impl Target {
         evidence: PathBuf,
         receipt: Receipt,
         options: &VerifyOptions,
-        progress: Progress,
+        progress: OnFileEvent,
     ) -> Result<Examined> {
         let mut shown = Shown::default();
         shown.content = options.content.clone();
@@ -133,5 +133,5 @@ impl Target {
 fn no_file(receipt: &Path) -> Failure {
     let file = file_of(receipt).unwrap_or_default();
     let message = format!("{} is missing: only its receipt {} is there", file.display(), receipt.display());
-    ErrorKind::NotFound.error("no_file", message).remedy(Remedy::RestoreFile(receipt.into()))
+    ErrorKind::NotFound.error("no_file", message).remedy(FileRemedy::RestoreFile(receipt.into()))
 }

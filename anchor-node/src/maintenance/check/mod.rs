@@ -30,7 +30,7 @@ use walk::Walk;
 use super::Behind;
 use crate::{
     ErrorKind, Log, Result,
-    anchoring::{Access, PerChain, member},
+    anchoring::{ChainAccess, PerChain, member},
     store::Store,
     sys::blocking,
 };
@@ -145,7 +145,7 @@ pub(super) fn check_store(store: &Store) -> Result<Checked> {
 impl Log {
     /// Recomputes the whole store and, with `chains`, compares it with each chain in the settings. It
     /// changes nothing, and holds up no writer.
-    pub async fn check(&self, chains: Option<&Access>) -> Result<Checked> {
+    pub async fn check(&self, chains: Option<&ChainAccess>) -> Result<Checked> {
         let store = self.store.clone();
         self.complete(blocking(move || check_store(&store)).await?, chains).await
     }
@@ -153,7 +153,7 @@ impl Log {
     /// As [`Log::check`], but first mends all that can be derived. Writers wait long only for damage to the
     /// store's own structure. In a sound store it removes what a crash left behind: retired keys, and stale
     /// copies of what was forgotten.
-    pub async fn repair(&self, chains: Option<&Access>) -> Result<Checked> {
+    pub async fn repair(&self, chains: Option<&ChainAccess>) -> Result<Checked> {
         let _lock = self.lock_for_upkeep().await?;
         let store = self.store.clone();
         let checked = blocking(move || repair_store(&store)).await?;
@@ -164,7 +164,7 @@ impl Log {
     }
 
     /// Adds the findings about key files and chains to those of the walk.
-    async fn complete(&self, mut checked: Checked, chains: Option<&Access>) -> Result<Checked> {
+    async fn complete(&self, mut checked: Checked, chains: Option<&ChainAccess>) -> Result<Checked> {
         match self.key_warnings().await {
             Ok(warnings) => checked.warnings.extend(warnings),
             Err(error) if error.kind == ErrorKind::Invalid || !checked.damage.is_empty() => {}

@@ -8,7 +8,7 @@ use peaklog_prover::{Json, json::Object};
 use super::{expect_runs, record::record};
 use crate::{
     Error, ErrorKind, Log, Result,
-    config::Period,
+    config::TimeSpan,
     recorder::RETENTION_KIND,
     store::{Db, RetentionRow},
 };
@@ -27,7 +27,7 @@ impl FromStr for RetentionPeriod {
         // Elsewhere a bare number is seconds, but whoever types 90 here means days.
         let has_unit = text.trim().ends_with(char::is_alphabetic);
         let length =
-            text.trim().parse().ok().and_then(|Period(length)| SignedDuration::try_from(length).ok());
+            text.trim().parse().ok().and_then(|TimeSpan(length)| SignedDuration::try_from(length).ok());
         match length {
             Some(length) if has_unit && length.subsec_nanos() == 0 && length <= DAY * MAX_DAYS => {
                 Ok(Self(length))

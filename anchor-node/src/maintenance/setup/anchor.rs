@@ -9,7 +9,7 @@ use tokio::{sync::oneshot, time::timeout};
 use crate::{
     Error, ErrorKind, Log, Result,
     anchoring::{
-        Access, Deployment,
+        ChainAccess, Deployment,
         member::{self, Join},
     },
     sys::secret,
@@ -25,7 +25,7 @@ const LONGEST_PAUSE: Duration = Duration::from_mins(1);
 #[non_exhaustive]
 pub struct AnchorSetup {
     /// The registration to make with this wallet and RPC, if the log has no chain.
-    pub chain: Option<(Deployment, Access)>,
+    pub chain: Option<(Deployment, ChainAccess)>,
     /// The hub to join, unless the log has joined it at this address and with this token.
     pub hub: Option<Join>,
     /// The file with the hub's token, if `hub` has none. A token is made for one origin, so at a first start

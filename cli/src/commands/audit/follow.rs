@@ -2,7 +2,7 @@
 
 use std::{path::Path, pin::pin, time::Duration};
 
-use peaklog_node::{ErrorKind, Result, config::Period, mirror::Follower};
+use peaklog_node::{ErrorKind, Result, config::TimeSpan, mirror::Follower};
 use peaklog_prover::verify::AuditReport;
 
 use crate::{
@@ -22,7 +22,7 @@ pub async fn run(
     out: Output,
     mut follower: Follower,
     verifier: &VerifyArgs,
-    interval: Period,
+    interval: TimeSpan,
     evidence: &Path,
 ) -> Result<Exit> {
     // This fails now, and not at the alarm, if the evidence could not be saved.

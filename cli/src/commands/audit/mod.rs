@@ -10,9 +10,9 @@ use peaklog_node::{
     ErrorKind, Result,
     archive::Archive,
     audit::{Inquiry, pack::Pack},
-    config::Period,
+    config::TimeSpan,
     evidence::{self, RunFiles},
-    mirror::{Alarm, Follower},
+    mirror::{AlarmFile, Follower},
 };
 use peaklog_prover::verify::AuditReport;
 use serde_json::json;
@@ -62,7 +62,7 @@ pub struct Audit {
         requires = "follow",
         help_heading = "Following"
     )]
-    interval: Period,
+    interval: TimeSpan,
     /// Where to keep the two checkpoints, if the log forks or shrinks
     #[arg(
         long,
@@ -135,7 +135,7 @@ impl Audit {
     }
 
     fn check_alarm(&self, out: Output, path: &Path) -> Result<Exit> {
-        let alarm = Alarm::parse(&files::read(path, Alarm::MAX_BYTES)?)
+        let alarm = AlarmFile::parse(&files::read(path, AlarmFile::MAX_BYTES)?)
             .map_err(|error| error.within(path.display()))?;
         let origin = alarm.origin();
         let finding = alarm.finding();

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use log_file::Runs;
 use peaklog_node::{
     ErrorKind, Result, audit,
-    config::Period,
+    config::TimeSpan,
     evidence::is_dash,
     telemetry::{Collector, Format, Selection},
 };
@@ -68,7 +68,7 @@ pub struct Export {
     pack: Option<PathBuf>,
     /// Stop waiting for those anchors after this long, such as 90s or 1h, with exit code 3
     #[arg(long, value_name = "DURATION", help_heading = PACK)]
-    timeout: Option<Period>,
+    timeout: Option<TimeSpan>,
     /// Write events, as JSON Lines, OTLP GenAI spans or OCSF API Activity
     #[arg(long, help_heading = EVENTS)]
     #[arg(value_parser = PossibleValuesParser::new(["jsonl", "otlp", "ocsf"]).try_map(|name| name.parse::<Format>()))]

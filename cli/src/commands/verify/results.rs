@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::HashSet, path::PathBuf};
 
 use peaklog_node::{
     ErrorKind, Result,
-    evidence::{Checked, Record, Source, Verified},
+    evidence::{FileVerdict, Record, Source, Verified},
 };
 use peaklog_prover::{Code, Gap, Report, Subject, Verdict};
 use serde_json::{Value, json};
@@ -15,7 +15,7 @@ use crate::output::{self, Exit, Output, shell_word, verdict, with_hint};
 /// The answer for one path.
 struct Answer {
     path: PathBuf,
-    outcome: Result<Checked>,
+    outcome: Result<FileVerdict>,
 }
 
 /// Prints the answers, and gives the gravest exit code. With `several`, JSON lists them even if there is one.
@@ -52,7 +52,7 @@ fn show_verdicts(out: Output, answers: &[Answer]) {
     }
     for answer in listed {
         match &answer.outcome {
-            Ok(Checked { record, report, .. }) => {
+            Ok(FileVerdict { record, report, .. }) => {
                 verdict::show(out, answer.record_words(record), report);
                 if !report.matched_content.is_empty() && report.verdict != Some(Verdict::Invalid) {
                     out.say(format_args!(
@@ -116,7 +116,7 @@ impl Answer {
 
     /// Whether a file was hashed and found good or unanchored, so that among many it needs no line.
     fn is_routine(&self) -> bool {
-        let Ok(Checked { record: Record::File(_), report, .. }) = &self.outcome else { return false };
+        let Ok(FileVerdict { record: Record::File(_), report, .. }) = &self.outcome else { return false };
         report.holds() || report.code == Some(Code::NotAnchored)
     }
 
@@ -127,7 +127,7 @@ impl Answer {
     }
 
     fn hint(&self) -> Option<String> {
-        let Checked { evidence, report, .. } = match &self.outcome {
+        let FileVerdict { evidence, report, .. } = match &self.outcome {
             Ok(checked) => checked,
             Err(error) => return error.hint.clone(),
         };

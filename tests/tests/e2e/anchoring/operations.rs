@@ -1,6 +1,6 @@
 //! Status, health, metrics and logs.
 
-use peaklog_node::{Anchorers, Log, anchoring::Access};
+use peaklog_node::{Anchorers, Log, anchoring::ChainAccess};
 use peaklog_tests::{Anvil, Workspace, only_on_sqlite, proxy::Answer, wait_for};
 use serde_json::Value;
 
@@ -118,7 +118,7 @@ fn agreement_tells_a_wrong_store_from_a_silent_chain() {
     let log = Log::open(rig.work.path(".peaklog")).unwrap();
     let outcome = || {
         runtime
-            .block_on(Access::default().agreement(&log))
+            .block_on(ChainAccess::default().agreement(&log))
             .unwrap()
             .remove(0)
             .outcome
