@@ -53,7 +53,7 @@ export function someOf<Item>(items: Item[], draw: (item: Item) => Child[], most 
   return [...shown, items.length > most && ` and ${(items.length - most).toLocaleString("en")} more`];
 }
 
-export function recordName({ report: { subject }, file }: Check): Child[] {
+function recordName({ report: { subject }, file }: Check): Child[] {
   switch (subject?.type) {
     case "stamp":
       if (!file) return ["A file with the receipt's fingerprint"];

@@ -127,7 +127,7 @@ function readSubject(field: Field): Subject {
   }
 }
 
-export function readEvidence(field: Field): Evidence {
+function readEvidence(field: Field): Evidence {
   const nodes = (name: string): Hex[] =>
     field
       .get(name)
@@ -140,7 +140,8 @@ export function readEvidence(field: Field): Evidence {
   };
 }
 
-function readAnchor(field: Field): Anchor {
+/** An anchor in a log file has no `path`, so the caller gives it. */
+export function readAnchor(field: Field, path: Hex[]): Anchor {
   const evidence = field.optional("evidence");
   return {
     chainId: field.get("chain_id").count(),
@@ -150,22 +151,28 @@ function readAnchor(field: Field): Anchor {
     size: field.get("size").count(),
     root: field.get("root").hash(),
     time: field.get("time").count(),
-    path: field.get("path").hashes(),
+    path,
     evidence: evidence && readEvidence(evidence),
   };
 }
 
-function readVia(field: Field): Via {
+const readAnchorWithPath = (field: Field): Anchor => readAnchor(field, field.get("path").hashes());
+
+/** A via as a log file has it: it starts from the head, and not from an entry. */
+export type ViaLine = Omit<Via, "path">;
+
+export function readViaLine(field: Field): ViaLine {
   return {
     hub: field.get("hub").hash(),
     generation: field.get("generation").count(),
     size: field.get("size").count(),
     root: field.get("root").hash(),
-    path: field.get("path").hashes(),
     index: field.get("index").count(),
-    anchor: readAnchor(field.get("anchor")),
+    anchor: readAnchorWithPath(field.get("anchor")),
   };
 }
+
+const readVia = (field: Field): Via => ({ ...readViaLine(field), path: field.get("path").hashes() });
 
 export function readReceipt(field: Field): Receipt {
   if (field.get("format").string().startsWith("peaklog-run/")) throw field.fault("must be a receipt");
@@ -179,7 +186,7 @@ export function readReceipt(field: Field): Receipt {
     index: field.get("index").count(),
     checkpoint: readCheckpoint(field.get("checkpoint").get("envelope")),
     checkpointPath: field.get("checkpoint").get("path").hashes(),
-    anchors: field.get("anchors").list().map(readAnchor),
+    anchors: field.get("anchors").list().map(readAnchorWithPath),
     via: field.optional("via")?.list().map(readVia) ?? [],
   };
 }

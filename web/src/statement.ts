@@ -41,7 +41,7 @@ export interface Genesis extends KeyStatement {
   name: string;
 }
 
-export const RUN_STATES = ["open", "sealed", "abandoned"] as const;
+const RUN_STATES = ["open", "sealed", "abandoned"] as const;
 
 export interface Capsule extends Statement {
   run: string;

@@ -4,7 +4,7 @@ import type { Alarm, Status } from "./replies.js";
 
 export const REFRESH_SECONDS = 10;
 
-export const alarmsOf = (status: Status): Alarm[] =>
+const alarmsOf = (status: Status): Alarm[] =>
   [status, ...status.chains, ...status.hubs].flatMap(({ alarms }) => alarms);
 
 export class StatusWatch {

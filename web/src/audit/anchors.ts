@@ -5,12 +5,11 @@ import { chainOf } from "../chain/chains.js";
 import { provenStorage } from "../chain/evidence.js";
 import { holdsTime, logIdOf, memberLogId, slotOf } from "../chain/registry.js";
 import type { Trust } from "../options.js";
-import type { Anchor } from "../receipt.js";
+import type { Anchor, ViaLine } from "../receipt.js";
 import type { AnchorCode, AnchorReport, ViaReport } from "../report.js";
 import type { Chains, Slot, Stored, Unanswered } from "./chains.js";
 import type { Head } from "./consistency.js";
 import { verdictFor } from "./fault.js";
-import type { ViaLine } from "./lines.js";
 import type { Progress } from "./source.js";
 
 /** The size of a log's head in the registry before its first anchor: the genesis alone. */

@@ -4,12 +4,12 @@ import { memberLogId } from "../chain/registry.js";
 import type { Trust } from "../options.js";
 import { type Finding, isProven, isTrusted } from "./anchors.js";
 import type { Clock } from "./clocks.js";
-import { DirectReach } from "./direct.js";
+import { directReach } from "./direct.js";
 import type { AuditFault } from "./fault.js";
 import type { History, StartsWith } from "./history.js";
 import type { Hubs } from "./hubs.js";
 import { compareText, groupBy, largest } from "./lists.js";
-import { MemberReach } from "./member.js";
+import { memberReach } from "./member.js";
 import type { Period } from "./period.js";
 import { incomplete, type Reach } from "./reach.js";
 
@@ -64,7 +64,7 @@ export class Coverage {
     const members = memberLogIds(gathered, trust).map(([logId, { hubLogId, generation }]) => {
       const hub =
         hubs.best(hubLogId) ?? hubs.ignored[0] ?? "no log file that shows the hub's anchors was given";
-      return new MemberReach({ logId, generation, hub, vias: provenUnder(logId) }, history, startsWith);
+      return memberReach({ logId, generation, hub, vias: provenUnder(logId) }, history, startsWith);
     });
     // Until the file was read, nothing told a pinned log id of a member from one that the registry holds.
     const direct = history.chainHeads
@@ -72,7 +72,7 @@ export class Coverage {
       .sort((a, b) => a.chainId - b.chainId || compareText(a.logId, b.logId))
       .map((log) => {
         const distinct = provenUnder(log.logId).filter(({ size }, at, all) => size !== all[at - 1]?.size);
-        return new DirectReach(log, history.size, listed.get(log.logId) ?? [], distinct);
+        return directReach(log, history.size, listed.get(log.logId) ?? [], distinct);
       });
 
     this.reaches = [...direct, ...members];

@@ -5,7 +5,7 @@ import type { Document } from "../documents.js";
 import { malformed } from "../fault.js";
 import { checkKeyStatement, checkSigned } from "../keys.js";
 import type { Trust } from "../options.js";
-import { type Anchor, headLeaf } from "../receipt.js";
+import { type Anchor, headLeaf, type ViaLine } from "../receipt.js";
 import type { Field } from "../shape.js";
 import { type Genesis, type KeyStatement, readGenesis, readKeyChange, type Statement } from "../statement.js";
 import { Peaks, rootFromPath } from "../tree.js";
@@ -14,7 +14,7 @@ import type { Chains, LogAt } from "./chains.js";
 import type { Head } from "./consistency.js";
 import { attempt, AuditFault, firstOf, HubIsPinned, OtherLog } from "./fault.js";
 import type { HeadWatcher } from "./heads.js";
-import { type Entry, type Line, readLine, type ViaLine } from "./lines.js";
+import { type Entry, type Line, readLine } from "./lines.js";
 import { Runs } from "./runs.js";
 
 /** What a registry gave as a log's head, or why that is not known. */

@@ -2,7 +2,16 @@
 import type { Hex } from "../bytes.js";
 import type { Document } from "../documents.js";
 import { quote } from "../fault.js";
-import { type Anchor, entryLeaf, headLeaf, leaf, readEvidence, STAMP_KINDS, type Via } from "../receipt.js";
+import {
+  type Anchor,
+  entryLeaf,
+  headLeaf,
+  leaf,
+  readAnchor,
+  readViaLine,
+  STAMP_KINDS,
+  type ViaLine,
+} from "../receipt.js";
 import { Field } from "../shape.js";
 import { type Capsule, type Checkpoint, readCapsule, readCheckpoint, readEnvelope } from "../statement.js";
 import type { Head } from "./consistency.js";
@@ -12,9 +21,6 @@ export interface MemberHead extends Head {
   origin: Hex;
   generation: number;
 }
-
-/** As in a receipt, but it starts from the head and not from an entry. */
-export type ViaLine = Omit<Via, "path">;
 
 export type Entry = { leaf: Hex } & (
   | { type: "stamp" }
@@ -48,31 +54,6 @@ const readHead = (field: Field): Head => ({
   root: field.get("root").hash(),
 });
 
-function readAnchor(field: Field, path: Hex[]): Anchor {
-  const evidence = field.optional("evidence");
-  return {
-    chainId: field.get("chain_id").count(),
-    registry: field.get("registry").hex(20),
-    creator: field.get("creator").hex(20),
-    generation: field.get("generation").count(),
-    ...readHead(field),
-    time: field.get("time").count(),
-    path,
-    evidence: evidence && readEvidence(evidence),
-  };
-}
-
-function readVia(field: Field): ViaLine {
-  const anchor = field.get("anchor");
-  return {
-    hub: field.get("hub").hash(),
-    generation: field.get("generation").count(),
-    ...readHead(field),
-    index: field.get("index").count(),
-    anchor: readAnchor(anchor, anchor.get("path").hashes()),
-  };
-}
-
 const KINDS = [...STAMP_KINDS, "statement", "capsule", "head"] as const;
 
 function readEntry(field: Field): Entry {
@@ -105,7 +86,7 @@ export function readLine({ value, line }: Document): Line {
   const field = new Field(value, `line ${line}: $`);
   if (field.optional("kind")) return readEntry(field);
   if (field.optional("anchor")) return { type: "anchor", anchor: readAnchor(field.get("anchor"), []) };
-  if (field.optional("via")) return { type: "via", via: readVia(field.get("via")) };
+  if (field.optional("via")) return { type: "via", via: readViaLine(field.get("via")) };
   if (field.optional("checkpoint")) {
     return { type: "checkpoint", checkpoint: readCheckpoint(field.get("checkpoint")) };
   }
