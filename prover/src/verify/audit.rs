@@ -169,7 +169,7 @@ impl Audit {
         let anchors = audit.report.anchors.clone();
         let proven = anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven);
         let proven_ids = proven.map(|anchor| anchor.log_id).collect();
-        audit.generations = self.generations.list(&proven_ids, matches!(time, Time::Chains(_)));
+        audit.generations = self.generations.list(&proven_ids, time, &self.heads);
 
         let hubs = self.hubs.judge(time);
         audit.generations.extend(hubs.generations(self.origin(), &proven_ids, &self.hubs.prefixes));

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::LogAt;
+use super::{LogAt, Time, coverage::Heads};
 use crate::{Address, Code, Fault, Gap, Hash, Head, KnownChain, Registration, Report, tree::Merkle};
 
 /// How many generations are asked about on each side of one in the file. The keeper picks the number of a
@@ -123,8 +123,9 @@ impl Generations {
     }
 
     /// The generations that have a proven anchor, and the others of the same creator on the same chain.
-    /// Later ones are looked for only if `asks_chains`.
-    pub fn list(&self, proven: &HashSet<Hash>, asks_chains: bool) -> Vec<Generation> {
+    /// Later ones are looked for only if a chain is asked: for the `time`, or for one of the log's own `heads`.
+    pub fn list(&self, proven: &HashSet<Hash>, time: Time<'_>, heads: &Heads) -> Vec<Generation> {
+        let asks_chains = matches!(time, Time::Chains(_)) || heads.values().any(Result::is_ok);
         let mut found = BTreeMap::new();
         let mut add = |at: Registration, state: GenerationState, size: Option<u64>| {
             let Registration { chain_id, creator, generation, .. } = at;

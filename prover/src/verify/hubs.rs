@@ -112,7 +112,7 @@ impl Hubs {
             }
             let proven = report.anchors.iter().filter(|anchor| anchor.verdict == Verdict::Proven);
             let proven_ids = proven.map(|anchor| anchor.log_id).collect();
-            judged.logs.push((log, log.generations.list(&proven_ids, matches!(time, Time::Chains(_)))));
+            judged.logs.push((log, log.generations.list(&proven_ids, time, &log.registry_heads)));
             for (at, head) in &log.registry_heads {
                 let anchors = report.anchors.iter().filter(|anchor| anchor.log_id == at.log_id).cloned();
                 judged.registrations.push(log.registration(at.log_id, at.chain_id, head, anchors.collect()));

@@ -1,14 +1,15 @@
-//! A program that drives the prover's `Auditor` itself gets no false all-clear, whenever it gives the head.
+//! A program that audits through the libraries gets no false all-clear, however it combines their calls.
 
+use peaklog_node::{Observer, audit::Inquiry};
 use peaklog_prover::{
     Anchor, Code, Head, Hex, LogLine, Registration, Release,
     json::Documents,
     tree::{Merkle, Mmr},
     verify::{Answer, Auditor, LogAt, Period, Time, Trust},
 };
-use peaklog_tests::Workspace;
+use peaklog_tests::{Anvil, Workspace};
 
-use super::grow;
+use super::{anchor, grow};
 
 /// A log file of five entries, with one anchor of size 2, which its chain holds.
 struct Case {
@@ -22,9 +23,7 @@ impl Case {
         let work = Workspace::with_log();
         grow(&work, 4);
         work.run(&["export", "-o", "log.jsonl"]).ok();
-        let text = work.read("log.jsonl");
-        let documents = Documents::of_export(text.as_bytes());
-        let mut lines = Vec::from_iter(documents.map(|line| LogLine::parse(&line.unwrap()).unwrap()));
+        let mut lines = lines_of(&work.read("log.jsonl"));
         let mut tree = Mmr::new(Merkle::KECCAK);
         tree.extend(&Vec::from_iter(lines.iter().filter_map(|line| Some(line.entry()?.leaf()))));
         let LogLine::Statement(genesis) = &lines[1] else { panic!("no genesis") };
@@ -49,6 +48,10 @@ impl Case {
         push(&mut auditor, after);
         auditor
     }
+}
+
+fn lines_of(file: &str) -> Vec<LogLine> {
+    Documents::of_export(file.as_bytes()).map(|line| LogLine::parse(&line.unwrap()).unwrap()).collect()
 }
 
 fn push(auditor: &mut Auditor, lines: &[LogLine]) {
@@ -106,4 +109,31 @@ fn a_head_counts_only_where_it_was_compared_with_the_entries() {
     assert_eq!(code(&mut auditor), Some(Code::LogIncomplete));
     auditor.chain_head(case.log, Ok(anchored));
     assert_eq!(code(&mut auditor), None);
+}
+
+#[test]
+fn a_block_hash_beside_the_chains_hides_no_later_generation() {
+    let anvil = Anvil::start();
+    let work = Workspace::anchored_on(&anvil);
+    grow(&work, 1);
+    anchor(&work);
+    work.run(&["export", "-o", "log.jsonl"]).ok();
+    let file = work.read("log.jsonl");
+    let evidence = lines_of(&file).into_iter().find_map(|line| match line {
+        LogLine::Anchor(anchor) => anchor.evidence,
+        _ => None,
+    });
+    let block = (31337, evidence.unwrap().block_hash());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let chains = runtime.block_on(Observer::connect(&[anvil.url()], None)).unwrap();
+    let mut inquiry = Inquiry::default();
+    inquiry.chains = Some(&chains);
+    inquiry.block = Some(block);
+    let code = || runtime.block_on(inquiry.of_file(file.as_bytes())).unwrap().report.code;
+    assert_eq!(code(), None);
+
+    work.run(&["owner", "next-generation", "--broadcast"]).ok();
+    grow(&work, 1);
+    anchor(&work);
+    assert_eq!(code(), Some(Code::LogIncomplete));
 }
