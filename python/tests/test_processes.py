@@ -17,7 +17,7 @@ from typing import Any
 import pytest
 
 import peaklog
-from support import MAX_WAIT, Proxy, bodies, cli, kinds, run, until
+from support import MAX_WAIT, Proxy, bodies, cli, kinds, run, token, until
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
@@ -198,3 +198,22 @@ def test_an_exception_crosses_to_another_process() -> None:
     copy = pickle.loads(pickle.dumps(raised.value))
     assert (type(copy), copy.code, str(copy)) == (peaklog.UsageError, "no_log", str(raised.value))
     assert "create=True" in str(copy)
+
+
+def test_an_outcome_that_still_waits_is_sent_when_the_program_ends(folder: peaklog.Log, proxy: Proxy) -> None:
+    source = """
+        log = peaklog.connect(sys.argv[1], token=sys.argv[2], timeout=2)
+        with log.run("job").act("pay"):
+            pass
+        print("acted", flush=True)
+        sys.stdin.read()
+    """
+    proxy.down_from = b'"outcome"'
+    command = [*program(source), proxy.url, token("agent", "write")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as agent:
+        assert agent.stdout is not None
+        assert agent.stdout.readline() == "acted\n"
+        assert kinds(folder, "job") == ["intent"]
+        proxy.down_from = None
+        proxy.is_down = False
+    assert kinds(folder, "job") == ["intent", "outcome"]
