@@ -4,7 +4,7 @@ use std::{fmt, num::NonZeroU64, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::Period;
+use super::TimeSpan;
 use crate::{Error, ErrorKind, Result};
 
 /// A node counts in memory, so a longer period would mean little.
@@ -80,7 +80,7 @@ impl Rate {
 
         let period = period.trim();
         let count = if period.starts_with(char::is_alphabetic) { "1" } else { "" };
-        let Period(period) = Period::from_str(&format!("{count}{period}")).ok()?;
+        let TimeSpan(period) = TimeSpan::from_str(&format!("{count}{period}")).ok()?;
         if period > MAX_PERIOD || period.subsec_nanos() != 0 {
             return None;
         }

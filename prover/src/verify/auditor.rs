@@ -154,7 +154,8 @@ impl Auditor {
     /// Takes a head that the entries have passed. `proof` leads from it to all the entries so far.
     #[doc(hidden)]
     pub fn chain_head_with_proof(&mut self, log: LogAt, head: Head, proof: &[Hash]) {
-        self.take_passed_head(log, head, self.starts_with(head, proof));
+        let matches = self.starts_with(head, proof);
+        self.take_passed_head(log, head, matches);
     }
 
     /// Takes an anchor that became final after its entries were taken. `proof` leads from it to all the
@@ -260,7 +261,7 @@ impl Auditor {
         self.compare(checkpoint.tree(), "the checkpoint")
     }
 
-    fn starts_with(&self, prefix: Head, proof: &[Hash]) -> bool {
+    fn starts_with(&mut self, prefix: Head, proof: &[Hash]) -> bool {
         self.peaks.head().is_some_and(|head| Merkle::KECCAK.is_consistent(prefix, head, proof))
     }
 

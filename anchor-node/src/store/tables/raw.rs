@@ -7,7 +7,7 @@ use rusqlite::{params, types::ValueRef};
 
 use super::mends::{Mend, RunColumn};
 use crate::{
-    Result,
+    Error, Result,
     store::{
         Db, Row, TreeId,
         row::hash_of_values,
