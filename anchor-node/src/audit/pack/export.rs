@@ -36,6 +36,8 @@ use crate::{
 const MAX_ENTRIES: u32 = 3;
 /// How often anchors are waited for, which bounds the wait in a log that needs no entry.
 const MAX_WAITS: u32 = 8;
+/// The longest that a chain's clock is given to catch up with this machine's.
+const MAX_CLOCK_LAG: Duration = Duration::from_secs(15);
 
 /// A request for a pack.
 pub struct Export<'a> {
@@ -115,6 +117,9 @@ impl<'a> Export<'a> {
                 return self.finish(attempt, &anchoring, entries_logged).await;
             }
             let needs_entry = anchoring.needs_entry(self.period, attempt.log.claimed.latest_capsule);
+            // If an entry's anchor came out too early, the next ones would too, unless they wait as long.
+            let start = anchoring.counts_from(self.period).as_second().unsigned_abs();
+            let lag = if entries_logged > 0 { start.saturating_sub(attempt.log.claimed.latest_anchor) } else { 0 };
             drop(attempt);
             if audit.report.verdict == Some(Verdict::Invalid) {
                 return Err(would_fail(&audit));
@@ -130,6 +135,7 @@ impl<'a> Export<'a> {
                      that --hub names no old file",
                 ));
             }
+            sleep(Duration::from_secs(lag).min(MAX_CLOCK_LAG)).await;
             let advance = self.advance(&anchoring, needs_entry, report);
             match deadline {
                 Some(deadline) => timeout_at(deadline, advance).await.map_err(|_| timed_out())??,

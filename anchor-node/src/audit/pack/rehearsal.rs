@@ -31,6 +31,8 @@ pub(super) struct Claimed {
     pub hubs: BTreeSet<Hash>,
     /// The latest time that a capsule claims.
     pub latest_capsule: Option<Timestamp>,
+    /// The time of its latest anchor, in Unix seconds.
+    pub latest_anchor: u64,
     registries: BTreeSet<Address>,
     /// What a chain would answer about its own anchors.
     facts: Facts,
@@ -58,6 +60,7 @@ impl Claimed {
             claimed.log_ids.insert(log_id);
             claimed.chain_ids.insert(dating.anchor().chain_id);
             claimed.registries.insert(dating.anchor().registry);
+            claimed.latest_anchor = claimed.latest_anchor.max(dating.anchor().time);
             match &dating {
                 Dating::Via(via) => _ = claimed.hubs.insert(via.hub),
                 Dating::Direct(anchor) => {

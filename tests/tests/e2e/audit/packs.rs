@@ -261,3 +261,14 @@ fn the_packs_of_a_member_and_a_tenant_pass_after_their_hub_has_gone_on() {
     auditor.run(&["audit", "--json", "member"]).exit(4).because("log_incomplete");
     member.run(&["export", "--json", "--pack", "pack"]).exit(4).notes("--hub");
 }
+
+#[test]
+fn a_pack_waits_for_a_chain_whose_clock_is_a_little_slow() {
+    let anvil = Anvil::with(&["--timestamp", &(Timestamp::now().as_second() - 6).to_string()]);
+    let keeper = Workspace::anchored_on(&anvil);
+    let auditor = outsider(&anvil);
+    let from = next_second();
+    let (log_id, exported) = export(&keeper, &auditor, "pack", &["--from", &from, "--to", &next_second()]);
+    assert_eq!(exported["entries_logged"], 3);
+    auditor.run(&["audit", "pack", "--log-id", &log_id]).ok();
+}
