@@ -175,7 +175,7 @@ impl Log {
     ) -> Result<String> {
         let keyring = self.keyring.clone();
         let open = move |db: &Db| match db.run(&id)? {
-            None => RunWriter::open(db, &keyring, &id, &id, &opening)?.save().map(|run| run.name),
+            None => RunWriter::open(db, &keyring, &id, &id, opening)?.save().map(|run| run.name),
             Some(run) if run.state == RunState::Open && opening.repeats(&db.event(run.id, 0)?)? => Ok(id),
             Some(run) => Err(RecordError::RunExists { run: id, state: run.state }.into()),
         };

@@ -12,7 +12,7 @@ use crate::{
     log::keyring::Keyring,
     store::{
         Db,
-        runs::{Opener, Run, StoredEvent},
+        runs::{Opener, Run, KeyedEvent, StoredEvent},
     },
 };
 
@@ -45,7 +45,8 @@ impl<'a> Replayer<'a> {
             self.runs.insert(name.into(), run);
         }
         let run = self.runs.get_mut(name).ok_or_else(no_opening)?;
-        self.db.add_event(run.id, &StoredEvent { seq, leaf, text, salts: None }, None)?;
+        let stored = StoredEvent { seq, leaf, text, salts: None };
+        self.db.add_events(run.id, run.id, &[KeyedEvent { event: stored, retry_key: None }])?;
         for (role, key) in index_keys(event.kind(), body) {
             self.db.index_event(run.id, seq, role, &key)?;
         }

@@ -117,7 +117,7 @@ impl Target {
                 NewStep::Reads(..) => permission.check_anything()?,
                 NewStep::Seal | NewStep::SealAt(_) => {}
             }
-            if let (NewStep::Event(event), Some(writer)) = (&step, &writer)
+            if let (NewStep::Event(event), Some(writer)) = (&step, &mut writer)
                 && let Some(seq) = writer.repeated(event)?
             {
                 recorded.seqs.push(seq);
@@ -223,5 +223,5 @@ fn open_next<'a>(
         number += 1;
         name = format!("{series}.{number}");
     }
-    RunWriter::open(db, keyring, &name, series, &opening)
+    RunWriter::open(db, keyring, &name, series, opening)
 }

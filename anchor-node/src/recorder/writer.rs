@@ -1,6 +1,6 @@
 //! Writing to one run, inside a transaction.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 use peaklog_prover::{Capsule, Hash, Json, RunHash, RunState, Signed, json::Object, tree::Merkle};
@@ -11,12 +11,14 @@ use crate::{
     log::{claimed, keyring::Keyring, tokens::LOCAL},
     store::{
         Db, NewEntry, Record, TreeId,
-        runs::{NewRead, Opener, Run, StoredEvent},
+        runs::{KeyedEvent, NewRead, Opener, Run, StoredEvent},
     },
 };
 
 /// How many bytes of reads go into one manifest, which leaves room for the rest of its event.
 const MANIFEST_BYTES: usize = 240 << 10;
+/// How many events are handed to the store at a time.
+const EVENTS_PER_INSERT: usize = 250;
 /// How much of an event's `id` an error quotes.
 const QUOTED_ID_BYTES: usize = 200;
 
@@ -30,6 +32,9 @@ pub(crate) struct RunWriter<'a> {
     now: Timestamp,
     /// `now`, as events and capsules state it.
     claimed_time: String,
+    /// Events that are chained and not in the store yet, with the retry keys among them.
+    waiting: Vec<KeyedEvent>,
+    waiting_keys: HashSet<Box<str>>,
 }
 
 /// The capsule that is entry `position`.
@@ -46,7 +51,7 @@ impl<'a> RunWriter<'a> {
         let first = if run.series == run.name { None } else { db.run(&run.series)? };
         let series = first.map_or(run.id, |first| first.id);
         let now = db.now();
-        Ok(Self { db, keyring, series, run, now, claimed_time: claimed(now) })
+        Ok(Self { db, keyring, series, run, now, claimed_time: claimed(now), waiting: Vec::new(), waiting_keys: HashSet::new() })
     }
 
     /// Starts a run with its `run_open`, and logs its first capsule.
@@ -55,7 +60,7 @@ impl<'a> RunWriter<'a> {
         keyring: &'a Keyring,
         name: &str,
         series: &str,
-        opening: &NewEvent,
+        opening: NewEvent,
     ) -> Result<Self> {
         let opener = Opener::of(opening.unplaced()?.body());
         let run = db.add_run(name, series, db.entry(0)?.0.commitment, &opener, db.now())?;
@@ -66,8 +71,11 @@ impl<'a> RunWriter<'a> {
     }
 
     /// The `seq` of the event that this one repeats, if it has the `id` of an earlier one.
-    pub fn repeated(&self, event: &NewEvent) -> Result<Option<u64>> {
+    pub fn repeated(&mut self, event: &NewEvent) -> Result<Option<u64>> {
         let Some(key) = &event.retry_key else { return Ok(None) };
+        if self.waiting_keys.contains(key) {
+            self.insert_waiting()?;
+        }
         let Some(stored) = self.db.event_with_key(self.series, key)? else { return Ok(None) };
         if event.repeats(&stored)? {
             return Ok(Some(stored.seq));
@@ -76,7 +84,7 @@ impl<'a> RunWriter<'a> {
         Err(event.refusal(RecordError::IdConflict { seq: stored.seq, id }))
     }
 
-    /// The event of this run's series that has this `id`.
+    /// The event of this run's series that was stored under this `id` before the writer began.
     pub fn event_with_id(&self, id: &Json) -> Result<Option<StoredEvent>> {
         self.db.event_with_key(self.series, &id.canonical())
     }
@@ -94,7 +102,7 @@ impl<'a> RunWriter<'a> {
             let provenance = provenance.filter_map(|name| Some((name, opening.body().get(name)?.clone())));
             event.fill_in(provenance.chain(self.run.manifest.map(|leaf| ("read_manifest", leaf.into()))))?;
         }
-        self.store(&event)
+        self.store(event)
     }
 
     /// Notes reads for the next manifest. Returns how many are new to the run.
@@ -107,6 +115,8 @@ impl<'a> RunWriter<'a> {
         if Json::of(&self.run.coverage)?.canonical().len() > MAX_COVERAGE_BYTES {
             return Err(RecordError::CoverageTooLarge.into());
         }
+        // A read is placed after the newest event in the store.
+        self.insert_waiting()?;
         let new = self.db.add_reads(self.run.id, reads, self.run.count, self.now)?;
         if new > 0 || self.run.coverage.len() > coverage_before {
             self.run.unlisted = true;
@@ -138,8 +148,9 @@ impl<'a> RunWriter<'a> {
         self.log_capsule(Some(sender))
     }
 
-    /// Writes the run's own row, and returns it.
-    pub fn save(self) -> Result<Run> {
+    /// Writes what is left, and the run's own row, which it returns.
+    pub fn save(mut self) -> Result<Run> {
+        self.insert_waiting()?;
         self.db.save_run(&self.run)?;
         Ok(self.run)
     }
@@ -155,20 +166,32 @@ impl<'a> RunWriter<'a> {
     }
 
     /// Chains one event to the run, and indexes it. Returns its `seq`.
-    fn store(&mut self, event: &NewEvent) -> Result<u64> {
-        let run = self.run.id;
+    fn store(&mut self, event: NewEvent) -> Result<u64> {
         let seq = self.run.count;
         let text = event.place(&self.run.name, seq, &self.run.head, &self.claimed_time)?;
-        let stored =
-            StoredEvent { seq, leaf: RunHash::STANDARD.leaf_of(&text), text, salts: event.salts.clone() };
-        self.db.add_event(run, &stored, event.retry_key.as_deref().map(|key| (self.series, key)))?;
+        let leaf = RunHash::STANDARD.leaf_of(&text);
         for (role, key) in &event.index_keys {
-            self.db.index_event(run, seq, *role, key)?;
+            self.db.index_event(self.run.id, seq, *role, key)?;
         }
         self.run.count = seq + 1;
-        self.run.head = stored.leaf;
+        self.run.head = leaf;
         self.run.waiting_since.get_or_insert(self.now);
+        self.waiting_keys.extend(event.retry_key.clone());
+        let stored = StoredEvent { seq, leaf, text, salts: event.salts };
+        self.waiting.push(KeyedEvent { event: stored, retry_key: event.retry_key });
+        if self.waiting.len() == EVENTS_PER_INSERT {
+            self.insert_waiting()?;
+        }
         Ok(seq)
+    }
+
+    fn insert_waiting(&mut self) -> Result<()> {
+        if !self.waiting.is_empty() {
+            self.db.add_events(self.run.id, self.series, &self.waiting)?;
+            self.waiting.clear();
+            self.waiting_keys.clear();
+        }
+        Ok(())
     }
 
     /// Appends manifests of the reads that none lists yet. With `at_least_one`, a run that has had no
@@ -204,13 +227,14 @@ impl<'a> RunWriter<'a> {
         let mut body = Object::default();
         body.insert("coverage", Json::of(&self.run.coverage)?);
         body.insert("reads", Json::Array(reads));
-        self.store(&Intake::new(sender)?.of_kind("read_manifest", body)?)?;
+        self.store(Intake::new(sender)?.of_kind("read_manifest", body)?)?;
         self.run.manifest = Some(self.run.head);
         Ok(())
     }
 
     /// Signs a capsule over all events so far, and appends it to the log.
     pub(super) fn log_capsule(&mut self, ended_by: Option<&str>) -> Result<()> {
+        self.insert_waiting()?;
         let db = self.db;
         let run = &mut self.run;
         let (origin, keys) = db.keys_in_force()?;

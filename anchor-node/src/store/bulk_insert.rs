@@ -12,6 +12,9 @@ const ROWS_PER_STATEMENT: usize = 50;
 pub(super) struct BulkInsert<'a, const N: usize> {
     db: &'a Db,
     table: &'static str,
+    rows_per_statement: usize,
+    /// The statement for that many rows, once it has been needed.
+    statement: Option<String>,
     waiting: Vec<[ToSqlOutput<'a>; N]>,
 }
 
@@ -21,31 +24,33 @@ pub(super) fn blob(hash: &Hash) -> ToSqlOutput<'_> {
 
 impl<'a, const N: usize> BulkInsert<'a, N> {
     pub fn new(db: &'a Db, table: &'static str) -> Self {
-        Self { db, table, waiting: Vec::new() }
+        // On PostgreSQL the session's queue combines the rows.
+        let rows_per_statement = if db.is_shared() { 1 } else { ROWS_PER_STATEMENT };
+        Self { db, table, rows_per_statement, statement: None, waiting: Vec::new() }
     }
 
     pub fn push(&mut self, row: [ToSqlOutput<'a>; N]) -> Result<()> {
         self.waiting.push(row);
-        // On PostgreSQL the session's queue combines the rows.
-        if self.waiting.len() == ROWS_PER_STATEMENT || self.db.is_shared() {
-            self.insert(&self.waiting)?;
+        if self.waiting.len() == self.rows_per_statement {
+            let sql = self.statement.get_or_insert_with(|| statement(self.table, N, self.rows_per_statement));
+            self.db.insert(sql, &*as_params(self.waiting.as_flattened()))?;
             self.waiting.clear();
         }
         Ok(())
     }
 
     pub fn finish(self) -> Result<()> {
-        // The rest go one by one, so that only two statements need to be prepared.
-        for row in self.waiting.chunks(1) {
-            self.insert(row)?;
+        if self.waiting.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        // The rest go one by one, so that only two statements need to be prepared.
+        let sql = statement(self.table, N, 1);
+        self.waiting.iter().try_for_each(|row| self.db.insert(&sql, &*as_params(row)))
     }
+}
 
-    fn insert(&self, rows: &[[ToSqlOutput; N]]) -> Result<()> {
-        let row = format!("({})", ["?"; N].join(","));
-        // With OR FAIL, SQLite keeps no journal for the statement. The writer undoes a failed job anyway.
-        let sql = format!("INSERT OR FAIL INTO {} VALUES {}", self.table, vec![&*row; rows.len()].join(","));
-        self.db.insert(&sql, &*as_params(rows.as_flattened()))
-    }
+fn statement(table: &str, columns: usize, rows: usize) -> String {
+    let values = format!("({}?),", "?,".repeat(columns - 1)).repeat(rows);
+    // With OR FAIL, SQLite keeps no journal for the statement. The writer undoes a failed job anyway.
+    ["INSERT OR FAIL INTO ", table, " VALUES ", values.trim_end_matches(',')].concat()
 }

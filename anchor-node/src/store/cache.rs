@@ -109,23 +109,11 @@ impl Db {
         self.with_cache(|cache| cache.numbers.insert(number, Some(value)));
     }
 
-    /// The id for a new row, one above the last, which `sql` reads. SQLite gives that id by itself, so there
-    /// this is `None`.
-    pub(super) fn next_id(&self, last: Number, sql: &str) -> Result<Option<u64>> {
-        if !self.is_shared() {
-            return Ok(None);
-        }
-        let id = self.cached_number(last, sql)?.unwrap_or(0) + 1;
-        self.remember_number(last, id);
-        Ok(Some(id))
-    }
-
-    /// The id of the row that was just inserted with what [`Db::next_id`] gave.
-    pub(super) fn inserted_id(&self, given: Option<u64>) -> Result<i64> {
-        match given {
-            Some(id) => Ok(id as i64),
-            None => Ok(self.sqlite()?.last_insert_rowid()),
-        }
+    /// Takes the ids for `count` new rows, and returns the first. It is one above the last, which `sql` reads.
+    pub(super) fn next_ids(&self, last: Number, sql: &str, count: usize) -> Result<i64> {
+        let before = self.cached_number(last, sql)?.unwrap_or(0);
+        self.remember_number(last, before + count as u64);
+        Ok(before as i64 + 1)
     }
 
     /// Fetches in one round trip what a job is about to look up one by one. On SQLite it does nothing.

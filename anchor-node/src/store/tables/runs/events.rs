@@ -7,7 +7,7 @@ use rusqlite::params;
 
 use crate::{
     Error, Result,
-    store::{Db, Row, TreeId, cache::Number, hash},
+    store::{Db, Row, TreeId, bulk_insert::{BulkInsert, blob}, cache::Number, hash},
 };
 
 /// Reads the id of the newest event in any run.
@@ -22,6 +22,12 @@ pub(crate) struct StoredEvent {
     pub text: String,
     /// The JSON of its salts, unless it has no content or they were forgotten.
     pub salts: Option<String>,
+}
+
+/// An event that is about to be stored, with the canonical JSON of its `id` if it has one.
+pub(crate) struct KeyedEvent {
+    pub event: StoredEvent,
+    pub retry_key: Option<Box<str>>,
 }
 
 impl StoredEvent {
@@ -51,32 +57,34 @@ fn missing(seq: u64) -> Error {
 }
 
 impl Db {
-    /// Appends an event to its run, under a retry key of its series if it has one.
-    pub fn add_event(
-        &self,
-        run: TreeId,
-        event: &StoredEvent,
-        retry_key: Option<(TreeId, &str)>,
-    ) -> Result<()> {
-        let StoredEvent { seq, leaf, text, salts } = event;
-        let id = self.next_id(Number::LastEvent, LAST_EVENT)?;
-        self.insert("INSERT INTO events VALUES (?, ?, ?, ?, ?)", params![id, run.0, seq, leaf.0, text])?;
-        let id = self.inserted_id(id)?;
-        self.note_event_times(id)?;
-        if let Some(salts) = salts {
-            self.insert(
-                "INSERT INTO salts VALUES (?, ?, ?)",
-                params![id, salts, salts_checksum(leaf, salts)],
-            )?;
+    /// Appends events to their run. Those that have a retry key are kept under it in `series`.
+    pub fn add_events(&self, run: TreeId, series: TreeId, events: &[KeyedEvent]) -> Result<()> {
+        let first_id = self.next_ids(Number::LastEvent, LAST_EVENT, events.len())?;
+        let mut event_rows = BulkInsert::new(self, "events");
+        let mut salt_rows = BulkInsert::new(self, "salts");
+        let mut key_rows = BulkInsert::new(self, "retry_keys");
+        for (id, KeyedEvent { event, retry_key }) in (first_id..).zip(events) {
+            let StoredEvent { seq, leaf, text, salts } = event;
+            event_rows.push([id.into(), run.0.into(), (*seq as i64).into(), blob(leaf), text.as_str().into()])?;
+            if let Some(salts) = salts {
+                salt_rows.push([id.into(), salts.as_str().into(), salts_checksum(leaf, salts).into()])?;
+            }
+            if let Some(key) = retry_key.as_deref() {
+                key_rows.push([series.0.into(), key.into(), id.into()])?;
+                self.with_cache(|cache| cache.retries.insert((series, key.into()), Some(event.clone())));
+            }
+            if *seq == 0 {
+                self.with_cache(|cache| cache.openings.insert(run, event.clone()));
+            }
         }
-        if let Some((series, key)) = retry_key {
-            self.insert("INSERT INTO retry_keys VALUES (?, ?, ?)", params![series.0, key, id])?;
-            self.with_cache(|cache| cache.retries.insert((series, key.into()), Some(event.clone())));
+        event_rows.finish()?;
+        salt_rows.finish()?;
+        key_rows.finish()?;
+        for (id, KeyedEvent { event, .. }) in (first_id..).zip(events) {
+            self.note_event_times(id)?;
+            self.extend_run_tree(run, event.seq)?;
         }
-        if *seq == 0 {
-            self.with_cache(|cache| cache.openings.insert(run, event.clone()));
-        }
-        self.extend_run_tree(run, *seq)
+        Ok(())
     }
 
     /// The event that was stored under this retry key.

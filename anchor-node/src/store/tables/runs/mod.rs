@@ -12,7 +12,7 @@ mod reads;
 pub(crate) use event_index::Role;
 pub(crate) use event_times::{BLOCK_EVENTS, recorded_in};
 pub(in crate::store) use events::stored_event_of;
-pub(crate) use events::{StoredEvent, salts_checksum};
+pub(crate) use events::{KeyedEvent, StoredEvent, salts_checksum};
 pub use filter::RunFilter;
 pub(crate) use in_order::PositionedEvent;
 use jiff::Timestamp;
@@ -129,14 +129,14 @@ impl Db {
         now: Timestamp,
     ) -> Result<Run> {
         let Opener { principal, on_behalf_of, parent_run, continues } = opener;
-        let id = self.next_id(Number::LastRun, "SELECT id FROM runs ORDER BY id DESC LIMIT 1")?;
+        let id = self.next_ids(Number::LastRun, "SELECT id FROM runs ORDER BY id DESC LIMIT 1", 1)?;
         let now = now.as_microsecond();
         let sum = checksum(&["[]".into(), number(0), number(now), number(now), number(None), number(None)]);
         self.insert(
             "INSERT INTO runs VALUES (?1, ?2, ?3, 'open', 0, ?4, 0, NULL, '[]', 0, ?5, ?5, NULL, NULL, NULL, ?6, ?7, ?8, ?9, ?10)",
             params![id, name, series, origin.0, now, principal, on_behalf_of, parent_run, continues, sum],
         )?;
-        let id = TreeId(self.inserted_id(id)?);
+        let id = TreeId(id);
         self.with_cache(|cache| {
             cache.runs.remove(name);
             cache.series.remove(series);
