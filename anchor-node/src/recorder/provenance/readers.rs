@@ -56,9 +56,7 @@ impl<'a> Readers<'a> {
     /// taken widely: under `http` and `https`, with its scheme left out, and as all of a site if it has no path.
     pub fn of_question(&mut self, typed: &str) -> Result<Vec<StoredRead>> {
         let mut reads = self.of_path(typed)?;
-        let Some(address) = web_address(typed).filter(|_| typed.contains("://") || reads.is_empty()) else {
-            return Ok(reads);
-        };
+        let Some(address) = web_address(typed) else { return Ok(reads) };
         let mut pages = BTreeSet::new();
         for scheme in ["https", "http"] {
             let page = location(&format!("{scheme}://{address}"));

@@ -256,6 +256,9 @@ fn a_page_is_found_however_its_address_is_typed() {
     for typed in ["https://example.com/other", "ftp://example.com/page", "page"] {
         assert_eq!(readers(typed), "", "{typed}");
     }
+    start(&work, "offline", &[], &[]);
+    read(&work, "offline", "example.com/page", "sha256:aa");
+    assert_eq!(readers("example.com/page"), "offline plain secure");
 }
 
 #[test]
