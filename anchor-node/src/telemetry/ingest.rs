@@ -82,6 +82,7 @@ impl NewTrace {
             Some(run) => Some(RunWriter::resume(db, keyring, run)?),
             None => None,
         };
+        let is_open = latest.as_ref().is_some_and(|latest| latest.run.state == RunState::Open);
         let mut update = TraceUpdate {
             db,
             trace: &self.id,
@@ -105,10 +106,10 @@ impl NewTrace {
         }
 
         let TraceUpdate { mut steps, mut imported, is_complete, .. } = update;
-        let is_complete = complete.remove(&self.id) || (is_complete && !steps.is_empty());
+        let is_complete = complete.remove(&self.id) || is_complete;
         if is_complete && self.has_more {
             complete.insert(self.id.clone());
-        } else if is_complete {
+        } else if is_complete && (!steps.is_empty() || is_open) {
             steps.push(NewStep::SealAt(db.now().checked_add(*seal_delay).unwrap_or(Timestamp::MAX)));
         }
         if !steps.is_empty() {
@@ -144,7 +145,11 @@ impl TraceUpdate<'_> {
         for span in spans {
             match self.stored(&span.id)? {
                 None => new.push(span),
-                Some(stored) if is_same_span(&span, &stored, self.source)? => self.imported.repeated += 1,
+                Some(stored) if is_same_span(&span, &stored, self.source)? => {
+                    // A request of several commits may have failed between its root span and its end.
+                    self.is_complete |= span.is_root;
+                    self.imported.repeated += 1;
+                }
                 Some(_) => self.imported.rejected.add(1, || conflict(self.trace, &span.id)),
             }
         }

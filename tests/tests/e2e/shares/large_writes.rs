@@ -2,7 +2,8 @@
 
 use std::thread;
 
-use peaklog_tests::{Workspace, wait_until};
+use peaklog_tests::{Workspace, only_on_sqlite, wait_until};
+use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::note;
@@ -59,4 +60,25 @@ fn a_large_import_lets_events_through_and_is_stored_once() {
     assert_eq!(state(1)["count"], LONG + 2);
     let again = import(&whole).status(200).json();
     assert_eq!([&again["stored"], &again["repeated"]], [0, spans.len()]);
+}
+
+#[test]
+fn a_trace_whose_import_failed_half_way_is_sealed_after_the_retry() {
+    only_on_sqlite!();
+    let work = Workspace::with_log();
+    work.write(".peaklog/peaklog.toml", "[runs]\nseal_trace_after = \"0\"\n");
+    let token = work.token("agent", "write,read");
+    let node = work.serve(&[]);
+    let spans: Vec<Value> = (1..=700).map(|number| span(1, number)).collect();
+    let request = json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]});
+    let import = || node.post("/v1/import?encoding=json", &token, &request);
+
+    let store = Connection::open(work.path(".peaklog/log.sqlite")).unwrap();
+    let fail =
+        "CREATE TRIGGER fail BEFORE INSERT ON events WHEN new.seq = 600 BEGIN SELECT raise(ABORT, 'no'); END";
+    store.execute_batch(fail).unwrap();
+    assert_ne!(import().status, 200);
+    store.execute_batch("DROP TRIGGER fail").unwrap();
+    assert_eq!(import().status(200).json()["repeated"], 512);
+    wait_until("the seal", || node.get(&format!("/v1/runs/{:032x}", 1), &token).json()["state"] == "sealed");
 }
