@@ -151,16 +151,16 @@ pub(super) async fn authenticate(
     account.answer(purpose, request, next).await
 }
 
-/// Answers a request to an open route. All of those share one account.
+/// Answers a request to an open route, in the name of an account that its callers share.
 pub(super) async fn without_token(
-    State(anonymous): State<Arc<Account>>,
+    State(account): State<Arc<Account>>,
     request: Request,
     next: Next,
 ) -> Result<Response> {
     if request.extensions().get::<Caller>().is_some() {
         return Ok(next.run(request).await);
     }
-    anonymous.answer(Purpose::Monitor, request, next).await
+    account.answer(Purpose::Monitor, request, next).await
 }
 
 /// A log that is behind its chain has lost its latest revocations too, so any token may be a revoked one.

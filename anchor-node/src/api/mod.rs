@@ -71,13 +71,15 @@ pub(crate) fn router(log: Log) -> Router {
 
 /// As [`router`], for a log whose tokens have these accounts.
 pub(crate) fn router_with(log: Log, accounts: Arc<Accounts>) -> Router {
-    let anonymous = middleware::from_fn_with_state(accounts.anonymous.clone(), auth::without_token);
+    let [anonymous, probes] = [&accounts.anonymous, &accounts.probes]
+        .map(|account| middleware::from_fn_with_state(account.clone(), auth::without_token));
     // A node has refused to start on settings that cannot be read.
     let quotas = Quotas::new(&Settings::load(log.dir()).unwrap_or_default().hub);
     let gate = middleware::from_fn_with_state(auth::Gate::new(log.clone(), accounts), auth::authenticate);
     let guarded = guarded().route_layer((gate, Extension(quotas)));
     let no_route = async || Error::from(RequestError::NoRoute);
-    let open = open().route_layer((anonymous, Extension(Readiness::default())));
+    let probes = operations::open().route_layer((probes, Extension(Readiness::default())));
+    let open = log::open().route_layer(anonymous).merge(probes);
     Router::from(open.merge(guarded)).merge(document::routes()).fallback(no_route).with_state(log)
 }
 

@@ -10,7 +10,7 @@ use axum::{extract::Request, middleware::Next, response::Response};
 use super::{
     meter::{Meter, Shortfall, Unit},
     reply::{Downloads, Hangup, held_while_sent},
-    room::{Held, Holdings, Resource},
+    room::{Holdings, Reservation, Resource},
 };
 use crate::{
     Result,
@@ -49,11 +49,11 @@ impl Account {
         mut request: Request,
         next: Next,
     ) -> Result<Response> {
-        let place = Held::take(&self, Resource::Requests, 1)?;
+        let place = Reservation::take(&self, Resource::Requests, 1)?;
         let place_for_purpose = match purpose {
             Purpose::Record => None,
-            Purpose::Read => Some(Held::take(&self, Resource::Questions, 1)?),
-            Purpose::Monitor => Some(Held::take(&self, Resource::Monitors, 1)?),
+            Purpose::Read => Some(Reservation::take(&self, Resource::Questions, 1)?),
+            Purpose::Monitor => Some(Reservation::take(&self, Resource::Monitors, 1)?),
         };
         // A holder who is over the quota can still see how the log is doing.
         if purpose != Purpose::Monitor {

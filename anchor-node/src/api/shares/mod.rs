@@ -30,8 +30,10 @@ use crate::{Log, config::Quota};
 /// The accounts of one log. A tenant's outlast the closing of its log.
 pub(crate) struct Accounts {
     tenant: Option<Arc<Account>>,
-    /// Shared by all requests that have no token.
+    /// Shared by the requests that have no token, but for probes.
     pub(super) anonymous: Arc<Account>,
+    /// For the probes of health and readiness. One that the public crowded out would take the node out of service.
+    pub(super) probes: Arc<Account>,
     /// By the hash of each token's secret.
     tokens: Mutex<HashMap<Hash, Arc<Account>>>,
 }
@@ -48,7 +50,8 @@ impl Accounts {
 
     fn under(tenant: Option<Arc<Account>>) -> Arc<Self> {
         let anonymous = Account::new("the public".into(), tenant.clone());
-        Arc::new(Self { tenant, anonymous, tokens: Mutex::default() })
+        let probes = Account::new("the probes".into(), tenant.clone());
+        Arc::new(Self { tenant, anonymous, probes, tokens: Mutex::default() })
     }
 
     pub fn set_tenant_quota(&self, quota: Quota) {

@@ -1,7 +1,7 @@
 //! Places for requests and memory for their bodies, which every log of the process draws on.
 //!
 //! An account may take more of a resource only while it holds less than twice what is free. So alone it gets two
-//! thirds, a second gets two thirds of the rest, and a newcomer finds room however many are greedy.
+//! thirds, a second gets two thirds of the rest, and so on. It takes five greedy ones to leave no room.
 
 use std::sync::{
     Arc,
@@ -66,13 +66,13 @@ impl Holdings {
 }
 
 /// An amount of one resource, which is given back when this is dropped.
-pub(super) struct Held {
+pub(super) struct Reservation {
     account: Arc<Account>,
     resource: Resource,
     amount: usize,
 }
 
-impl Held {
+impl Reservation {
     pub fn take(account: &Arc<Account>, resource: Resource, amount: usize) -> Result<Self, RequestError> {
         let mut held = Self::nothing(account, resource);
         held.grow_to(amount)?;
@@ -110,7 +110,7 @@ impl Held {
     }
 }
 
-impl Drop for Held {
+impl Drop for Reservation {
     fn drop(&mut self) {
         let tenants = self.account.tenant.as_ref().map(|tenant| &tenant.holdings);
         for holdings in [&NODE, &self.account.holdings].into_iter().chain(tenants) {
@@ -123,7 +123,7 @@ impl Drop for Held {
 pub(crate) struct BodyRoom {
     account: Arc<Account>,
     /// Its start and its rest, once it is longer than [`BodyRoom::FREE_BYTES`].
-    held: Option<[Held; 2]>,
+    held: Option<[Reservation; 2]>,
 }
 
 impl BodyRoom {
@@ -143,7 +143,7 @@ impl BodyRoom {
                 Purpose::Record => [Resource::BodyStarts, Resource::BodyRests],
                 _ => [Resource::QuestionBodies; 2],
             };
-            resources.map(|resource| Held::nothing(&self.account, resource))
+            resources.map(|resource| Reservation::nothing(&self.account, resource))
         });
         start.grow_to(length.min(MEDIUM_BYTES) - Self::FREE_BYTES)?;
         rest.grow_to(length.saturating_sub(MEDIUM_BYTES))
