@@ -90,11 +90,19 @@ pub(super) fn migrate(db: &Db) -> Result<()> {
     // Another process may have got there first.
     let found = version(connection)?;
     expect_known(found)?;
+    // Checksums take the place of two twin indexes. A table that differs from its twin gets none, so that `check`
+    // still finds the damage.
+    let mut sound_tables = Vec::new();
+    for table in ["runs", "reads"].into_iter().filter(|_| (1..CHECKSUMS_SINCE).contains(&found)) {
+        if db.problem_in_table(table)?.is_none() {
+            sound_tables.push(table);
+        }
+    }
     for step in &STEPS[found..] {
         connection.execute_batch(step)?;
     }
-    if found < CHECKSUMS_SINCE {
-        db.renew_checksums()?;
+    for table in sound_tables {
+        db.renew_checksums_where(table, "TRUE", &[])?;
     }
     connection.pragma_update(None, "user_version", LATEST)?;
     // The commit point. A crash before it leaves the store as the earlier release had it.

@@ -105,11 +105,15 @@ impl Db {
             return Ok(problems);
         }
         for Definition { name, .. } in expected()?.into_iter().filter(|wanted| wanted.kind == "table") {
-            if let Some(problem) = self.first_problem(&format!("PRAGMA integrity_check({name})"))? {
+            if let Some(problem) = self.problem_in_table(&name)? {
                 problems.push((name, problem));
             }
         }
         Ok(problems)
+    }
+
+    pub(super) fn problem_in_table(&self, table: &str) -> Result<Option<String>> {
+        self.first_problem(&format!("PRAGMA integrity_check({table})"))
     }
 
     fn first_problem(&self, pragma: &str) -> Result<Option<String>> {

@@ -97,7 +97,7 @@ impl Db {
     }
 
     /// Gives the rows of `table` under `condition` the checksums of what they hold now.
-    pub(super) fn renew_checksums_where(
+    pub(in crate::store) fn renew_checksums_where(
         &self,
         table: &str,
         condition: &str,

@@ -51,3 +51,20 @@ fn the_first_releases_store_is_whole_after_a_kill() {
     }
     assert!(old != new && left.contains(&old) && left.contains(&new));
 }
+
+#[test]
+fn damage_that_only_a_twin_index_showed_is_still_found() {
+    let work = copy_of("0.1.0");
+    // While its definition is changed, the index is not kept up with the table.
+    let redefine = |columns: &str| {
+        let sql = format!(
+            "PRAGMA writable_schema = ON;
+             UPDATE sqlite_schema SET sql = 'CREATE INDEX reads_twin ON reads ({columns})' WHERE name = 'reads_twin'"
+        );
+        open_store(work.path("log/log.sqlite")).execute_batch(&sql).unwrap();
+    };
+    redefine("first, last, listed");
+    open_store(work.path("log/log.sqlite")).execute("UPDATE reads SET after = after + 1", []).unwrap();
+    redefine("first, last, after");
+    work.run(&["check", "--no-chain", "--dir", "log"]).exit(1).says("reads");
+}
