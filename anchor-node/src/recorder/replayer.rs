@@ -12,7 +12,7 @@ use crate::{
     log::keyring::Keyring,
     store::{
         Db,
-        runs::{Opener, Run, KeyedEvent, StoredEvent},
+        runs::{KeyedEvent, Opener, Run, StoredEvent},
     },
 };
 

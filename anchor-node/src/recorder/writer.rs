@@ -51,7 +51,16 @@ impl<'a> RunWriter<'a> {
         let first = if run.series == run.name { None } else { db.run(&run.series)? };
         let series = first.map_or(run.id, |first| first.id);
         let now = db.now();
-        Ok(Self { db, keyring, series, run, now, claimed_time: claimed(now), waiting: Vec::new(), waiting_keys: HashSet::new() })
+        Ok(Self {
+            db,
+            keyring,
+            series,
+            run,
+            now,
+            claimed_time: claimed(now),
+            waiting: Vec::new(),
+            waiting_keys: HashSet::new(),
+        })
     }
 
     /// Starts a run with its `run_open`, and logs its first capsule.

@@ -119,7 +119,8 @@ impl<'a> Export<'a> {
             let needs_entry = anchoring.needs_entry(self.period, attempt.log.claimed.latest_capsule);
             // If an entry's anchor came out too early, the next ones would too, unless they wait as long.
             let start = anchoring.counts_from(self.period).as_second().unsigned_abs();
-            let lag = if entries_logged > 0 { start.saturating_sub(attempt.log.claimed.latest_anchor) } else { 0 };
+            let lag =
+                if entries_logged > 0 { start.saturating_sub(attempt.log.claimed.latest_anchor) } else { 0 };
             drop(attempt);
             if audit.report.verdict == Some(Verdict::Invalid) {
                 return Err(would_fail(&audit));

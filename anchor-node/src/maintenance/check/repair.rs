@@ -126,7 +126,9 @@ pub(super) fn repair_store(store: &Store) -> Result<Checked> {
     let mut checked = round.checked;
     if checked.damage.is_empty() {
         store.scrub()?;
-        checked.warnings.retain(|warning| warning != UNSCRUBBED);
+        if store.read_now(Db::last_unscrubbed)?.is_none() {
+            checked.warnings.retain(|warning| warning != UNSCRUBBED);
+        }
     }
     checked.repaired = found.into_iter().filter(|was| !checked.damage.contains(was)).collect();
     for Damage { table, .. } in broken_tables.iter().filter(|damage| checked.repaired.contains(damage)) {

@@ -24,6 +24,9 @@ struct Portion {
     salts: Vec<(TreeId, Range<u64>)>,
     stamps: Vec<u64>,
     cost: u64,
+    /// The [`Remains`](super::remains::Remains) that it takes out of the store, and those that it puts in.
+    finished: Vec<String>,
+    begun: Option<String>,
 }
 
 /// The last portion, or a new one if that is full.
@@ -56,6 +59,18 @@ fn portions(plan: &Plan) -> Vec<Portion> {
         portion.stamps.push(position);
         portion.cost += ITEM_COST;
     }
+    if let [first, .., last] = &mut portions[..] {
+        let remains = plan.remains().to_text();
+        first.begun = Some(remains.clone());
+        last.finished.push(remains);
+    }
+    // The plan has taken over what earlier forgettings left, even if that was nothing.
+    if portions.is_empty() && !plan.taken_over.is_empty() {
+        portions.push(Portion::default());
+    }
+    if let Some(first) = portions.first_mut() {
+        first.finished.clone_from(&plan.taken_over);
+    }
     portions
 }
 
@@ -74,7 +89,7 @@ impl Log {
                 Ok((portion.record(db, &keyring, reason.as_deref())?, started))
             };
             let (run, started) = self.store.write(destroy).await?;
-            recorded_in = Some(run);
+            recorded_in = run;
             // Writers in other processes get as long as this one took.
             tokio::time::sleep(started.elapsed()).await;
         }
@@ -97,17 +112,22 @@ impl Portion {
             db.destroy_salts_at(*run, seqs.clone())?;
         }
         db.destroy_stamps(&self.stamps)?;
+        self.finished.iter().try_for_each(|remains| db.remove_remains(remains))?;
+        self.begun.iter().try_for_each(|remains| db.note_remains(remains))?;
         db.note_stale(if self.stamps.is_empty() { Stale::Wal } else { Stale::Digests })
     }
 
     /// Records it as `forget` events in the day's run, and returns that run's id.
-    fn record(&self, db: &Db, keyring: &Keyring, reason: Option<&str>) -> Result<String> {
+    fn record(&self, db: &Db, keyring: &Keyring, reason: Option<&str>) -> Result<Option<String>> {
         let mut lists = Vec::new();
         if !self.runs.is_empty() {
             lists.push(("runs", Json::of(&self.runs)?));
         }
         if !self.stamps.is_empty() {
             lists.push(("entries", Json::of(&self.stamps)?));
+        }
+        if lists.is_empty() {
+            return Ok(None);
         }
         let mut intake = Intake::new(LOCAL)?;
         let mut steps = Vec::new();
@@ -120,6 +140,6 @@ impl Portion {
             steps.push(NewStep::Event(intake.of_kind("forget", body)?));
         }
         let (today, seal) = Target::today(db)?;
-        Ok(today.write(db, keyring, steps.into_iter().chain([seal]))?.run)
+        Ok(Some(today.write(db, keyring, steps.into_iter().chain([seal]))?.run))
     }
 }

@@ -6,6 +6,7 @@
 
 mod destroy;
 mod plan;
+mod remains;
 
 use std::sync::Arc;
 
@@ -22,7 +23,8 @@ pub struct Forgetting {
     pub runs: Vec<String>,
     /// The runs that pass this filter. Its `on_behalf_of` also takes single events that name that party.
     pub filter: Option<RunFilter>,
-    /// Whether the runs that those spawned, or that carry them on, go too.
+    /// Whether the runs that those spawned, or that carry them on, go too. A party's do in any case, unless they
+    /// name another party.
     pub related: bool,
     /// Every stamp of these digests.
     pub digests: Vec<Hash>,
@@ -82,7 +84,7 @@ pub struct BackupMade {
 #[doc(hidden)]
 impl Log {
     /// Destroys salts and digests, records that in the day's run, and leaves no copy in the store's files.
-    /// Others go on writing meanwhile. If it is cut short, calling it again completes it.
+    /// Others go on writing meanwhile. If it is cut short, the next call completes it.
     pub async fn forget(&self, what: &Forgetting) -> Result<Forgotten> {
         what.check_reason()?;
         let out_of_reach = self.out_of_reach();

@@ -8,7 +8,10 @@ use std::{
 use jiff::Timestamp;
 use peaklog_prover::{Hash, RunState};
 
-use super::{BackupMade, Forgetting, Forgotten};
+use super::{
+    BackupMade, Forgetting, Forgotten,
+    remains::{Remains, merged},
+};
 use crate::{
     Error, ErrorKind, Result,
     log::claimed,
@@ -37,6 +40,8 @@ pub(super) struct PlannedRun {
     pub name: String,
     /// The events that lose theirs.
     pub seqs: Vec<Range<u64>>,
+    /// How many those are.
+    count: u64,
 }
 
 /// All that is to be destroyed.
@@ -48,6 +53,8 @@ pub(super) struct Plan {
     /// The id of the first hold that the plan does not know of.
     pub next_hold: u64,
     pub outcome: Forgotten,
+    /// The stored [`Remains`] of earlier forgettings, which the plan includes.
+    pub taken_over: Vec<String>,
     /// The id of the earliest event that loses its salts.
     first_event: Option<i64>,
     /// When an earlier forgetting was cut short.
@@ -56,6 +63,54 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    pub fn remains(&self) -> Remains {
+        Remains {
+            runs: self.runs.iter().map(|run| (run.id, run.seqs.clone())).collect(),
+            stamps: self.stamps.clone(),
+        }
+    }
+
+    /// Adds what an earlier forgetting has left undone, but for what a hold has come to cover.
+    fn take_over(&mut self, db: &Db, remains: Remains) -> Result<()> {
+        let places: BTreeMap<TreeId, usize> = self.runs.iter().map(|run| run.id).zip(0..).collect();
+        for (id, mut seqs) in remains.runs {
+            let planned = places.get(&id).map(|&place| &self.runs[place]);
+            seqs.extend(planned.iter().flat_map(|run| run.seqs.clone()));
+            let seqs = merged(seqs);
+            let salted: Result<Vec<_>> =
+                seqs.iter().map(|seqs| db.salted_events_at(id, seqs.clone())).collect();
+            let salted = salted?;
+            let count: u64 = salted.iter().map(|salted| salted.count).sum();
+            let added = count - planned.map_or(0, |run| run.count);
+            if added == 0 {
+                continue;
+            }
+            let run = db.run_by_id(id)?;
+            if self.coverage.of_anything_in(db, &run)?.is_some() {
+                if !self.outcome.held_runs.contains(&run.name) {
+                    self.outcome.held_runs.push(run.name);
+                }
+                continue;
+            }
+            self.first_event = salted.iter().filter_map(|salted| salted.first).chain(self.first_event).min();
+            self.outcome.events += added;
+            let whole = PlannedRun { id, name: run.name, seqs, count };
+            match places.get(&id) {
+                Some(&place) => self.runs[place] = whole,
+                None => self.runs.push(whole),
+            }
+        }
+        for position in remains.stamps {
+            let (_, Record::Stamp(stamp)) = db.entry(position)? else { continue };
+            if self.coverage.of_digest(db, &stamp.digest)?.is_none() {
+                self.stamps.insert(position);
+            } else if !self.outcome.held_entries.contains(&position) {
+                self.outcome.held_entries.push(position);
+            }
+        }
+        Ok(())
+    }
+
     /// The backups that hold something which the plan destroys, or which an unfinished forgetting destroyed.
     pub fn backups(&self, db: &Db) -> Result<Vec<BackupMade>> {
         let first_stamp = self.stamps.first().copied();
@@ -95,6 +150,14 @@ impl Forgetting {
         let has_chosen_runs = self.plan_runs(db, &mut plan)?;
         let unknown_digest = self.plan_stamps(db, &mut plan)?;
         self.spare_held_stamps(db, &mut plan)?;
+        plan.outcome.resumed = unscrubbed.is_some();
+        for text in db.noted_remains()? {
+            match Remains::from_text(&text) {
+                Some(remains) => plan.take_over(db, remains)?,
+                None => plan.outcome.resumed = false,
+            }
+            plan.taken_over.push(text);
+        }
 
         // Finding nothing is a mistake, unless an earlier call destroyed it and was then cut short.
         if unscrubbed.is_none() {
@@ -106,7 +169,7 @@ impl Forgetting {
             }
         }
         plan.outcome.entries = plan.stamps.iter().copied().collect();
-        plan.outcome.resumed = unscrubbed.is_some();
+        plan.outcome.runs = plan.runs.iter().map(|run| run.name.clone()).collect();
         plan.outcome.read_by = self.runs_reading_digests(db)?;
         plan.outcome.backups = plan.backups(db)?;
         Ok(plan)
@@ -173,11 +236,21 @@ impl Forgetting {
 
     /// Adds the runs to the plan. Returns whether any run was chosen, with or without salts.
     fn plan_runs(&self, db: &Db, plan: &mut Plan) -> Result<bool> {
-        let mut chosen = self.chosen_runs(db)?;
-        let whole_runs =
-            chosen.iter().filter(|(_, events)| **events == Events::All).map(|(run, _)| *run).collect();
-        for run in descendants(db, &whole_runs)? {
-            if self.related {
+        let mut chosen = self.filtered_runs(db)?;
+        let of_party = whole(&chosen);
+        for name in &self.runs {
+            chosen.insert(find_run(db, name)?.id, Events::All);
+            chosen.extend(db.runs_in_series(name)?.into_iter().map(|run| (run, Events::All)));
+        }
+        let whole_runs = whole(&chosen);
+        // A sub-agent works for the party of the run that spawned it, unless it names another.
+        let is_of_party = |run: &Run| {
+            self.party()
+                .is_some_and(|party| run.opener.on_behalf_of.as_deref().is_none_or(|named| named == party))
+        };
+        let included = descendants(db, &of_party, is_of_party)?;
+        for run in descendants(db, &whole_runs, |_| true)? {
+            if self.related || included.contains(&run) {
                 chosen.insert(run, Events::All);
             } else if db.salted_events(run, None)?.count > 0 {
                 plan.outcome.related_runs.push(db.run_by_id(run)?.name);
@@ -200,15 +273,14 @@ impl Forgetting {
             if salted.count > 0 {
                 plan.first_event = plan.first_event.into_iter().chain(salted.first).min();
                 plan.outcome.events += salted.count;
-                plan.outcome.runs.push(name.clone());
-                plan.runs.push(PlannedRun { id, name, seqs: salted.seqs });
+                plan.runs.push(PlannedRun { id, name, seqs: salted.seqs, count: salted.count });
             }
         }
         Ok(!chosen.is_empty())
     }
 
-    /// The runs that pass the filter or are named, before any related ones are added.
-    fn chosen_runs(&self, db: &Db) -> Result<BTreeMap<TreeId, Events>> {
+    /// The runs that pass the filter.
+    fn filtered_runs(&self, db: &Db) -> Result<BTreeMap<TreeId, Events>> {
         let mut chosen = BTreeMap::new();
         if let Some(filter) = &self.filter {
             // A run that was opened for another party may still hold single events of this one.
@@ -228,24 +300,23 @@ impl Forgetting {
                 }
             }
         }
-        for name in &self.runs {
-            chosen.insert(find_run(db, name)?.id, Events::All);
-            for run in db.runs_in_series(name)? {
-                chosen.insert(run, Events::All);
-            }
-        }
         Ok(chosen)
     }
 }
 
-/// The other runs that `runs` spawned or that continue them, directly or through further runs.
-fn descendants(db: &Db, runs: &BTreeSet<TreeId>) -> Result<BTreeSet<TreeId>> {
+/// The runs that lose all their salts.
+fn whole(chosen: &BTreeMap<TreeId, Events>) -> BTreeSet<TreeId> {
+    chosen.iter().filter(|(_, events)| **events == Events::All).map(|(run, _)| *run).collect()
+}
+
+/// The other runs that `runs` spawned or that continue them, directly or through further runs that count.
+fn descendants(db: &Db, runs: &BTreeSet<TreeId>, counts: impl Fn(&Run) -> bool) -> Result<BTreeSet<TreeId>> {
     let mut found = BTreeSet::new();
     let mut waiting = Vec::from_iter(runs.iter().copied());
     while let Some(run) = waiting.pop() {
         let name = db.run_by_id(run)?.name;
         for next in db.runs_spawned_by(&name)?.into_iter().chain(db.runs_continuing(&name)?) {
-            if !runs.contains(&next.id) && found.insert(next.id) {
+            if counts(&next) && !runs.contains(&next.id) && found.insert(next.id) {
                 waiting.push(next.id);
             }
         }

@@ -115,7 +115,8 @@ CREATE INDEX events_by_revoked_lease ON events (lease_key(event)) WHERE instr(ev
 CREATE TABLE event_times (
     last_event bigint PRIMARY KEY,
     earliest   bytea NOT NULL,
-    latest     bytea NOT NULL
+    latest     bytea NOT NULL,
+    copy       bytea NOT NULL
 );
 
 CREATE TABLE salts (
@@ -316,8 +317,9 @@ CREATE TABLE backup_drafts (
 );
 
 CREATE TABLE unscrubbed (
-    since bigint NOT NULL,
-    place bigint NOT NULL
+    since   bigint NOT NULL,
+    place   bigint NOT NULL,
+    remains bytea
 );
 
 -- Retention, holds and readiness

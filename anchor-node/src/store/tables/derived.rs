@@ -81,7 +81,7 @@ impl Table {
             Self::Capsules => "INSERT INTO capsules VALUES (?, ?, ?)",
             Self::RetryKeys => "INSERT INTO retry_keys VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
             Self::EventIndex => "INSERT INTO marks VALUES (?, ?, ?, ?)",
-            Self::EventTimes => "INSERT INTO event_times VALUES (?, ?, ?)",
+            Self::EventTimes => "INSERT INTO event_times VALUES (?, ?, ?, ?)",
             // A row that is lost gets the widest bounds, so that `influenced` leaves nothing out.
             Self::Reads => {
                 "INSERT INTO reads SELECT ?1, ?2, ?3, ?4, ?5, ?6, 0, opened, touched, 1, NULL, NULL, NULL, NULL
@@ -207,7 +207,13 @@ impl<'a> Derived<'a> {
     pub fn event_times(&mut self) -> Result<()> {
         for last_event in self.db.block_ends()? {
             let (earliest, latest) = self.db.times_of_block(last_event)?;
-            let values = [ValueRef::Integer(last_event), earliest.as_str().into(), latest.as_str().into()];
+            let copy = format!("{earliest}{latest}");
+            let values = [
+                ValueRef::Integer(last_event),
+                earliest.as_str().into(),
+                latest.as_str().into(),
+                copy.as_str().into(),
+            ];
             self.row(Table::EventTimes, &values)?;
         }
         Ok(())

@@ -37,12 +37,18 @@ pub(crate) enum Stale {
 impl Db {
     /// A run's events that have salts. With `party`, only those that name it as their own `on_behalf_of`.
     pub fn salted_events(&self, run: TreeId, party: Option<&str>) -> Result<SaltedEvents> {
-        if let Some(party) = party {
-            return self.salted_events_of(run, party);
+        match party {
+            Some(party) => self.salted_events_of(run, party),
+            None => self.salted_events_at(run, 0..i64::MAX as u64),
         }
+    }
+
+    /// A run's events among `seqs` that have salts.
+    pub fn salted_events_at(&self, run: TreeId, seqs: Range<u64>) -> Result<SaltedEvents> {
         let sql = "SELECT count(*), min(e.id), coalesce(min(seq), 0), coalesce(max(seq) + 1, 0)
-                   FROM events e JOIN salts s ON s.event = e.id WHERE run = ? AND s.salts IS NOT NULL";
-        let salted = self.first(sql, [run.0], |row| {
+                   FROM events e JOIN salts s ON s.event = e.id
+                   WHERE run = ? AND seq >= ? AND seq < ? AND s.salts IS NOT NULL";
+        let salted = self.first(sql, params![run.0, seqs.start, seqs.end], |row| {
             let seqs = row.get(2)?..row.get(3)?;
             Ok(SaltedEvents { count: row.get(0)?, first: row.get(1)?, seqs: vec![seqs] })
         })?;
@@ -121,16 +127,35 @@ impl Db {
 
     /// Notes that stale copies of secrets may lie in this place.
     pub fn note_stale(&self, place: Stale) -> Result<()> {
-        // The time does not go back, even if the clock does.
-        let since = self.last_unscrubbed()?.unwrap_or_default().max(self.now());
-        self.execute("DELETE FROM unscrubbed WHERE place = ?", [place as u8])?;
-        self.execute("INSERT INTO unscrubbed VALUES (?, ?)", params![since.as_microsecond(), place as u8])?;
+        let since = self.time_for_note()?;
+        self.execute("DELETE FROM unscrubbed WHERE place = ? AND remains IS NULL", [place as u8])?;
+        self.execute("INSERT INTO unscrubbed VALUES (?, ?, NULL)", params![since, place as u8])?;
         Ok(())
+    }
+
+    /// The time of a note does not go back, even if the clock does.
+    fn time_for_note(&self) -> Result<i64> {
+        Ok(self.last_unscrubbed()?.unwrap_or_default().max(self.now()).as_microsecond())
+    }
+
+    /// Notes what a forgetting is to destroy. No scrub removes that note.
+    pub fn note_remains(&self, remains: &str) -> Result<()> {
+        let values = params![self.time_for_note()?, Stale::Wal as u8, remains];
+        self.execute("INSERT INTO unscrubbed VALUES (?, ?, ?)", values).map(|_| ())
+    }
+
+    /// The notes of [`Db::note_remains`].
+    pub fn noted_remains(&self) -> Result<Vec<String>> {
+        self.all("SELECT remains FROM unscrubbed WHERE remains IS NOT NULL", [], |row| Ok(row.get(0)?))
+    }
+
+    pub fn remove_remains(&self, remains: &str) -> Result<()> {
+        self.execute("DELETE FROM unscrubbed WHERE remains = ?", [remains]).map(|_| ())
     }
 
     /// The places that have been noted and not scrubbed.
     pub(in crate::store) fn stale_places(&self) -> Result<Vec<Stale>> {
-        self.all("SELECT DISTINCT place FROM unscrubbed", [], |row| {
+        self.all("SELECT DISTINCT place FROM unscrubbed WHERE remains IS NULL", [], |row| {
             let number: i64 = row.get(0)?;
             let known = [Stale::Wal, Stale::Digests, Stale::Entries];
             Ok(known.into_iter().find(|place| *place as i64 == number).unwrap_or(Stale::Anywhere))
@@ -138,10 +163,10 @@ impl Db {
     }
 
     pub(in crate::store) fn note_scrubbed(&self) -> Result<()> {
-        self.execute("DELETE FROM unscrubbed", []).map(|_| ())
+        self.execute("DELETE FROM unscrubbed WHERE remains IS NULL", []).map(|_| ())
     }
 
-    /// The time of the last forgetting that has not been scrubbed.
+    /// The time of the last forgetting that is unfinished or has not been scrubbed.
     pub fn last_unscrubbed(&self) -> Result<Option<Timestamp>> {
         self.first("SELECT since FROM unscrubbed ORDER BY since DESC LIMIT 1", [], |row| time(row, 0))
     }

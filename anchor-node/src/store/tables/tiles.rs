@@ -15,6 +15,7 @@ use peaklog_prover::{
     tree::{Merkle, Mmr, Nodes},
 };
 use rusqlite::params;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, store::Db};
 
@@ -25,7 +26,7 @@ const WIDTH: u64 = 1 << HEIGHT;
 const CACHED_TILES: usize = 512;
 
 /// The log's tree, or a run's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct TreeId(pub(in crate::store) i64);
 
 impl TreeId {

@@ -137,7 +137,8 @@ fn proofs_outlive_their_salts() {
     let events =
         with(&work, async |_, client| client.events(forgotten["recorded_in"].as_str().unwrap(), 1).await);
     let events: Vec<_> = events.iter().map(|event| (event.kind(), event.body().canonical())).collect();
-    let bodies = [r#"{"reason":"ticket 7","runs":["done"]}"#, r#"{"entries":[1],"reason":"ticket 7"}"#];
+    let bodies =
+        [r#"{"reason":"ticket 7","runs":["done","going"]}"#, r#"{"entries":[1],"reason":"ticket 7"}"#];
     assert_eq!(events, bodies.map(|body| ("forget", body.to_owned())));
 }
 
@@ -193,6 +194,44 @@ fn a_series_goes_whole_and_a_shared_run_loses_only_that_partys_events() {
         json!(["done"])
     );
     assert_eq!(forget(&work, &["--run", "going"])["events"], 2);
+}
+
+#[test]
+fn a_party_takes_its_sub_agents_with_it_unless_they_name_another() {
+    let work = filled(0, 0);
+    with(&work, async |_, client| {
+        let runs = [
+            json!({"id": "grandchild", "parent_run": "going"}),
+            json!({"id": "for-bob", "parent_run": "done", "on_behalf_of": "bob"}),
+            json!({"id": "under-bob", "parent_run": "for-bob"}),
+        ];
+        for opening in runs {
+            let run = client.open_run(&opening).await?;
+            client.record(Some(&run), lines([json!({"kind": "note", "input": "x"})])).await?;
+        }
+        Ok(())
+    });
+    let forgotten = forget(&work, &["--on-behalf-of", "alice"]);
+    assert_eq!(forgotten["runs"], json!(["done", "going", "grandchild"]));
+    assert_eq!(forgotten["related_runs"], json!(["for-bob", "under-bob"]));
+}
+
+#[test]
+fn a_forget_that_stopped_half_way_is_told_of_until_another_finishes_it() {
+    only_on_sqlite!();
+    let work = filled(1, 1200);
+    let fail = "CREATE TRIGGER fail BEFORE UPDATE ON salts WHEN old.event = 700 BEGIN SELECT raise(ABORT, 'no'); END";
+    sql(&work).execute_batch(fail).unwrap();
+    assert_ne!(work.run(&["forget", "--run", "done"]).code, Some(0));
+    sql(&work).execute_batch("DROP TRIGGER fail").unwrap();
+    let left = salts_of(&work, "alice");
+    assert!((600..1000).contains(&left.len()));
+
+    work.run(&["check", "--repair"]).ok().notes("a forget or a repair has not finished");
+    let forgotten = forget(&work, &["--entry", "1"]);
+    assert_eq!((&forgotten["resumed"], &forgotten["runs"]), (&json!(true), &json!(["done"])));
+    assert_eq!(traces(&work, &left), Vec::<String>::new());
+    work.run(&["check"]).ok().hides("warning");
 }
 
 #[test]

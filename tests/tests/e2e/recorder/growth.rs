@@ -71,7 +71,10 @@ fn an_export_of_a_period_has_what_filtering_every_event_gives() {
     let migration = include_str!("../../../../anchor-node/src/store/sqlite/step2/export.sql");
     store(&work).execute_batch(&format!("DROP TABLE event_times; {migration}")).unwrap();
     work.run(&["check"]).ok();
-    store(&work).execute("UPDATE event_times SET latest = earliest", []).unwrap();
+    let from_the_start = || export(&work, &["--from", &times[0]]).len();
+    let count = from_the_start();
+    store(&work).execute("UPDATE event_times SET latest = '2001' || substr(latest, 5)", []).unwrap();
+    assert_eq!(from_the_start(), count);
     work.run(&["check"]).exit(1).says("event_times");
     work.run(&["check", "--repair"]).ok();
 

@@ -24,3 +24,5 @@ CREATE INDEX forks_twin ON forks (chain, chain_id, generation, chain_size, refus
 ALTER TABLE salts ALTER COLUMN salts DROP NOT NULL;
 -- Where the stale copies are: see `Stale`.
 ALTER TABLE unscrubbed ADD COLUMN place INTEGER NOT NULL DEFAULT 0;
+-- In a row of its own: what a forgetting that has not made its last commit is to destroy.
+ALTER TABLE unscrubbed ADD COLUMN remains TEXT;

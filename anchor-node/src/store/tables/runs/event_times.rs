@@ -2,7 +2,7 @@
 //!
 //! A block is the 512 events up to one whose id is a multiple of that. Its row, with their least and greatest
 //! time, is written with its last event, so the other 511 pay nothing. Since each block has both bounds, a clock
-//! that is set back or forward hides no event. A block that has no row, or no readable one, is never passed over.
+//! that is set back or forward hides no event. A block that has no row, or a damaged one, is never passed over.
 
 use std::ops::ControlFlow;
 
@@ -32,9 +32,9 @@ impl Db {
             return Ok(());
         }
         let (earliest, latest) = self.times_of_block(id)?;
-        let sql = "INSERT INTO event_times VALUES (?, ?, ?)
-                   ON CONFLICT (last_event) DO UPDATE SET earliest = excluded.earliest, latest = excluded.latest";
-        self.replace(sql, 1, params![id, earliest, latest])
+        let sql = "INSERT INTO event_times VALUES (?, ?, ?, ?) ON CONFLICT (last_event)
+                   DO UPDATE SET earliest = excluded.earliest, latest = excluded.latest, copy = excluded.copy";
+        self.replace(sql, 1, params![id, earliest, latest, format!("{earliest}{latest}")])
     }
 
     /// The ids of the events that complete a block.
@@ -66,8 +66,8 @@ impl Db {
         from: Option<Timestamp>,
         to: Option<Timestamp>,
     ) -> Result<u64> {
-        let sql =
-            "SELECT last_event, earliest, latest FROM event_times WHERE last_event > ? ORDER BY last_event";
+        let sql = "SELECT last_event, earliest, latest FROM event_times
+                   WHERE last_event > ? AND copy = earliest || latest ORDER BY last_event";
         let mut end = position;
         self.each_until(sql, [position], |row| {
             let last_event: u64 = row.get(0)?;

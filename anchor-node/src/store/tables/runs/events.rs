@@ -7,7 +7,12 @@ use rusqlite::params;
 
 use crate::{
     Error, Result,
-    store::{Db, Row, TreeId, bulk_insert::{BulkInsert, blob}, cache::Number, hash},
+    store::{
+        Db, Row, TreeId,
+        bulk_insert::{BulkInsert, blob},
+        cache::Number,
+        hash,
+    },
 };
 
 /// Reads the id of the newest event in any run.
@@ -65,7 +70,13 @@ impl Db {
         let mut key_rows = BulkInsert::new(self, "retry_keys");
         for (id, KeyedEvent { event, retry_key }) in (first_id..).zip(events) {
             let StoredEvent { seq, leaf, text, salts } = event;
-            event_rows.push([id.into(), run.0.into(), (*seq as i64).into(), blob(leaf), text.as_str().into()])?;
+            event_rows.push([
+                id.into(),
+                run.0.into(),
+                (*seq as i64).into(),
+                blob(leaf),
+                text.as_str().into(),
+            ])?;
             if let Some(salts) = salts {
                 salt_rows.push([id.into(), salts.as_str().into(), salts_checksum(leaf, salts).into()])?;
             }
