@@ -22,6 +22,69 @@ test("a request that gets 429 is sent again, unless the wait is long", needsPeak
   await assert.rejects(client.record(run, { kind: "note" }), { ...refusal("over_quota"), status: 429 });
 });
 
+test("an outcome that the node did not acknowledge is kept", needsPeaklog(), async (t) => {
+  const node = await startNode();
+  /** What the proxy does with an outcome: answers with this status itself, or loses the node's reply. */
+  let fault: number | "lost reply" | null = null;
+  const url = await serve(async (body, response, { url = "", headers: { authorization = "" } }) => {
+    const applied = body.includes('"kind":"outcome"') ? fault : null;
+    if (typeof applied === "number") return response.writeHead(applied).end();
+    const reply = await fetch(node.url + url, { method: "POST", body, headers: { authorization } });
+    const text = await reply.text();
+    return applied ? response.destroy() : response.writeHead(reply.status).end(text);
+  });
+  const client = new Client({ url, token: node.tokens.write });
+  const actDuring = async (given: typeof fault): Promise<string> => {
+    const run = await client.open();
+    fault = given;
+    const acted = await client.act(run, {}, mock.fn(), () => ({ output: "paid" }));
+    assert.ok(acted.status === "fulfilled" && acted.outcomeError);
+    return run;
+  };
+  const kindsOf = async (run: string): Promise<string[]> => {
+    const { events } = await node.get<{ events: RunEvent[] }>(`/v1/runs/${run}/events`);
+    return events.map(({ kind }) => kind).filter((kind) => kind === "outcome" || kind === "note");
+  };
+
+  await t.test("it is stored once, before the run's next request", async () => {
+    const requests: [next: (run: string) => Promise<unknown>, kinds: string[]][] = [
+      [(run) => client.record(run, { kind: "note" }), ["outcome", "note"]],
+      [(run) => client.read(run, [{ path: "a" }]), ["outcome"]],
+      [(run) => client.seal(run), ["outcome"]],
+      [(run) => client.abandon(run), ["outcome"]],
+    ];
+    for (const given of [502, "lost reply"] as const) {
+      for (const [next, kinds] of requests) {
+        const run = await actDuring(given);
+        fault = null;
+        await next(run);
+        assert.deepEqual(await kindsOf(run), kinds);
+      }
+    }
+  });
+
+  await t.test("while it is unsent, only the sealing of its run fails", async () => {
+    const run = await actDuring(502);
+    await assert.rejects(client.seal(run), { code: "not_a_node", message: /outcome is not recorded yet/ });
+    await assert.rejects(client.seal(run), refusal("not_a_node"));
+    await client.record(run, { kind: "note" });
+    await client.seal(await client.open());
+    await client.abandon(await actDuring(502));
+    fault = null;
+    await client.seal(run);
+    assert.deepEqual(await kindsOf(run), ["note", "outcome"]);
+  });
+
+  await t.test("a refusal is reported once, by act or else by seal", async () => {
+    await client.seal(await actDuring(413));
+    const run = await actDuring(502);
+    fault = 413;
+    await client.record(run, { kind: "note" });
+    await assert.rejects(client.seal(run), refusal("outcome_lost"));
+    assert.equal((await client.seal(run)).state, "sealed");
+  });
+});
+
 test("with a real node", needsPeaklog(), async (t) => {
   const chain = await Anvil.start();
   const node = await startNode(chain);
@@ -47,7 +110,8 @@ test("with a real node", needsPeaklog(), async (t) => {
       (seen) => ({ seen: seen.length }),
     );
     assert.ok(acted.status === "fulfilled" && acted.outcomeError === null);
-    assert.deepEqual((await ofKind(run, "outcome"))[0]?.body, { seen: 1, intent: acted.value[0]?.seq });
+    const { id, ...outcome } = (await ofKind(run, "outcome"))[0]?.body ?? {};
+    assert.deepEqual([typeof id, outcome], ["string", { seen: 1, intent: acted.value[0]?.seq }]);
     assert.equal((await client.seal(run)).state, "sealed");
 
     await node.anchored();
@@ -87,6 +151,7 @@ test("with a real node", needsPeaklog(), async (t) => {
       (await ofKind(run, "outcome")).map(({ body }) => body.status),
       ["error"],
     );
+    assert.equal((await client.seal(run)).state, "sealed");
   });
 
   await t.test("what JSON would change is refused, and nothing is stored or done", async () => {
@@ -128,7 +193,7 @@ test("with a real node", needsPeaklog(), async (t) => {
     assert.deepEqual([(await eventsOf(run)).length, action.mock.callCount()], [3, 0]);
   });
 
-  await t.test("a node that dies loses the outcome of one action, and stops the next", async () => {
+  await t.test("a node that dies misses the outcome of one action, and stops the next", async () => {
     const [run, action] = [await client.open(), mock.fn()];
     const { status, outcomeError } = await client.act(run, {}, node.stop);
     assert.deepEqual([status, (outcomeError as ClientError).code], ["fulfilled", "node_unreachable"]);

@@ -2,6 +2,7 @@
 import { Connection, notANode, runPath } from "./connection.js";
 import { ClientError } from "./error.js";
 import { exact } from "./exact.js";
+import { Outcomes } from "./outcomes.js";
 
 export interface ClientOptions {
   /** The node's address, such as `http://127.0.0.1:7325`. */
@@ -50,13 +51,14 @@ export interface Ended {
 
 /** An action that ran: what it returned or threw, as `Promise.allSettled` gives it. */
 export type Acted<Value> = PromiseSettledResult<Value> & {
-  /** Null if the outcome is on record. Otherwise why it is not, or may not be. */
+  /** Null if the outcome is on record. Otherwise why it is not, or may not be, so far. */
   outcomeError: Error | null;
 };
 
 export class Client {
   readonly #node: Connection;
   readonly #timeoutMs: number;
+  readonly #outcomes = new Outcomes((run, outcome) => this.#store(runPath(run, "/events"), [outcome], 1));
 
   constructor({ url, token, timeoutMs = 120_000 }: ClientOptions) {
     this.#node = new Connection(url, token);
@@ -79,12 +81,15 @@ export class Client {
     events: (Fields & { kind: string }) | readonly (Fields & { kind: string })[],
   ): Promise<Recorded> {
     const list = Array.from(Array.isArray(events) ? events : [events], exact);
+    await this.#outcomes.resend(run);
     return this.#store(runPath(run, "/events"), list, list.length);
   }
 
   /** Adds reads to the run's manifest. `coverage` says how reads are observed; the default is `explicit`. */
   async read(run: string, reads: readonly Read[], coverage: readonly string[] = []): Promise<Recorded> {
-    return this.#store(runPath(run, "/reads"), exact({ reads, coverage }), 0);
+    const body = exact({ reads, coverage });
+    await this.#outcomes.resend(run);
+    return this.#store(runPath(run, "/reads"), body, 0);
   }
 
   /**
@@ -92,7 +97,8 @@ export class Client {
    * fields of the outcome; that of an action that throws is `{ status: "error" }`.
    *
    * This rejects only if it did not start the action. An `id` that the run already has is refused, since an
-   * earlier call may have acted. Once the action has started it resolves, whatever goes wrong.
+   * earlier call may have acted. Once the action has started it resolves, whatever goes wrong. An outcome
+   * that the node could not take is kept, and is sent before the run's next request.
    */
   async act<Value>(
     run: string,
@@ -113,7 +119,7 @@ export class Client {
     }
     try {
       const outcome = settled.status === "fulfilled" ? exact(describe(settled.value)) : { status: "error" };
-      await this.record(run, { ...outcome, kind: "outcome", intent: seqs[0] });
+      await this.#outcomes.send(run, { ...outcome, kind: "outcome", intent: seqs[0] });
       return { ...settled, outcomeError: null };
     } catch (cause) {
       const outcomeError = cause instanceof Error ? cause : new Error("describe threw", { cause });
@@ -121,19 +127,27 @@ export class Client {
     }
   }
 
-  /** Ends a run as it should end, if this token opened it. Every auditor can read `reason`. */
-  seal(run: string, reason?: string): Promise<Ended> {
+  /**
+   * Ends a run as it should end, if this token opened it. Every auditor can read `reason`.
+   *
+   * While an outcome that `act` kept is unsent, this rejects and the run stays open.
+   */
+  async seal(run: string, reason?: string): Promise<Ended> {
+    await this.#outcomes.resend(run);
+    this.#outcomes.expectStored(run);
     return this.#end(run, "/seal", reason);
   }
 
   /** Gives a run up, if this token opened it. Every auditor can read `reason`. */
-  abandon(run: string, reason?: string): Promise<Ended> {
+  async abandon(run: string, reason?: string): Promise<Ended> {
+    await this.#outcomes.resend(run);
     return this.#end(run, "/abandon", reason);
   }
 
   async #end(run: string, route: string, reason: string | undefined): Promise<Ended> {
     const reply = await this.#post(runPath(run, route), exact({ reason: reason ?? null }));
     if (reply.run !== run || typeof reply.root !== "string") throw notANode("it does not end the run");
+    this.#outcomes.forget(run);
     return reply as unknown as Ended;
   }
 
