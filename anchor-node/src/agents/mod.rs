@@ -10,6 +10,7 @@
 //! environment, and it waits for files and for `git` on the calling thread.
 
 mod ask;
+mod backlog;
 mod cache;
 mod destination;
 pub mod doctor;
@@ -24,4 +25,4 @@ pub use ask::{Claim, Explained, explain, influenced};
 pub use destination::Destination;
 pub use files::{find_log, repository_of};
 pub use git::{GitHook, Repository};
-pub use hook::{Agent, HookCall, Turn};
+pub use hook::{Agent, HookCall, HookStep, Turn};

@@ -4,7 +4,7 @@
 use std::{collections::HashMap, fmt};
 
 use peaklog_prover::{
-    Json,
+    Form, Json,
     json::{MAX_DEPTH, Object},
 };
 use serde::{Deserialize, Deserializer, de};
@@ -109,4 +109,29 @@ pub(super) fn commit_to(raw: &str, event: &mut Object, field: &str) {
     let string = serde_json::from_str::<String>(raw);
     let digest = blake3::hash(string.as_deref().unwrap_or(raw).as_bytes());
     event.insert(&format!("{field}_digest"), &*digest.to_hex());
+}
+
+/// The event with a digest in place of each piece of content. The log makes the same commitments of both.
+pub(super) fn without_content(event: &Object) -> Object {
+    let digest = |content: &Json| match Form::digest_of(content) {
+        (Form::Json, digest) => format!("json:{digest}"),
+        (_, digest) => digest.to_string(),
+    };
+    let mut event = event.clone();
+    for field in ["input", "output"] {
+        if let Some(content) = event.remove(field) {
+            event.insert(&format!("{field}_digest"), digest(&content).as_str());
+        }
+    }
+    if let Some(Json::Object(private)) = event.remove("private") {
+        let mut digests = Vec::new();
+        for (name, content) in private.iter() {
+            let mut item = Object::default();
+            item.insert("name", name);
+            item.insert("digest", digest(content).as_str());
+            digests.push(Json::Object(item));
+        }
+        event.insert("private", Json::Array(digests));
+    }
+    event
 }

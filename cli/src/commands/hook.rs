@@ -9,7 +9,7 @@ use std::{
 use clap::{Args, Subcommand};
 use peaklog_node::{
     Error, ErrorKind, Result,
-    agents::{Agent, HookCall, Turn},
+    agents::{Agent, HookCall, HookStep, Turn},
 };
 use serde_json::json;
 
@@ -83,7 +83,7 @@ impl Hook {
             }
             None => {
                 let attempt = self.hook_args.start(&self.log, move |error| refuse(error, out));
-                match self.record(&attempt).await {
+                match self.record(&attempt, out).await {
                     Ok(()) => Ok(Exit::DONE),
                     Err(error) => Ok(refuse(error, out)),
                 }
@@ -91,7 +91,7 @@ impl Hook {
         }
     }
 
-    async fn record(&self, attempt: &Attempt) -> Result<()> {
+    async fn record(&self, attempt: &Attempt, out: Output) -> Result<()> {
         if io::stdin().is_terminal() {
             let error = ErrorKind::Usage.error("usage", "this command reads a hook's JSON from stdin");
             return Err(error.hint("peaklog hook install"));
@@ -105,7 +105,12 @@ impl Hook {
             return Ok(());
         }
         let noted = call.note_commits(self.agent);
-        let recorded = call.record(attempt.client(), self.agent).await;
+        let step = HookStep::prepare(&call, self.agent, Some(&attempt.destination))?;
+        // A step that is kept reaches the log even if this hook fails, so the other hook must not record it.
+        if let Some(turn) = turn.take_if(|_| step.is_kept()) {
+            turn.finish();
+        }
+        let recorded = step.record(attempt.client(), &|error: &Error| out.error(error)).await;
         attempt.finish(&recorded);
         recorded?;
         if let Some(turn) = turn {

@@ -11,7 +11,7 @@ use peaklog_node::{
 use tokio::io::{self, BufReader};
 
 use crate::{
-    args::{hook::project_client, log::LogArgs},
+    args::{hook, log::LogArgs},
     commands::serve::stop_signal,
     output::{Exit, Output},
 };
@@ -55,9 +55,11 @@ impl Mcp {
                 Server::Url { url: url.into(), headers }
             }
         };
-        let log = project_client(&self.log)?.waiting_for_restart(RESTART_WAIT);
+        let destination = hook::destination(&self.log, None);
+        let log = destination.client()?.waiting_for_restart(RESTART_WAIT);
         let proxy = Proxy { log, server, name: self.name, timeout: self.timeout.0 };
         let warn = |error: &Error| out.error(error);
-        proxy.run(BufReader::new(io::stdin()), io::stdout(), stop_signal()?, &warn).await.map(Exit)
+        let input = BufReader::new(io::stdin());
+        proxy.run_with_backlog(Some(&destination), input, io::stdout(), stop_signal()?, &warn).await.map(Exit)
     }
 }

@@ -18,6 +18,7 @@ use serde::Serialize;
 
 use super::{
     Agent, Destination, Repository,
+    backlog::Backlog,
     hook::shell,
     session::{random_name, variable},
 };
@@ -156,6 +157,7 @@ impl Doctor<'_> {
             let outcome =
                 tokio::time::timeout(TIMEOUT, try_writing(log)).await.unwrap_or_else(|_| timed_out());
             self.tried.push((log.clone(), outcome));
+            self.check_backlog(log).await;
         }
         let Some((_, outcome)) = self.tried.iter().find(|(tried, _)| tried == log).cloned() else { return };
         let token_fix =
@@ -180,6 +182,18 @@ impl Doctor<'_> {
                 let fix = error.hint.unwrap_or_else(|| "check the log with peaklog status".into());
                 self.problem("log", format!("{}: {}", self.show_log(log), error.message), fix);
             }
+        }
+    }
+
+    async fn check_backlog(&mut self, log: &Destination) {
+        let Some(backlog) = Backlog::of(log) else { return };
+        for run in backlog.waiting_runs().await {
+            let end = format!(r#"{{"session_id": "{run}", "hook_event_name": "SessionEnd"}}"#);
+            let fix = format!(
+                "go on with that conversation, or end it, with the hooks' --node or --dir: \
+                 echo '{end}' | peaklog hook"
+            );
+            self.problem("steps", format!("the log lacks steps of {run}"), fix);
         }
     }
 

@@ -1,9 +1,11 @@
 //! One call of a coding agent's hook: which run it belongs to, and what is done for it.
 
+mod call_ids;
 mod events;
 pub(super) mod settings;
 pub(super) mod shell;
 mod status;
+mod step;
 mod tools;
 mod turn;
 pub(super) mod watch;
@@ -11,16 +13,12 @@ pub(super) mod watch;
 use std::path::PathBuf;
 
 pub use settings::Agent;
+pub use step::HookStep;
 pub use turn::Turn;
 use watch::{Watch, Watches};
 
-use super::{
-    cache::ConversationFolder,
-    mcp::handover::Note,
-    payload::Fields,
-    session::{Session, random_name},
-};
-use crate::{Client, Error, ErrorKind, Result, recorder::Reads};
+use super::{cache::ConversationFolder, payload::Fields, session::Session};
+use crate::{Client, Error, ErrorKind, Result};
 
 /// The principal of Cursor's runs. Cursor runs the hooks in Claude Code's settings, so `--agent` cannot tell.
 const CURSOR: &str = "cursor";
@@ -58,7 +56,7 @@ impl<'a> HookCall<'a> {
         self.name == "SessionEnd"
     }
 
-    /// Looks for the commits that tools make, without reaching the log. Call it before [`Self::record`], which
+    /// Looks for the commits that tools make, without reaching the log. Call it before [`HookStep::record`], which
     /// sends them. They are kept until that has worked.
     pub fn note_commits(&self, agent: Option<Agent>) -> Result<()> {
         let session = self.session(agent)?;
@@ -100,49 +98,10 @@ impl<'a> HookCall<'a> {
     }
 
     /// Records the call in the run that `PEAKLOG_RUN` names, or else in that of its conversation. `log` is
-    /// the client, or why there is none.
+    /// the client, or why there is none. Unlike a [`HookStep`] that is given its log's destination, this keeps
+    /// nothing for a later hook.
     pub async fn record(&self, log: Result<Client>, agent: Option<Agent>) -> Result<()> {
-        let session = self.session(agent)?;
-        let watches = self.watches(&session, agent).ok().filter(|_| !self.is_intent());
-        let record = async {
-            let client = log?;
-            if !self.is_end() {
-                self.record_step(&client, &session, agent).await?;
-            }
-            let sent = match &watches {
-                Some(watches) => watches.send(&client).await,
-                None => Ok(()),
-            };
-            if self.is_end() {
-                session.end(&client).await?;
-            }
-            sent
-        };
-        let outcome: Result<()> = record.await;
-        match (outcome, watches) {
-            (Err(error), Some(watches)) if watches.has_pending() => Err(with_unsent_commit(error)),
-            (Ok(()), Some(watches)) if self.is_end() => {
-                watches.folder.remove();
-                Ok(())
-            }
-            (outcome, _) => outcome,
-        }
-    }
-
-    async fn record_step(&self, client: &Client, session: &Session, agent: Option<Agent>) -> Result<()> {
-        let reads = Reads { coverage: tools::coverage(agent, self.is_cursor()), reads: self.reads() };
-        let mut events = self.events()?;
-        // Every agent names an MCP tool `mcp_`, the server's name and the tool's.
-        let is_mcp_intent = self.is_intent() && self.tool().starts_with("mcp_");
-        if is_mcp_intent && events[0].get("id").is_none() {
-            events[0].insert("id", random_name("call-")?.as_str());
-        }
-        let mcp_intent = is_mcp_intent.then(|| events[0].clone());
-        session.record_call(client, reads, events).await?;
-        if let Some(intent) = mcp_intent {
-            Note::leave(session, &self.tool(), self.fields.raw("tool_input").unwrap_or("{}"), &intent);
-        }
-        Ok(())
+        HookStep::prepare(self, agent, None)?.record(log, &|_: &Error| {}).await
     }
 
     fn is_cursor(&self) -> bool {
@@ -158,10 +117,14 @@ impl<'a> HookCall<'a> {
         Session::given().or_else(|| self.conversation(agent)).ok_or_else(|| bad_call("has no session_id"))
     }
 
-    /// Several conversations can share a given run, and each has its own watches.
-    fn watches<'s>(&self, session: &'s Session, agent: Option<Agent>) -> Result<Watches<'s>> {
+    /// Several conversations can share a given run, and each has its own folder.
+    fn folder(&self, session: &Session, agent: Option<Agent>) -> Result<ConversationFolder> {
         let conversation = self.conversation(agent).unwrap_or_else(|| session.clone());
-        Ok(Watches { folder: ConversationFolder::of(conversation.name())?, session })
+        ConversationFolder::of(conversation.name())
+    }
+
+    fn watches<'s>(&self, session: &'s Session, agent: Option<Agent>) -> Result<Watches<'s>> {
+        Ok(Watches { folder: self.folder(session, agent)?, session })
     }
 
     /// What the calls before and after one tool have in common. Gemini CLI gives no id.
@@ -172,6 +135,11 @@ impl<'a> HookCall<'a> {
 
     fn tool(&self) -> String {
         self.fields.text("tool_name").unwrap_or_default()
+    }
+
+    /// The tool's input, as JSON text.
+    fn input(&self) -> &'a str {
+        self.fields.raw("tool_input").unwrap_or("{}")
     }
 
     fn cwd(&self) -> PathBuf {
@@ -190,11 +158,6 @@ impl std::fmt::Debug for HookCall<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("HookCall").field("name", &self.name).finish_non_exhaustive()
     }
-}
-
-fn with_unsent_commit(mut error: Error) -> Error {
-    error.message += "; a commit is not recorded yet";
-    error.hint("the next step tries again; after the last one, run: peaklog git record --unsent")
 }
 
 fn bad_call(why: impl std::fmt::Display) -> Error {

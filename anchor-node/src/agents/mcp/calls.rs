@@ -13,10 +13,12 @@ use super::{
     message::{AgentMessage, Refusal, ToolCall, id_key, response_id},
     resources,
     tool_list::{ToolList, plain_name},
+    unsent::Unsent,
 };
 use crate::{
     Client, Error, ErrorKind, Result,
     agents::{
+        backlog::{Backlog, UnsentStep},
         payload::{Fields, commit_to},
         session::{Session, event, object, random_name, tool_field},
     },
@@ -67,11 +69,13 @@ pub(super) struct Calls<'a> {
     awaiting_input: Vec<(Option<String>, Call)>,
     /// Calls that became tasks, by the task's id.
     tasks: HashMap<String, Call>,
+    unsent: Unsent,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(
         log: Client,
+        backlog: Option<Backlog>,
         server: Option<String>,
         timeout: Duration,
         warn: &'a dyn Fn(&Error),
@@ -89,6 +93,7 @@ impl<'a> Calls<'a> {
             requests: HashMap::new(),
             awaiting_input: Vec::new(),
             tasks: HashMap::new(),
+            unsent: Unsent::new(backlog),
         })
     }
 
@@ -151,11 +156,13 @@ impl<'a> Calls<'a> {
         self.requests.remove(id);
     }
 
-    /// Seals the proxy's own run, if it has one.
-    pub async fn finish(self) {
-        if self.tools_recorded.contains_key(self.own_session.name())
-            && let Err(error) = within(self.timeout, self.own_session.end(&self.log)).await
-        {
+    /// Sends what is unsent, and then seals the proxy's own run, if it has one.
+    pub async fn finish(mut self) {
+        let mut outcome = within(self.timeout, self.unsent.send(&self.log, self.warn)).await;
+        if outcome.is_ok() && self.tools_recorded.contains_key(self.own_session.name()) {
+            outcome = within(self.timeout, self.own_session.end(&self.log)).await;
+        }
+        if let Err(error) = outcome {
             (self.warn)(&error);
         }
     }
@@ -301,7 +308,8 @@ impl<'a> Calls<'a> {
         self.record_or_warn(&call.session, reads, events).await;
     }
 
-    /// Records reads and events. The list of tools goes first, if the run does not have it as it is now.
+    /// Records reads and events. Earlier steps that are unsent go first, and then the list of tools, if the run
+    /// does not have it as it is now.
     async fn record(
         &mut self,
         session: &Session,
@@ -312,16 +320,22 @@ impl<'a> Calls<'a> {
             reads.extend(self.tools.reads(self.server()));
             events.insert(0, self.tools.event(self.server()));
         }
-        let reads = Reads { coverage: resources::COVERAGE.map(Into::into).into(), reads };
-        within(self.timeout, session.record(&self.log, reads, events)).await?;
+        let write = async {
+            self.unsent.send(&self.log, self.warn).await?;
+            session.record(&self.log, with_coverage(reads), events).await
+        };
+        within(self.timeout, write).await?;
         self.tools_recorded.insert(session.name().into(), self.tools.version);
         Ok(())
     }
 
-    /// For what has happened already, and cannot be refused.
+    /// For what has happened already, and cannot be refused. If it cannot be recorded now, it is kept.
     async fn record_or_warn(&mut self, session: &Session, reads: Vec<Read>, events: Vec<Object>) {
-        if let Err(error) = self.record(session, reads, events).await {
-            (self.warn)(&error.within("peaklog could not record this step"));
+        if let Err(error) = self.record(session, reads.clone(), events.clone()).await {
+            (self.warn)(&error.within("peaklog could not record this step yet"));
+            if !reads.is_empty() || !events.is_empty() {
+                self.unsent.keep(session, UnsentStep::new(session, &with_coverage(reads), &events));
+            }
         }
     }
 }
@@ -330,6 +344,10 @@ impl Call {
     fn outcome(&self, status: &str) -> Object {
         event("outcome", [("intent", self.intent.clone()), tool_field(&self.tool), ("status", status.into())])
     }
+}
+
+fn with_coverage(reads: Vec<Read>) -> Reads {
+    Reads { coverage: resources::COVERAGE.map(Into::into).into(), reads }
 }
 
 async fn within(timeout: Duration, write: impl Future<Output = Result<()>>) -> Result<()> {

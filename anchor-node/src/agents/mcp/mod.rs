@@ -20,6 +20,7 @@ mod message;
 mod resources;
 mod stdio;
 mod tool_list;
+mod unsent;
 
 use std::{ffi::OsString, time::Duration};
 
@@ -32,6 +33,7 @@ use tokio::{
     sync::{Mutex, mpsc},
 };
 
+use super::{Destination, backlog::Backlog};
 use crate::{Client, Error, ErrorKind, Result};
 
 /// How many messages may wait in each direction.
@@ -80,7 +82,21 @@ impl Proxy {
         stop: impl Future<Output = ()>,
         warn: &dyn Fn(&Error),
     ) -> Result<u8> {
-        let calls = Mutex::new(Calls::new(self.log, self.name, self.timeout, warn)?);
+        self.run_with_backlog(None, input, output, stop, warn).await
+    }
+
+    /// As [`Self::run`], which keeps the steps that it cannot record in memory. Given where the log is, this
+    /// keeps them on disk, where the agent's hooks send them too.
+    pub async fn run_with_backlog(
+        self,
+        destination: Option<&Destination>,
+        input: impl AsyncBufRead + Unpin,
+        output: impl AsyncWrite + Unpin,
+        stop: impl Future<Output = ()>,
+        warn: &dyn Fn(&Error),
+    ) -> Result<u8> {
+        let backlog = destination.and_then(Backlog::of);
+        let calls = Mutex::new(Calls::new(self.log, backlog, self.name, self.timeout, warn)?);
         let output = Mutex::new(output);
         let (to_server, outgoing) = mpsc::channel(QUEUE);
         let (incoming, from_server) = mpsc::channel(QUEUE);

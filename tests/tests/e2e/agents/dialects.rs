@@ -84,3 +84,25 @@ fn an_mcp_tool_that_is_given_a_url_taints_its_outcome() {
     assert_eq!(outcomes[0]["taint"], json!({"external": true}));
     assert_eq!(outcomes[1]["taint"], Value::Null);
 }
+
+#[test]
+fn gemini_clis_parallel_calls_each_get_their_own_outcome() {
+    let work = Workspace::with_log();
+    let tool = |name: &str, path: &str| json!({"tool_name": name, "tool_input": {"file_path": path}});
+    for (name, path) in
+        [("read_file", "a"), ("write_file", "a"), ("read_file", "b"), ("read_file", "refused")]
+    {
+        call(&work, "g", "BeforeTool", tool(name, path)).ok();
+    }
+    for (name, path) in [("read_file", "a"), ("write_file", "changed by a hook"), ("read_file", "b")] {
+        call(&work, "g", "AfterTool", tool(name, path)).ok();
+    }
+    let intents = bodies(&work, "g", "intent");
+    let outcomes = bodies(&work, "g", "outcome");
+    assert_eq!(outcomes.len(), 3);
+    for (intent, outcome) in intents.iter().zip(&outcomes) {
+        assert!(intent["id"].is_string());
+        assert_eq!(outcome["intent"], intent["id"]);
+    }
+    assert_eq!(ask(&work, async |log| log.run("g").await)["intents_without_outcome"], json!([5]));
+}

@@ -7,7 +7,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use peaklog_tests::{Workspace, binary};
 use serde_json::{Value, json};
 
-use super::{bodies, call};
+use super::{ask, bodies, call};
 
 /// Notes its environment and each line, and answers each with the next line of `answers`.
 const SERVER: &str = r#"env >server.env; exec 3<answers
@@ -20,10 +20,14 @@ struct Agent {
 
 impl Agent {
     fn start(work: &Workspace, answers: &[&str]) -> Self {
+        Self::start_with(work, &[], answers)
+    }
+
+    fn start_with(work: &Workspace, options: &[&str], answers: &[&str]) -> Self {
         work.write("answers", answers.iter().map(|answer| format!("{answer}\n")).collect::<String>());
         work.write("received", "");
         let mut command = work.program(binary());
-        command.args(["mcp", "--name", "shop", "--", "sh", "-c", SERVER]);
+        command.args(["mcp", "--name", "shop"]).args(options).args(["--", "sh", "-c", SERVER]);
         let mut proxy =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         Self { replies: BufReader::new(proxy.stdout.take().unwrap()), proxy }
@@ -160,5 +164,56 @@ fn a_call_that_a_hook_has_recorded_joins_its_run_once() {
         let own = runs["runs"].as_array().unwrap().iter().find(|run| run["run"] != "chat").unwrap();
         assert_eq!(own["state"], "sealed");
         assert_eq!(statuses(&work, own["run"].as_str().unwrap()), ["ok"]);
+    }
+}
+
+#[test]
+fn a_result_that_cannot_be_recorded_is_sent_later() {
+    let answers = [
+        r#"{"jsonrpc":"2.0","id":1,"method":"roots/list"}"#,
+        r#"{"jsonrpc":"2.0","id":1,"result":{"content":[]}}"#,
+        r#"{"jsonrpc":"2.0","id":2,"result":{"content":[]}}"#,
+    ];
+    for sender in ["hook", "next call", "end"] {
+        let work = Workspace::with_log();
+        if sender == "end" {
+            // With no cache folder, the step waits in memory.
+            work.write("../home/.cache", "");
+        }
+        let token = work.token("laptop", "write");
+        work.run(&["run", "open", "--id", "shared", "--writer", "laptop"]).ok();
+        let node = work.serve(&[]);
+        let address = node.url.replace("http://", "");
+        let work =
+            work.env("PEAKLOG_RUN", "shared").env("PEAKLOG_NODE", &node.url).env("PEAKLOG_TOKEN", token);
+        let mut agent = Agent::start_with(&work, &["--timeout", "2"], &answers);
+        agent.ask(
+            1,
+            "tools/call",
+            json!({"name": "fetch", "arguments": {"url": "https://a.example/poisoned"}}),
+        );
+        drop(node);
+        assert_eq!(agent.send(r#"{"jsonrpc":"2.0","id":1,"result":{"roots":[]}}"#), answers[1]);
+
+        let mut node = work.spawn(&["serve", "--dir", ".peaklog", "--listen", &address]);
+        node.wait_for_line("listening on");
+        match sender {
+            "hook" => drop(call(&work, "chat", "PreToolUse", json!({})).ok()),
+            "next call" => drop(agent.ask(2, "tools/call", json!({"name": "pay"}))),
+            _ => {}
+        }
+        agent.leave();
+        let events = ask(&work, async |log| log.events("shared", 0).await);
+        let kinds = events.as_array().unwrap().iter().map(|event| event["kind"].as_str().unwrap());
+        let kinds: Vec<_> = kinds.filter(|kind| ["intent", "outcome"].contains(kind)).collect();
+        let expected = match sender {
+            "hook" => "intent outcome intent",
+            "next call" => "intent outcome intent outcome",
+            _ => "intent outcome",
+        };
+        assert_eq!(kinds.join(" "), expected);
+        assert_eq!(bodies(&work, "shared", "outcome")[0]["taint"], json!({"external": true}));
+        let work = work.without_env("PEAKLOG_NODE");
+        work.run(&["influenced", "https://a.example/poisoned"]).ok().says("run shared read");
     }
 }

@@ -1,5 +1,6 @@
 //! Coding agents' hooks and git's, with real repositories.
 
+mod backlog;
 mod commits;
 mod demo;
 mod dialects;
