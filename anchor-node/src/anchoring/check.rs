@@ -51,8 +51,7 @@ async fn latest_fork(log: &Log, target: &Target) -> Option<Fork> {
     while let Ok(Some(head)) = observer.head(log_at(registration, log.origin())).await {
         let ours = log.store.read(move |db| head_at(db, head.size)).await;
         if ours.is_ok_and(|ours| ours != Some(head)) {
-            let log_id = registration.log_id(log.origin());
-            fork = Some(Fork { chain: target.name.clone(), registration, log_id, chain_size: head.size });
+            fork = Some(Fork::on_chain(&target.name, registration, log.origin(), head.size));
         }
         registration.generation += 1;
         if registration.generation - target.settings.registration().generation > MAX_LATER_GENERATIONS {

@@ -78,7 +78,7 @@ impl FirstLooks {
         let is_known = log.store.read(move |db| db.knows_fork(log_id)).await?;
         match state.fork {
             Some(Stop::Forked { chain_size, .. }) if !is_known => {
-                let fork = Fork { chain: target.name.clone(), registration, log_id, chain_size };
+                let fork = Fork::on_chain(&target.name, registration, log.origin(), chain_size);
                 let save = move |db: &Db| {
                     db.save_fork(&fork, is_first)?;
                     db.behind()

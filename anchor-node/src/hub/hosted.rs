@@ -7,8 +7,8 @@ use peaklog_prover::{Hash, MemberHead};
 use super::{Admission, NewHead, ViasReply, ViasRequest};
 use crate::{
     ErrorKind, Log, Result,
-    anchoring::member::{HubLink, join_hosted, step_hosted},
-    store::{Db, TreeId},
+    anchoring::member::{HubLink, Membership, join_hosted, step_hosted},
+    store::{Db, Fork, TreeId},
 };
 
 /// A tenant that keeps recording hands in its head this many times in each of the hub's intervals.
@@ -54,23 +54,63 @@ impl Log {
         let origin = tenant.origin();
         let latest_head = async || self.store.read(move |db| db.latest_head(origin)).await;
         let before = latest_head().await?.map(|logged| logged.head);
+        tenant.follow_next_generation(self.origin()).await?;
         let is_settled = step_hosted(tenant, self.origin(), &InProcess { hub: self, origin }).await?;
         let after = latest_head().await?.map(|logged| logged.head);
         if let Some(head) = after {
-            tenant.expect_head(head).await?;
+            tenant.expect_head(self.origin(), head).await?;
         }
         let pause = self.shortest_interval().await?.unwrap_or(NO_INTERVAL) / HEADS_PER_INTERVAL;
         Ok(Stepped { has_sent: after != before, is_settled, pause })
     }
 
+    /// Fails if a tenant is an old copy, which then refuses records.
+    pub(crate) async fn compare_tenant(&self, tenant: &Log) -> Result<()> {
+        let origin = tenant.origin();
+        tenant.follow_next_generation(self.origin()).await?;
+        match self.store.read(move |db| db.latest_head(origin)).await? {
+            Some(logged) => tenant.expect_head(self.origin(), logged.head).await,
+            None => Ok(()),
+        }
+    }
+
+    fn membership_at(&self, hub: Hash) -> Result<Option<Membership>> {
+        Ok(Membership::all(self)?.into_iter().find(|membership| membership.settings.origin == hub))
+    }
+
+    /// Lifts this tenant's refusal once its settings name a later generation, as `join` does for other members.
+    async fn follow_next_generation(&self, hub: Hash) -> Result<()> {
+        if self.behind().await?.is_none() {
+            return Ok(());
+        }
+        let next = self.membership_at(hub)?.map_or(0, |membership| membership.settings.generation);
+        self.store.write(move |db| db.lift_refusal_at_hub(hub, next)).await
+    }
+
+    /// Has this tenant refuse records, unless its keeper has chosen to go on without `head` already. The hub is
+    /// believed, since it has the same keeper.
+    async fn refuse_records_without(&self, hub: Hash, head: MemberHead) -> Result<()> {
+        let Some(membership) = self.membership_at(hub)? else { return Ok(()) };
+        let generation = head.generation;
+        if membership.settings.generation > generation {
+            return Ok(());
+        }
+        let fork = Fork::at_hub(&membership.name, hub, generation, head.tree().size);
+        let save = move |db: &Db| {
+            if db.knows_fork_at_hub(hub, generation)? { Ok(()) } else { db.save_fork(&fork, true) }
+        };
+        self.store.write(save).await
+    }
+
     /// Fails if this tenant lacks the last head that its hub has of it, since then no new head is admitted.
-    async fn expect_head(&self, head: MemberHead) -> Result<()> {
+    async fn expect_head(&self, hub: Hash, head: MemberHead) -> Result<()> {
         let last = head.tree();
         let has_it =
             move |db: &Db| Ok(last.size <= db.size()? && db.tree(TreeId::LOG).head(last.size)? == last);
         if self.store.read(has_it).await? {
             return Ok(());
         }
+        self.refuse_records_without(hub, head).await?;
         let message = format!(
             "it lacks some of the {} entries whose head the hub has; restore a later backup of it, or go on \
              without them by setting generation = {} for the hub in its peaklog.toml",

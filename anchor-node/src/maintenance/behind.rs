@@ -1,17 +1,18 @@
-//! A log that is *behind*: it lacks entries that it once had, and that a chain has anchored.
+//! A log that is *behind*: it lacks entries that it once had, and whose head a chain or a hub holds.
 //!
 //! If a chain has anchored entries that a restored log lacks, the first remedy is a later backup, and that
 //! would discard whatever this copy had acknowledged meanwhile. So the log refuses records until its keeper
 //! has chosen a way out. Only a restore, or a node's first look at a chain, stores that refusal: a fork
 //! that appears beside a running node is the work of whoever holds the wallet, and must stop no agent.
+//! A hub is believed only at a restore, unless it hosts the log: see `hub/hosted.rs`.
 
 use serde::Serialize;
 
 use super::Checked;
 use crate::{
     Log, Result, Token,
-    anchoring::ChainAccess,
-    store::{Behind, Db},
+    anchoring::{ChainAccess, member},
+    store::{Behind, Db, Fork},
 };
 
 /// What [`Log::resume`] did.
@@ -49,15 +50,21 @@ impl Log {
         Ok(Resumed { lifted, live_tokens: self.live_tokens().await? })
     }
 
-    /// As [`Log::check`], for a log that was just restored. If one of `chains` has anchored entries that it
+    /// As [`Log::check`], for a log that was just restored. If one of `chains`, or a hub, holds a head that it
     /// lacks, it refuses records from now on.
     pub async fn check_restored(&self, chains: Option<&ChainAccess>) -> Result<Checked> {
         // This comes first, since a check takes long and a node may be started meanwhile.
         if let Some(access) = chains {
-            for fork in access.forks(self).await? {
-                self.store.write(move |db| db.save_fork(&fork, true)).await?;
-            }
+            self.refuse_records(access.forks(self).await?).await?;
+            self.refuse_records(member::forks(self, access).await?).await?;
         }
         self.check(chains).await
+    }
+
+    async fn refuse_records(&self, forks: Vec<Fork>) -> Result<()> {
+        for fork in forks {
+            self.store.write(move |db| db.save_fork(&fork, true)).await?;
+        }
+        Ok(())
     }
 }

@@ -159,6 +159,10 @@ impl Hosted {
             open.last_request = Instant::now();
             return Ok((open.log.clone(), open.router.clone()));
         }
+        // A hub that is an old copy lacks the heads that would show whether its tenants are too.
+        if let Ok(Some(behind)) = self.hub.behind().await {
+            return Err(Error::from(behind).within("the hub"));
+        }
         let Ok(Ok(place)) = timeout(WAIT_FOR_PLACE, self.open_places.clone().acquire_owned()).await else {
             return Err(overloaded("the node has too many logs open"));
         };
@@ -168,6 +172,8 @@ impl Hosted {
             Ok((log.clone(), api::router_with(log, this.accounts.clone())))
         };
         let (log, router) = blocking(open).await?;
+        // A request may come before the first round, which reports any failure of this.
+        let _ = self.hub.compare_tenant(&log).await;
         let open =
             Open { log: log.clone(), router: router.clone(), last_request: Instant::now(), _place: place };
         self.state().open = Some(open);

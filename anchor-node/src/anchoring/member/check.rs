@@ -7,16 +7,16 @@ use peaklog_prover::{Hash, KnownChain};
 use super::{
     HubLink, Membership,
     confirm::{Chains, Finding},
-    membership::TIMEOUT,
+    membership::{MAX_GENERATION, TIMEOUT},
     step::{is_ours, trouble_of},
 };
 use crate::{
     Error, ErrorKind, Log, Result,
     anchoring::{ChainAccess, PerChain, ledger::head_at},
     chain::rpc::RpcError,
-    log::heads::ViasRequest,
+    log::heads::{ViasReply, ViasRequest},
     store::{
-        Db,
+        Db, Fork,
         anchoring::{Disagreement, HubTrouble, StoredVia, ViaLog, ViaStage},
     },
 };
@@ -105,11 +105,34 @@ impl Agreement {
     }
 }
 
-async fn agrees(log: &Log, membership: &Membership) -> Result<()> {
-    if membership.settings.url.is_none() {
-        return Ok(());
+/// The hubs that hold a head which the log lacks. One that cannot be asked is not among them.
+pub(crate) async fn forks(log: &Log, access: &ChainAccess) -> Result<Vec<Fork>> {
+    let mut forks = Vec::new();
+    for membership in Membership::chosen(log, access)? {
+        if let Ok(fork) = latest_fork(log, &membership).await {
+            forks.extend(fork);
+        }
     }
-    let generation = membership.settings.generation;
+    Ok(forks)
+}
+
+/// Restored settings may be older than the log's last generation at the hub, so that one is asked about too.
+async fn latest_fork(log: &Log, membership: &Membership) -> Result<Option<Fork>> {
+    let configured = membership.settings.generation;
+    let reply = ask(log, membership, configured).await?;
+    let fork = |generation, size| Some(Fork::at_hub(&membership.name, membership.hub(), generation, size));
+    if let Some(latest) = reply.latest_generation
+        && (configured + 1..=MAX_GENERATION).contains(&latest)
+        && let Ok(later) = ask(log, membership, latest).await
+        && !is_ours(log, later.last).await?
+    {
+        return Ok(fork(latest, later.last.size));
+    }
+    Ok(if is_ours(log, reply.last).await? { None } else { fork(configured, reply.last.size) })
+}
+
+/// Asks a hub how one generation of the log stands there.
+async fn ask(log: &Log, membership: &Membership, generation: u64) -> Result<ViasReply> {
     let membership_for_read = membership.clone();
     let logs = log.store.read(move |db| membership_for_read.logs(db)).await?;
     let size = log.head().await?.size;
@@ -119,6 +142,15 @@ async fn agrees(log: &Log, membership: &Membership) -> Result<()> {
     if reply.hub != membership.hub() {
         return Err(membership.trouble(&HubTrouble::OtherHub(reply.hub)));
     }
+    Ok(reply)
+}
+
+async fn agrees(log: &Log, membership: &Membership) -> Result<()> {
+    if membership.settings.url.is_none() {
+        return Ok(());
+    }
+    let generation = membership.settings.generation;
+    let reply = ask(log, membership, generation).await?;
     if !is_ours(log, reply.last).await? {
         return Err(membership.disagreement(Disagreement::Head(reply.last.size)));
     }

@@ -89,7 +89,8 @@ fn usage(code: &'static str, message: impl Into<String>, hint: impl Into<String>
 }
 
 /// Makes the log a member of a hub. Joining a hub again saves its new address or token, and clears the alarm
-/// for anything that it did. Nothing is sent but a question.
+/// for anything that it did. Going on as a later generation is a way out for a log that was behind an earlier
+/// one. Nothing is sent but a question.
 pub async fn join(log: &Log, options: &Join) -> Result<Joined> {
     if log.store.read(Db::is_mirror).await? {
         return Err(usage("usage", "a mirror cannot join a hub", "join with the log that it copies"));
@@ -128,8 +129,11 @@ pub async fn join(log: &Log, options: &Join) -> Result<Joined> {
         state.disagreement = None;
         state.incident = None;
     };
-    log.change_settings(change, move |db| db.update_member_state(hub, generation, start_afresh).map(|_| ()))
-        .await?;
+    let save = move |db: &Db| {
+        db.update_member_state(hub, generation, start_afresh)?;
+        db.lift_refusal_at_hub(hub, generation)
+    };
+    log.change_settings(change, save).await?;
     let place = |chain: &HubChain| JoinedLog {
         chain_id: chain.chain_id,
         log_id: member_log_id(chain.log_id, log.origin(), generation),

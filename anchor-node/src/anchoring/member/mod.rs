@@ -10,8 +10,9 @@
 //!                                 └─► confirm: does its chain hold it? ─► RPC, if the member has one
 //! ```
 //!
-//! The hub is not trusted. Nothing that it says stops recording, and no via that was once handed out is ever
-//! deleted. Any number of processes may take steps at once, but of the nodes that serve a log only one does.
+//! The hub is not trusted. Nothing that it says in a step stops recording, and no via that was once handed out
+//! is ever deleted. Any number of processes may take steps at once, but of the nodes that serve a log only one
+//! does.
 
 mod check;
 mod confirm;
@@ -24,7 +25,7 @@ mod service;
 mod status;
 mod step;
 
-pub(crate) use check::{agreement, check_store};
+pub(crate) use check::{agreement, check_store, forks};
 pub use join::{Join, Joined, JoinedLog, Left, join, leave};
 pub(crate) use join::{has_joined, join_hosted};
 pub(crate) use link::HubLink;

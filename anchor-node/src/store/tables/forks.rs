@@ -35,14 +35,29 @@ impl From<Behind> for Error {
     }
 }
 
-/// A head on a chain that is no prefix of the log.
+/// A head on a chain, or at a hub, that is no prefix of the log.
 pub(crate) struct Fork {
-    /// The chain's name in the settings.
-    pub chain: String,
-    pub registration: Registration,
-    pub log_id: Hash,
+    /// The name of the chain or the hub in the settings.
+    chain: String,
+    /// For a hub it is 0.
+    chain_id: u64,
+    generation: u64,
+    /// For a hub it is the hub's origin.
+    log_id: Hash,
     /// The size of that head.
-    pub chain_size: u64,
+    chain_size: u64,
+}
+
+impl Fork {
+    pub fn on_chain(name: &str, registration: Registration, origin: Hash, size: u64) -> Self {
+        let Registration { chain_id, generation, .. } = registration;
+        let log_id = registration.log_id(origin);
+        Self { chain: name.into(), chain_id, generation, log_id, chain_size: size }
+    }
+
+    pub fn at_hub(name: &str, hub: Hash, generation: u64, size: u64) -> Self {
+        Self { chain: name.into(), chain_id: 0, generation, log_id: hub, chain_size: size }
+    }
 }
 
 impl Db {
@@ -70,12 +85,17 @@ impl Db {
         Ok(self.first("SELECT 1 FROM forks WHERE log_id = ?", [log_id.0], |_| Ok(()))?.is_some())
     }
 
-    /// Stores a fork, in place of any earlier one of its registration.
+    /// Whether a fork at this hub is stored, of this generation or a later one.
+    pub fn knows_fork_at_hub(&self, hub: Hash, generation: u64) -> Result<bool> {
+        let sql = "SELECT 1 FROM forks WHERE log_id = ? AND generation >= ?";
+        Ok(self.first(sql, params![hub.0, generation], |_| Ok(()))?.is_some())
+    }
+
+    /// Stores a fork, in place of any earlier one of its registration or its hub.
     pub fn save_fork(&self, fork: &Fork, refuses: bool) -> Result<()> {
-        let Registration { chain_id, generation, .. } = fork.registration;
         // Whoever holds the wallet can anchor any size, but a stored integer is signed.
         let chain_size = fork.chain_size.min(i64::MAX as u64);
-        let values = params![fork.log_id.0, fork.chain, chain_id, generation, chain_size, refuses];
+        let values = params![fork.log_id.0, fork.chain, fork.chain_id, fork.generation, chain_size, refuses];
         self.execute(
             &upsert("forks", &["log_id"], &["chain", "chain_id", "generation", "chain_size", "refuses"]),
             values,
@@ -101,6 +121,13 @@ impl Db {
     pub fn lift_refusals_before(&self, next: Registration) -> Result<()> {
         let sql = "UPDATE forks SET refuses = 0 WHERE chain_id = ? AND generation < ?";
         self.execute(sql, [next.chain_id, next.generation])?;
+        Ok(())
+    }
+
+    /// Lifts the refusal that came from this hub, if its generation is before `next`.
+    pub fn lift_refusal_at_hub(&self, hub: Hash, next: u64) -> Result<()> {
+        let sql = "UPDATE forks SET refuses = 0 WHERE log_id = ? AND generation < ?";
+        self.execute(sql, params![hub.0, next])?;
         Ok(())
     }
 }

@@ -18,7 +18,7 @@ fn a_restored_member_collects_the_anchors_that_its_backup_lacks() {
 }
 
 #[test]
-fn a_head_that_the_log_lacks_stops_no_record_and_the_next_generation_goes_on() {
+fn a_head_that_the_log_lacks_stops_records_only_at_a_restore_and_the_next_generation_goes_on() {
     let hub = Hub::start();
     let work = hub.member();
     let first = prove(&work, "a")["via"][0].take();
@@ -26,6 +26,8 @@ fn a_head_that_the_log_lacks_stops_no_record_and_the_next_generation_goes_on() {
     prove(&work, "lost");
     work.shell("rm -r .peaklog").ok();
     work.run(&["restore", "backup", "--json"]).exit(4).because("hub_disagrees");
+    work.run(&["run", "open", "--json"]).exit(4).because("log_behind");
+    work.run(&["resume"]).ok().notes("--next-generation");
 
     // Once the log has an entry of its own there, the hub's head is one of junk.
     stamp(&work, "b");
@@ -63,6 +65,9 @@ fn a_head_that_the_log_lacks_stops_no_record_and_the_next_generation_goes_on() {
 
     // The backup's settings name the generation that was left.
     work.run(&["restore", "backup", "--dir", "again", "--json"]).exit(4).because("hub_disagrees");
+    work.run(&["run", "open", "--dir", "again", "--json"]).exit(4).because("log_behind");
+    work.run(&["join", &hub.url, "--next-generation", "--dir", "again"]).ok().says("generation 2");
+    work.run(&["run", "open", "--dir", "again"]).ok();
 }
 
 #[test]

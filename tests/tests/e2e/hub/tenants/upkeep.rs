@@ -2,11 +2,15 @@
 
 use std::fs;
 
-use peaklog_tests::{only_on_sqlite, wait_for, wait_until};
+use peaklog_tests::{Anvil, Node, Reply, only_on_sqlite, wait_for, wait_until};
 use rusqlite::Connection;
 
 use super::Tenant;
-use crate::hub::new_hub;
+use crate::hub::{anchored_hub, new_hub};
+
+fn try_to_stamp(tenant: &Tenant, node: &Node) -> Reply {
+    tenant.post(node, "/v1/stamp", &serde_json::json!({"digest": "22".repeat(32)}))
+}
 
 #[test]
 fn a_hubs_check_backup_and_restore_take_in_its_tenants() {
@@ -48,6 +52,7 @@ fn a_tenant_that_is_lost_or_an_old_copy_is_an_alarm_of_the_hub_and_stops_no_othe
     work.shell(&format!("mv {} away; rm -r {1}; mv copy {1}", lost.dir, old.dir)).ok();
 
     let node = work.serve(&[]);
+    assert_eq!(try_to_stamp(&old, &node).status(503).json()["code"], "log_behind");
     sound.stamp(&node);
     sound.wait_for_head(&node, 2);
     let list = wait_for("both failures", || {
@@ -62,7 +67,21 @@ fn a_tenant_that_is_lost_or_an_old_copy_is_an_alarm_of_the_hub_and_stops_no_othe
     fs::rename(work.path("away"), work.path(&lost.dir)).unwrap();
     let settings = format!("{}/peaklog.toml", old.dir);
     work.write(&settings, work.read(&settings) + "generation = 1\n");
-    old.stamp(&node);
+    wait_until("the refusal to end", || try_to_stamp(&old, &node).status == 200);
     lost.stamp(&node);
     wait_until("the alarm to clear", || node.get("/v1/health", "").status == 200);
+}
+
+#[test]
+fn the_tenants_of_a_hub_that_is_behind_its_chain_are_refused_until_it_resumes() {
+    only_on_sqlite!();
+    let anvil = Anvil::start();
+    let work = anchored_hub(&anvil);
+    let tenant = Tenant::of(&work, "a");
+    work.shell("peaklog backup -o backup; peaklog key rotate; peaklog anchor --wait; rm -r .peaklog").ok();
+    work.run(&["restore", "backup"]).exit(1);
+    let node = work.serve(&[]);
+    assert_eq!(try_to_stamp(&tenant, &node).status(503).json()["code"], "log_behind");
+    work.run(&["resume"]).ok();
+    tenant.stamp(&node);
 }
