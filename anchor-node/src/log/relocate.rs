@@ -28,7 +28,9 @@ pub(crate) fn relocate(dir: &Path, hub_dir: Option<&Path>, to: StoreKind) -> Res
             })?;
             let Some(store) = Store::open_in(dir)? else { return Ok(()) };
             store.read_now(Journal::read)?.update_folder(dir)?;
-            store.read_now(|db| remove_key_files(db, &keyring, dir))
+            store.read_now(|db| remove_key_files(db, &keyring, dir))?;
+            // Those reads have shown that the database holds this log, and that its copy is the live one.
+            Store::remove_old_copy_in(dir)
         }
         StoreKind::Sqlite => Store::move_to_sqlite(dir, |db| {
             Journal::read(db)?.update_folder(dir)?;

@@ -27,8 +27,6 @@ pub struct Moved {
     pub root: Hash,
     /// How many tenants went with it.
     pub tenants: usize,
-    /// The file that it has left, which can no longer be used.
-    pub old_copy: Option<PathBuf>,
 }
 
 /// What a change of the store's secret did.
@@ -43,8 +41,9 @@ pub struct Rekeyed {
 
 #[doc(hidden)]
 impl Log {
-    /// Moves the log in `dir` to `to`, or else to the other store. Writers wait or are refused meanwhile, and
-    /// a node must be started again afterwards. If it is cut short, calling it again completes it.
+    /// Moves the log in `dir` to `to`, or else to the other store, and removes the old copy. Writers wait or
+    /// are refused meanwhile, and a node must be started again afterwards. If it is cut short, calling it again
+    /// completes it.
     pub async fn move_store(dir: &Path, to: Option<StoreKind>) -> Result<Moved> {
         let opened = Self::open(dir);
         if !Store::exists_in(dir) {
@@ -64,14 +63,7 @@ impl Log {
         // One may have been made meanwhile.
         let tenants = log.move_tenants(to).await?;
         let head = log.head().await?;
-        Ok(Moved {
-            store: to,
-            origin: log.origin(),
-            size: head.size,
-            root: head.root,
-            tenants,
-            old_copy: log.old_copy(),
-        })
+        Ok(Moved { store: to, origin: log.origin(), size: head.size, root: head.root, tenants })
     }
 
     /// Refuses the place that the environment names in PostgreSQL, if it holds a log.
@@ -79,15 +71,7 @@ impl Log {
         Store::expect_room_in_database(dir, Hash::ZERO)
     }
 
-    /// Deletes the files that a move to PostgreSQL has left of this log and its tenants.
-    pub async fn remove_old_copies(&self) -> Result<()> {
-        for tenant in self.present_tenants().await? {
-            Store::remove_old_copy_in(&self.tenant_dir(&tenant.name)?)?;
-        }
-        Store::remove_old_copy_in(self.dir())
-    }
-
-    /// The file that a move to PostgreSQL has left in the folder.
+    /// The file that a move to PostgreSQL has left in the folder, if it was cut short.
     pub(super) fn old_copy(&self) -> Option<PathBuf> {
         Some(Store::path_in(self.dir())).filter(|path| self.store.is_shared() && path.exists())
     }

@@ -5,8 +5,11 @@
 //!
 //! ```text
 //! to PostgreSQL   lock SQLite ─► copy, as "arriving" ─► store.toml ─► SQLite is "moved" ─► the copy is "live"
-//! to SQLite       name the move in store.toml ─► PostgreSQL has "left" ─► copy ─► store.toml is removed
+//! to SQLite       name the move in store.toml ─► PostgreSQL has "left" ─► copy ─► empty it ─► remove store.toml
 //! ```
+//!
+//! The old copy holds salts that `forget` cannot reach, so it goes once the new one is compared and durable.
+//! After a move to PostgreSQL the caller removes it, when it has read from the new one.
 
 use std::path::Path;
 
@@ -16,7 +19,10 @@ use super::{
     postgres::{Database, Mode, Place, State, StoreSecret},
     sqlite,
 };
-use crate::{Error, ErrorKind, Result, sys::random::Random};
+use crate::{
+    Error, ErrorKind, Result,
+    sys::{fs::sync_parent, random::Random},
+};
 
 pub(super) fn cut_short() -> Error {
     let message = "this log is being moved to another store, or that move was cut short";
@@ -33,8 +39,12 @@ impl Store {
     /// The store to which the log in `dir` would move: the other one, or that of a move which was cut short.
     pub fn destination_in(dir: &Path) -> Result<StoreKind> {
         let Some(place) = Place::load(dir)? else { return Ok(StoreKind::Postgres) };
-        let listed = Database::at(dir, place)?.listed()?;
-        let is_arriving = listed.is_some_and(|listed| listed.state == State::Arriving);
+        let path = Self::path_in(dir);
+        let is_arriving = match Database::at(dir, place)?.listed()?.map(|listed| listed.state) {
+            Some(State::Arriving) => true,
+            Some(State::Live) => path.exists() && sqlite::is_moved(&path)?,
+            _ => false,
+        };
         Ok(if is_arriving { StoreKind::Postgres } else { StoreKind::Sqlite })
     }
 
@@ -81,7 +91,11 @@ impl Store {
         let listed = Database::at(dir, place.clone())?.listed()?;
         let has_left_for_here =
             |name| listed.as_ref().is_some_and(|listed| listed.leaving.as_ref() == Some(name));
-        if !place.leaving.as_ref().is_some_and(has_left_for_here) {
+        let path = Self::path_in(dir);
+        // A move is named only once the folder has no file, so one that is there is an earlier try's whole copy.
+        let has_left = listed.as_ref().is_some_and(|listed| listed.state == State::Left);
+        let is_copied = has_left && place.leaving.is_some() && path.exists();
+        if !is_copied && !place.leaving.as_ref().is_some_and(has_left_for_here) {
             // This refuses a copy that is not live, so no second folder can complete the same move.
             Database::at(dir, place.clone())?.begin(Mode::Read)?.expect_store_secret()?;
             Self::remove_old_copy_in(dir)?;
@@ -90,12 +104,18 @@ impl Store {
             // The commit point.
             Database::at(dir, place.clone())?.set_state(Mode::Write, State::Left)?;
         }
-        let old = Database::at(dir, place)?.begin(Mode::Unchecked)?;
-        keep(&old)?;
-        // If the file is there, an earlier try got as far as completing it.
-        if !Self::path_in(dir).exists() {
+        let database = Database::at(dir, place)?;
+        if !is_copied {
+            let old = database.begin(Mode::Unchecked)?;
+            keep(&old)?;
             Self::build_in(dir, |new| copy_rows(&old, new))?;
         }
+        // An earlier try may have been killed before it synced the file's name.
+        sync_parent(&path).map_err(|error| Error::io(&path, &error))?;
+        Self::remove_drafts_in(dir)?;
+        database.empty().map_err(|error| {
+            error.within("copied, but the database's copy was not emptied").hint("run the same command again")
+        })?;
         Place::remove_from(dir)
     }
 }

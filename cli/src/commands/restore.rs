@@ -55,7 +55,6 @@ impl Restore {
                     .hint("peaklog store move --to postgres")
             })?;
             log = Log::open(&dir)?;
-            log.remove_old_copies().await?;
         } else if is_for_postgres {
             out.warn("the log stays in SQLite until its damage is mended; then run peaklog store move");
         }

@@ -71,17 +71,9 @@ async fn move_log(out: Output, folder: &FolderArgs, to: Option<StoreKind>) -> Re
     if moved.tenants > 0 {
         out.say(format_args!("with its {}", count(moved.tenants, "tenant")));
     }
-    let old_copy =
-        moved.old_copy.as_ref().map_or("the copy in the database".into(), |path| path.display().to_string());
-    if moved.old_copy.is_some() || moved.store == StoreKind::Sqlite {
-        out.note(format_args!(
-            "{old_copy} can no longer record, but holds salts that forget cannot reach: delete it"
-        ));
-    }
     out.hint("start the node again");
     out.json(&json!({
         "store": moved.store, "origin": moved.origin, "size": moved.size, "root": moved.root, "tenants": moved.tenants,
-        "old_copy": moved.old_copy.map(|path| path.to_string_lossy().into_owned()),
     }));
     Ok(())
 }

@@ -129,6 +129,21 @@ impl Database {
         db.execute(&sql, params![state as u8, self.place.leaving, self.schema])?;
         db.commit()
     }
+
+    /// Empties the tables of a log that has left by the move which the folder has named. Its row in `stores`
+    /// stays and refuses all use. That forgets the move's name, so no folder can copy the empty tables.
+    pub fn empty(self: &Arc<Self>) -> Result<()> {
+        let db = self.begin(Mode::Unchecked)?;
+        let session = db.session().ok_or_else(log_missing)?;
+        let stores = self.place.stores();
+        let sql = format!("UPDATE {stores} SET leaving = NULL WHERE name = ? AND state = ? AND leaving = ?");
+        if db.execute(&sql, params![self.schema, State::Left as u8, self.place.leaving])? == 1 {
+            // Every reader starts with `entries`, so locking that first makes no deadlock.
+            let lock = "SET LOCAL lock_timeout = '1min'; LOCK TABLE entries";
+            session.run_script(format!("{lock}; TRUNCATE {}", tables()))?;
+        }
+        session.commit()
+    }
 }
 
 /// The names of a log's tables, as a list in SQL.

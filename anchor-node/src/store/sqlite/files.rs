@@ -94,8 +94,27 @@ impl Store {
             let message = format!("{} holds a log, and a log is never replaced", path.display());
             return Err(ErrorKind::Conflict.error("log_exists", message));
         }
+        // A process that has just opened the file may find no WAL, so the file itself should say that it has moved.
+        let _ = Db::connect(&path).and_then(|db| db.drain_wal().map(|_| ()));
         remove_files(&path).map_err(|error| Error::io(&path, &error))
     }
+
+    /// Deletes what killed calls of [`Store::build_in`] have left in `dir`.
+    pub(in crate::store) fn remove_drafts_in(dir: &Path) -> Result<()> {
+        let failed = |error| Error::io(dir, &error);
+        for entry in fs::read_dir(dir).map_err(failed)? {
+            let entry = entry.map_err(failed)?;
+            if entry.file_name().to_str().is_some_and(is_draft) {
+                fs::remove_file(entry.path()).map_err(failed)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_draft(name: &str) -> bool {
+    let parts = name.strip_prefix("new-0x").and_then(|rest| rest.split_once(".sqlite"));
+    parts.is_some_and(|(hex, _)| hex.len() == 16 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 /// Whether the file's log has moved to PostgreSQL.

@@ -17,7 +17,7 @@ use tempfile::TempDir;
 use super::{drainer::Drainer, files::MAIN_FILE, schema};
 use crate::{
     Cause, Error, ErrorKind, Result,
-    store::{Db, connection::Backend},
+    store::{Db, Store, connection::Backend, moving::moved_to},
     sys::fs::{create_private_file, folder_of},
 };
 
@@ -60,7 +60,10 @@ impl Source {
 
     pub fn connect(&self) -> Result<Db> {
         match &self.mode {
-            Mode::Writable => Db::connect(&self.path),
+            Mode::Writable => Db::connect(&self.path).map_err(|error| {
+                let has_moved = !self.path.exists() && Store::is_shared_in(folder_of(&self.path));
+                if has_moved { moved_to("PostgreSQL") } else { error }
+            }),
             Mode::Shared => Db::connect_with(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY),
             Mode::Unlocked(_) => connect_unlocked(&self.path),
             Mode::Copied(folder) => Db::connect(&folder.path().join(MAIN_FILE)),

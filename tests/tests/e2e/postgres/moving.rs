@@ -50,8 +50,8 @@ fn a_hub_and_its_tenant_go_there_and_back_with_the_same_evidence_and_no_second_h
     assert_eq!(stamp(&on_sqlite, &token).status(503).json()["code"], "store_moved");
     assert_eq!((evidence(&work, TENANT), checked(&work, ".peaklog")), before);
     work.shell("! find .peaklog -path '*/keys/*' | grep .").ok();
-    work.shell("mkdir old && cp .peaklog/log.sqlite* old && cp -r .peaklog second").ok();
-    work.run(&["token", "list", "--dir", "old", "--json"]).because("store_moved");
+    assert_eq!(work.shell("find .peaklog -name log.sqlite -o -name log.sqlite-wal").ok().stdout, "");
+    work.shell("cp -r .peaklog second").ok();
     work.run(&["store", "move", "--to", "postgres"]).ok();
     drop(on_sqlite);
 
@@ -66,6 +66,10 @@ fn a_hub_and_its_tenant_go_there_and_back_with_the_same_evidence_and_no_second_h
     work.run(&["store", "move"]).ok().says("the log is in SQLite");
     assert_eq!(stamp(&on_postgres, &token).status(503).json()["code"], "store_moved");
     work.run(&["store", "move", "--dir", "second", "--json"]).because("store_moved");
+    let schema = server.sql("SELECT convert_from(name, 'UTF8') FROM peaklog.stores WHERE name != 'peaklog'");
+    for table in ["salts", "entries", "secrets"] {
+        assert_eq!(server.sql(&format!("SELECT count(*) FROM {schema}.{table}")), "0");
+    }
     let work = work.without_env("PEAKLOG_DATABASE_URL");
     assert_eq!((evidence(&work, TENANT), checked(&work, ".peaklog")), before);
     work.run(&["run", "seal", "going", "--dir", TENANT]).ok();
@@ -98,6 +102,9 @@ fn a_move_that_is_killed_at_any_sync_is_completed_by_the_next_and_never_leaves_t
             runs += usize::from(has_recorded) + usize::from(can_record(".peaklog"));
             work.run(&["store", "move", "--to", to]).ok();
             assert_eq!(checked(&work, ".peaklog")[2], runs, "after sync {sync} of the move to {to}");
+            let files = work.shell("find .peaklog -name '*.sqlite'").ok().text();
+            assert_eq!(files, if to == "sqlite" { ".peaklog/log.sqlite" } else { "" });
+            assert_eq!(server.sql("SELECT count(*) FROM peaklog.entries") == "0", to == "sqlite");
         }
         if kills == kills_before {
             break;
