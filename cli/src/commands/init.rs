@@ -12,7 +12,7 @@ use crate::{
         log::{FolderArgs, StoreArgs},
         post_quantum_parser,
     },
-    output::{Exit, Output},
+    output::{Exit, Output, secret_file::keep_out_of_git},
 };
 
 #[derive(Args)]
@@ -38,6 +38,9 @@ pub struct Init {
 impl Init {
     pub async fn run(self, out: Output) -> Result<Exit> {
         let dir = self.folder.dir()?;
+        if let Some(path) = &self.recovery_key {
+            keep_out_of_git(out, path, false);
+        }
         let mut new = NewLog::default();
         new.name = self.name;
         new.post_quantum = self.post_quantum;

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::{
     args::log::FolderArgs,
-    output::{Exit, Output, file},
+    output::{Exit, Output, file, secret_file::keep_out_of_git},
 };
 
 #[derive(Args)]
@@ -91,6 +91,9 @@ impl Key {
                     Some(path) => path,
                     None => recovery_in_folder(&log)?,
                 };
+                if let Some(path) = &new_recovery_key {
+                    keep_out_of_git(out, path, false);
+                }
                 let keys = log
                     .recover_keys(&change.key_change("recovery")?, &path, new_recovery_key.as_deref())
                     .await?;

@@ -13,7 +13,7 @@ use crate::{
         post_quantum_parser,
         quota::{self, QuotaArgs},
     },
-    output::{Exit, Output},
+    output::{Exit, Output, secret_file::keep_out_of_git},
 };
 
 #[derive(Args)]
@@ -101,6 +101,9 @@ impl Create {
     async fn run(self, hub: &Log, out: Output) -> Result<()> {
         let name = self.name;
         let dir = hub.tenant_dir(&name)?;
+        if let Some(path) = &self.recovery_key {
+            keep_out_of_git(out, path, false);
+        }
         let mut new = NewLog::default();
         new.post_quantum = self.post_quantum;
         new.recovery_key = self.recovery_key;

@@ -13,6 +13,7 @@ pub mod file;
 pub mod long_list;
 pub mod plan;
 pub mod progress;
+pub mod secret_file;
 pub mod stamp_report;
 pub mod tokens;
 pub mod verdict;

@@ -1,6 +1,7 @@
 //! Git, through its own command line, so that every setting and repository format works.
 
 mod commit;
+mod exclude;
 mod hooks;
 mod identity;
 mod install;

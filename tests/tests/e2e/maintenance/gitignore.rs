@@ -1,4 +1,4 @@
-//! No secret of a log's folder is staged by `git add -A`.
+//! No secret of a log is staged by `git add -A`.
 
 use peaklog_tests::{Workspace, only_on_sqlite};
 
@@ -25,4 +25,21 @@ fn in_a_folder_with_other_files_only_the_secrets_are_ignored() {
 fn a_folder_that_lacks_the_file_gets_it_with_its_next_keys() {
     let script = "peaklog init; rm .peaklog/.gitignore; peaklog key rotate";
     assert_eq!(staged_after(script), ".peaklog/.gitignore\n");
+}
+
+#[test]
+fn backups_and_recovery_keys_that_are_written_into_a_project_are_ignored() {
+    let script = "mkdir sub; touch 'sub/b1 x' sub/.peaklog-tmpKilled
+        peaklog init --hub --recovery-key first.pem
+        peaklog tenant create a --recovery-key sub/a.pem
+        peaklog backup -o 'sub/b[1] *'
+        peaklog key recover --recovery-key first.pem --new-recovery-key '#second.pem'";
+    assert_eq!(staged_after(script), "sub/b1 x\n");
+}
+
+#[test]
+fn a_backup_that_git_tracks_already_gets_a_warning() {
+    let work = Workspace::with_log();
+    work.shell("peaklog backup -o backup; git init -q; git add backup").ok();
+    work.run(&["backup", "-o", "backup", "--force"]).ok().notes("git may commit it");
 }
