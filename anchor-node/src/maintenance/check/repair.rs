@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     Result,
+    log::claimed,
     store::{Db, Flaw, Mend, Stale, Store},
 };
 
@@ -30,6 +31,15 @@ enum Cure {
     /// Makes these indexes again, in PostgreSQL.
     Redefine(Vec<Flaw>),
     Rebuild,
+}
+
+/// What came of a cure.
+#[derive(Default)]
+struct Applied {
+    /// Damage that stood in the way. If there is any, nothing was changed.
+    obstacles: Vec<Damage>,
+    /// The names of the tokens that it revoked.
+    revoked: Vec<String>,
 }
 
 /// What one round found.
@@ -102,15 +112,21 @@ pub(super) fn repair_store(store: &Store) -> Result<Checked> {
     let mut round = store.inspect(Round::check)?;
     let mut rounds = 1;
     let mut is_stuck = false;
+    let mut revoked = Vec::new();
     while let Some(cure) = round.cure.take() {
         let cure = if is_stuck { Cure::Rebuild } else { cure };
         let is_last = matches!(cure, Cure::Rebuild);
-        let obstacles = cure.apply(store)?;
+        let doubts_tokens =
+            !store.is_shared() && round.broken_tables.iter().any(|damage| damage.table == "tokens");
+        let applied = cure.apply(store, doubts_tokens)?;
+        revoked.extend(applied.revoked);
+        let obstacles = applied.obstacles;
         if !obstacles.is_empty() {
             // The obstacles come first, in place of the findings that they repeat.
             let is_repeated = |damage: &Damage| obstacles.iter().any(|other| other.message == damage.message);
             round.checked.damage.retain(|damage| damage.remedy != Remedy::Restore && !is_repeated(damage));
             round.checked.damage.splice(..0, obstacles);
+            round.checked.warnings.extend(warning_of_revoked(&revoked));
             return Ok(round.checked);
         }
         let before = std::mem::replace(&mut round, store.inspect(Round::check)?);
@@ -140,7 +156,18 @@ pub(super) fn repair_store(store: &Store) -> Result<Checked> {
             checked.warnings.push(warning);
         }
     }
+    checked.warnings.extend(warning_of_revoked(&revoked));
     Ok(checked)
+}
+
+fn warning_of_revoked(names: &[String]) -> Option<String> {
+    (!names.is_empty()).then(|| {
+        format!(
+            "these tokens were revoked, since damage may have changed what they allow: {} (peaklog token create \
+             NEW --replaces OLD makes another)",
+            names.join(", ")
+        )
+    })
 }
 
 fn add_new(known: &mut Vec<Damage>, more: Vec<Damage>) {
@@ -152,23 +179,38 @@ fn add_new(known: &mut Vec<Damage>, more: Vec<Damage>) {
 }
 
 impl Cure {
-    /// If it returns any damage, that stood in the way and nothing was changed.
-    fn apply(self, store: &Store) -> Result<Vec<Damage>> {
+    /// With `doubts_tokens`, the commit that replaces the tokens' twins also revokes those that they do not confirm.
+    fn apply(self, store: &Store, doubts_tokens: bool) -> Result<Applied> {
+        let mut applied = Applied::default();
         match self {
             Self::Mend(mends) => {
                 store.write_alone(|db| mends.iter().try_for_each(|mend| db.mend(mend)).map(|()| true))?;
             }
-            Self::Reindex(tables) => store.write_alone(|db| db.reindex(&tables))?,
+            Self::Reindex(tables) => store.write_alone(|db| {
+                let is_done = db.reindex(&tables)?;
+                if is_done && doubts_tokens {
+                    applied.revoked = revoke_unconfirmed(store, db)?;
+                }
+                Ok(is_done)
+            })?,
             Self::Redefine(flaws) => store.write_alone(|db| db.redefine(&flaws).map(|()| true))?,
-            Self::Rebuild => return rebuild(store),
+            Self::Rebuild => return rebuild(store, doubts_tokens),
         }
-        Ok(Vec::new())
+        Ok(applied)
     }
 }
 
+/// Revokes the tokens that differed from their twins. `db` has built those anew but not committed, so a second
+/// connection still sees the old ones.
+fn revoke_unconfirmed(store: &Store, db: &Db) -> Result<Vec<String>> {
+    let confirmed = store.inspect(Db::confirmed_tokens)?;
+    db.revoke_tokens_except(&confirmed, &claimed(db.now()))
+}
+
 /// Writes all derived tables and indexes anew, in one transaction.
-fn rebuild(store: &Store) -> Result<Vec<Damage>> {
+fn rebuild(store: &Store, doubts_tokens: bool) -> Result<Applied> {
     let mut obstacles = Vec::new();
+    let mut revoked = Vec::new();
     store.write_alone(|db| {
         // PostgreSQL needs no second connection, and would take the lock from one that is unused for long.
         obstacles = if db.is_shared() {
@@ -179,11 +221,14 @@ fn rebuild(store: &Store) -> Result<Vec<Damage>> {
         if obstacles.is_empty() {
             // The old B-trees stay in the file until it is scrubbed.
             db.note_stale(Stale::Anywhere)?;
+            if doubts_tokens {
+                revoked = revoke_unconfirmed(store, db)?;
+            }
         }
         Ok(obstacles.is_empty())
     })?;
     if obstacles.is_empty() {
         store.scrub()?;
     }
-    Ok(obstacles)
+    Ok(Applied { obstacles, revoked })
 }

@@ -14,6 +14,7 @@ mod schema;
 mod scrub;
 mod source;
 mod structure;
+mod token_twins;
 mod wal;
 
 pub(crate) use backup_file::BackupFiles;

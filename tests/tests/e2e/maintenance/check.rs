@@ -90,6 +90,38 @@ fn a_changed_value_that_no_hash_binds_is_found_also_after_its_run_has_gone_on() 
 }
 
 #[test]
+fn a_repair_revokes_the_tokens_that_their_second_copy_does_not_confirm() {
+    only_on_sqlite!();
+    let work = Workspace::with_log();
+    for name in ["revived", "sound", "wider"] {
+        work.token(name, "write");
+    }
+    work.run(&["token", "revoke", "revived"]).ok();
+    let live = || -> Vec<String> {
+        with(&work, async |log, _| log.live_tokens().await).into_iter().map(|token| token.name).collect()
+    };
+    let define_twin = |definition: &str| {
+        let edit = format!("UPDATE sqlite_schema SET sql = {definition} WHERE name = 'tokens_twin'");
+        sql(&work).execute_batch(&format!("PRAGMA writable_schema = ON; {edit}")).unwrap();
+    };
+    // While the index seems to cover no row, an edit changes only the table.
+    define_twin("sql || ' WHERE 0'");
+    let damage = "UPDATE tokens SET revoked = NULL; UPDATE tokens SET scopes = 3 WHERE name = 'wider'";
+    sql(&work).execute_batch(damage).unwrap();
+    define_twin("replace(sql, ' WHERE 0', '')");
+    work.run(&["check", "--repair"]).ok().notes("what they allow: revived, wider (");
+    assert_eq!(live(), ["sound"]);
+
+    let query = "SELECT rootpage FROM sqlite_schema WHERE name = 'tokens_twin'";
+    let page: usize = sql(&work).query_row(query, [], |row| row.get(0)).unwrap();
+    let mut broken = std::fs::read(work.path(STORE)).unwrap();
+    broken[(page - 1) * 4096..page * 4096].fill(0);
+    work.write(STORE, broken);
+    work.run(&["check", "--repair"]).ok().notes("what they allow: sound (");
+    assert!(live().is_empty());
+}
+
+#[test]
 fn a_changed_or_lost_record_is_named_and_never_papered_over() {
     only_on_sqlite!();
     let work = filled(600, 300);
