@@ -88,7 +88,11 @@ fn run(cli: Cli, traits: CommandTraits) -> Exit {
 
 fn run_on_runtime(command: Command, out: Output, traits: CommandTraits) -> Result<Exit> {
     let mut builder = if traits.multi_threaded {
-        runtime::Builder::new_multi_thread()
+        // One core is left to the store's writer, for which every request that records waits.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut builder = runtime::Builder::new_multi_thread();
+        builder.worker_threads((cores - 1).max(1));
+        builder
     } else {
         runtime::Builder::new_current_thread()
     };

@@ -1,6 +1,9 @@
 //! The events of a run, and the commitments that stand in for their content.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::BTreeMap,
+    fmt::{self, Write},
+};
 
 use serde::{Serialize, Serializer};
 
@@ -139,27 +142,27 @@ impl EventDraft {
         }
     }
 
-    /// The canonical JSON of the event at `seq` of `run`, after the leaf `prev`, with the time `recorded`.
-    pub fn place(&self, run: &str, seq: u64, prev: &Hash, recorded: &str) -> String {
+    /// The canonical JSON of the event at `seq` of a run, after the leaf `prev`.
+    pub fn place(&self, run_and_time: &RunAndTime, seq: u64, prev: &Hash) -> String {
         let (start, end) = self.text.split_at(self.gap);
-        let prev = prev.to_string();
-        let recorded = json::canonical(&recorded);
-        let run = json::canonical(&run);
-        let seq = seq.to_string();
-        [
-            start,
-            r#""prev":""#,
-            &prev,
-            r#"","recorded":"#,
-            &recorded,
-            r#","run":"#,
-            &run,
-            r#","seq":"#,
-            &seq,
-            ",",
-            end,
-        ]
-        .concat()
+        let mut text = String::with_capacity(self.text.len() + run_and_time.0.len() + PREV_AND_SEQ_BYTES);
+        write!(text, r#"{start}"prev":"{prev}",{},"seq":{seq},{end}"#, run_and_time.0)
+            .expect("a string takes any text");
+        text
+    }
+}
+
+/// The most bytes that `prev` and `seq` add to a draft.
+const PREV_AND_SEQ_BYTES: usize = 104;
+
+/// The members `recorded` and `run` in canonical form. All events of a request have the same.
+#[derive(Clone, Debug)]
+pub struct RunAndTime(String);
+
+impl RunAndTime {
+    /// Canonicalises a run's id and a time.
+    pub fn new(run: &str, recorded: &str) -> Self {
+        Self([r#""recorded":"#, &json::canonical(&recorded), r#","run":"#, &json::canonical(&run)].concat())
     }
 }
 
@@ -277,8 +280,11 @@ mod tests {
             Json::parse(r#"{"z": 1e21, "\u20ac": [0.10], "source": ",\"prev\":"}"#.as_bytes()).unwrap();
         for text in ["", "plain", "\"\\/\n\u{1}\u{7f}\u{1f600}", r#","seq":0"#] {
             for seq in [0, 7, json::MAX_COUNT] {
-                let placed =
-                    EventDraft::new(Hex([1; 16]), text, text, &body).place(text, seq, &Hex([2; 32]), text);
+                let placed = EventDraft::new(Hex([1; 16]), text, text, &body).place(
+                    &RunAndTime::new(text, text),
+                    seq,
+                    &Hex([2; 32]),
+                );
                 let event = Event::parse(&placed).unwrap();
                 assert_eq!(event.canonical(), placed);
                 assert_eq!([event.source(), event.kind(), event.run(), event.recorded()], [text; 4]);

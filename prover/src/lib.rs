@@ -39,9 +39,9 @@ pub use chains::{ChainDefaults, KnownChain, L1Fee};
 pub use content::Candidate;
 pub use entry::{Entry, Kind, Stamp, StampKind, commit};
 pub use envelope::{Envelope, Payload, Signed, signed_bytes};
-#[doc(hidden)]
-pub use event::EventDraft;
 pub use event::{Content, Event, Field, Form, Salts};
+#[doc(hidden)]
+pub use event::{EventDraft, RunAndTime};
 pub use evidence::{Block, Evidence, Slot};
 pub use fault::{Code, Fault, Verdict};
 pub use hash::{Algorithm, Hasher};

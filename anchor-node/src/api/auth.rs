@@ -19,6 +19,7 @@ use tokio::sync::Semaphore;
 use super::{
     error::RequestError,
     shares::{Account, Accounts},
+    token_lookup::TokenLookup,
 };
 use crate::{
     Error, Log, Result, Scope,
@@ -87,6 +88,7 @@ impl Caller {
 pub(super) struct Gate {
     log: Log,
     accounts: Arc<Accounts>,
+    tokens: TokenLookup,
     public_requests: Arc<Semaphore>,
     /// Starts [`watch_revocations`] when the first token comes.
     watching: Once,
@@ -95,15 +97,24 @@ pub(super) struct Gate {
 impl Gate {
     pub fn new(log: Log, accounts: Arc<Accounts>) -> Arc<Self> {
         let public_requests = Arc::new(Semaphore::new(PUBLIC_REQUESTS));
-        Arc::new(Self { log, accounts, public_requests, watching: Once::new() })
+        Arc::new(Self {
+            log,
+            accounts,
+            tokens: TokenLookup::default(),
+            public_requests,
+            watching: Once::new(),
+        })
     }
 
     async fn caller(self: &Arc<Self>, headers: &HeaderMap) -> Result<(Caller, Arc<Account>)> {
         let hash = tokens::hash(bearer_token(headers).ok_or(RequestError::NoToken)?);
-        let token = self.log.live_token_with_hash(hash).await?.ok_or(RequestError::UnknownToken)?;
+        let token = self.tokens.live_token(&self.log, hash).await?.ok_or(RequestError::UnknownToken)?;
         self.watching.call_once(|| drop(tokio::spawn(watch_revocations(Arc::downgrade(self)))));
         let account = self.accounts.of_token(hash, &token.name, token.quota);
-        Ok((Caller { scopes: Scope::pack(&token.scopes), name: token.name, origin: token.origin }, account))
+        Ok((
+            Caller { scopes: Scope::pack(&token.scopes), name: token.name.clone(), origin: token.origin },
+            account,
+        ))
     }
 }
 

@@ -33,6 +33,7 @@ pub(crate) mod shares;
 pub(crate) mod telemetry;
 #[cfg(feature = "server")]
 pub(crate) mod tenants;
+mod token_lookup;
 
 use std::sync::{Arc, LazyLock};
 

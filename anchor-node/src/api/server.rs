@@ -29,7 +29,8 @@ use hyper_util::server::graceful::GracefulShutdown;
 use protocol::Service;
 use tokio::{net::TcpListener, sync::Semaphore, time};
 use tokio_util::sync::CancellationToken;
-use tower_http::decompression::RequestDecompressionLayer;
+use tower::ServiceExt;
+use tower_http::decompression::{DecompressionBody, RequestDecompression};
 
 use super::{error::RequestError, otlp::with_otlp_errors};
 use crate::{Error, Result};
@@ -60,9 +61,7 @@ pub(crate) async fn serve(listener: TcpListener, router: Router, stop: impl Futu
 
 async fn serve_within(limits: Limits, listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
     let request_limit = Arc::new(Semaphore::new(limits.requests));
-    let router = router
-        .layer(RequestDecompressionLayer::new())
-        .layer(middleware::from_fn_with_state(request_limit, around_route));
+    let router = router.layer(middleware::from_fn_with_state(request_limit, around_route));
     let connections = GracefulShutdown::new();
     let mut slots = ConnectionSlots::new(limits.connections);
     let stopping = CancellationToken::new();
@@ -137,7 +136,7 @@ async fn admit(
 ) -> Result<Response> {
     let permit = request_limit.try_acquire_owned().map_err(|_| RequestError::Overloaded)?;
     let busy = slot.mark_busy();
-    let response = explain_refusal(next.run(request).await);
+    let response = explain_refusal(decompressing(request, next).await);
     if response.body().size_hint().exact().is_some() {
         return Ok(response);
     }
@@ -147,6 +146,14 @@ async fn admit(
         piece
     };
     Ok(response.map(|body| Body::from_stream(body.into_data_stream().map(hold_guards))))
+}
+
+async fn decompressing(request: Request, next: Next) -> Response {
+    if !request.headers().contains_key(header::CONTENT_ENCODING) {
+        return next.run(request).await;
+    }
+    let next = next.map_request(|request: Request<DecompressionBody<Body>>| request.map(Body::new));
+    RequestDecompression::new(next).oneshot(request).await.into_response()
 }
 
 /// The router and the decompressor refuse with a bare status. This gives their replies a code and a message.

@@ -116,6 +116,21 @@ impl Access {
         Ok(Self::of(&db.event(run.id, 0)?.event()?))
     }
 
+    /// What `sender` may record in a stored run. One who may record nothing is refused.
+    pub(super) fn permission_in(db: &Db, run: &Run, sender: &Sender) -> Result<Permission> {
+        if sender.name == LOCAL {
+            return Ok(Permission::Anything);
+        }
+        let opening = db.event(run.id, 0)?;
+        // Most senders opened the run themselves, and that shows without parsing its first event.
+        if sender.writes
+            && source_in(&opening.text).is_some_and(|opener| [LOCAL, &sender.name].contains(&opener))
+        {
+            return Ok(Permission::Anything);
+        }
+        Self::of(&opening.event()?).permission(db, sender)
+    }
+
     /// Whether `token` opened the run, or replaces the token that did.
     pub fn is_opener(&self, db: &Db, token: &str) -> Result<bool> {
         Ok(token == self.opener || db.replaced_tokens(token)?.contains(&self.opener))
@@ -137,8 +152,7 @@ impl Access {
         self.is_common || self.opener == LOCAL || self.writers.iter().any(|writer| writer == EVERYONE)
     }
 
-    /// What `sender` may record. One who may record nothing is refused.
-    pub(super) fn permission(&self, db: &Db, sender: &Sender) -> Result<Permission> {
+    fn permission(&self, db: &Db, sender: &Sender) -> Result<Permission> {
         let Sender { name, writes, approves } = sender;
         if *writes && self.may_write(db, name)? {
             return Ok(Permission::Anything);
@@ -192,6 +206,12 @@ impl Permission {
             Self::Approvals(refusal) => Err(refusal.clone().into()),
         }
     }
+}
+
+/// Finds an event's `source` in its canonical JSON, where only the version follows it.
+fn source_in(text: &str) -> Option<&str> {
+    let (start, source) = text.strip_suffix(r#"","v":1}"#)?.rsplit_once('"')?;
+    start.ends_with(r#","source":"#).then_some(source)
 }
 
 /// Refuses a `writers` in a `run_open` that is no list of names.

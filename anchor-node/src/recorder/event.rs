@@ -1,6 +1,6 @@
 //! An event between its intake and its storing.
 
-use peaklog_prover::{Event, EventDraft, Hash, Hex, Json, json::Object};
+use peaklog_prover::{Event, EventDraft, Hash, Hex, Json, RunAndTime, json::Object};
 
 use super::{
     RecordError,
@@ -45,7 +45,7 @@ pub(super) fn object(json: Json) -> Result<Object> {
 impl NewEvent {
     /// The event with an empty place in an unnamed run, so that its fields can be read.
     pub fn unplaced(&self) -> Result<Event> {
-        Ok(Event::parse(&self.draft.place("", 0, &Hash::ZERO, ""))?)
+        Ok(Event::parse(&self.draft.place(&RunAndTime::new("", ""), 0, &Hash::ZERO))?)
     }
 
     /// Gives the body each of these fields that it lacks.
@@ -104,8 +104,8 @@ impl NewEvent {
     }
 
     /// Its canonical JSON at a place in a run, if that is within the limit.
-    pub fn place(&self, run: &str, seq: u64, prev: &Hash, recorded: &str) -> Result<String> {
-        let text = self.draft.place(run, seq, prev, recorded);
+    pub fn place(&self, run_and_time: &RunAndTime, seq: u64, prev: &Hash) -> Result<String> {
+        let text = self.draft.place(run_and_time, seq, prev);
         if text.len() > Event::MAX_BYTES {
             return Err(self.refusal(RecordError::EventTooLarge { bytes: text.len() }));
         }

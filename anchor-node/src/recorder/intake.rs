@@ -43,7 +43,7 @@ impl Intake {
     }
 
     /// Reads events as JSON Lines, an array or one object, in any layout.
-    pub fn events(&self, text: &[u8]) -> Result<Vec<NewEvent>> {
+    pub fn events(&mut self, text: &[u8]) -> Result<Vec<NewEvent>> {
         if !fits_a_request(text) {
             return Err(RecordError::TooManyEvents.into());
         }
@@ -59,7 +59,11 @@ impl Intake {
             let chunks: Vec<Result<Vec<NewEvent>>> = if batch.len() < 2 * DOCUMENTS_PER_TASK {
                 vec![self.events_of(&batch)]
             } else {
-                batch.par_chunks(DOCUMENTS_PER_TASK).map(|chunk| self.events_of(chunk)).collect()
+                // Each thread needs its own stream of random bytes.
+                batch
+                    .par_chunks(DOCUMENTS_PER_TASK)
+                    .map(|chunk| Self::new(&self.source)?.events_of(chunk))
+                    .collect()
             };
             // The results are read in order, so that the first bad line is the one that is reported.
             for chunk in chunks {
@@ -73,16 +77,14 @@ impl Intake {
         }
     }
 
-    fn events_of(&self, documents: &[Result<Document, Fault>]) -> Result<Vec<NewEvent>> {
-        // Each thread needs its own stream of random bytes.
-        let mut intake = Self::new(&self.source)?;
+    fn events_of(&mut self, documents: &[Result<Document, Fault>]) -> Result<Vec<NewEvent>> {
         let mut events = Vec::with_capacity(documents.len());
         for document in documents {
             let document = document.as_ref().map_err(Fault::clone)?;
             let position = Position { line: document.line(), item: document.item() };
             let with_position = |error: Error| error.at(position);
             check_values(document.text()).map_err(with_position)?;
-            let event = intake.event(document.parse()?).map_err(with_position)?;
+            let event = self.event(document.parse()?).map_err(with_position)?;
             events.push(NewEvent { line: Some(position.line), ..event });
         }
         Ok(events)

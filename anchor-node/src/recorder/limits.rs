@@ -29,8 +29,8 @@ pub(crate) fn fits_a_request(text: &[u8]) -> bool {
         return false;
     }
     // Every event opens with a brace, and counting those is much faster than splitting the text.
-    let braces = text.iter().filter(|&&byte| byte == b'{').count();
-    braces <= MAX_EVENTS || Documents::of_events(text).nth(MAX_EVENTS).is_none()
+    let braces = || text.iter().filter(|&&byte| byte == b'{').count();
+    text.len() <= MAX_EVENTS || braces() <= MAX_EVENTS || Documents::of_events(text).nth(MAX_EVENTS).is_none()
 }
 
 /// Refuses JSON of too many values, before any is built.

@@ -101,12 +101,8 @@ impl Target {
                 retry_keys: retry_keys(&steps),
             })?;
         }
-        // The folder may record anything, so it needs the run's access only to carry a series on.
-        let needs_access = self.sender.name != LOCAL || self.opening.is_some();
-        let access =
-            latest.as_ref().filter(|_| needs_access).map(|run| Access::of_run(db, run)).transpose()?;
-        let permission = match &access {
-            Some(access) => access.permission(db, &self.sender)?,
+        let permission = match &latest {
+            Some(run) => Access::permission_in(db, run, &self.sender)?,
             None => self.sender.permission_in_new_run(&self.name),
         };
         let mut writer = latest.map(|run| RunWriter::resume(db, keyring, run)).transpose()?;
@@ -131,9 +127,8 @@ impl Target {
                     continue;
                 }
                 if let Some(opening) = self.opening.take() {
-                    if let Some(ended) = writer.take() {
-                        ended.save()?;
-                    }
+                    let ended = writer.take().map(RunWriter::save).transpose()?;
+                    let access = ended.map(|run| Access::of_run(db, &run)).transpose()?;
                     let event = self.allowed_opening(db, opening, access.as_ref(), &permission)?;
                     writer = Some(open_next(db, keyring, &self.name, event)?);
                 }

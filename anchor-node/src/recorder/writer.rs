@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
-use peaklog_prover::{Capsule, Hash, Json, RunHash, RunState, Signed, json::Object, tree::Merkle};
+use peaklog_prover::{
+    Capsule, Hash, Json, RunAndTime, RunHash, RunState, Signed, json::Object, tree::Merkle,
+};
 
 use super::{Intake, NewEvent, RecordError, limits::MAX_COVERAGE_BYTES};
 use crate::{
@@ -30,8 +32,8 @@ pub(crate) struct RunWriter<'a> {
     /// The first run of its series, under which retry keys are kept.
     series: TreeId,
     now: Timestamp,
-    /// `now`, as events and capsules state it.
-    claimed_time: String,
+    /// Its name and `now`, as events state them.
+    run_and_time: RunAndTime,
     /// Events that are chained and not in the store yet, with the retry keys among them.
     waiting: Vec<KeyedEvent>,
     waiting_keys: HashSet<Box<str>>,
@@ -51,13 +53,14 @@ impl<'a> RunWriter<'a> {
         let first = if run.series == run.name { None } else { db.run(&run.series)? };
         let series = first.map_or(run.id, |first| first.id);
         let now = db.now();
+        let run_and_time = RunAndTime::new(&run.name, &claimed(now));
         Ok(Self {
             db,
             keyring,
             series,
             run,
             now,
-            claimed_time: claimed(now),
+            run_and_time,
             waiting: Vec::new(),
             waiting_keys: HashSet::new(),
         })
@@ -177,7 +180,7 @@ impl<'a> RunWriter<'a> {
     /// Chains one event to the run, and indexes it. Returns its `seq`.
     fn store(&mut self, event: NewEvent) -> Result<u64> {
         let seq = self.run.count;
-        let text = event.place(&self.run.name, seq, &self.run.head, &self.claimed_time)?;
+        let text = event.place(&self.run_and_time, seq, &self.run.head)?;
         let leaf = RunHash::STANDARD.leaf_of(&text);
         for (role, key) in &event.index_keys {
             self.db.index_event(self.run.id, seq, *role, key)?;
@@ -273,7 +276,7 @@ impl<'a> RunWriter<'a> {
             count: run.count,
             head: run.head,
             root: head.root,
-            time: self.claimed_time.clone(),
+            time: claimed(self.now),
             previous,
             consistency,
             reason: run.reason.clone(),

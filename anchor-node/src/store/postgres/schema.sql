@@ -110,7 +110,7 @@ CREATE TABLE events (
     event bytea NOT NULL,
     UNIQUE (run, seq)
 );
-CREATE INDEX events_by_revoked_lease ON events (lease_key(event)) WHERE instr(event, '"kind":"lease_revoked"') > 0;
+CREATE INDEX events_by_revoked_lease ON events (lease_key(event)) WHERE instr(event, 'kind":"lease_revoked"') > 0;
 
 CREATE TABLE event_times (
     last_event bigint PRIMARY KEY,

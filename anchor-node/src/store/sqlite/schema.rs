@@ -38,6 +38,10 @@ const STEPS: &[&str] = &[STEP_1, STEP_2];
 /// The version of a store that has taken every step.
 pub(super) const LATEST: usize = STEPS.len();
 
+/// A commit appends each page that it changes to the WAL, and one event changes about five. With SQLite's own size,
+/// which is twice this, that would be 18 KB.
+const PAGE_BYTES: usize = 2048;
+
 /// The first version whose rows have checksums.
 const CHECKSUMS_SINCE: usize = 2;
 
@@ -85,6 +89,8 @@ pub(super) fn migrate(db: &Db) -> Result<()> {
     if found == LATEST {
         return Ok(());
     }
+    // This has no effect on a store that has tables already.
+    connection.pragma_update(None, "page_size", PAGE_BYTES)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     db.execute("BEGIN IMMEDIATE", [])?;
     // Another process may have got there first.

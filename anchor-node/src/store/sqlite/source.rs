@@ -11,7 +11,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, config::DbConfig};
 use tempfile::TempDir;
 
 use super::{drainer::Drainer, files::MAIN_FILE, schema};
@@ -216,6 +216,8 @@ impl Db {
         connection
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
         connection.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?;
+        // Otherwise SQLite plans some statements anew whenever a parameter is bound, which costs more than to run them.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.set_prepared_statement_cache_capacity(128);
         Ok(Self(Backend::Sqlite(connection)))
     }

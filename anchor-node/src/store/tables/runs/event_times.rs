@@ -51,7 +51,8 @@ impl Db {
         let ids = [last_event.saturating_sub_unsigned(BLOCK_EVENTS), last_event];
         let times = self.all(sql, ids, |row| {
             let bytes = row.get_ref(0)?.as_bytes().unwrap_or_default();
-            let end = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(END_BYTES)..]);
+            let end = &bytes[bytes.len().saturating_sub(END_BYTES)..];
+            let (end, _) = encoding_rs::UTF_8.decode_without_bom_handling(end);
             Ok(recorded_in(&end).unwrap_or_default().to_owned())
         })?;
         let earliest = times.iter().min().cloned().unwrap_or_default();

@@ -163,7 +163,7 @@ impl Db {
             return self.revocations_by_key(lease);
         }
         let revoking = r#"SELECT run, seq, id FROM events e INDEXED BY events_by_revoked_lease
-                          WHERE instr(event, '"kind":"lease_revoked"') > 0"#;
+                          WHERE instr(event, 'kind":"lease_revoked"') > 0"#;
         let named = "CASE WHEN json_valid(event) THEN event -> '$.body.lease' END";
         let opened_under = format!("(SELECT {named} FROM events WHERE run = e.run AND seq = 0) = ?1");
         let sql = format!(
@@ -179,7 +179,7 @@ impl Db {
     fn revocations_by_key(&self, lease: &str) -> Result<Vec<(TreeId, u64, u64)>> {
         let sql = r#"SELECT run, seq, id, event, opening FROM events e,
                      LATERAL (SELECT event AS opening FROM events WHERE run = e.run AND seq = 0 LIMIT 1) AS o
-                     WHERE instr(event, '"kind":"lease_revoked"') > 0
+                     WHERE instr(event, 'kind":"lease_revoked"') > 0
                      AND (lease_key(event) = lease_key(?1) OR lease_key(event) IS NULL)
                      AND (instr(event, ?2) > 0 OR instr(opening, ?2) > 0)"#;
         let member = format!(r#""lease":{lease}"#);

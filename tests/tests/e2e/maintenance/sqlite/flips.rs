@@ -7,7 +7,7 @@ use peaklog_tests::{Anvil, Workspace};
 
 use crate::maintenance::{STORE, block, digest, dump, fill, sql};
 
-const PAGE: usize = 4096;
+const PAGE: usize = 2048;
 const DERIVED: [&str; 5] = ["tiles", "digests", "capsules", "retry_keys", "marks"];
 
 /// For each table and index that has rows, the offsets of the bytes that it uses, with its pages' headers.

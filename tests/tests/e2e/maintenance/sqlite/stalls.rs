@@ -11,7 +11,7 @@ use crate::maintenance::{
     lines, sql, with,
 };
 
-const PAGE: usize = 4096;
+const PAGE: usize = 2048;
 
 /// Runs a command, and returns how many pages of the store's file it changed or added.
 fn pages_changed_by(work: &Workspace, args: &[&str]) -> usize {
