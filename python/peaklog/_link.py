@@ -33,19 +33,21 @@ class _Gate:
     """Keeps calls on folders and forks apart."""
 
     def __init__(self) -> None:
-        self.changed = threading.Condition()
+        # Every record takes this lock twice, and that is faster without the condition around it.
+        self._lock = threading.RLock()
+        self.changed = threading.Condition(self._lock)
         self.callers: list[int] = []
         self.forks = 0
 
     def __enter__(self) -> None:
         me = threading.get_ident()
-        with self.changed:
+        with self._lock:
             while self.forks and me not in self.callers:
                 self.changed.wait()
             self.callers.append(me)
 
     def __exit__(self, *_: object) -> None:
-        with self.changed:
+        with self._lock:
             self.callers.remove(threading.get_ident())
             if self.forks:
                 self.changed.notify_all()
@@ -187,7 +189,7 @@ class Link:
             raise _closed()
         if self._process != os.getpid():
             self._adopt()
-        if self._handle is not None and self._process == os.getpid():
+        elif self._handle is not None:
             return self._handle
         with _gate.changed:
             is_inherited = self.is_folder and any(link._is_inherited(self.place) for link in _links)

@@ -68,11 +68,7 @@ async fn open(Allowed(sender): Writer, State(log): State<Log>, upload: Upload) -
 
 /// Reads a body of events that the token `source` sent.
 async fn event_steps(source: String, upload: &Upload) -> Result<(Vec<NewStep>, WorkPermit)> {
-    let prepare = move |text: &[u8]| {
-        let events = Intake::new(&source)?.events(text)?;
-        Ok(events.into_iter().map(NewStep::Event).collect())
-    };
-    upload.prepare(prepare).await
+    upload.prepare(move |text| NewStep::events(&source, text)).await
 }
 
 /// Record events, as JSON Lines, an array or one object: all of them, or none.

@@ -51,7 +51,7 @@ pub struct Client(Transport);
 
 #[derive(Clone)]
 enum Transport {
-    Folder(Router),
+    Folder { router: Router, log: Log },
     Node { http: reqwest::Client, url: Url, token: Option<SecretString>, patience: Duration },
 }
 
@@ -63,7 +63,7 @@ fn with_query(path: &str, query: &impl Serialize) -> Result<String> {
 impl Client {
     /// The log in a folder, with every scope. Its events have the source `local`.
     pub fn local(log: Log) -> Self {
-        Self(Transport::Folder(api::local_router(log)))
+        Self(Transport::Folder { router: api::local_router(log.clone()), log })
     }
 
     /// The log behind the node at `url`.
@@ -126,7 +126,7 @@ impl Client {
     /// Sends a request, and returns the reply whatever its status.
     async fn exchange(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Response<Body>> {
         Ok(match &self.0 {
-            Transport::Folder(router) => {
+            Transport::Folder { router, .. } => {
                 let request = Request::builder().method(method).uri(path).extension(Caller::local());
                 let request = request.header(header::CONTENT_TYPE, "application/json").body(Body::from(body));
                 let Ok(response) = router.clone().oneshot(request.map_err(bad_request)?).await;

@@ -5,14 +5,16 @@ use std::io::Write;
 use peaklog_prover::{Event, Receipt};
 use serde::Serialize;
 
-use super::{Client, with_query};
+use super::{Client, Transport, with_query};
 use crate::{
     Result,
     api::runs::{Disclosure, Ending, EventPage, ExplainQuery, FromSeq, InfluencedQuery, Opened, RunPage},
+    log::tokens::LOCAL,
     recorder::{
-        Batch, Ended, Explanation, Influence, Reads, Recorded, RepositoryId, RunDetail, RunFilter,
-        RunSummary, check_run_id,
+        Batch, Ended, Explanation, Influence, NewStep, Reads, Recorded, RepositoryId, RunDetail, RunFilter,
+        RunSummary, Sender, Target, check_run_id,
     },
+    sys::permit::{SMALL_BYTES, WorkPermit},
 };
 
 /// The path of one of a run's routes. An id that passes the check needs no escaping.
@@ -30,11 +32,18 @@ impl Client {
     /// Records events, given as JSON Lines, an array or one object: all of them durably, or none. Without
     /// a run they go to the run of this day.
     pub async fn record(&self, run: Option<&str>, events: impl Into<Vec<u8>>) -> Result<Recorded> {
+        let events = events.into();
+        // For an agent's single event, the way through the router would cost as much as storing it.
+        if let (Transport::Folder { log, .. }, Some(run), ..SMALL_BYTES) = (&self.0, run, events.len()) {
+            let target = Target::run(check_run_id(run)?.into(), Sender::local());
+            let steps = NewStep::events(LOCAL, &events)?;
+            return log.record(target, steps, WorkPermit::acquire(events.len()).await).await;
+        }
         let path = match run {
             Some(run) => run_path(run, "/events")?,
             None => "/v1/events".into(),
         };
-        self.post_bytes(&path, events.into()).await
+        self.post_bytes(&path, events).await
     }
 
     /// Records a batch in the series of this name.

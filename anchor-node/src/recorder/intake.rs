@@ -50,21 +50,19 @@ impl Intake {
         let mut documents = Documents::of_events(text);
         let mut events = Vec::new();
         let mut parts = 0;
-        loop {
-            let batch = next_batch(&mut documents);
-            if batch.is_empty() {
-                return Ok(events);
-            }
+        let mut batch = next_batch(&mut documents);
+        while !batch.is_empty() {
             // A small request is not worth starting threads for.
-            let chunks: Vec<Result<Vec<NewEvent>>> = if batch.len() < 2 * DOCUMENTS_PER_TASK {
-                vec![self.events_of(&batch)]
+            let (next, chunks) = if batch.len() < 2 * DOCUMENTS_PER_TASK {
+                (next_batch(&mut documents), vec![self.events_of(&batch)])
             } else {
                 // Each thread needs its own stream of random bytes.
-                batch
+                let chunks = batch
                     .par_chunks(DOCUMENTS_PER_TASK)
-                    .map(|chunk| Self::new(&self.source)?.events_of(chunk))
-                    .collect()
+                    .map(|chunk| Self::new(&self.source)?.events_of(chunk));
+                rayon::join(|| next_batch(&mut documents), || chunks.collect::<Vec<_>>())
             };
+            batch = next;
             // The results are read in order, so that the first bad line is the one that is reported.
             for chunk in chunks {
                 let chunk = chunk?;
@@ -75,6 +73,7 @@ impl Intake {
                 return Err(RecordError::TooManyParts.into());
             }
         }
+        Ok(events)
     }
 
     fn events_of(&mut self, documents: &[Result<Document, Fault>]) -> Result<Vec<NewEvent>> {

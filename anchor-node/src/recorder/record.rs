@@ -123,6 +123,11 @@ pub(crate) enum NewStep {
 }
 
 impl NewStep {
+    /// The events that `source` sent, as JSON Lines, an array or one object.
+    pub fn events(source: &str, text: &[u8]) -> Result<Vec<Self>> {
+        Ok(Intake::new(source)?.events(text)?.into_iter().map(Self::Event).collect())
+    }
+
     /// The reads that `source` sent, with no secret in their URLs.
     pub fn reads(source: &str, Reads { mut coverage, reads }: Reads) -> Result<Self> {
         if coverage.is_empty() && !reads.is_empty() {
