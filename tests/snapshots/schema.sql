@@ -57,6 +57,12 @@ CREATE TABLE entries (
     envelope   TEXT
 , nonce BLOB) STRICT;
 CREATE INDEX statements ON entries (position) WHERE kind = 16;
+CREATE TABLE event_times (
+    last_event INTEGER PRIMARY KEY,
+    earliest   TEXT NOT NULL,
+    latest     TEXT NOT NULL,
+    copy       TEXT NOT NULL  -- both again, so that a damaged row hides no event
+) STRICT;
 CREATE TABLE events (
     id    INTEGER PRIMARY KEY,
     run   INTEGER NOT NULL,
@@ -66,7 +72,7 @@ CREATE TABLE events (
     UNIQUE (run, seq)
 ) STRICT;
 CREATE INDEX events_by_revoked_lease ON events (CASE WHEN json_valid(event) THEN event -> '$.body.lease' END)
-    WHERE instr(event, '"kind":"lease_revoked"') > 0;
+    WHERE instr(event, 'kind":"lease_revoked"') > 0;
 CREATE TABLE flights (
     chain_id  INTEGER NOT NULL,
     is_errand INTEGER NOT NULL,
@@ -145,14 +151,12 @@ CREATE TABLE reads (
     after       INTEGER NOT NULL,  -- how many events the run had at the first such read
     first       INTEGER NOT NULL,
     last        INTEGER NOT NULL,
-    listed      INTEGER NOT NULL, first_moment INTEGER, last_moment INTEGER,  -- whether a manifest has it
+    listed      INTEGER NOT NULL, first_moment INTEGER, last_moment INTEGER, checksum INTEGER, last_checksum INTEGER,  -- whether a manifest has it
     UNIQUE (run, fingerprint)
 ) STRICT;
 CREATE INDEX reads_by_commit ON reads (commit_name) WHERE commit_name IS NOT NULL;
 CREATE INDEX reads_by_digest ON reads (digest) WHERE digest IS NOT NULL;
 CREATE INDEX reads_by_path ON reads (path);
-CREATE INDEX reads_moments_twin ON reads (first_moment, last_moment);
-CREATE INDEX reads_twin ON reads (first, last, after);
 CREATE INDEX reads_unlisted ON reads (run) WHERE listed = 0;
 CREATE TABLE registrations (
     log_id       BLOB PRIMARY KEY,
@@ -211,16 +215,15 @@ CREATE TABLE runs (
     on_behalf_of  TEXT,
     parent_run    TEXT,
     continues     TEXT
-) STRICT;
+, checksum INTEGER) STRICT;
 CREATE INDEX runs_by_continues ON runs (continues) WHERE continues IS NOT NULL;
 CREATE INDEX runs_by_parent ON runs (parent_run) WHERE parent_run IS NOT NULL;
 CREATE INDEX runs_by_principal ON runs (principal) WHERE principal IS NOT NULL;
 CREATE INDEX runs_by_series ON runs (series);
 CREATE INDEX runs_open ON runs (id) WHERE state = 'open';
-CREATE INDEX runs_twin ON runs (opened, touched, waiting_since, seal_at, unlisted, coverage);
 CREATE TABLE salts (
     event    INTEGER PRIMARY KEY,
-    salts    TEXT NOT NULL,
+    salts    TEXT,
     checksum INTEGER NOT NULL
 ) STRICT;
 CREATE TABLE tenants (
@@ -228,7 +231,8 @@ CREATE TABLE tenants (
     origin   BLOB NOT NULL,
     created  TEXT NOT NULL,
     disabled TEXT,
-    trouble  TEXT
+    trouble  TEXT,
+    quota    TEXT   -- as for a token
 ) STRICT;
 CREATE INDEX tenants_twin ON tenants (origin, created, disabled, trouble);
 CREATE TABLE tiles (
@@ -244,13 +248,13 @@ CREATE TABLE tokens (
     scopes  INTEGER NOT NULL,
     created TEXT NOT NULL,
     revoked TEXT
-, replaces TEXT, origin BLOB) STRICT;
+, replaces TEXT, quota TEXT, origin BLOB) STRICT;
 CREATE INDEX tokens_origin_twin ON tokens (origin, name);
 CREATE INDEX tokens_replaces_twin ON tokens (name, replaces);
 CREATE INDEX tokens_twin ON tokens (created, scopes, revoked);
 CREATE TABLE unscrubbed (
     since INTEGER NOT NULL
-) STRICT;
+, place INTEGER NOT NULL DEFAULT 0, remains TEXT) STRICT;
 CREATE INDEX unscrubbed_twin ON unscrubbed (since);
 CREATE TABLE via_logs (
     log_id         BLOB PRIMARY KEY,
