@@ -1,5 +1,6 @@
 /** A good verdict in plain words, and the phrases that all verdicts share. */
 import { chainOf } from "../src/chain/chains.js";
+import type { Report } from "../src/index.js";
 import { blockName } from "./blocks.js";
 import type { Check } from "./check.js";
 import { type Child, el, foreign, plural, type Tone } from "./dom.js";
@@ -77,7 +78,11 @@ export const NO_TIME =
   "No chain was asked, so this does not show when, nor that the keeper never signed another version.";
 
 /** What weakens a proven verdict: a few words for its label, and a sentence. */
-export function caveatsOf({ report: { not_checked } }: Check): [short: string, long: string][] {
+export function caveatsOf({
+  report: { not_checked },
+}: {
+  report: Pick<Report, "not_checked">;
+}): [short: string, long: string][] {
   const lacks = (code: string): boolean => not_checked.some((item) => item.code === code);
   const caveats: [applies: boolean, short: string, long: string][] = [
     [

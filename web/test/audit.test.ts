@@ -74,7 +74,9 @@ test("every release's log file and pack get the answers that the release gave, o
         ? { logIds: [after("--log-id")], rpcUrls: [chain.url] }
         : { origin: after("--origin"), to: after("--to"), block };
       const expected = release === "0.1.0" && "block" in options ? { ...answer, ...CORRECTED } : answer;
-      assert.deepEqual(narrowed(await audit(log, options), answer), expected, args.join(" "));
+      // The command's JSON also has the fields of a receipt's report, which are empty for an audit.
+      const report = { matched_content: [], ...(await audit(log, options)) };
+      assert.deepEqual(narrowed(report, answer), expected, args.join(" "));
     }
 
     const archived = readdirSync(inRepository("tests/releases", release, "archive/runs"));

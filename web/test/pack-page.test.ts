@@ -240,3 +240,10 @@ test(
     assert.match(await words(reader, "#verdict"), /is a whole log.*ends in \.peaklog\.jsonl/);
   },
 );
+
+test("the label of a pack says when its chain is only for tests", needsChromium, async (t) => {
+  const dev = await startChain(31_337);
+  const reader = await Reader.open(t);
+  await pick(reader, (await recordMarch(dev)).pack);
+  assert.equal(await reader.checkWith({ rpc: dev.url }), "Proven on a test chain only");
+});

@@ -60,6 +60,6 @@ impl Mcp {
         let proxy = Proxy { log, server, name: self.name, timeout: self.timeout.0 };
         let warn = |error: &Error| out.error(error);
         let input = BufReader::new(io::stdin());
-        proxy.run_with_backlog(Some(&destination), input, io::stdout(), stop_signal()?, &warn).await.map(Exit)
+        proxy.run(Some(&destination), input, io::stdout(), stop_signal()?, &warn).await.map(Exit)
     }
 }

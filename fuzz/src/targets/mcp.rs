@@ -26,7 +26,7 @@ pub fn run(input: &[u8]) {
         };
         let mut output = Vec::new();
         let warn = |error: &peaklog_node::Error| assert_ne!(error.kind, ErrorKind::Unavailable, "{error:?}");
-        proxy.run(input, &mut output, pending(), &warn).await?;
+        proxy.run(None, input, &mut output, pending(), &warn).await?;
 
         // A server may end a line at a carriage return too, and takes the last of two members with one name.
         let lines = output.split(|byte| b"\r\n".contains(byte));

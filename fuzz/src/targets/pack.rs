@@ -86,7 +86,7 @@ impl Pack {
         }
         audit.run_file("joined", &self.run[..]);
         let report = audit.conclude(Time::Chains(&CHAIN), period.into());
-        Ok(report.root.filter(|_| report.report.verdict == Verdict::Proven))
+        Ok(report.root.filter(|_| report.report.verdict == Some(Verdict::Proven)))
     }
 }
 

@@ -7,7 +7,7 @@ import { chainOf } from "../../src/chain/chains.js";
 import type { Verdict } from "../../src/index.js";
 import { type Child, el, foreign, plural, sentence, type Tone } from "../dom.js";
 import { verdictCard } from "../result.js";
-import { longTime } from "../wording.js";
+import { caveatsOf, longTime } from "../wording.js";
 import { type Audited, periodInWords } from "./audited.js";
 import { reasonOf } from "./reasons.js";
 
@@ -79,8 +79,10 @@ function provenCard(audited: Audited): HTMLElement {
     (run) => run.isInPeriod && run.last.index >= found.coverage.provenSize,
   ).length;
   const warning = (text: string | false): Child[] => [text && el("strong", {}, text)];
+  const caveats = caveatsOf(audited);
   return verdictCard({
-    ...LOOKS.proven,
+    tone: caveats.length > 0 ? "wait" : LOOKS.proven.tone,
+    label: `${LOOKS.proven.label} ${caveats.map(([short]) => short).join(", ")}`.trim(),
     headline: [
       isOnlyHistory ? "The log is whole" : "This history is whole",
       ...(isBounded(period) ? [" for ", ...periodInWords(period)] : []),
@@ -99,7 +101,7 @@ function provenCard(audited: Audited): HTMLElement {
         !!unanchored &&
           `${plural(unanchored, "run is", "runs are")} not fully anchored, and could still be changed.`,
       ),
-      warning(gaps.has("test_chain") && `${chain} is a test chain, so this proves nothing to anyone else.`),
+      ...caveats.map(([, long]) => warning(long)),
       [
         gaps.has("keeper") && "Anyone can make such a log. ",
         !isOnlyHistory && (audited.settings.logIds ? ADD_HUB_LOG : ENTER_LOG_ID),

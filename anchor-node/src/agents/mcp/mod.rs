@@ -75,19 +75,10 @@ enum FromServer {
 impl Proxy {
     /// Serves one agent until the server ends, which it is told to do when `input` ends or `stop` completes.
     /// `warn` is told of all that could not be recorded. Returns the exit code of a server that is a program.
+    ///
+    /// Steps that cannot be recorded are kept in memory. Given the log's `destination`, they are kept on disk, where
+    /// the agent's hooks send them too.
     pub async fn run(
-        self,
-        input: impl AsyncBufRead + Unpin,
-        output: impl AsyncWrite + Unpin,
-        stop: impl Future<Output = ()>,
-        warn: &dyn Fn(&Error),
-    ) -> Result<u8> {
-        self.run_with_backlog(None, input, output, stop, warn).await
-    }
-
-    /// As [`Self::run`], which keeps the steps that it cannot record in memory. Given where the log is, this
-    /// keeps them on disk, where the agent's hooks send them too.
-    pub async fn run_with_backlog(
         self,
         destination: Option<&Destination>,
         input: impl AsyncBufRead + Unpin,

@@ -119,11 +119,11 @@ impl Membership {
     /// A link with the saved address and token. `timeout` holds unless the settings name another.
     pub(super) fn link(&self, log: &Log, timeout: Duration) -> Result<HttpLink> {
         let Some(url) = &self.settings.url else {
-            let error =
-                ErrorKind::Usage.error("no_hub_url", "this hub hosts the log, which has no address for it");
-            return Err(
-                error.hint("the hub's node anchors it by itself; anywhere else, run peaklog join URL")
-            );
+            let error = ErrorKind::Usage
+                .error("no_hub_url", "this log is a tenant, which only its hub's node can anchor");
+            return Err(error.hint(
+                "keep peaklog serve running on the hub's folder; away from the hub, run peaklog join URL",
+            ));
         };
         let Some(token) = self.saved_token(log)? else {
             let message = format!("the log's folder has no {}.token", self.name);

@@ -2,7 +2,7 @@
 
 use peaklog_tests::{Workspace, only_on_sqlite};
 
-use super::{STORE, digest, dump, filled, sql, with};
+use super::{PAGE, STORE, digest, dump, filled, sql, with};
 
 const TABLES: [&str; 10] =
     ["entries", "events", "salts", "runs", "tiles", "digests", "capsules", "retry_keys", "marks", "reads"];
@@ -115,7 +115,7 @@ fn a_repair_revokes_the_tokens_that_their_second_copy_does_not_confirm() {
     let query = "SELECT rootpage FROM sqlite_schema WHERE name = 'tokens_twin'";
     let page: usize = sql(&work).query_row(query, [], |row| row.get(0)).unwrap();
     let mut broken = std::fs::read(work.path(STORE)).unwrap();
-    broken[(page - 1) * 4096..page * 4096].fill(0);
+    broken[(page - 1) * PAGE..page * PAGE].fill(0);
     work.write(STORE, broken);
     work.run(&["check", "--repair"]).ok().notes("what they allow: sound (");
     assert!(live().is_empty());
@@ -211,7 +211,7 @@ fn a_broken_page_of_a_constraints_index_or_a_derived_table_is_rebuilt() {
     for (name, page) in indexes {
         println!("{name}");
         let mut broken = sound.clone();
-        broken[(page - 1) * 4096..page * 4096].fill(0);
+        broken[(page - 1) * PAGE..page * PAGE].fill(0);
         work.write(STORE, broken);
         work.run(&["check"]).exit(1).notes("check --repair");
         work.run(&["check", "--repair"]).ok().says("repaired: ");

@@ -25,6 +25,8 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
+/// The bytes in a page of a new store.
+const PAGE: usize = 2048;
 const STORE: &str = ".peaklog/log.sqlite";
 
 fn block<T>(work: impl Future<Output = T>) -> T {

@@ -5,9 +5,8 @@ use std::{collections::BTreeMap, env, fs};
 use peaklog_node::{ErrorKind, Log, maintenance::Checked};
 use peaklog_tests::{Anvil, Workspace};
 
-use crate::maintenance::{STORE, block, digest, dump, fill, sql};
+use crate::maintenance::{PAGE, STORE, block, digest, dump, fill, sql};
 
-const PAGE: usize = 2048;
 const DERIVED: [&str; 5] = ["tiles", "digests", "capsules", "retry_keys", "marks"];
 
 /// For each table and index that has rows, the offsets of the bytes that it uses, with its pages' headers.

@@ -6,12 +6,10 @@ use peaklog_tests::{Running, Workspace, binary, needs, wait_until};
 use serde_json::json;
 
 use crate::maintenance::{
-    STORE, digest, digests, filled,
+    PAGE, STORE, digest, digests, filled,
     forgetting::{salts_of, traces},
     lines, sql, with,
 };
-
-const PAGE: usize = 2048;
 
 /// Runs a command, and returns how many pages of the store's file it changed or added.
 fn pages_changed_by(work: &Workspace, args: &[&str]) -> usize {
