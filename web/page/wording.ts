@@ -1,6 +1,5 @@
 /** A good verdict in plain words, and the phrases that all verdicts share. */
 import { chainOf } from "../src/chain/chains.js";
-import type { Report } from "../src/index.js";
 import { blockName } from "./blocks.js";
 import type { Check } from "./check.js";
 import { type Child, el, foreign, plural, type Tone } from "./dom.js";
@@ -81,7 +80,7 @@ export const NO_TIME =
 export function caveatsOf({
   report: { not_checked },
 }: {
-  report: Pick<Report, "not_checked">;
+  report: { not_checked: { code: string }[] };
 }): [short: string, long: string][] {
   const lacks = (code: string): boolean => not_checked.some((item) => item.code === code);
   const caveats: [applies: boolean, short: string, long: string][] = [

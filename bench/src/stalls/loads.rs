@@ -121,10 +121,15 @@ pub fn unfinished_uploads(fleet: &Fleet, hooks: &mut Hooks) -> Result<Vec<Row>> 
     Ok(waits_rows("A 100 KB intent beside them", waits))
 }
 
+/// Fifty runs, one by one. Then a stamp, for which the whole index of digests is copied.
 pub fn forget(fleet: &Fleet, hooks: &mut Hooks) -> Result<Vec<Row>> {
     timed(hooks, || {
-        let printed = fleet.run_on_folder(&["forget", "--run", "run-1"])?;
-        ensure!(printed.contains("destroyed the salts"), "{printed}");
+        for number in 1..=50 {
+            let printed = fleet.run_on_folder(&["forget", "--run", &format!("run-{number}")])?;
+            ensure!(printed.contains("destroyed the salts"), "{printed}");
+        }
+        let printed = fleet.run_on_folder(&["forget", "--entry", &(fleet.entries / 2).to_string()])?;
+        ensure!(printed.contains("destroyed the digest"), "{printed}");
         Ok(())
     })
 }
