@@ -3,7 +3,7 @@
 use std::{
     env, fs,
     io::{Read, Write},
-    net::{TcpListener, TcpStream},
+    net::{Shutdown, TcpListener, TcpStream},
     path::Path,
     process::{Command, Stdio},
     sync::mpsc,
@@ -106,7 +106,8 @@ fn pass_on(mut from: TcpStream, mut to: TcpStream) -> Result<()> {
             thread::sleep(due.saturating_duration_since(Instant::now()));
             to.write_all(&bytes)?;
         }
-        Ok(())
+        // Otherwise the server would keep a transaction of a client that has gone, and with it every old row.
+        Ok(to.shutdown(Shutdown::Write)?)
     });
     Ok(())
 }
