@@ -18,8 +18,8 @@ use crate::{
     Log, Result,
     error::bad_request,
     recorder::{
-        Batch, Ended, Explanation, Influence, Intake, NewRun, NewStep, Reads, Recorded, RepositoryId,
-        RunDetail, RunFilter, RunSummary, Sender, Step, Target,
+        Batch, Ended, Explanation, Influence, Intake, NewRun, NewStep, Read, Reads, Recorded, RepositoryId,
+        RunDetail, RunFilter, RunSummary, Sender, Step, Target, Through,
     },
     sys::permit::WorkPermit,
 };
@@ -275,6 +275,9 @@ pub(crate) struct ExplainQuery {
     pub root: Option<String>,
     /// The host and path of that repository's remote.
     pub remote: Option<String>,
+    /// Whether reads and writes also name their `source` and `repository`.
+    #[serde(default)]
+    pub detail: bool,
 }
 
 fn repository(root: Option<String>, remote: Option<String>) -> Option<RepositoryId> {
@@ -285,7 +288,14 @@ fn repository(root: Option<String>, remote: Option<String>) -> Option<Repository
 #[utoipa::path(get, path = "/v1/explain", security(("token" = ["read"])), params(ExplainQuery),
     responses((status = OK, body = Explanation), (status = "default", body = Problem)))]
 async fn explain(_: Reader, State(log): State<Log>, Query(query): Query<ExplainQuery>) -> Result<Response> {
-    large_json(log.explain(query.commit, query.patch_id, repository(query.root, query.remote)).await?).await
+    let mut explanation =
+        log.explain(query.commit, query.patch_id, repository(query.root, query.remote)).await?;
+    if !query.detail {
+        for record in &mut explanation.records {
+            record.manifest.reads.iter_mut().chain(&mut record.writes).for_each(remove_detail);
+        }
+    }
+    large_json(explanation).await
 }
 
 #[derive(Serialize, Deserialize, IntoParams)]
@@ -301,6 +311,9 @@ pub(crate) struct InfluencedQuery {
     pub root: Option<String>,
     /// The host and path of that repository's remote.
     pub remote: Option<String>,
+    /// Whether a read also names its `source` and `repository`, and `through` tells `subagent` from `spawn`.
+    #[serde(default)]
+    pub detail: bool,
 }
 
 /// The commits that followed a read.
@@ -311,6 +324,21 @@ async fn influenced(
     State(log): State<Log>,
     Query(query): Query<InfluencedQuery>,
 ) -> Result<Response> {
-    large_json(log.influenced(query.read, query.transitive, repository(query.root, query.remote)).await?)
-        .await
+    let mut influence =
+        log.influenced(query.read, query.transitive, repository(query.root, query.remote)).await?;
+    if !query.detail {
+        for run in &mut influence.runs {
+            run.read.iter_mut().for_each(remove_detail);
+            if run.through == Through::Subagent {
+                run.through = Through::Spawn;
+            }
+        }
+    }
+    large_json(influence).await
+}
+
+/// Detail is sent only on request, since a client may refuse a read with a field that it does not know.
+fn remove_detail(read: &mut Read) {
+    read.source = None;
+    read.repository = None;
 }

@@ -112,7 +112,13 @@ impl Client {
         repository: Option<&RepositoryId>,
     ) -> Result<Explanation> {
         let RepositoryId { root, remote } = repository.cloned().unwrap_or_default();
-        let query = ExplainQuery { commit: commit.into(), patch_id: patch_id.map(Into::into), root, remote };
+        let query = ExplainQuery {
+            commit: commit.into(),
+            patch_id: patch_id.map(Into::into),
+            root,
+            remote,
+            detail: true,
+        };
         self.get(&with_query("/v1/explain", &query)?).await
     }
 
@@ -130,7 +136,7 @@ impl Client {
         repository: Option<&RepositoryId>,
     ) -> Result<Influence> {
         let RepositoryId { root, remote } = repository.cloned().unwrap_or_default();
-        let query = InfluencedQuery { read: read.into(), transitive, root, remote };
+        let query = InfluencedQuery { read: read.into(), transitive, root, remote, detail: true };
         self.get(&with_query("/v1/influenced", &query)?).await
     }
 }

@@ -224,7 +224,7 @@ function headline({ records }: Explanation): HTMLElement {
 }
 
 async function answer(commit: string, session: Session): Promise<Child[]> {
-  const explanation = await session.get<Explanation>("/v1/explain", { commit });
+  const explanation = await session.get<Explanation>("/v1/explain", { commit, detail: "true" });
   const { rewrites, records } = explanation;
   const lists = el(
     "div",

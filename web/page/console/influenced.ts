@@ -116,7 +116,11 @@ export const notChecked = (gaps: { text: string }[]): HTMLElement =>
   el("ul", { class: "help" }, ...gaps.map(({ text }) => el("li", {}, foreign(sentence(text), 600))));
 
 async function answer(read: string, isDirect: boolean, session: Session): Promise<Child[]> {
-  const influence = await session.get<Influence>("/v1/influenced", { read, transitive: String(!isDirect) });
+  const influence = await session.get<Influence>("/v1/influenced", {
+    read,
+    transitive: String(!isDirect),
+    detail: "true",
+  });
   const { runs, commits, writes, beyond, not_checked } = influence;
   const gaps = [el("h4", {}, "What the node did not check"), notChecked(not_checked)];
   if (runs.length === 0) {

@@ -262,6 +262,26 @@ fn a_page_is_found_however_its_address_is_typed() {
 }
 
 #[test]
+fn a_read_in_a_reply_has_only_the_first_releases_fields_unless_detail_is_asked_for() {
+    let work = Workspace::with_log();
+    start(&work, "reader", &[], &[]);
+    read(&work, "reader", PAGE, "sha256:aa");
+    let event = commit("abc1234", json!([])).to_string();
+    work.write("event.json", event);
+    work.shell("peaklog run record reader <event.json").ok();
+    let token = work.token("reviewer", "read");
+    let node = work.serve(&[]);
+    for (question, place) in [
+        ("explain?commit=abc1234", "/records/0/manifest/reads/0"),
+        ("influenced?read=example.com", "/runs/0/read"),
+    ] {
+        let ask = |more| node.get(&format!("/v1/{question}{more}"), &token).json().pointer(place).cloned();
+        assert_eq!(ask(""), Some(json!({"path": PAGE, "digest": "sha256:aa"})));
+        assert_eq!(ask("&detail=true").unwrap()["source"], "local");
+    }
+}
+
+#[test]
 fn an_intent_that_stands_denied_is_not_in_doubt() {
     let work = Workspace::with_log();
     let decision =
