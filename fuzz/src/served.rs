@@ -89,10 +89,11 @@ impl Served {
         sender.ready().await.unwrap();
         let reply = sender.send_request(request).await.unwrap();
         let status = reply.status();
+        // The node closes the connection when it refuses a request with a body.
+        let is_closed = reply.headers().contains_key(header::CONNECTION);
         let text = reply.into_body().collect().await.unwrap().to_bytes();
         assert!(!status.is_server_error(), "{status}: {text:?}");
-        // The node closes the connection after a request whose body it did not read.
-        *connection = (status != StatusCode::PAYLOAD_TOO_LARGE).then_some(sender);
+        *connection = (!is_closed).then_some(sender);
         Some(status)
     }
 }
