@@ -40,7 +40,8 @@ function narrowed(now: unknown, then: unknown): unknown {
   if (typeof now !== "object" || typeof then !== "object" || !now || !then) return now;
   const fields = Object.entries(then).map(([name, old]) => [
     name,
-    narrowed(Reflect.get(now, name) ?? null, old),
+    // The command's JSON also has the fields of a receipt's report, which are empty for an audit.
+    narrowed(Reflect.get(now, name) ?? (name === "matched_content" ? [] : null), old),
   ]);
   return Object.fromEntries(fields);
 }
@@ -74,9 +75,7 @@ test("every release's log file and pack get the answers that the release gave, o
         ? { logIds: [after("--log-id")], rpcUrls: [chain.url] }
         : { origin: after("--origin"), to: after("--to"), block };
       const expected = release === "0.1.0" && "block" in options ? { ...answer, ...CORRECTED } : answer;
-      // The command's JSON also has the fields of a receipt's report, which are empty for an audit.
-      const report = { matched_content: [], ...(await audit(log, options)) };
-      assert.deepEqual(narrowed(report, answer), expected, args.join(" "));
+      assert.deepEqual(narrowed(await audit(log, options), answer), expected, args.join(" "));
     }
 
     const archived = readdirSync(inRepository("tests/releases", release, "archive/runs"));

@@ -15,7 +15,9 @@ pub fn run(input: &[u8]) {
         if hub.ask("POST", "/v1/heads", "application/json", input).await.unwrap().is_success() {
             let mut file = Vec::new();
             Client::local(hub.log.clone()).export_log(0, &mut file).await.unwrap();
-            let audit = Inquiry::default().of_file(&file[..]).await.unwrap();
+            let mut inquiry = Inquiry::default();
+            inquiry.trust.origin = Some(hub.log.origin());
+            let audit = inquiry.of_file(&file[..]).await.unwrap();
             assert!(audit.report.holds(), "{audit:?}");
         }
     });
