@@ -16,7 +16,11 @@ use std::{
 use peaklog_prover::{Json, json::Object};
 use serde::{Deserialize, Serialize};
 
-use super::{Destination, cache, payload::without_content, session::Session};
+use super::{
+    Destination, cache,
+    payload::without_content,
+    session::{Session, random_name},
+};
 use crate::{
     Client, Error, ErrorKind, Result,
     recorder::Reads,
@@ -55,6 +59,15 @@ impl UnsentStep {
         }
         Ok(())
     }
+}
+
+/// Gives an `id` to each event that has none. The log may store a step and fail only to reply, and then the id
+/// keeps it from being stored again.
+pub(super) fn give_ids(events: &mut [Object]) -> Result<()> {
+    for event in events.iter_mut().filter(|event| event.get("id").is_none()) {
+        event.insert("id", random_name("step-")?.as_str());
+    }
+    Ok(())
 }
 
 /// Whether the step is malformed or too large, or its run has ended. A token that is refused can be replaced.

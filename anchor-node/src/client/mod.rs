@@ -1,4 +1,5 @@
-//! Reaching a log. A folder and a node answer through the same routes, so they cannot differ.
+//! Reaching a log. A folder and a node answer through the same routes, so they cannot differ. Only a small
+//! [`Client::record`] on a folder skips the router, and calls what its route would.
 //!
 //! ```text
 //! Client::local  ─► the router, called in this process ─┐

@@ -33,7 +33,7 @@ impl Client {
     /// a run they go to the run of this day.
     pub async fn record(&self, run: Option<&str>, events: impl Into<Vec<u8>>) -> Result<Recorded> {
         let events = events.into();
-        // For an agent's single event, the way through the router would cost as much as storing it.
+        // An agent records one small event at a time, so this spares each the router's cost.
         if let (Transport::Folder { log, .. }, Some(run), ..SMALL_BYTES) = (&self.0, run, events.len()) {
             let target = Target::run(check_run_id(run)?.into(), Sender::local());
             let steps = NewStep::events(LOCAL, &events)?;

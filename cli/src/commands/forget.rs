@@ -26,7 +26,7 @@ pub struct Forget {
     /// A run, and the rest of the series that it starts
     #[arg(long, value_name = "ID", group = "what")]
     run: Vec<String>,
-    /// The runs opened on behalf of this party, and single events that name it so
+    /// The runs opened on behalf of this party with their sub-agents, and single events that name it so
     #[arg(long, value_name = "PARTY", group = "what")]
     on_behalf_of: Option<String>,
     /// The runs that this principal opened; with other filters, those that pass all

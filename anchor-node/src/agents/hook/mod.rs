@@ -18,7 +18,7 @@ pub use turn::Turn;
 use watch::{Watch, Watches};
 
 use super::{cache::ConversationFolder, payload::Fields, session::Session};
-use crate::{Client, Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The principal of Cursor's runs. Cursor runs the hooks in Claude Code's settings, so `--agent` cannot tell.
 const CURSOR: &str = "cursor";
@@ -95,13 +95,6 @@ impl<'a> HookCall<'a> {
             let _ = repository.restore_hooks();
         }
         Ok(())
-    }
-
-    /// Records the call in the run that `PEAKLOG_RUN` names, or else in that of its conversation. `log` is
-    /// the client, or why there is none. Unlike a [`HookStep`] that is given its log's destination, this keeps
-    /// nothing for a later hook.
-    pub async fn record(&self, log: Result<Client>, agent: Option<Agent>) -> Result<()> {
-        HookStep::prepare(self, agent, None)?.record(log, &|_: &Error| {}).await
     }
 
     fn is_cursor(&self) -> bool {

@@ -10,14 +10,14 @@ use crate::{
     Client, Error, Result,
     agents::{
         Destination,
-        backlog::{Backlog, IfBusy, StepFile, UnsentStep},
+        backlog::{Backlog, IfBusy, StepFile, UnsentStep, give_ids},
         mcp::handover::Note,
         session::{Session, random_name},
     },
     recorder::Reads,
 };
 
-/// What one call of a hook has to record.
+/// What one call of a hook has to record, in the run that `PEAKLOG_RUN` names or else in that of its conversation.
 pub struct HookStep<'a> {
     call: &'a HookCall<'a>,
     agent: Option<Agent>,
@@ -51,6 +51,7 @@ impl<'a> HookStep<'a> {
             && !call.is_end()
             && let Some(backlog) = &step.backlog
         {
+            give_ids(&mut step.events)?;
             step.kept = backlog.keep(&UnsentStep::new(&step.session, &step.reads, &step.events));
         }
         Ok(step)

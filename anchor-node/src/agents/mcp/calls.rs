@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Client, Error, ErrorKind, Result,
     agents::{
-        backlog::{Backlog, UnsentStep},
+        backlog::{Backlog, UnsentStep, give_ids},
         payload::{Fields, commit_to},
         session::{Session, event, object, random_name, tool_field},
     },
@@ -330,7 +330,10 @@ impl<'a> Calls<'a> {
     }
 
     /// For what has happened already, and cannot be refused. If it cannot be recorded now, it is kept.
-    async fn record_or_warn(&mut self, session: &Session, reads: Vec<Read>, events: Vec<Object>) {
+    async fn record_or_warn(&mut self, session: &Session, reads: Vec<Read>, mut events: Vec<Object>) {
+        if let Err(error) = give_ids(&mut events) {
+            (self.warn)(&error);
+        }
         if let Err(error) = self.record(session, reads.clone(), events.clone()).await {
             (self.warn)(&error.within("peaklog could not record this step yet"));
             if !reads.is_empty() || !events.is_empty() {

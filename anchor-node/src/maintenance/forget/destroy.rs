@@ -24,8 +24,9 @@ struct Portion {
     salts: Vec<(TreeId, Range<u64>)>,
     stamps: Vec<u64>,
     cost: u64,
-    /// The [`Remains`](super::remains::Remains) that it takes out of the store, and those that it puts in.
+    /// The stored [`Remains`](super::remains::Remains) that it removes.
     finished: Vec<String>,
+    /// In the first of several portions: the plan's own remains, which it stores.
     begun: Option<String>,
 }
 

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use peaklog_prover::Hash;
 use serde::Serialize;
 
-use crate::{ErrorKind, Log, Result, recorder::RunFilter, sys::blocking};
+use crate::{Error, ErrorKind, Log, Result, recorder::RunFilter, sys::blocking};
 
 /// What to forget: all that any of the fields names.
 #[derive(Clone, Debug, Default)]
@@ -23,8 +23,8 @@ pub struct Forgetting {
     pub runs: Vec<String>,
     /// The runs that pass this filter. Its `on_behalf_of` also takes single events that name that party.
     pub filter: Option<RunFilter>,
-    /// Whether the runs that those spawned, or that carry them on, go too. A party's do in any case, unless they
-    /// name another party.
+    /// Whether the runs that those spawned, or that carry them on, go too. A party's do in any case, if they pass
+    /// the rest of the filter and name no other party.
     pub related: bool,
     /// Every stamp of these digests.
     pub digests: Vec<Hash>,
@@ -97,12 +97,19 @@ impl Log {
         }
         // From its first commit until the end of the scrub, the store has a note that the next call and `check` see.
         let recorded_in = self.destroy(&plan, what.reason.as_deref()).await?;
+        let has_unknown_remains = plan.has_unknown_remains;
         // A backup may have begun since the plan's snapshot.
         let backups = self.store.read(move |db| plan.backups(db)).await?;
         let store = self.store.clone();
         blocking(move || store.scrub()).await.map_err(|error| {
             error.within("forgotten, but not yet wiped from the files").hint("run the same command again")
         })?;
+        if has_unknown_remains {
+            let error = Error::damaged("the note of an earlier forget, which was cut short, cannot be read");
+            return Err(error
+                .within("this is forgotten, but not all else")
+                .hint("run that earlier command again"));
+        }
         Ok(Forgotten { recorded_in, backups, ..planned })
     }
 

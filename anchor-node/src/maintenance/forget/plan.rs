@@ -55,6 +55,8 @@ pub(super) struct Plan {
     pub outcome: Forgotten,
     /// The stored [`Remains`] of earlier forgettings, which the plan includes.
     pub taken_over: Vec<String>,
+    /// Whether one of those is damaged, so that what it named cannot be destroyed.
+    pub has_unknown_remains: bool,
     /// The id of the earliest event that loses its salts.
     first_event: Option<i64>,
     /// When an earlier forgetting was cut short.
@@ -150,11 +152,10 @@ impl Forgetting {
         let has_chosen_runs = self.plan_runs(db, &mut plan)?;
         let unknown_digest = self.plan_stamps(db, &mut plan)?;
         self.spare_held_stamps(db, &mut plan)?;
-        plan.outcome.resumed = unscrubbed.is_some();
         for text in db.noted_remains()? {
             match Remains::from_text(&text) {
                 Some(remains) => plan.take_over(db, remains)?,
-                None => plan.outcome.resumed = false,
+                None => plan.has_unknown_remains = true,
             }
             plan.taken_over.push(text);
         }
@@ -169,6 +170,7 @@ impl Forgetting {
             }
         }
         plan.outcome.entries = plan.stamps.iter().copied().collect();
+        plan.outcome.resumed = unscrubbed.is_some() && !plan.has_unknown_remains;
         plan.outcome.runs = plan.runs.iter().map(|run| run.name.clone()).collect();
         plan.outcome.read_by = self.runs_reading_digests(db)?;
         plan.outcome.backups = plan.backups(db)?;
@@ -236,7 +238,7 @@ impl Forgetting {
 
     /// Adds the runs to the plan. Returns whether any run was chosen, with or without salts.
     fn plan_runs(&self, db: &Db, plan: &mut Plan) -> Result<bool> {
-        let mut chosen = self.filtered_runs(db)?;
+        let (mut chosen, passing) = self.filtered_runs(db)?;
         let of_party = whole(&chosen);
         for name in &self.runs {
             chosen.insert(find_run(db, name)?.id, Events::All);
@@ -245,8 +247,9 @@ impl Forgetting {
         let whole_runs = whole(&chosen);
         // A sub-agent works for the party of the run that spawned it, unless it names another.
         let is_of_party = |run: &Run| {
-            self.party()
-                .is_some_and(|party| run.opener.on_behalf_of.as_deref().is_none_or(|named| named == party))
+            let named = run.opener.on_behalf_of.as_deref();
+            passing.contains(&run.id)
+                && self.party().is_some_and(|party| named.is_none_or(|named| named == party))
         };
         let included = descendants(db, &of_party, is_of_party)?;
         for run in descendants(db, &whole_runs, |_| true)? {
@@ -279,9 +282,10 @@ impl Forgetting {
         Ok(!chosen.is_empty())
     }
 
-    /// The runs that pass the filter.
-    fn filtered_runs(&self, db: &Db) -> Result<BTreeMap<TreeId, Events>> {
+    /// The runs that the filter chooses, and those that pass it if its party is left aside.
+    fn filtered_runs(&self, db: &Db) -> Result<(BTreeMap<TreeId, Events>, BTreeSet<TreeId>)> {
         let mut chosen = BTreeMap::new();
+        let mut passing = BTreeSet::new();
         if let Some(filter) = &self.filter {
             // A run that was opened for another party may still hold single events of this one.
             let any_party = RunFilter { on_behalf_of: None, newest_first: false, ..filter.clone() };
@@ -292,6 +296,7 @@ impl Forgetting {
                 let Some(last) = runs.last() else { break };
                 after = Some(last.id);
                 for run in runs {
+                    passing.insert(run.id);
                     if party.as_mut().map_or(Ok(true), |party| party.owns(db, &run))? {
                         chosen.insert(run.id, Events::All);
                     } else if db.salted_events(run.id, self.party())?.count > 0 {
@@ -300,7 +305,7 @@ impl Forgetting {
                 }
             }
         }
-        Ok(chosen)
+        Ok((chosen, passing))
     }
 }
 

@@ -87,3 +87,22 @@ fn a_step_that_the_log_can_never_take_blocks_nothing() {
     assert!(unsent(&work).is_empty());
     work.run(&["influenced", "https://a.example/poisoned"]).ok().says("run s read");
 }
+
+#[test]
+fn a_prompt_that_is_sent_again_is_stored_once() {
+    let work = Workspace::with_log();
+    work.shell("mv .peaklog away").ok();
+    call(&work, "s", "UserPromptSubmit", json!({"prompt": "Fix it."})).exit(1);
+    work.shell("mv away .peaklog").ok();
+    let [file] = &unsent(&work)[..] else { panic!() };
+    let step = fs::read(file).unwrap();
+    let count = || {
+        call(&work, "s", "PreToolUse", json!({})).ok();
+        ask(&work, async |log| log.events("s", 0).await).as_array().unwrap().len()
+    };
+    let before = count();
+    // It would still be there if the log's reply had been lost.
+    fs::write(file, step).unwrap();
+    assert_eq!(count(), before + 1, "only the second intent is new");
+    assert!(unsent(&work).is_empty());
+}

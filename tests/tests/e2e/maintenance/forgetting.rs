@@ -211,6 +211,9 @@ fn a_party_takes_its_sub_agents_with_it_unless_they_name_another() {
         }
         Ok(())
     });
+    // Only the first of them has this principal.
+    let narrowed = forget(&work, &["--on-behalf-of", "alice", "--principal", "agent", "--dry-run"]);
+    assert_eq!(narrowed["runs"], json!(["done"]));
     let forgotten = forget(&work, &["--on-behalf-of", "alice"]);
     assert_eq!(forgotten["runs"], json!(["done", "going", "grandchild"]));
     assert_eq!(forgotten["related_runs"], json!(["for-bob", "under-bob"]));
@@ -232,6 +235,17 @@ fn a_forget_that_stopped_half_way_is_told_of_until_another_finishes_it() {
     assert_eq!((&forgotten["resumed"], &forgotten["runs"]), (&json!(true), &json!(["done"])));
     assert_eq!(traces(&work, &left), Vec::<String>::new());
     work.run(&["check"]).ok().hides("warning");
+}
+
+#[test]
+fn a_damaged_note_of_a_forget_destroys_nothing_and_is_told_of() {
+    only_on_sqlite!();
+    let work = filled(1, 2);
+    let note = r#"0x00 {"runs":[[1,[{"start":0,"end":9}]]],"stamps":[]}"#;
+    sql(&work).execute("INSERT INTO unscrubbed VALUES (1, 1, ?)", [note]).unwrap();
+    work.run(&["forget", "--entry", "1"]).exit(1).notes("run that earlier command again");
+    assert_eq!(salts_of(&work, "alice").len(), 2);
+    work.run(&["forget", "--run", "done"]).ok();
 }
 
 #[test]
